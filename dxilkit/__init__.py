@@ -1,0 +1,54 @@
+"""Read Direct3D shader binaries, with no compiler installed."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from dxilkit.errors import Error, FormatError, LimitError, UnsupportedError, UsageError
+
+if TYPE_CHECKING:
+    from dxilkit.bulk.loading import load, load_all
+    from dxilkit.bulk.scanning import scan
+    from dxilkit.compare.diffing import diff
+    from dxilkit.counters import COUNTER_NAMES, Counters
+    from dxilkit.counting import count
+    from dxilkit.shader import Shader
+
+__version__ = "0.1.0"
+__all__ = [
+    "COUNTER_NAMES",
+    "Counters",
+    "Error",
+    "FormatError",
+    "LimitError",
+    "Shader",
+    "UnsupportedError",
+    "UsageError",
+    "count",
+    "diff",
+    "load",
+    "load_all",
+    "scan",
+]
+
+# Each name is imported on first use, so that a command pays only for what it runs.
+_HOMES = {
+    "COUNTER_NAMES": "counters",
+    "Counters": "counters",
+    "Shader": "shader",
+    "count": "counting",
+    "diff": "compare.diffing",
+    "load": "bulk.loading",
+    "load_all": "bulk.loading",
+    "scan": "bulk.scanning",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'dxilkit' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"dxilkit.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,68 @@
+"""What every command shares on a terminal: messages, colour, aligned tables and progress."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+
+from dxilkit.text import printable
+
+_STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+
+
+def complain(message: object) -> None:
+    """One line on standard error."""
+    print(f"dxilkit: {printable(str(message))}", file=sys.stderr)
+
+
+def paint(text: str, style: str) -> str:
+    """`text` made printable, and styled if standard output is a terminal that wants colour."""
+    text = printable(text)
+    wanted = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and _understands_escapes()
+    return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if wanted else text
+
+
+def table(rows: Iterable[Sequence[object]], header: Sequence[str] = (), align: str = "", indent: int = 2) -> str:
+    """Aligned columns of printable text. `align` has `<` or `>` for each column; the default is `<`."""
+    cells = [[_cell(value) for value in row] for row in ([header, *rows] if header else rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    formats = [f"{side}{width}" for side, width in zip(align.ljust(len(widths), "<"), widths, strict=False)]
+    lines = [(" " * indent + "  ".join(map(format, row, formats))).rstrip() for row in cells]
+    if header:
+        lines[0] = paint(lines[0], "dim")
+    return "\n".join(lines)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
+    """Give `update(done, total)`, which draws a bar if standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = (label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,}" if type(value) is int else printable(str(value))
+
+
+@cache
+def _understands_escapes() -> bool:
+    if sys.platform == "win32":
+        import ctypes
+
+        console = ctypes.windll.kernel32
+        handle, mode = ctypes.c_void_p(console.GetStdHandle(-11)), ctypes.c_ulong()
+        escapes = 0x4  # ENABLE_VIRTUAL_TERMINAL_PROCESSING, which the classic console leaves off
+        known = console.GetConsoleMode(handle, ctypes.byref(mode))
+        return bool(known and console.SetConsoleMode(handle, mode.value | escapes))
+    return os.environ.get("TERM") != "dumb"

@@ -1,0 +1,1 @@
+"""An LLVM 3.7 module. Nothing here knows about DXIL."""

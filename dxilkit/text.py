@@ -1,0 +1,30 @@
+"""Text that came from a file, on its way in and on its way to a person."""
+
+import re
+
+# Controls, line separators, direction overrides, and the surrogates that stand for bytes that were not UTF-8.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def decode(data: bytes | memoryview) -> str:
+    """UTF-8, keeping any other byte so that `encode` gives it back."""
+    return str(data, "utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def printable(text: str) -> str:
+    """One line that cannot move a terminal's cursor: anything unprintable is spelled as an escape."""
+    return text if text.isprintable() else _UNPRINTABLE.sub(_escape, text)
+
+
+def plural(count: int, noun: str, many: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def _escape(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    code = code - 0xDC00 if 0xDC80 <= code <= 0xDCFF else code
+    return f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}"
