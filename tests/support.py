@@ -28,7 +28,7 @@ def fixture_bytes(name):
 def dumpbin(name):
     """The text that `dxc -dumpbin` printed for a fixture."""
     folder, file = name.split("/")
-    return _dumpbins(folder)[f"{file}.txt"]
+    return _dumpbins(folder)[f"{file}.ll"]
 
 
 @cache

@@ -1,0 +1,33 @@
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+_Buffer: TypeAlias = bytes | bytearray | memoryview | NDArray[Any]
+# The reason, the part, the offset in the input, and whether a limit was passed.
+_Fault: TypeAlias = tuple[str, str | None, int, bool]
+
+LLVM_OPCODES: int
+SM4_OPCODES: int
+
+class Setup:
+    """What the decoder is told: limits by name, and for each table the counters (a bit mask) that an opcode feeds."""
+
+    def __init__(
+        self, limits: Mapping[str, int], llvm: Mapping[int, int], dxil: Mapping[int, int], sm4: Mapping[int, int]
+    ) -> None: ...
+
+def tally(setup: Setup, buffers: Sequence[Any], rows: _Buffer) -> dict[int, _Fault]: ...
+def tally_spans(setup: Setup, arena: _Buffer, starts: _Buffer, sizes: _Buffer, rows: _Buffer) -> dict[int, _Fault]: ...
+def profile(setup: Setup, data: _Buffer, row: _Buffer) -> tuple[_Fault | None, bytes, bytes, bytes]: ...
+def decode(
+    setup: Setup, bitcode: _Buffer, bodies: bool
+) -> tuple[_Fault | None, tuple[bytes, ...], tuple[int, int, int]]: ...
+def read_files(paths: Sequence[str], arena: _Buffer, largest: int, starts: _Buffer, sizes: _Buffer) -> int: ...
+def find_magic(data: _Buffer, start: int, end: int) -> int:
+    """The first offset in [start, end - 4] that holds `DXBC`, or -1. Runs at memory speed, without the GIL."""
+
+def md5_blocks(blocks: _Buffer) -> bytes:
+    """MD5's state after these 64-byte blocks, with no padding added."""
+
+def fnv1_64(data: _Buffer, seed: int) -> int: ...

@@ -1,0 +1,36 @@
+"""How often each opcode occurs."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dxilkit.operations import operation_name
+
+
+class Histogram(Mapping[str, int]):
+    """Counts by opcode name, without the zeros. `opcodes` and `counts` are the same facts as numpy arrays."""
+
+    def __init__(self, table: str, opcodes: NDArray[np.int64], counts: NDArray[np.int64]) -> None:
+        self.table, self.opcodes, self.counts = table, opcodes, counts
+
+    def most_common(self, limit: int | None = None) -> list[tuple[str, int]]:
+        return sorted(self.items(), key=lambda item: -item[1])[:limit]
+
+    @cached_property
+    def _by_name(self) -> dict[str, int]:
+        names = (operation_name(self.table, opcode) for opcode in self.opcodes.tolist())
+        return dict(zip(names, self.counts.tolist(), strict=True))
+
+    def __getitem__(self, name: str) -> int:
+        return self._by_name[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_name)
+
+    def __len__(self) -> int:
+        return len(self.opcodes)
+
+    def __repr__(self) -> str:
+        return f"Histogram({dict(self.most_common())})"
