@@ -1,0 +1,1 @@
+"""The DXBC container and its parts, one module for each."""

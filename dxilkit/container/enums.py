@@ -1,0 +1,41 @@
+"""The enumerations that several parts share, and how numbers become names."""
+
+from collections.abc import Mapping, Sequence
+
+UNBOUNDED = 0xFFFFFFFF
+
+RESOURCE_CLASSES = ("srv", "uav", "cbuffer", "sampler")
+RESOURCE_KINDS = (
+    "Invalid", "Texture1D", "Texture2D", "Texture2DMS", "Texture3D", "TextureCube", "Texture1DArray", "Texture2DArray",
+    "Texture2DMSArray", "TextureCubeArray", "TypedBuffer", "RawBuffer", "StructuredBuffer", "CBuffer", "Sampler",
+    "TBuffer", "RTAccelerationStructure", "FeedbackTexture2D", "FeedbackTexture2DArray",
+)  # fmt: skip
+SEMANTIC_KINDS = (
+    "Arbitrary", "VertexID", "InstanceID", "Position", "RenderTargetArrayIndex", "ViewPortArrayIndex", "ClipDistance",
+    "CullDistance", "OutputControlPointID", "DomainLocation", "PrimitiveID", "GSInstanceID", "SampleIndex",
+    "IsFrontFace", "Coverage", "InnerCoverage", "Target", "Depth", "DepthLessEqual", "DepthGreaterEqual", "StencilRef",
+    "DispatchThreadID", "GroupID", "GroupIndex", "GroupThreadID", "TessFactor", "InsideTessFactor", "ViewID",
+    "Barycentrics", "ShadingRate", "CullPrimitive", "StartVertexLocation", "StartInstanceLocation",
+)  # fmt: skip
+SIGNATURE_TYPES = ("unknown", "uint", "int", "float", "uint16", "int16", "fp16", "uint64", "int64", "double")
+
+Names = Sequence[str] | Mapping[int, str]
+
+
+def enum_name(names: Names, number: int) -> str:
+    """A value's name. One that is newer than the table keeps its number."""
+    try:
+        return names[number]
+    except LookupError:
+        return str(number)
+
+
+def flag_names(names: Names, flags: int) -> tuple[str, ...]:
+    """The name of each set bit, given names by bit number. An unknown one is `bit<number>`."""
+    found = (enum_name(names, bit) for bit in range(flags.bit_length()) if flags >> bit & 1)
+    return tuple(f"bit{name}" if name.isdigit() else name for name in found)
+
+
+def range_size(lower: int, upper: int) -> int | None:
+    """The registers in an inclusive range, or None if it is unbounded."""
+    return None if upper == UNBOUNDED else upper - lower + 1

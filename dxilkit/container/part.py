@@ -1,0 +1,67 @@
+"""One part of a container, and bounds-checked reads from it."""
+
+import struct
+from typing import Any, NamedTuple
+
+from dxilkit import text
+from dxilkit.container import limits
+from dxilkit.container.layout import Layout
+from dxilkit.errors import FormatError, LimitError, Origin
+
+
+class Part(NamedTuple):
+    """A part's data, which starts `offset` bytes into the container at `origin`. Every `at` counts from there."""
+
+    name: str
+    offset: int
+    data: bytes
+    origin: Origin = Origin()
+
+    def __repr__(self) -> str:
+        return f"Part(name={self.name!r}, offset={self.offset}, size={len(self.data)})"
+
+    def error(self, reason: str, at: int = 0) -> FormatError:
+        return FormatError(reason, *self._place(at))
+
+    def check_limit(self, count: int, limit: int, what: str, at: int = 0) -> None:
+        if count > limit:
+            raise LimitError(f"{count:,} {what} is past the limit of {limit:,}", *self._place(at))
+
+    def require(self, at: int, size: int, what: str) -> None:
+        if at + size > len(self.data):
+            raise self.error(f"{what} needs {size} bytes, has {max(0, len(self.data) - at)}", min(at, len(self.data)))
+
+    def slice(self, at: int, size: int, what: str) -> "Part":
+        """A section, whose errors still give offsets in the file."""
+        self.require(at, size, what)
+        return Part(self.name, self.offset + at, self.data[at : at + size], self.origin)
+
+    def record(self, layout: Layout, what: str, at: int = 0) -> Any:
+        self.require(at, layout.size, what)
+        return layout.unpack(self.data, at)
+
+    def records(self, layout: Layout, what: str, at: int, count: int, stride: int | None = None) -> list[Any]:
+        """An array. A `stride` above the layout's size skips the fields that newer versions add."""
+        if not count:
+            return []
+        stride = layout.size if stride is None else stride
+        if stride < layout.size:
+            raise self.error(f"each record of {what} needs {layout.size} bytes, has {stride}", at)
+        self.require(at, count * stride, what)
+        return [layout.unpack(self.data, start) for start in range(at, at + count * stride, stride)]
+
+    def words(self, what: str, at: int, count: int) -> tuple[int, ...]:
+        self.require(at, 4 * count, what)
+        return struct.unpack_from(f"<{count}I", self.data, at)
+
+    def string(self, at: int, what: str = "a name") -> str:
+        """The text from `at` to the next zero byte."""
+        self.require(at, 1, what)
+        end = self.data.find(0, at)
+        if end < 0:
+            raise self.error(f"{what} has no terminator", at)
+        self.check_limit(end - at, limits.MAX_NAME_BYTES, f"bytes in {what}", at)
+        return text.decode(self.data[at:end])
+
+    def _place(self, at: int) -> tuple[str, str | None, int]:
+        return str(self.origin), self.name or None, self.origin.offset + self.offset + at

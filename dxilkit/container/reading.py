@@ -1,0 +1,92 @@
+"""From bytes to a container: its parts and its program."""
+
+from typing import NamedTuple
+
+from dxilkit.container.header import DIGEST, MAGIC, read_part_table
+from dxilkit.container.part import Part
+from dxilkit.container.program import Program, has_program_header, parse_program
+from dxilkit.errors import Origin
+
+_BITCODE_MAGIC = b"BC\xc0\xde"
+_UNNAMED = Origin()
+# What a container with no program is for, by the first row that names one of its parts.
+_PURPOSES = {
+    "debug information": ("SRCI", "PDBI"),
+    "reflection": ("STAT", "RDAT", "RDEF"),
+    "root signature": ("RTS0",),
+}
+
+
+class Container(NamedTuple):
+    """A container whose structure is whole. Bare bitcode is one with a program and no parts."""
+
+    data: bytes
+    origin: Origin
+    bare: bool
+    parts: tuple[Part, ...]
+    program: Program | None
+
+    @property
+    def digest(self) -> bytes | None:
+        return None if self.bare else self.data[DIGEST]
+
+    @property
+    def contents(self) -> str:
+        """What it holds: "program", "debug information", "reflection", "root signature" or "no code"."""
+        if self.program:
+            return "program"
+        return next((purpose for purpose, names in _PURPOSES.items() if self.part(*names)), "no code")
+
+    def part(self, *names: str) -> Part | None:
+        """The first part that has the first of these names, or failing that the second, and so on."""
+        return _first(self.parts, names)
+
+    def __repr__(self) -> str:
+        return f"Container({str(self.origin)!r}, parts={[part.name for part in self.parts]})"
+
+
+def shader_wrapping(head: bytes | bytearray | memoryview) -> str | None:
+    """What the first 12 bytes announce: "container", "bitcode", "program" (a header and bitcode), or None."""
+    if head[:4] == MAGIC:
+        return "container"
+    if head[:4] == _BITCODE_MAGIC:
+        return "bitcode"
+    return "program" if has_program_header(head) else None
+
+
+def container_size(data: bytes | bytearray | memoryview, origin: Origin = _UNNAMED, at: int = 0) -> int:
+    """The size of the container at `at`, whose part table must be whole. Nothing is copied."""
+    with memoryview(data) as whole, whole[at:] as rest:
+        return read_part_table(rest, origin._replace(offset=origin.offset + at))[0]
+
+
+def read_container(data: bytes | bytearray | memoryview, origin: Origin = _UNNAMED) -> Container:
+    """Read a container, or bitcode with or without a program header. The result keeps no hold on `data`."""
+    wrapping = shader_wrapping(data)
+    if wrapping is None:
+        from dxilkit.container.foreign import foreign_error
+
+        raise foreign_error(data, origin)
+    if wrapping != "container":
+        return _read_bare(bytes(data), origin, has_header=wrapping == "program")
+    size, spans = read_part_table(data, origin)
+    whole = bytes(data[:size])
+    parts = tuple([Part(name, start, whole[start : start + length], origin) for name, start, length in spans])
+    code = _first(parts, ("DXIL", "ILDB")) or next((part for part in parts if part.name in ("SHEX", "SHDR")), None)
+    return Container(whole, origin, False, parts, code and parse_program(code))
+
+
+def _read_bare(data: bytes, origin: Origin, *, has_header: bool) -> Container:
+    if has_header:
+        program = parse_program(Part("", 0, data, origin))
+    else:
+        program = Program("dxil", None, None, None, None, None, data, origin)
+    return Container(data, origin, True, (), program)
+
+
+def _first(parts: tuple[Part, ...], names: tuple[str, ...]) -> Part | None:
+    for name in names:
+        for part in parts:
+            if part.name == name:
+                return part
+    return None
