@@ -1,0 +1,78 @@
+"""Signature elements as the metadata declares them. One element can span several rows."""
+
+from typing import NamedTuple
+
+from dxilkit.bindings import FORMATS, name_in
+from dxilkit.dxil import limits
+from dxilkit.dxil.schema import Malformed, integers, items, number, signed, tagged
+
+SEMANTIC_KINDS = (
+    "Arbitrary", "VertexID", "InstanceID", "Position", "RenderTargetArrayIndex", "ViewPortArrayIndex", "ClipDistance",
+    "CullDistance", "OutputControlPointID", "DomainLocation", "PrimitiveID", "GSInstanceID", "SampleIndex",
+    "IsFrontFace", "Coverage", "InnerCoverage", "Target", "Depth", "DepthLessEqual", "DepthGreaterEqual", "StencilRef",
+    "DispatchThreadID", "GroupID", "GroupIndex", "GroupThreadID", "TessFactor", "InsideTessFactor", "ViewID",
+    "Barycentrics", "ShadingRate", "CullPrimitive", "StartVertexLocation", "StartInstanceLocation",
+)  # fmt: skip
+INTERPOLATIONS = (
+    "", "nointerpolation", "linear", "centroid", "noperspective", "noperspective centroid", "sample",
+    "noperspective sample",
+)  # fmt: skip
+_STREAM, _DYNAMIC_MASK, _USAGE_MASK = 0, 2, 3
+
+
+class Element(NamedTuple):
+    id: int
+    semantic: str
+    type: str
+    kind: str
+    indices: tuple[int, ...]  # the semantic index of each row
+    interpolation: str
+    rows: int
+    columns: int
+    start_row: int  # -1 if it is not packed into a register
+    start_column: int
+    stream: int
+    dynamic_mask: int  # in both masks, bit 0 is the element's first column
+    usage_mask: int | None
+
+
+def read_signature(node: object) -> tuple[Element, ...]:
+    return tuple(map(_element, items(node, "a signature")))
+
+
+def _element(record: object) -> Element:
+    what = "a signature element"
+    match record:
+        case (
+            int(id_),
+            str(name),
+            int(type_),
+            int(kind),
+            indices,
+            int(mode),
+            int(rows),
+            int(columns),
+            int(row),
+            int(column),
+            extra,
+            *_,
+        ):
+            row, column, tags = signed(row), signed(column, 8), tagged(extra, what)
+            if rows > limits.MAX_SIGNATURE_ROWS or not -1 <= column < 4 or max(column, 0) + columns > 4:
+                raise Malformed(f"signature element {name} has {rows} rows of {columns} columns from column {column}")
+            return Element(
+                id_,
+                name,
+                name_in(FORMATS, type_),
+                name_in(SEMANTIC_KINDS, kind),
+                tuple(integers(indices, len(items(indices, what)), what)),
+                name_in(INTERPOLATIONS, mode),
+                rows,
+                columns,
+                row,
+                column,
+                number(tags, _STREAM, what) or 0,
+                number(tags, _DYNAMIC_MASK, what) or 0,
+                number(tags, _USAGE_MASK, what),
+            )
+    raise Malformed(f"{what} is malformed")

@@ -1,0 +1,66 @@
+"""The entry points of dx.entryPoints."""
+
+import re
+from typing import Any, NamedTuple
+
+from dxilkit.dxil.elements import Element, read_signature
+from dxilkit.dxil.properties import Tag, read_properties
+from dxilkit.dxil.schema import Malformed, Node, blob, items, number, tagged
+from dxilkit.ir.functions import Function
+from dxilkit.stages import stage_name
+
+# Microsoft's mangling: "\1?name@scope@@signature", and "\1??$name@arguments" for a template.
+_MANGLED = re.compile(r"\x01\?(?:\?\$)?([^@]*)")
+
+
+class Entry(NamedTuple):
+    name: str
+    function: Function | None
+    stage: str | None
+    inputs: tuple[Element, ...]
+    outputs: tuple[Element, ...]
+    patch_constants: tuple[Element, ...]
+    properties: dict[str, Any]
+    patch_constant_function: Function | None
+    root_signature: bytes | None
+    node: Node
+
+
+def bare_name(name: str) -> str:
+    """A function's name as HLSL spells it."""
+    mangled = _MANGLED.match(name)
+    return mangled[1] if mangled else name
+
+
+def entry_tags(record: object) -> dict[int, Any]:
+    match record:
+        case (_, _, _, _, tags, *_):
+            return tagged(tags, "an entry point's property list")
+    raise Malformed("an entry point needs 5 fields")
+
+
+def read_entry(record: Node, module_stage: str | None) -> Entry:
+    tags = entry_tags(record)
+    function, name, signatures = record[:3]
+    kind = number(tags, Tag.KIND, "an entry point's stage")
+    inputs, outputs, patch_constants, *_ = (*items(signatures, "an entry point's signatures"), None, None, None)
+    properties = read_properties(tags)
+    patch_function = _function(tags[Tag.HULL][0]) if Tag.HULL in tags else None
+    if patch_function:
+        properties["patch_constant_function"] = bare_name(patch_function.name or "")
+    return Entry(
+        name if isinstance(name, str) else "",
+        _function(function),
+        module_stage if kind is None else stage_name(kind),
+        read_signature(inputs),
+        read_signature(outputs),
+        read_signature(patch_constants),
+        properties,
+        patch_function,
+        blob(tags[Tag.ROOT_SIGNATURE], "an entry point's root signature") if Tag.ROOT_SIGNATURE in tags else None,
+        record,
+    )
+
+
+def _function(value: object) -> Function | None:
+    return value if isinstance(value, Function) else None

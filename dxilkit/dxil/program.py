@@ -1,0 +1,122 @@
+"""One module's DXIL metadata, read as it is asked for."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar
+
+from dxilkit.bindings import Resource
+from dxilkit.counters import COUNTER_NAMES
+from dxilkit.dxil.annotations import StructAnnotation, read_annotations
+from dxilkit.dxil.entries import Entry, entry_tags, read_entry
+from dxilkit.dxil.properties import Tag
+from dxilkit.dxil.resources import Declaration, read_declarations
+from dxilkit.dxil.schema import Malformed, Node, array, blob, expect, integers, number, tagged
+from dxilkit.ir.module import Module
+from dxilkit.ir.types import Type
+from dxilkit.stages import PROFILES
+
+_NATIVE_LOW_PRECISION = 1 << 23
+_T = TypeVar("_T")
+
+
+class Program:
+    """The DXIL view of a module. No attribute needs function bodies, and malformed metadata raises `FormatError`."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+
+    @cached_property
+    def version(self) -> tuple[int, int] | None:
+        return self.first("dx.version", _version)
+
+    @cached_property
+    def validator_version(self) -> tuple[int, int] | None:
+        return self.first("dx.valver", _version)
+
+    @property
+    def stage(self) -> str | None:
+        return PROFILES.get(self._target[0]) if self._target else None
+
+    @property
+    def model(self) -> tuple[int, int] | None:
+        return self._target[1] if self._target else None
+
+    @cached_property
+    def compiler(self) -> str | None:
+        return self.first("llvm.ident", lambda node: expect(str, node[0] if node else None, "the compiler's name"))
+
+    @cached_property
+    def declarations(self) -> tuple[Declaration, ...]:
+        return self.first("dx.resources", read_declarations) or ()
+
+    @cached_property
+    def resources(self) -> tuple[Resource, ...]:
+        return tuple(declaration.resource for declaration in self.declarations)
+
+    @cached_property
+    def entries(self) -> tuple[Entry, ...]:
+        """A library's first record describes the module, not a function, and is left out."""
+        stage = self.stage
+        entries = self.read("dx.entryPoints", lambda records: [read_entry(record, stage) for record in records])
+        return tuple(entry for entry in entries if entry.function or stage != "library")
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.entries[0] if self.stage != "library" and self.entries else None
+
+    @cached_property
+    def flags(self) -> int:
+        return self.first("dx.entryPoints", lambda record: number(entry_tags(record), Tag.FLAGS, "the flags")) or 0
+
+    @property
+    def min_precision(self) -> bool:
+        """Whether 16-bit types are hints, which take 32 bits in memory."""
+        return not self.flags & _NATIVE_LOW_PRECISION
+
+    @cached_property
+    def annotations(self) -> dict[Type, StructAnnotation]:
+        return self.read("dx.typeAnnotations", read_annotations)
+
+    @cached_property
+    def view_id_state(self) -> tuple[int, ...] | None:
+        return self.first("dx.viewIdState", lambda node: tuple(array(node, "the state")))
+
+    @cached_property
+    def root_signature(self) -> bytes | None:
+        """The serialised root signature of a module that has not been put in a container."""
+        return self.first("dx.rootSignature", lambda node: blob(node, "the root signature"))
+
+    @cached_property
+    def stored_counters(self) -> dict[str, int] | None:
+        return self.first("dx.counters", _counters)
+
+    def read(self, name: str, parse: Callable[[Node], _T]) -> _T:
+        """Parse the nodes of some named metadata."""
+        try:
+            return parse(self.module.data(name))
+        except Malformed as fault:
+            raise self.module.error(f"{name}: {fault}") from None
+
+    def first(self, name: str, parse: Callable[[Node], _T]) -> _T | None:
+        """Parse the first node of some named metadata, if the module has it."""
+        return self.read(name, lambda nodes: parse(expect(tuple, nodes[0], "its node")) if nodes else None)
+
+    @cached_property
+    def _target(self) -> tuple[str, tuple[int, int]] | None:
+        return self.first("dx.shaderModel", _target)
+
+
+def _version(node: Node) -> tuple[int, int]:
+    major, minor = integers(node, 2, "the version")
+    return major, minor
+
+
+def _target(node: Node) -> tuple[str, tuple[int, int]]:
+    version = _version(node[1:])
+    return expect(str, node[0], "the profile"), version
+
+
+def _counters(node: Node) -> dict[str, int]:
+    """The compiler leaves out those that are zero."""
+    stored = tagged(node, "the list")
+    return {name: expect(int, stored.get(name, 0), f"the counter {name}") for name in COUNTER_NAMES}

@@ -1,0 +1,62 @@
+"""Checked access to metadata in its plain form, as `Module.data` gives it."""
+
+from typing import Any, TypeAlias, TypeVar
+
+from dxilkit.ir.constants import Constant
+
+Node: TypeAlias = tuple[Any, ...]
+_T = TypeVar("_T")
+
+
+class Malformed(Exception):
+    """Metadata has the wrong shape. `Program` turns this into an error that names the file and the node."""
+
+
+def expect(kind: type[_T], value: object, what: str) -> _T:
+    if not isinstance(value, kind):
+        raise Malformed(f"{what} is malformed")
+    return value
+
+
+def items(node: object, what: str) -> Node:
+    """A list's items. Null is the empty list."""
+    return () if node is None else expect(tuple, node, what)
+
+
+def integers(node: object, count: int, what: str) -> list[int]:
+    """The first `count` fields of a node. A newer compiler may have added more."""
+    fields = items(node, what)[:count]
+    if len(fields) < count:
+        raise Malformed(f"{what} needs {count} fields, has {len(fields)}")
+    return [expect(int, field, what) for field in fields]
+
+
+def tagged(node: object, what: str) -> dict[Any, Any]:
+    """A list in which tags and values alternate."""
+    if node is None:
+        return {}
+    fields = expect(tuple, node, what)
+    tags = fields[::2]
+    if len(fields) % 2 or not all(isinstance(tag, int | str) for tag in tags):
+        raise Malformed(f"{what} is not a list of tags and values")
+    return dict(zip(tags, fields[1::2], strict=True))
+
+
+def number(tags: dict[int, Any], tag: int, what: str) -> int | None:
+    return expect(int, tags[tag], what) if tag in tags else None
+
+
+def array(node: object, what: str) -> list[int]:
+    """The numbers in a node that wraps one constant array."""
+    match node:
+        case (Constant() as constant, *_) if (numbers := constant.numbers) is not None:
+            return list(numbers)
+    raise Malformed(f"{what} is not an array of numbers")
+
+
+def blob(node: object, what: str) -> bytes:
+    return bytes(byte & 0xFF for byte in array(node, what))
+
+
+def signed(value: int, bits: int = 32) -> int:
+    return value - (1 << bits) if value >> (bits - 1) == 1 else value
