@@ -1,0 +1,252 @@
+"""Functions, with their arguments, blocks and instructions."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dxilkit.ir.attributes import Attributes
+from dxilkit.ir.codes import OPCODE_NAMES, PREDICATES, BlockId, MetadataCode, SymbolCode, flag_names
+from dxilkit.ir.metadata import Location, Metadata, Node
+from dxilkit.ir.tables import NONE
+from dxilkit.ir.types import Type
+from dxilkit.ir.values import Global, Value
+
+if TYPE_CHECKING:
+    from dxilkit.ir.module import Module
+
+
+class Function(Global):
+    """A declaration has no arguments, blocks or instructions; nor has any function of a module read without bodies."""
+
+    FIELDS = (
+        "type", "convention", "is_declaration", "linkage", "attributes", "alignment", "section", "visibility",
+        "collector", "unnamed_address", "prologue", "dll_storage", "comdat", "prefix", "personality",
+    )  # fmt: skip
+
+    @property
+    def is_declaration(self) -> bool:
+        return bool(self._field("is_declaration"))
+
+    @property
+    def convention(self) -> int:
+        return self._field("convention")
+
+    @property
+    def attributes(self) -> Attributes:
+        return self.module.attributes(self._field("attributes"))
+
+    @property
+    def collector(self) -> str | None:
+        return self.module.numbered(self.module.collectors, self._field("collector"), "garbage collector")
+
+    @property
+    def attached_constants(self) -> dict[str, Value]:
+        """Its prefix, prologue and personality, where it has them."""
+        found = {field: self._optional_constant(field) for field in ("prefix", "prologue", "personality")}
+        return {field: constant for field, constant in found.items() if constant}
+
+    @cached_property
+    def body(self) -> int:
+        return self.module.body_rows.get(self.row, NONE)
+
+    @cached_property
+    def value_rows(self) -> range:
+        """Its arguments, constants and results in the value table."""
+        columns = self.module.body_columns
+        return self._span(columns.first_value, columns.value_count)
+
+    @cached_property
+    def instruction_rows(self) -> range:
+        columns = self.module.body_columns
+        return self._span(columns.first_instruction, columns.instruction_count)
+
+    @cached_property
+    def arguments(self) -> "tuple[Argument, ...]":
+        values = map(self.module.value, self.value_rows[: len(self.value_type.members)])
+        return tuple(value for value in values if isinstance(value, Argument))
+
+    @cached_property
+    def instructions(self) -> "tuple[Instruction, ...]":
+        return tuple(map(self.module.instruction, self.instruction_rows))
+
+    @cached_property
+    def blocks(self) -> "tuple[Block, ...]":
+        if self.body == NONE:
+            return ()
+        rows, count = self.instruction_rows, self.module.body_columns.block_count[self.body]
+        numbers = self.module.tables.instructions["block"][rows.start : rows.stop]
+        if not rows or numbers[-1] != count - 1:
+            raise self.module.error(f"function {self.name} does not fill the {count} blocks that it declares")
+        starts = np.searchsorted(numbers, np.arange(count + 1)).tolist()
+        symbols = self.module.select(BlockId.SYMBOLS, SymbolCode.BLOCK, self.body)
+        names = {self.module.record(record, at_least=1)[0]: self.module.name(record, 1) for record in symbols}
+        spans = enumerate(pairwise(starts))
+        return tuple(Block(self, index, names.get(index), rows[start:end]) for index, (start, end) in spans)
+
+    def block(self, number: int) -> "Block":
+        if number >= len(self.blocks):
+            raise self.module.error(f"block {number} is named in a function of {len(self.blocks)} blocks")
+        return self.blocks[number]
+
+    @property
+    def attachments(self) -> dict[str, Node]:
+        return self.attachments_by_row.get(NONE, {})
+
+    @cached_property
+    def attachments_by_row(self) -> dict[int, dict[str, Node]]:
+        """The metadata on each instruction that has any, by kind. The function's own is under NONE."""
+        found: dict[int, dict[str, Node]] = {}
+        if self.body != NONE:
+            for record in self.module.select(BlockId.ATTACHMENTS, MetadataCode.ATTACHMENT, self.body):
+                words, row = self.module.record(record), NONE
+                if len(words) % 2:
+                    if words[0] >= len(self.instruction_rows):
+                        raise self.module.error(f"metadata is attached to missing instruction {words[0]}", record)
+                    row = self.instruction_rows[words.pop(0)]
+                found.setdefault(row, {}).update(self._attached(words, record))
+        return found
+
+    def _attached(self, words: list[int], record: int) -> Iterator[tuple[str, Node]]:
+        for kind, number in zip(words[::2], words[1::2], strict=True):
+            if kind not in self.module.metadata_kinds:
+                raise self.module.error(f"metadata of undeclared kind {kind} is attached", record)
+            yield self.module.metadata_kinds[kind], self.module.node(number, record)
+
+    @cached_property
+    def _predecessors(self) -> "list[list[Block]]":
+        found: list[list[Block]] = [[] for _ in self.blocks]
+        for block in self.blocks:
+            for successor in block.successors:
+                found[successor.index].append(block)
+        return found
+
+    def _span(self, first: memoryview, count: memoryview) -> range:
+        return range(0) if self.body == NONE else range(first[self.body], first[self.body] + count[self.body])
+
+
+class Argument(Value):
+    @property
+    def position(self) -> int:
+        return self.module.value_columns.source[self.row]
+
+    @property
+    def function(self) -> Function:
+        return self.module.owner(self.row)
+
+
+class MetadataArgument(Value):
+    """Metadata that is passed to a call, as to llvm.dbg.value. It has no row among the values."""
+
+    def __init__(self, module: "Module", metadata: Metadata) -> None:
+        super().__init__(module, NONE)
+        self.metadata = metadata
+
+    @property
+    def type(self) -> Type:
+        return self.module.simple_type("metadata")
+
+
+class Block:
+    def __init__(self, function: Function, index: int, name: str | None, instruction_rows: range) -> None:
+        self.function, self.index, self.name, self.instruction_rows = function, index, name, instruction_rows
+
+    @property
+    def instructions(self) -> "list[Instruction]":
+        return list(map(self.function.module.instruction, self.instruction_rows))
+
+    @property
+    def terminator(self) -> "Instruction":
+        return self.function.module.instruction(self.instruction_rows[-1])
+
+    @property
+    def successors(self) -> "tuple[Block, ...]":
+        """One for each edge, so a block can be here twice."""
+        return self.terminator.targets
+
+    @property
+    def predecessors(self) -> "tuple[Block, ...]":
+        """One for each edge, in the order of the blocks."""
+        return tuple(self.function._predecessors[self.index])
+
+    def __repr__(self) -> str:
+        return f"<Block {self.name or self.index!r}>"
+
+
+class Instruction(Value):
+    """`index` is its row among the instructions, and `row` that of its result, or NONE.
+
+    `operands` and `literals` are laid out as in `tables.INSTRUCTION`. `operation` is a dx.op call's opcode.
+    """
+
+    def __init__(self, module: "Module", index: int) -> None:
+        columns = module.instruction_columns
+        self.module, self.index, self.row = module, index, columns.value[index]
+        self.opcode = OPCODE_NAMES[columns.opcode[index]]
+        operation = columns.operation[index]
+        self.operation = None if operation == NONE else operation
+
+    @property
+    def type(self) -> Type:
+        row = self.module.instruction_columns.type[self.index]
+        return self.module.simple_type("void") if row == NONE else self.module.type(row)
+
+    @cached_property
+    def operands(self) -> tuple[Value, ...]:
+        columns = self.module.instruction_columns
+        first = columns.first_operand[self.index]
+        return tuple(
+            map(self.module.value, self.module.operand_rows[first : first + columns.operand_count[self.index]])
+        )
+
+    @property
+    def literals(self) -> tuple[int, ...]:
+        columns = self.module.instruction_columns
+        first = columns.first_literal[self.index]
+        return tuple(self.module.words[first : first + columns.literal_count[self.index]])
+
+    @property
+    def function(self) -> Function:
+        return self.module.definitions[self.module.instruction_columns.body[self.index]]
+
+    @property
+    def block(self) -> Block:
+        return self.function.blocks[self.module.instruction_columns.block[self.index]]
+
+    @property
+    def callee(self) -> Value | None:
+        return self.operands[-1] if self.opcode == "call" else None
+
+    @property
+    def arguments(self) -> tuple[Value, ...]:
+        return self.operands[:-1] if self.opcode == "call" else ()
+
+    @property
+    def attributes(self) -> Attributes:
+        return self.module.attributes(self.literals[0] if self.opcode == "call" else 0)
+
+    @property
+    def targets(self) -> tuple[Block, ...]:
+        """Where a br or switch can go (the default first), or where each of a phi's values comes from."""
+        return tuple(map(self.function.block, self.literals)) if self.opcode in ("br", "switch", "phi") else ()
+
+    @property
+    def predicate(self) -> str | None:
+        return PREDICATES.get(self.literals[0], "unknown") if self.opcode in ("icmp", "fcmp") else None
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return flag_names(self.opcode, self.literals)
+
+    @property
+    def attachments(self) -> dict[str, Node]:
+        return self.function.attachments_by_row.get(self.index, {})
+
+    @property
+    def location(self) -> Location | None:
+        return self.module.location(self.module.instruction_columns.location[self.index])
+
+    def __repr__(self) -> str:
+        return f"<Instruction {self.index}: {self.opcode}>"

@@ -1,0 +1,14 @@
+"""Caps on what the IR builds from a module's unchecked operands."""
+
+# A constant array nests as deep as its type, and an expression two or three deep.
+MAX_CONSTANT_DEPTH = 100
+# Scalars in one constant, counting a shared part each time. Large lookup tables have tens of thousands.
+MAX_CONSTANT_ITEMS = 1 << 22
+# DXIL's own metadata nests under ten deep. Debug information is not unpacked, so it may be deeper.
+MAX_METADATA_DEPTH = 64
+# Operands unpacked from one named metadata, counting a shared node each time. Large libraries have 100,000.
+MAX_METADATA_ITEMS = 1 << 22
+# The longest real types are functions of a few dozen parameters, and structs of a few thousand fields.
+MAX_TYPE_TEXT = 1 << 20
+# A module's text. The largest real shaders, with their sources embedded, print tens of megabytes.
+MAX_MODULE_TEXT = 1 << 29

@@ -1,0 +1,222 @@
+"""A read-only module. Its parts are views of the decoder's tables, made on demand and only once."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from dxilkit.counting import Buffer
+from dxilkit.errors import Origin
+from dxilkit.ir.attributes import Attributes, read_attribute_lists
+from dxilkit.ir.codes import BlockId, MetadataCode, ModuleCode
+from dxilkit.ir.constants import Constant
+from dxilkit.ir.functions import Argument, Function, Instruction, MetadataArgument
+from dxilkit.ir.metadata import Location, Metadata, Node, Unpacker, read_metadata
+from dxilkit.ir.records import Records
+from dxilkit.ir.tables import NONE, ValueKind
+from dxilkit.ir.types import Type
+from dxilkit.ir.values import Alias, Comdat, Value, Variable
+
+_VIEWS: dict[int, type[Value]] = {
+    ValueKind.VARIABLE: Variable,
+    ValueKind.FUNCTION: Function,
+    ValueKind.ALIAS: Alias,
+    ValueKind.ARGUMENT: Argument,
+}
+_CONSTANT, _INSTRUCTION = int(ValueKind.CONSTANT), int(ValueKind.INSTRUCTION)
+_SELECTIONS = {2: "exactmatch", 3: "largest", 4: "noduplicates", 5: "samesize"}
+
+
+class Module(Records):
+    """A fault in the file raises a FormatError from the property that meets it."""
+
+    def __init__(self, bitcode: Buffer, origin: Origin, part: str | None = None, *, bodies: bool = True) -> None:
+        super().__init__(bitcode, origin, part, bodies=bodies)
+        self._types: dict[int, Type] = {}
+        self._values: dict[int, Value] = {}
+        self._instructions: dict[int, Instruction] = {}
+        self._metadata: dict[int, Metadata] = {}
+
+    @cached_property
+    def variables(self) -> tuple[Variable, ...]:
+        return tuple(value for value in self._globals if isinstance(value, Variable))
+
+    @cached_property
+    def functions(self) -> tuple[Function, ...]:
+        return tuple(value for value in self._globals if isinstance(value, Function))
+
+    @cached_property
+    def aliases(self) -> tuple[Alias, ...]:
+        return tuple(value for value in self._globals if isinstance(value, Alias))
+
+    @cached_property
+    def definitions(self) -> tuple[Function, ...]:
+        """The function of each row of `tables.bodies`."""
+        return tuple(value for value in map(self.value, self.body_rows) if isinstance(value, Function))
+
+    @cached_property
+    def types(self) -> tuple[Type, ...]:
+        return tuple(map(self.type, range(len(self.tables.types))))
+
+    def function(self, name: str) -> Function | None:
+        return self._functions_by_name.get(name)
+
+    def instructions(self) -> Iterator[Instruction]:
+        return map(self.instruction, range(len(self.tables.instructions)))
+
+    def calls(self, *operations: int) -> list[Instruction]:
+        """The dx.op calls that have one of these opcodes, or all of them."""
+        column = self.tables.instructions["operation"]
+        chosen = np.isin(column, operations) if operations else column != NONE
+        return list(map(self.instruction, chosen.nonzero()[0].tolist()))
+
+    def data(self, name: str) -> tuple[Any, ...]:
+        """Named metadata as nested tuples of int (zero-extended), float, str and None; `()` if there is none.
+
+        Other values, and debug information nodes, stay as their views.
+        """
+        unpacker = Unpacker(self)
+        return tuple([unpacker.item(node.row, 0) for node in self._named_nodes(name)])
+
+    @cached_property
+    def named_metadata(self) -> dict[str, tuple[Node, ...]]:
+        return {name: self._named_nodes(name) for name in self._named_records}
+
+    @property
+    def triple(self) -> str:
+        return self._string(ModuleCode.TRIPLE)
+
+    @property
+    def data_layout(self) -> str:
+        return self._string(ModuleCode.DATALAYOUT)
+
+    @property
+    def assembly(self) -> str:
+        return self._string(ModuleCode.ASM)
+
+    # From a row of a table to its view.
+
+    def type(self, row: int) -> Type:
+        view = self._types.get(row)
+        if view is None:
+            view = self._types[row] = Type(self, row)
+        return view
+
+    def value(self, row: int, nesting: int = 0) -> Value:
+        """`row` may be any entry of `tables.operands`. `nesting` counts the constants being built around this one."""
+        view = self._values.get(row)
+        if view is None:
+            kind = self.value_columns.kind[row] if row >= 0 else None
+            if kind is None:
+                view = MetadataArgument(self, self.metadata(~row))
+            elif kind == _INSTRUCTION:
+                view = self.instruction(self.value_columns.source[row])
+            elif kind == _CONSTANT:
+                view = Constant(self, row, nesting)
+            else:
+                view = _VIEWS[kind](self, row)
+            self._values[row] = view
+        return view
+
+    def instruction(self, row: int) -> Instruction:
+        view = self._instructions.get(row)
+        if view is None:
+            view = self._instructions[row] = Instruction(self, row)
+        return view
+
+    def metadata(self, row: int) -> Metadata:
+        view = self._metadata.get(row)
+        if view is None:
+            view = self._metadata[row] = read_metadata(self, row)
+        return view
+
+    # What the views ask of their module.
+
+    def node(self, number: int, record: int) -> Node:
+        node = self.metadata(self.metadata_row(number, record))
+        if not isinstance(node, Node):
+            raise self.error(f"metadata {number} is not a node", record)
+        return node
+
+    def location(self, record: int) -> Location | None:
+        if record == NONE:
+            return None
+        line, column, scope, inlined_at, *_ = self.record(record, at_least=4)
+        if not scope:
+            return None
+        caller = self.node(inlined_at - 1, record) if inlined_at else None
+        return Location(line, column if column < 1 << 16 else 0, self.node(scope - 1, record), caller)
+
+    def attributes(self, number: int) -> Attributes:
+        # LLVM reads a number past the last list as no attributes.
+        return self._attribute_lists[number - 1] if 0 < number <= len(self._attribute_lists) else Attributes({})
+
+    def owner(self, row: int) -> Function:
+        """The function that an argument, a local constant or a result belongs to."""
+        return self.definitions[bisect_right(self.body_columns.first_value, row) - 1]
+
+    def simple_type(self, kind: str) -> Type:
+        if kind not in self._types_by_kind:
+            raise self.error(f"the module uses the {kind} type but does not list it")
+        return self._types_by_kind[kind]
+
+    @cached_property
+    def body_rows(self) -> dict[int, int]:
+        """The row in `tables.bodies` of each function that has one, by its value."""
+        return {value: body for body, value in enumerate(self.body_columns.value)}
+
+    @cached_property
+    def metadata_kinds(self) -> dict[int, str]:
+        records = self.select(BlockId.METADATA, MetadataCode.KIND)
+        return {self.record(record, at_least=2)[0]: self.text(record, 1) for record in records}
+
+    @cached_property
+    def sections(self) -> list[str]:
+        return list(map(self.text, self.select(BlockId.MODULE, ModuleCode.SECTIONNAME)))
+
+    @cached_property
+    def collectors(self) -> list[str]:
+        return list(map(self.text, self.select(BlockId.MODULE, ModuleCode.GCNAME)))
+
+    @cached_property
+    def comdats(self) -> list[Comdat]:
+        records = self.select(BlockId.MODULE, ModuleCode.COMDAT)
+        return [Comdat(self.text(row, 2), _SELECTIONS.get(self.record(row, at_least=2)[0], "any")) for row in records]
+
+    @cached_property
+    def _attribute_lists(self) -> list[Attributes]:
+        return read_attribute_lists(self)
+
+    @cached_property
+    def _types_by_kind(self) -> dict[str, Type]:
+        return {type_.kind: type_ for type_ in self.types}
+
+    @cached_property
+    def _functions_by_name(self) -> dict[str | None, Function]:
+        return {function.name: function for function in self.functions}
+
+    @cached_property
+    def _named_records(self) -> dict[str, list[int]]:
+        """Each name's lists of nodes. A list is the record after its name."""
+        found: dict[str, list[int]] = {}
+        codes = self.record_columns.code
+        for record in self.select(BlockId.METADATA, MetadataCode.NAME):
+            if record + 1 == len(codes) or codes[record + 1] != MetadataCode.NAMED_NODE:
+                raise self.error("a metadata name is not followed by its nodes", record)
+            found.setdefault(self.text(record), []).append(record + 1)
+        return found
+
+    def _named_nodes(self, name: str) -> tuple[Node, ...]:
+        records = self._named_records.get(name, ())
+        return tuple([self.node(number, record) for record in records for number in self.record(record)])
+
+    @cached_property
+    def _globals(self) -> list[Value]:
+        kinds = self.tables.values["kind"][: self.tables.module_values]
+        return list(map(self.value, (kinds != _CONSTANT).nonzero()[0].tolist()))
+
+    def _string(self, code: int) -> str:
+        records = self.select(BlockId.MODULE, code)
+        return self.text(records[-1]) if records else ""

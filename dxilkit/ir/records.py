@@ -1,0 +1,130 @@
+"""The decoder's tables, read a cell at a time, and the checks on the numbers that records hold."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dxilkit.counting import Buffer
+from dxilkit.errors import FormatError, LimitError, Origin
+from dxilkit.ir import tables
+from dxilkit.ir.tables import NONE, ValueKind
+from dxilkit.text import decode
+
+_Item = TypeVar("_Item")
+
+
+class Columns:
+    """Each column of a table as a memoryview, which gives a Python int several times faster than numpy does."""
+
+    def __init__(self, table: NDArray[Any]) -> None:
+        self._table = table
+
+    def __getattr__(self, name: str) -> memoryview:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        column = self.__dict__[name] = self._table[name].data
+        return column
+
+
+class Records:
+    """The layer under Module, which deals in rows and numbers only."""
+
+    def __init__(self, bitcode: Buffer, origin: Origin, part: str | None = None, *, bodies: bool = True) -> None:
+        self.origin, self.part, self.has_bodies = origin, part, bodies
+        self.tables = decoded = tables.decode(bitcode, origin, part, bodies=bodies)
+        self.words, self.metadata_records = decoded.words.data, decoded.metadata.data
+        self.operand_rows = decoded.operands.data
+        self.record_columns, self.type_columns = Columns(decoded.records), Columns(decoded.types)
+        self.value_columns, self.body_columns = Columns(decoded.values), Columns(decoded.bodies)
+        self.instruction_columns = Columns(decoded.instructions)
+        self._starts, self._counts = self.record_columns.start, self.record_columns.count
+
+    def error(self, reason: str, record: int | None = None) -> FormatError:
+        return self.origin.error(reason, self.part, 0 if record is None else self.record_columns.offset[record])
+
+    def limit_error(self, reason: str, record: int | None = None) -> LimitError:
+        return LimitError(*self.error(reason, record).args)
+
+    def record(self, row: int, at_least: int = 0) -> list[int]:
+        start, count = self._starts[row], self._counts[row]
+        if count < at_least:
+            raise self.error(f"a record needs {at_least} operands, has {count}", row)
+        return self.words[start : start + count].tolist()
+
+    def text(self, row: int, skip: int = 0) -> str:
+        """A record's operands, after the first `skip`, as a string."""
+        start = self._starts[row]
+        return decode(self._characters[start + skip : start + self._counts[row]])
+
+    def name(self, row: int, skip: int) -> str | None:
+        return None if row == NONE else self.text(row, skip) or None
+
+    def select(self, block: int, code: int, body: int = NONE) -> list[int]:
+        """The rows of one kind of record: the module's own, or one body's."""
+        first, count = 0, self._module_records
+        if body != NONE:
+            first, count = self.body_columns.first_record[body], self.body_columns.record_count[body]
+        records = self.tables.records[first : first + count]
+        rows: list[int] = (((records["code"] == code) & (records["block"] == block)).nonzero()[0] + first).tolist()
+        return rows
+
+    def value_row(self, number: int, record: int) -> int:
+        """The row of the value that a record names."""
+        if number < self.tables.module_values:
+            return number
+        columns = self.body_columns
+        return self._local_row(number, self.tables.module_values, columns.first_value, columns.value_count, record)
+
+    def constant_row(self, number: int, record: int) -> int:
+        """`value_row` where only a constant or a global will do."""
+        if number < self.tables.module_values:
+            return number
+        row = self.value_row(number, record)
+        if self.value_columns.kind[row] != ValueKind.CONSTANT:
+            raise self.error(f"value {number} is not a constant", record)
+        return row
+
+    def metadata_row(self, number: int, record: int) -> int:
+        shared = self.tables.module_metadata
+        if number < shared:
+            return number
+        columns = self.body_columns
+        return self._local_row(number, shared, columns.first_metadata, columns.metadata_count, record)
+
+    def numbered(self, items: Sequence[_Item], number: int, what: str) -> _Item | None:
+        """An item counted from 1, where 0 means none."""
+        if number > len(items):
+            raise self.error(f"{what} {number} is named, but there are only {len(items)}")
+        return items[number - 1] if number else None
+
+    def user_rows(self, value: int) -> list[int]:
+        """The instructions that have this value as an operand, each once and in order."""
+        starts, users = self._uses
+        return list(dict.fromkeys(users[starts[value] : starts[value + 1]]))
+
+    @cached_property
+    def _uses(self) -> tuple[memoryview, memoryview]:
+        counts = self.tables.instructions["operand_count"]
+        users = np.repeat(np.arange(len(counts)), counts)
+        skipped = self.tables.instructions["first_operand"] - (np.cumsum(counts) - counts)
+        used = self.tables.operands[np.arange(len(users)) + skipped[users]]
+        order = np.argsort(used, kind="stable")
+        return np.searchsorted(used[order], np.arange(len(self.tables.values) + 1)).data, users[order].data
+
+    @cached_property
+    def _characters(self) -> bytes:
+        return self.tables.words.astype(np.uint8).tobytes()
+
+    @property
+    def _module_records(self) -> int:
+        return self.body_columns.first_record[0] if len(self.tables.bodies) else len(self.tables.records)
+
+    def _local_row(self, number: int, shared: int, first: memoryview, count: memoryview, record: int) -> int:
+        body = self.record_columns.body[record]
+        total = shared if body == NONE else shared + count[body]
+        if number >= total:
+            raise self.error(f"a record refers to item {number} of {total}", record)
+        return first[body] + number - shared
