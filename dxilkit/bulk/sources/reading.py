@@ -1,0 +1,91 @@
+"""The one way from a file, stream or buffer to what it holds. Bad input is reported as items, and never raised."""
+
+import io
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from typing import IO
+
+from dxilkit.bulk.sources import limits
+from dxilkit.bulk.sources.carving import carve
+from dxilkit.bulk.sources.items import Damaged, Found, Item, Skipped
+from dxilkit.bulk.sources.source import CHUNK, Contents, Source, unreadable
+from dxilkit.bulk.walking import STDIN
+from dxilkit.container.reading import shader_wrapping
+from dxilkit.errors import InputError, Origin, UnsupportedError
+
+
+def read_path(path: str) -> Iterator[Item]:
+    try:
+        if path == STDIN:
+            yield from read_stream(sys.stdin.buffer if sys.stdin else io.BytesIO(), path)
+            return
+        with _open(path) as file:
+            yield from read_stream(file, path)
+    except OSError as error:
+        yield Damaged(Origin(path), unreadable(Origin(path), error))
+
+
+def read_buffer(data: bytes | bytearray | memoryview, path: str = "<bytes>") -> Iterator[Item]:
+    view = memoryview(data)
+    view = view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
+    source = Source(Origin(path), (bytes(view[at : at + CHUNK]) for at in range(0, len(view), CHUNK)))
+    source.size = len(view)
+    return _read(source, [])
+
+
+def read_stream(stream: IO[bytes], path: str) -> Iterator[Item]:
+    try:
+        yield from _read(Source.of_file(stream, path), [])
+    except OSError as error:
+        yield Damaged(Origin(path), unreadable(Origin(path), error))
+
+
+def _open(path: str) -> IO[bytes]:
+    """Open a regular file or a pipe. A pipe that nobody writes to reads as empty, where a plain open would wait."""
+    if "\0" in path:
+        raise OSError("its name holds a zero byte")
+    mode = os.stat(path).st_mode
+    if stat.S_ISREG(mode):
+        return open(path, "rb", buffering=0)
+    if sys.platform == "win32" or not stat.S_ISFIFO(mode):
+        raise OSError("it is a folder" if stat.S_ISDIR(mode) else "it is not a regular file")
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    os.set_blocking(descriptor, True)
+    return open(descriptor, "rb")
+
+
+def _read(source: Source, last_error: list[InputError]) -> Iterator[Item]:
+    """At least one item. A failure that ends several nested streams is reported once, for the innermost."""
+    item = None
+    try:
+        for item in _contents(source):
+            if isinstance(item, Source):
+                yield from _read(item, last_error)
+            else:
+                yield item
+    except UnsupportedError as error:
+        yield Skipped(source.origin, error.reason)
+    except InputError as error:
+        if error not in last_error:
+            last_error[:] = [error]
+            yield Damaged(source.origin, error)
+    except OSError as error:
+        yield Damaged(source.origin, unreadable(source.origin, error))
+    else:
+        if item is None:
+            yield Skipped(source.origin, "this pack is empty", known=False)
+
+
+def _contents(source: Source) -> Contents:
+    wrapping = shader_wrapping(source.peek(12))
+    if wrapping == "container":
+        return carve(source)
+    if wrapping:
+        return iter([Found(source.origin, source.whole())])
+    if source.depth > limits.MAX_NESTING:
+        raise source.past_limit("the nesting of packs", "MAX_NESTING")
+    from dxilkit.bulk.sources.formats import read_by_content
+
+    return read_by_content(source)

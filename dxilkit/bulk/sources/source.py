@@ -1,0 +1,196 @@
+"""A file or unpacked member that is read once from its start, within the limits on unpacking."""
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from struct import Struct
+from typing import IO, Any, TypeAlias
+
+from dxilkit.bulk.sources import limits
+from dxilkit.bulk.sources.items import Item
+from dxilkit.errors import InputError, LimitError, Origin
+
+CHUNK = 256 << 10  # small enough to stay in the processor's cache between being read and being searched
+_MEMBER_COST = 16 << 10  # opening a member takes about as long as unpacking this much
+_U32 = Struct("<I")
+
+
+class Source:
+    """Bytes that arrive in chunks. A failure to get more is raised only once those before it are used up."""
+
+    def __init__(self, origin: Origin, chunks: Iterable[bytes], parent: "Source | None" = None) -> None:
+        self.origin = origin
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.size: int | None = None
+        self.position = 0
+        self._root = (parent._root or parent) if parent else None
+        self._file: IO[bytes] | None = None
+        self._chunks = iter(chunks)
+        self._buffer, self._at = b"", 0
+        self._failure: InputError | None = None
+        self._unpacked = 0  # by all members, if this is the root
+
+    @classmethod
+    def of_file(cls, file: IO[bytes], path: str) -> "Source":
+        source = cls(Origin(path), iter(partial(file.read, CHUNK), b""))
+        if hasattr(file, "seekable") and file.seekable() and file.tell() == 0:
+            file.seek(0, io.SEEK_END)
+            source._file, source.size = file, file.tell()
+            file.seek(0)
+        return source
+
+    def place(self, name: str | None) -> Origin:
+        """The origin of a member. One with no name, such as the content of a gzip file, takes this source's."""
+        path, outer, _ = self.origin
+        return Origin(path, f"{outer}/{name}" if outer and name else name or outer)
+
+    def member(self, name: str | None, chunks: Iterable[bytes]) -> "Source":
+        self.charge(_MEMBER_COST)
+        return Source(self.place(name), chunks, self)
+
+    def peek(self, count: int) -> bytes:
+        """The next `count` bytes, or as many as can be had."""
+        if len(self._buffer) - self._at < count:
+            self._fill(count)
+        return self._buffer[self._at : self._at + count]
+
+    def window(self, count: int) -> tuple[bytes, int]:
+        """Without a copy: a buffer, and where in it the next `count` bytes start. It has fewer only at the end."""
+        if len(self._buffer) - self._at < count:
+            self._fill(count)
+            if self._failure and len(self._buffer) - self._at < count:
+                raise self._failure
+        return self._buffer, self._at
+
+    def advance(self, count: int) -> None:
+        """Pass over bytes that `peek` or `window` has shown."""
+        self._at += count
+        self.position += count
+
+    def at_end(self) -> bool:
+        """Whether no byte is left. Raises if that is because of a failure, such as a wrong checksum."""
+        buffer, at = self.window(1)
+        return at == len(buffer)
+
+    def read(self, count: int) -> bytes:
+        """`count` bytes, or fewer at the end."""
+        if count > limits.MAX_HELD_BYTES:
+            raise self.past_limit(f"a block of {count:,} bytes", "MAX_HELD_BYTES")
+        buffer, at = self.window(count)
+        data = buffer[at : at + count]
+        self.advance(len(data))
+        return data
+
+    def take(self, count: int, what: str) -> bytes:
+        """Exactly `count` bytes."""
+        data = self.read(count)
+        if len(data) < count:
+            raise self._truncated(what, count, len(data))
+        return data
+
+    def fields(self, layout: Struct, what: str) -> tuple[Any, ...]:
+        return layout.unpack(self.take(layout.size, what))
+
+    def u32(self, what: str) -> int:
+        return int(self.fields(_U32, what)[0])
+
+    def chunks(self) -> Iterator[bytes]:
+        """All that is left."""
+        while not self.at_end():
+            chunk = self._buffer[self._at :]
+            self.advance(len(chunk))
+            yield chunk
+
+    def span(self, count: int, what: str) -> Iterator[bytes]:
+        """Exactly `count` bytes, in chunks."""
+        left = count
+        while left:
+            if self.at_end():
+                raise self._truncated(what, count, count - left)
+            chunk = self.read(min(left, len(self._buffer) - self._at))
+            left -= len(chunk)
+            yield chunk
+
+    def skip(self, count: int, what: str) -> None:
+        for _ in self.span(count, what):
+            pass
+
+    def whole(self) -> bytes:
+        """All that is left, at once."""
+        data = self.read(limits.MAX_HELD_BYTES)
+        if not self.at_end():
+            raise self.past_limit("a file that must be read whole", "MAX_HELD_BYTES")
+        return data
+
+    @contextmanager
+    def random_access(self) -> Iterator[IO[bytes]]:
+        """These bytes as a seekable file, copied to a temporary one if they come from a pipe or another pack."""
+        if self._file is not None:
+            self._file.seek(0)
+            yield self._file
+            return
+        from tempfile import SpooledTemporaryFile
+
+        with SpooledTemporaryFile(64 * CHUNK) as file:
+            for chunk in self.chunks():
+                file.write(chunk)
+            file.seek(0)
+            yield file
+
+    def check_expansion(self, stored: int, plain: int) -> None:
+        """Refuse to unpack `stored` bytes of this source to `plain` ones, if that is past a limit."""
+        if plain > limits.MAX_UNPACKED_BYTES:
+            raise self.past_limit(f"unpacking to {plain:,} bytes", "MAX_UNPACKED_BYTES")
+        if plain > _allowance(stored):
+            raise self.past_limit(f"unpacking {stored:,} bytes to {plain:,}", "MAX_EXPANSION")
+
+    def charge(self, count: int) -> None:
+        """Count unpacked bytes against the whole file, whose members may overlap or multiply through nesting."""
+        root = self._root or self
+        root._unpacked += count
+        if root._unpacked > limits.MAX_FILE_SHARES * _allowance(root.size or root.position):
+            root._failure = root._failure or root.past_limit("what its members unpack to in all", "MAX_EXPANSION")
+            raise root._failure
+
+    def past_limit(self, what: str, limit: str) -> LimitError:
+        return LimitError(f"{what} is past the limit {limit} ({getattr(limits, limit):,})", str(self.origin))
+
+    def _truncated(self, what: str, needed: int, had: int) -> InputError:
+        return self.origin.error(f"truncated: {what} needs {needed:,} bytes, has {had:,}", at=self.position - had)
+
+    def _fill(self, count: int) -> None:
+        left = len(self._buffer) - self._at
+        # Growing by a share keeps the copying linear when a large window is asked for at every step.
+        missing, pieces = max(count - left, left // 4), []
+        while missing > 0 and (chunk := self._next_chunk()):
+            pieces.append(chunk)
+            missing -= len(chunk)
+        if pieces:
+            self._buffer, self._at = b"".join([self._buffer[self._at :], *pieces] if left else pieces), 0
+
+    def _next_chunk(self) -> bytes:
+        if self._failure:
+            return b""
+        try:
+            chunk = next(filter(None, self._chunks), b"")
+            if self._root:
+                self.charge(len(chunk))
+            return chunk
+        except InputError as error:
+            self._failure = error
+        except OSError as error:
+            self._failure = unreadable(self.origin, error)
+        return b""
+
+
+# What a format's `read(source)` gives. Each member that it yields is recognised and read in its turn.
+Contents: TypeAlias = Iterator[Item | Source]
+
+
+def unreadable(origin: Origin, error: OSError) -> InputError:
+    return InputError(f"cannot read: {error.strerror or error}", str(origin))
+
+
+def _allowance(stored: int) -> int:
+    return limits.MAX_FREE_BYTES + limits.MAX_EXPANSION * stored

@@ -1,0 +1,86 @@
+"""How every command takes its inputs: wildcards, standard input, folders, packs and their members."""
+
+import argparse
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from dxilkit.cli.terminal import complain
+from dxilkit.errors import Error, UsageError
+
+if TYPE_CHECKING:
+    from dxilkit.shader import Shader
+
+
+def add_member_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--member", metavar="NAME|N", help="pick from a pack by name, wildcard or position from 0")
+
+
+def add_pdb_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--pdb", metavar="DIR", help="where to find the PDB that gives a stripped shader its names")
+
+
+def expand(arguments: Iterable[str]) -> list[str]:
+    """Expand wildcards, since Windows shells do not. A pattern that matches nothing stays, and fails when read."""
+    return [path for argument in arguments for path in _matches(argument) or [argument]]
+
+
+def one_shader(argument: str, member: str | None = None, pdb: str | None = None) -> "Shader":
+    from dxilkit.bulk.loading import load
+
+    paths = expand([argument])
+    if len(paths) > 1:
+        raise UsageError(f"{argument}: matches {len(paths):,} files, and one is needed")
+    return load(paths[0], member=member, pdb=pdb)
+
+
+class Shaders:
+    """Every container in a command's inputs. Each failure is printed as one line, and costs only itself."""
+
+    def __init__(self, arguments: Iterable[str], member: str | None = None, pdb: str | None = None) -> None:
+        self._paths, self._member, self._pdb = expand(arguments), member, pdb
+        self._read = self._failed = 0
+
+    def __iter__(self) -> "Iterator[Shader]":
+        from dxilkit.bulk.loading import load_all
+
+        for path in self._paths:
+            for shader in load_all(path, member=self._member, pdb=self._pdb, on_error=self._report):
+                self._read += 1
+                yield shader
+
+    def fail(self, error: Error) -> None:
+        """Report that the command could not use a shader that it was given."""
+        self._read -= 1
+        self._report(error)
+
+    @property
+    def exit_code(self) -> int:
+        return exit_code(self._read, self._failed)
+
+    def _report(self, error: Error) -> None:
+        self._failed += 1
+        complain(error)
+
+
+def exit_code(read: int, failed: int) -> int:
+    """0 if all was read, 1 if only some of it, and 2 if nothing."""
+    return 0 if not failed else 1 if read > 0 else 2
+
+
+def _matches(pattern: str) -> list[str]:
+    if not any(character in pattern for character in "*?[") or os.path.lexists(pattern):
+        return []
+    import glob
+
+    # Brackets are more often part of a folder's name than a set of characters, so they are tried as that first.
+    for spelling in dict.fromkeys([pattern.replace("[", "[[]"), pattern]):
+        if matches := glob.glob(spelling, recursive=True, include_hidden=True):
+            return _outermost(sorted(matches))
+    return []
+
+
+def _outermost(paths: list[str]) -> list[str]:
+    """Leave out what lies in a folder that matched too, which `**` would otherwise have read twice."""
+    matched = {path.rstrip("/" + os.sep) for path in paths}
+    return [path for path in paths if os.path.dirname(path.rstrip("/" + os.sep)) not in matched]
