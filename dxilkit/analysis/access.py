@@ -1,0 +1,189 @@
+"""What the code does with each resource."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from dxilkit.analysis.footprints import EVERYTHING, RANGED_KINDS, Footprints
+from dxilkit.analysis.handles import Handles, Source, may_hold_handle
+from dxilkit.analysis.heap import Field, Slot, heap_slot
+from dxilkit.analysis.instructions import Scope
+from dxilkit.analysis.ranges import Steps, byte_ranges
+from dxilkit.analysis.results import HeapResource, IndexSource, Key, ResourceUse
+from dxilkit.bindings import UNSET, Resource
+from dxilkit.dxil.program import Program
+from dxilkit.ir.tables import NONE
+from dxilkit.operations import Operation, operations
+
+ACCESSES = ("read", "write", "atomic", "query")
+_RESOURCE_OPERANDS = {"srv", "uav", "handle", "buf", "accelerationstructure", "feedbacktex", "sampledtex"}
+_QUERIES = ("GetDimensions", "Texture2DMSGetSamplePosition", "CalculateLOD")
+# What code that cannot be seen might do.
+_POSSIBLE = {"uav": ACCESSES, "srv": ("read", "query")}
+_LARGEST_CBUFFER = 4096 * 16
+
+
+class _Tally:
+    """The accesses of one resource so far."""
+
+    def __init__(self, resource: Resource | None, slot: Slot | None = None) -> None:
+        self.resource, self.slot = resource, slot
+        self.kind = resource.kind if resource else ""
+        self.is_sampler = resource.class_ == "sampler" if resource else bool(slot and slot.sampler_heap)
+        self.access: set[str] = set()
+        self.samplers: set[_Tally] = set()
+        self.read: set[tuple[Steps, int]] = set()
+        self.written: set[tuple[Steps, int]] = set()
+        self.escapes = self.non_uniform = False
+
+    def as_sampler(self) -> tuple[tuple[int, ...], str]:
+        """The key that sorts it among a texture's samplers, and its name there."""
+        if self.slot:
+            index = self.slot.constant
+            return ((1, UNSET), "heap") if index is None else ((1, index), f"heap[{index}]")
+        if not self.resource:
+            return (2,), "s?"
+        space, register = self.resource.space, self.resource.register
+        return (0, space or 0, UNSET if register is None else register), self.resource.binding
+
+
+class Accesses:
+    def __init__(self, scope: Scope, handles: Handles, program: Program) -> None:
+        self._scope, self._code, self._handles = scope, scope.code, handles
+        self._footprints = Footprints(scope.code)
+        self._declared = {(resource.class_, resource.id): resource for resource in program.resources}
+        self._by_source: dict[Source, _Tally] = {}
+        self._by_slot: dict[Slot, _Tally] = {}
+        self._list_heap()
+        for operation, rows in scope.calls.items():
+            resources, sampler = _roles(operation)
+            for position, access in resources:
+                for row in rows:
+                    self._note(row, position, access, sampler)
+        for row in self._unseen_calls():
+            self._note_escapes(row)
+
+    def bound(self) -> dict[Key, ResourceUse]:
+        tallies = self._by_source.items()
+        return {source.resource: self._result(tally) for source, tally in tallies if source.resource and tally.access}
+
+    def heap(self) -> tuple[HeapResource, ...]:
+        positions = {tally: position for position, tally in enumerate(self._by_slot.values())}
+        return tuple(
+            HeapResource(
+                slot.resource.class_ if slot.resource else "sampler" if slot.sampler_heap else None,
+                slot.resource.kind if slot.resource else None,
+                slot.resource.format if slot.resource else None,
+                slot.constant,
+                self._index_source(slot.field, positions) if slot.field else None,
+                tally.non_uniform,
+                self._result(tally),
+            )
+            for slot, tally in self._by_slot.items()
+        )
+
+    def _list_heap(self) -> None:
+        """Enter heap resources in the order of the code, those that it never touches too."""
+        rows = list(self._scope.calls_of("CreateHandleFromHeap"))
+        if rows:
+            annotated = (self._code.result[row] for row in self._scope.calls_of("AnnotateHandle"))
+            sources = {source for value in annotated for source in self._handles.sources(value) if not source.resource}
+            sources |= {Source(None, row) for row in set(rows) - {source.heap for source in sources}}
+            for source in sorted(sources, key=lambda source: source[1:]):
+                self._tally(source)
+
+    def _tally(self, source: Source) -> _Tally:
+        tally = self._by_source.get(source)
+        if tally is not None:
+            return tally
+        if source.heap is None:
+            tally = _Tally(self._declared.get(source.resource) if source.resource else None)
+        else:
+            slot = heap_slot(self._code, self._handles, self._footprints, source.heap, source.annotation)
+            tally = self._by_slot.setdefault(slot, _Tally(slot.resource, slot))
+            tally.non_uniform |= self._code.constant(source.heap, 3) != 0
+        self._by_source[source] = tally
+        return tally
+
+    def _tallies(self, value: int) -> list[_Tally]:
+        sources = self._handles.sources(value)
+        if len(sources) > 1:
+            self._code.spend(len(sources))
+        return [self._tally(source) for source in sources]
+
+    def _note(self, row: int, position: int, access: str, sampler_position: int) -> None:
+        code = self._code
+        samplers = []
+        if sampler_position != NONE:
+            samplers = [tally for tally in self._tallies(code.argument(row, sampler_position)) if tally.is_sampler]
+            for sampler in samplers:
+                sampler.access.add("read")
+        for tally in self._tallies(code.argument(row, position)):
+            if tally.is_sampler:  # it only shares a struct with the resource
+                continue
+            tally.access.add(access)
+            if samplers:
+                code.spend(len(samplers))
+                tally.samplers.update(samplers)
+            if tally.kind in RANGED_KINDS and access != "query":
+                footprint = self._footprints.of(row, tally.kind)
+                if access != "write":
+                    tally.read.update(footprint)
+                if access != "read":
+                    tally.written.update(footprint)
+
+    def _unseen_calls(self) -> Iterator[int]:
+        """Calls of functions in other libraries, and of operations that are newer than the table."""
+        code, known = self._code, operations("dxil")
+        code.spend(len(code.graph.external))
+        yield from (row for row in code.graph.external if code.body[row] in self._scope.bodies)
+        for operation, rows in self._scope.calls.items():
+            if operation not in known or "reserved" in known[operation].traits:
+                yield from rows
+
+    def _note_escapes(self, row: int) -> None:
+        values = [value for value in self._code.operands(row)[:-1] if may_hold_handle(self._code, value)]
+        tallies = [tally for value in values for tally in self._tallies(value)]
+        samplers = [tally for tally in tallies if tally.is_sampler]
+        self._code.spend(len(tallies) * len(samplers))
+        for tally in tallies:
+            tally.escapes = True
+            tally.access.update(_POSSIBLE.get(tally.resource.class_ if tally.resource else "uav", ["read"]))
+            tally.read.update(EVERYTHING)
+            tally.samplers.update(samplers if tally.kind.startswith("Texture") else ())
+
+    def _result(self, tally: _Tally) -> ResourceUse:
+        access = tuple(name for name in ACCESSES if name in tally.access)
+        samplers = tuple(name for _, name in sorted({sampler.as_sampler() for sampler in tally.samplers}))
+        if tally.resource is None or tally.kind not in RANGED_KINDS:
+            return ResourceUse(access, samplers, exact=not tally.escapes)
+        limit = tally.resource.size or tally.resource.stride or _LARGEST_CBUFFER
+        exact = not any(offsets.step for offsets, _ in tally.read | tally.written)
+        read = byte_ranges(self._code, tally.read, limit)
+        touched = byte_ranges(self._code, tally.read | tally.written, limit) if tally.written else read
+        return ResourceUse(access, samplers, read, exact, touched)
+
+    def _index_source(self, field: Field, positions: dict[_Tally, int]) -> IndexSource | None:
+        if field.cbuffer.resource:
+            return IndexSource(field.cbuffer.resource, field.offset, field.add)
+        cbuffer = self._by_source.get(field.cbuffer)
+        return IndexSource(("heap", positions[cbuffer]), field.offset, field.add) if cbuffer else None
+
+
+@cache
+def _roles(opcode: int) -> tuple[list[tuple[int, str]], int]:
+    """Each argument of an operation that is a resource, with its access; and the argument that is a sampler."""
+    operation = operations("dxil").get(opcode)
+    if operation is None:
+        return [], NONE
+    names = ["opcode", *(name.lower() for name in operation.operands)]
+    resources = [(at, _access(operation, name)) for at, name in enumerate(names) if name in _RESOURCE_OPERANDS]
+    return resources, names.index("sampler") if "sampler" in names else NONE
+
+
+def _access(operation: Operation, operand: str) -> str:
+    name = operation.name
+    if name in _QUERIES or operand == "sampledtex":  # sampler feedback needs only that texture's size
+        return "query"
+    if name.startswith("Atomic") or name == "BufferUpdateCounter" or "Accumulate" in name:
+        return "atomic"
+    return "write" if "Store" in name or operand == "feedbacktex" else "read"

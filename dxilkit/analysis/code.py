@@ -1,0 +1,80 @@
+"""The way in: what a module, a function or an entry point uses."""
+
+from functools import cached_property
+
+from dxilkit.analysis.access import Accesses
+from dxilkit.analysis.handles import Handles
+from dxilkit.analysis.instructions import Code, Scope
+from dxilkit.analysis.results import HeapResource, Key, ResourceUse, SignatureUse, Usage
+from dxilkit.analysis.signatures import signature_use
+from dxilkit.analysis.usage import usage
+from dxilkit.dxil.entries import Entry
+from dxilkit.dxil.program import Program
+
+
+class Use:
+    """What some functions use. Each answer is worked out when it is first asked for."""
+
+    def __init__(self, scope: Scope, program: Program, entry: Entry | None) -> None:
+        self.scope, self._program, self._entry = scope, program, entry
+
+    @cached_property
+    def handles(self) -> Handles:
+        return Handles(self.scope.code, self._program, self.scope.bodies)
+
+    @cached_property
+    def usage(self) -> Usage:
+        return usage(self.scope, self._program)
+
+    @cached_property
+    def resources(self) -> dict[Key, ResourceUse]:
+        """The bound resources that the code touches."""
+        return self._accesses.bound()
+
+    @cached_property
+    def heap(self) -> tuple[HeapResource, ...]:
+        return self._accesses.heap()
+
+    @cached_property
+    def signatures(self) -> SignatureUse:
+        return signature_use(self.scope, self._entry or self._program.entry)
+
+    @cached_property
+    def _accesses(self) -> Accesses:
+        return Accesses(self.scope, self.handles, self._program)
+
+
+class Analysis:
+    """The analysis of a program whose module has its bodies."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self._code = program, Code(program.module)
+        self._uses: dict[tuple[frozenset[int], int], Use] = {}
+
+    @cached_property
+    def shader(self) -> Use:
+        """The use of every function in the module."""
+        return self._use(frozenset(self._code.bodies.values()), None)
+
+    @property
+    def handles(self) -> Handles:
+        return self.shader.handles
+
+    def function(self, value: int) -> Use:
+        """The use of the function at this row of the module's values, with all that it calls."""
+        return self._use(self._called_from([value]), None)
+
+    def entry(self, entry: Entry) -> Use:
+        """The use of an entry point, with its patch constant function and all that they call."""
+        roots = [function.row for function in (entry.function, entry.patch_constant_function) if function]
+        return self._use(self._called_from(roots), None if entry is self.program.entry else entry)
+
+    def _called_from(self, functions: list[int]) -> frozenset[int]:
+        bodies = self._code.bodies
+        return self._code.reachable(bodies[value] for value in functions if value in bodies)
+
+    def _use(self, bodies: frozenset[int], entry: Entry | None) -> Use:
+        key = (bodies, id(entry))
+        if key not in self._uses:
+            self._uses[key] = Use(Scope(self._code, bodies), self.program, entry)
+        return self._uses[key]

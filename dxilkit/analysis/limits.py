@@ -1,0 +1,8 @@
+"""Caps on the work of analysis."""
+
+# Values followed and ranges listed for one module. The largest real shaders take a few thousand.
+MAX_ANALYSIS_STEPS = 1 << 23
+# Byte ranges that one dynamic access may list before they are joined into one. A constant buffer has 4,096 rows.
+MAX_DYNAMIC_RANGES = 4096
+# Operations looked through to bound an index, which is taken as unbounded past them. Real indices take two or three.
+MAX_INDEX_DEPTH = 8

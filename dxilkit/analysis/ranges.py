@@ -1,0 +1,117 @@
+"""The values that an index can take, and the bytes that accesses through it can reach."""
+
+from collections.abc import Iterable
+from functools import reduce
+from math import gcd
+from typing import NamedTuple
+
+from dxilkit.analysis import limits
+from dxilkit.analysis.instructions import DXIL, LLVM, Code
+from dxilkit.analysis.results import Ranges
+from dxilkit.ir.tables import NONE
+
+_WRAP = 1 << 32
+_ARITHMETIC = {LLVM[name]: name for name in ("add", "mul", "shl", "lshr", "and", "or", "urem")}
+_CHOICES = {LLVM["phi"]: slice(None), LLVM["select"]: slice(1, 3)}
+
+
+class Steps(NamedTuple):
+    """Every `step`th number from `low` up to `high`. A constant has a step of 0."""
+
+    low: int
+    high: int
+    step: int
+
+    def scaled(self, factor: int, plus: int = 0) -> "Steps":
+        return Steps(self.low * factor + plus, self.high * factor + plus, self.step * factor)
+
+
+ANY = Steps(0, _WRAP - 1, 1)
+
+
+class Indices:
+    """Bounds 32-bit values as unsigned numbers. A sum with an unknown term may wrap, so it has no lower bound."""
+
+    def __init__(self, code: Code) -> None:
+        self._code = code
+        self._known: dict[int, Steps] = {}
+
+    def bounds(self, value: int, depth: int = 0) -> Steps:
+        number = self._code.integer(value)
+        if number is not None:
+            return Steps(number, number, 0)
+        row = self._code.definition(value)
+        if row == NONE or depth == limits.MAX_INDEX_DEPTH:
+            return ANY
+        if row not in self._known:
+            self._known[row] = ANY  # what a loop sees of itself
+            self._known[row] = self._computed(row, depth + 1)
+        return self._known[row]
+
+    def _computed(self, row: int, depth: int) -> Steps:
+        code = self._code
+        opcode, operands = code.opcode[row], code.operands(row)
+        if opcode in _ARITHMETIC:
+            return _wrapped(_apply(_ARITHMETIC[opcode], *(self.bounds(value, depth) for value in operands)))
+        if opcode in _CHOICES and operands:
+            return reduce(_either, (self.bounds(value, depth) for value in operands[_CHOICES[opcode]]))
+        if code.operation[row] == DXIL["UMin"]:
+            return Steps(0, min(self.bounds(code.argument(row, at), depth).high for at in (1, 2)), 1)
+        return ANY
+
+
+def _apply(operator: str, left: Steps, right: Steps) -> Steps:
+    if operator in ("mul", "or") and right.step:
+        left, right = right, left
+    constant = None if right.step else right.low
+    if operator == "add" or (operator == "or" and constant is not None and constant < _alignment(left)):
+        return Steps(left.low + right.low, left.high + right.high, gcd(left.step, right.step))
+    if operator == "and":
+        return Steps(0, min(left.high, right.high), max(_alignment(left), _alignment(right)))
+    if constant is None:
+        return ANY
+    if operator == "mul":
+        return left.scaled(constant)
+    if operator == "shl" and constant < 32:
+        return left.scaled(1 << constant)
+    if operator == "lshr" and constant < 32:
+        return Steps(left.low >> constant, left.high >> constant, 1)
+    return Steps(0, constant - 1, 1) if operator == "urem" and constant else ANY
+
+
+def _alignment(steps: Steps) -> int:
+    """The largest power of two that divides every number."""
+    return gcd(steps.low, steps.step, _WRAP)
+
+
+def _wrapped(steps: Steps) -> Steps:
+    low, high, step = steps
+    if low // _WRAP == high // _WRAP:
+        return Steps(low % _WRAP, high % _WRAP, step)
+    step = gcd(step, _WRAP)
+    return Steps(low % step, _WRAP - 1, step)
+
+
+def _either(one: Steps, other: Steps) -> Steps:
+    return Steps(min(one.low, other.low), max(one.high, other.high), gcd(one.step, other.step, one.low - other.low))
+
+
+def byte_ranges(code: Code, accesses: Iterable[tuple[Steps, int]], limit: int) -> Ranges:
+    """Merge accesses, each a size at any of some offsets. Dynamic ones stop at `limit`, the buffer's size."""
+    spans = []
+    for (low, high, step), size in accesses:
+        if not step:
+            spans.append((low, low + size))
+        elif starts := range(low, min(high + 1, limit), step):
+            if step <= size or len(starts) > limits.MAX_DYNAMIC_RANGES:
+                spans.append((low, min(starts[-1] + size, limit)))
+            else:
+                code.spend(len(starts) // 4)
+                spans += [(start, min(start + size, limit)) for start in starts]
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        elif start < end:
+            merged.append((start, end))
+    return tuple(merged)
