@@ -1,0 +1,1 @@
+"""Saved scans: one module for each format, each with `write`, `header` and `read`."""

@@ -1,0 +1,131 @@
+"""CSV, as dxilkit writes it and as spreadsheets save it again."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import TextIO
+
+import numpy as np
+
+from dxilkit.bulk import columns
+from dxilkit.bulk.columns import HASH, NUMBER, Column
+from dxilkit.bulk.saved import cells, limits
+from dxilkit.bulk.saved.cells import Cells, Chunk, Malformed
+from dxilkit.bulk.table import Table
+
+_FORMULA_STARTS = tuple("=+-@'")
+_NEEDS_QUOTES = re.compile('[",\r\n]')
+_CHUNK_LINES = 2048
+
+
+def text_of(names: Sequence[str], batches: Iterable[Table]) -> Iterator[str]:
+    yield ",".join(names) + "\n"
+    for batch in filter(len, batches):
+        yield "\n".join(map(",".join, zip(*(_written(batch.columns[name]) for name in names), strict=True))) + "\n"
+
+
+def write(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
+    with open(path, "w", encoding="utf-8", newline="") as file:
+        file.writelines(text_of(names, batches))
+
+
+def header(path: str) -> list[str]:
+    with cells.open_text(path, newline="") as file:
+        return _find_header(_lines(file))[0]
+
+
+def read(path: str, names: Sequence[str]) -> Iterator[Chunk]:
+    with cells.open_text(path, newline="") as file:
+        lines = _lines(file)
+        headings, delimiter, line_number = _find_header(lines)
+        layout = [name if name in names else None for name in cells.known_names(headings)]
+        while block := _whole_records(lines):
+            chunk = _read_plain(block, layout, delimiter, line_number) or _read_any(
+                block, layout, delimiter, line_number
+            )
+            if chunk:
+                yield chunk._replace(cells=_unguarded(chunk.cells)) if "'" in "".join(block) else chunk
+            line_number += len(block)
+
+
+def _written(column: Column) -> list[str]:
+    if column.dtype.kind == "i":
+        return cells.numerals(column, "")
+    if column.dtype == HASH:
+        return b" ".join(column.tolist()).decode().split(" ")
+    texts = [text or "" for text in column.tolist()]
+    joined = "\0" + "\0".join(texts)  # no cell holds a NUL, so this finds whether any needs care
+    if any(mark in joined for mark in '",\r\n') or any(mark in joined and f"\0{mark}" in joined for mark in "=+-@'"):
+        return list(map(_guarded, texts))
+    return texts
+
+
+def _guarded(text: str) -> str:
+    text = f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _unguarded(found: dict[str, Cells]) -> dict[str, Cells]:
+    return {
+        name: column if columns.kind(name) == NUMBER else [text.removeprefix("'") for text in column]
+        for name, column in found.items()
+    }
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    return iter(partial(file.readline, limits.MAX_SAVED_LINE_BYTES), "")
+
+
+def _find_header(lines: Iterator[str]) -> tuple[list[str], str, int]:
+    """The headings, their delimiter, and the number of the next line."""
+    for number, line in enumerate(islice(lines, limits.MAX_TITLE_LINES), 2):
+        delimiter = max(",;\t|", key=line.count)
+        headings = [heading.strip().strip('"').lower() for heading in line.split(delimiter)]
+        if len(set(headings).intersection(columns.STANDARD)) > 1:
+            return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)), delimiter, number
+    return [], ",", 1
+
+
+def _whole_records(lines: Iterator[str]) -> list[str]:
+    """The next lines, never ending inside a quoted cell."""
+    block = list(islice(lines, _CHUNK_LINES))
+    quotes = "".join(block).count('"')
+    while quotes % 2 and len(block) < 2 * _CHUNK_LINES and (line := next(lines, "")):
+        block.append(line)
+        quotes += line.count('"')
+    return block
+
+
+def _read_plain(block: list[str], layout: list[str | None], delimiter: str, first: int) -> Chunk | None:
+    """The quick way, for lines of one row each with no empty or odd number."""
+    types = [(name or f"_{at}", columns.TEXT if name else "U1") for at, name in enumerate(layout)]
+    types = [(name, NUMBER if name in layout and columns.kind(name) == NUMBER else kind) for name, kind in types]
+    if not block[0].strip() or "".join(block).count('"') % 2:
+        return None
+    try:
+        rows = np.loadtxt(block, types, comments=None, delimiter=delimiter, quotechar='"', ndmin=1)
+    except ValueError:
+        return None
+    found: dict[str, Cells] = {name: rows[name] for name in layout if name}
+    return Chunk(found, lambda position: f"line {first + position}") if len(rows) == len(block) else None
+
+
+def _read_any(block: list[str], layout: list[str | None], delimiter: str, first: int) -> Chunk | None:
+    reader = csv.reader(block, delimiter=delimiter, strict=True)
+    rows, numbers = [], []
+    try:
+        for row in reader:
+            if not any(map(str.strip, row)):
+                continue
+            if len(row) < len(layout) or any(row[len(layout) :]):
+                raise csv.Error(f"it has {len(row)} cells and the header has {len(layout)}")
+            rows.append(row)
+            numbers.append(first + reader.line_num - 1)
+    except csv.Error as error:
+        raise Malformed(f"line {first + reader.line_num - 1}: {error}") from None
+    found: dict[str, Cells] = {
+        name: column for name, column in zip(layout, zip(*rows, strict=False), strict=False) if name
+    }
+    return Chunk(found, lambda position: f"line {numbers[position]}") if rows else None

@@ -1,0 +1,130 @@
+"""JSON Lines: one flat object for each row."""
+
+import io
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from json.encoder import encode_basestring_ascii
+from typing import Any
+
+import numpy as np
+
+from dxilkit.bulk.columns import Column, to_values
+from dxilkit.bulk.saved import cells, limits
+from dxilkit.bulk.saved.cells import Cells, Chunk, Malformed
+from dxilkit.bulk.table import Table
+
+_BLOCK = 1 << 20
+_WIDEST_CUT = 1024  # cutting pads every cell of a column to the widest
+
+
+def text_of(names: Sequence[str], batches: Iterable[Table]) -> Iterator[str]:
+    line = "%s".join(_keys(names)) + "%s}\n"
+    for batch in batches:
+        yield "".join(map(line.__mod__, zip(*(_written(batch.columns[name]) for name in names), strict=True)))
+
+
+def write(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
+    with open(path, "w", encoding="ascii", newline="") as file:
+        file.writelines(text_of(names, batches))
+
+
+def header(path: str) -> list[str] | None:
+    """The first row's keys. A scan with no rows has no header, so it has every column."""
+    for block, first in _blocks(path):
+        for _, row in _objects(block, first):
+            return list(row)
+    return None
+
+
+def read(path: str, names: Sequence[str]) -> Iterator[Chunk]:
+    headings = header(path) or []
+    keys = {
+        name: key for name, key in zip(cells.known_names(headings), headings, strict=True) if name and name in names
+    }
+    for block, first in _blocks(path):
+        if chunk := _read_plain(block.encode(), headings, keys, first) or _read_any(block, keys, first):
+            yield chunk
+
+
+def _keys(names: Sequence[str]) -> list[str]:
+    """What stands before each value of a line."""
+    return [f"{',' if position else '{'}{json.dumps(name)}:" for position, name in enumerate(names)]
+
+
+def _written(column: Column) -> list[str]:
+    if column.dtype.kind == "i":
+        return cells.numerals(column, "null")
+    return ["null" if text is None else encode_basestring_ascii(text) for text in to_values(column)]
+
+
+def _blocks(path: str) -> Iterator[tuple[str, int]]:
+    """Whole lines, with the number of the first."""
+    number = 1
+    with cells.open_text(path, newline=None) as file:
+        while block := file.read(_BLOCK) + file.readline(limits.MAX_SAVED_LINE_BYTES):
+            yield block, number
+            number += block.count("\n")
+
+
+def _objects(block: str, first: int) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in enumerate(io.StringIO(block), first):
+        if line.strip():
+            try:
+                row = json.loads(line)
+            except (ValueError, RecursionError) as error:
+                raise Malformed(f"line {number} is not one whole JSON object: {getattr(error, 'msg', error)}") from None
+            if not isinstance(row, dict):
+                raise Malformed(f"line {number} is not a JSON object")
+            yield number, row
+
+
+def _read_any(block: str, keys: dict[str, str], first: int) -> Chunk | None:
+    rows = dict(_objects(block, first))
+    for number, row in rows.items():
+        if missing := [key for key in keys.values() if key not in row]:
+            raise Malformed(f"line {number} lacks {missing[0]}")
+    found: dict[str, Cells] = {name: [row[key] for row in rows.values()] for name, key in keys.items()}
+    return Chunk(found, lambda position: f"line {list(rows)[position]}") if rows else None
+
+
+def _read_plain(block: bytes, headings: list[str], keys: dict[str, str], first: int) -> Chunk | None:
+    """The quick way, for lines laid out just as `text_of` does: cut out each column, and parse only that."""
+    spans = _value_spans(block, [key.encode() for key in _keys(headings)])
+    if spans is None:
+        return None
+    padded, found = block + bytes(_WIDEST_CUT + 1), {}
+    for name, key in keys.items():
+        starts, sizes = (array[:, headings.index(key)] for array in spans)
+        cut = _gather(padded, starts, int(sizes.max()) + 1)
+        cut *= np.arange(cut.shape[1]) < sizes[:, None]
+        cut[:-1, -1] = ord(",")
+        try:
+            found[name] = cells.json_cells(cut.tobytes().translate(None, b"\0"))
+        except (ValueError, RecursionError):
+            return None
+        if len(found[name]) != len(starts):
+            return None
+    return Chunk(found, lambda position: f"line {first + position}")
+
+
+def _value_spans(block: bytes, keys: list[bytes]) -> tuple[Column, Column] | None:
+    """The start and size of each value, by line and column, if every line has just these keys."""
+    text = np.frombuffer(block, np.uint8)
+    starts = np.flatnonzero((text[:-1] == ord('"')) & (text[1:] == ord(":"))) + 2
+    line_ends = np.flatnonzero(text == ord("\n"))
+    if len(starts) != len(line_ends) * len(keys) or not block.endswith(b"\n") or b"\0" in block or not keys:
+        return None
+    starts = starts.reshape(-1, len(keys))
+    key_starts = starts - [len(key) for key in keys]
+    sizes = np.column_stack([key_starts[:, 1:], line_ends - 1]) - starts
+    framed = (key_starts[:, 0] == [0, *line_ends[:-1] + 1]).all() and (text[line_ends - 1] == ord("}")).all()
+    if not framed or sizes.min() < 1 or sizes.max() > _WIDEST_CUT:
+        return None
+    same = (_gather(block, at, len(key)).tobytes() == key * len(at) for key, at in zip(keys, key_starts.T, strict=True))
+    return (starts, sizes) if all(same) else None
+
+
+def _gather(block: bytes, starts: Column, width: int) -> Column:
+    """A row of `width` bytes from each start."""
+    windows: Column = np.ndarray(len(block) - width + 1, f"V{width}", block, strides=(1,))
+    return windows[starts].view(np.uint8).reshape(-1, width)
