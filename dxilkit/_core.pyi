@@ -6,20 +6,17 @@ from numpy.typing import NDArray
 _Buffer: TypeAlias = bytes | bytearray | memoryview | NDArray[Any]
 # The reason, the part, the offset in the input, and whether a limit was passed.
 _Fault: TypeAlias = tuple[str, str | None, int, bool]
-
-LLVM_OPCODES: int
-SM4_OPCODES: int
+# Pairs of an opcode and the position of a counter that it feeds.
+_Feeds: TypeAlias = list[tuple[int, int]]
 
 class Setup:
-    """What the decoder is told: limits by name, and for each table the counters (a bit mask) that an opcode feeds."""
+    """What the decoder is told: limits by name, and what each table's opcodes feed."""
 
-    def __init__(
-        self, limits: Mapping[str, int], llvm: Mapping[int, int], dxil: Mapping[int, int], sm4: Mapping[int, int]
-    ) -> None: ...
+    def __init__(self, limits: Mapping[str, int], llvm: _Feeds, dxil: _Feeds, sm4: _Feeds) -> None: ...
 
 def tally(setup: Setup, buffers: Sequence[Any], rows: _Buffer) -> dict[int, _Fault]: ...
 def tally_spans(setup: Setup, arena: _Buffer, starts: _Buffer, sizes: _Buffer, rows: _Buffer) -> dict[int, _Fault]: ...
-def profile(setup: Setup, data: _Buffer, row: _Buffer) -> tuple[_Fault | None, bytes, bytes, bytes]: ...
+def profile(setup: Setup, data: _Buffer, row: _Buffer) -> tuple[_Fault | None, dict[str, dict[int, int]], bytes]: ...
 def decode(
     setup: Setup, bitcode: _Buffer, bodies: bool
 ) -> tuple[_Fault | None, tuple[bytes, ...], tuple[int, int, int]]: ...

@@ -98,19 +98,17 @@ def read_files(paths: Sequence[str], arena: bytearray, largest: int) -> tuple[ND
 def profile(data: Buffer, origin: Origin) -> Profile | None:
     """Counters, histograms and each function's counters, or None for a container that holds no code."""
     row = np.empty(1, TALLY)
-    fault, dense, dxil_calls, functions = _core.profile(decoder_setup(), data, row.view(np.uint8))
+    fault, histograms, functions = _core.profile(decoder_setup(), data, row.view(np.uint8))
     if fault is not None:
         raise native_error(fault, origin)
     if not row["format"][0]:
         return None
-    counts = np.frombuffer(dense, np.int64)
-    llvm, sm4 = counts[: _core.LLVM_OPCODES], counts[_core.LLVM_OPCODES :]
     per_function = np.frombuffer(functions, np.int64).reshape(-1, 1 + len(COUNTER_NAMES)).tolist()
     return Profile(
         Counters(counter_matrix(row)[0].tolist()),
-        Histogram("llvm", np.flatnonzero(llvm), llvm[llvm != 0]),
-        Histogram("dxil", *np.unique(np.frombuffer(dxil_calls, np.uint32).astype(np.int64), return_counts=True)),
-        Histogram("sm4", np.flatnonzero(sm4), sm4[sm4 != 0]),
+        Histogram("llvm", histograms["llvm"]),
+        Histogram("dxil", histograms["dxil"]),
+        Histogram("sm4", histograms["sm4"]),
         {value: Counters(counters) for value, *counters in per_function},
     )
 
@@ -122,9 +120,8 @@ def native_error(fault: Fault, origin: Origin, part: str | None = None) -> Forma
 
 @cache
 def decoder_setup() -> _core.Setup:
-    bits = {name: 1 << position for position, name in enumerate(COUNTER_NAMES)}
     feeds = (
-        {opcode: sum(bits[name] for name in operation.counters) for opcode, operation in operations(table).items()}
+        [(row.opcode, COUNTER_NAMES.index(name)) for row in operations(table).values() for name in row.counters]
         for table in ("llvm", "dxil", "sm4")
     )
     return _core.Setup(vars(limits), *feeds)

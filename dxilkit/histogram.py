@@ -12,8 +12,10 @@ from dxilkit.operations import operation_name
 class Histogram(Mapping[str, int]):
     """Counts by opcode name, without the zeros. `opcodes` and `counts` are the same facts as numpy arrays."""
 
-    def __init__(self, table: str, opcodes: NDArray[np.int64], counts: NDArray[np.int64]) -> None:
-        self.table, self.opcodes, self.counts = table, opcodes, counts
+    def __init__(self, table: str, counts: Mapping[int, int]) -> None:
+        self.table = table
+        self.opcodes: NDArray[np.int64] = np.array(sorted(counts), np.int64)
+        self.counts: NDArray[np.int64] = np.array([counts[opcode] for opcode in sorted(counts)], np.int64)
 
     def most_common(self, limit: int | None = None) -> list[tuple[str, int]]:
         return sorted(self.items(), key=lambda item: -item[1])[:limit]

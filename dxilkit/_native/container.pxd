@@ -1,0 +1,111 @@
+# Finds the program in a container, by the same rules as the schemas in container/. A test holds the two equal.
+
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy
+
+from dxilkit._native.bits cimport word_at
+from dxilkit._native.module cimport is_bitcode
+from dxilkit._native.rows cimport FORMAT_DXBC, FORMAT_DXIL, TallyRow
+from dxilkit._native.state cimport Decoder, fail, within
+
+cdef enum:
+    HEADER_SIZE = 32
+    PART_HEADER_SIZE = 8
+    PROGRAM_HEADER_SIZE = 24
+
+cdef struct Span:
+    uint64_t start, size
+
+
+cdef inline bint fail_at(
+    Decoder* d, uint64_t offset, const char* reason, uint64_t first, uint64_t second
+) noexcept nogil:
+    d.entry = offset * 8
+    return fail(d, reason, first, second)
+
+
+cdef inline void read_version(uint32_t token, TallyRow* row) noexcept nogil:
+    row.stage, row.major, row.minor = token >> 16, token >> 4 & 15, token & 15
+
+
+cdef inline bint open_program(Decoder* d, const uint8_t* data, Span* span, TallyRow* row) noexcept nogil:
+    """[version, dwords, DXIL, DXIL's version, the bitcode's offset from DXIL, its size]. Narrows `span` to it."""
+    cdef const uint8_t* header = data + span.start
+    if span.size < PROGRAM_HEADER_SIZE:
+        return fail_at(d, span.start, "the program header needs {0} bytes, has {1}", PROGRAM_HEADER_SIZE, span.size)
+    if memcmp(header + 8, b"DXIL", 4):
+        return fail_at(d, span.start + 8, "the program header lacks the mark DXIL", 0, 0)
+    cdef uint64_t offset = <uint64_t>word_at(header + 16) + 8, size = word_at(header + 20)
+    if offset + size > span.size:
+        return fail_at(d, span.start + 16, "the program needs {0:,} bytes, has {1:,}", offset + size, span.size)
+    read_version(word_at(header), row)
+    span.start, span.size = span.start + offset, size
+    return True
+
+
+cdef inline int program_rank(const uint8_t* name) noexcept nogil:
+    """Which part holds the program, where several could."""
+    if not memcmp(name, b"DXIL", 4):
+        return 3
+    if not memcmp(name, b"ILDB", 4):
+        return 2
+    return not memcmp(name, b"SHEX", 4) or not memcmp(name, b"SHDR", 4)
+
+
+cdef inline bint open_container(Decoder* d, const uint8_t* data, Span* span, TallyRow* row) noexcept nogil:
+    """[DXBC, digest, version, size, part count, part offsets...]; a part is [name, size, data]."""
+    if span.size < HEADER_SIZE:
+        return fail_at(d, 0, "the container's header needs {0} bytes, has {1}", HEADER_SIZE, span.size)
+    cdef uint64_t major = word_at(data + 20) & 0xffff, total = word_at(data + 24), count = word_at(data + 28)
+    cdef uint64_t table_end = HEADER_SIZE + 4 * count, used = table_end, entry, start, size, i
+    cdef const uint8_t* name = NULL
+    cdef int best = 0
+    if major != 1:
+        return fail_at(d, 20, "the container has version {0}, not 1", major, 0)
+    if total > span.size:
+        return fail_at(d, 24, "the container is cut short: needs {0:,} bytes, has {1:,}", total, span.size)
+    d.entry = 28 * 8
+    if not within(d, count, d.limits.parts, "the container has {0:,} parts; the limit is {1}"):
+        return False
+    if table_end > total:
+        return fail_at(d, 28, "the part table needs {0:,} bytes, has {1:,}", table_end, total)
+    row.size = total
+    for i in range(count):
+        entry = HEADER_SIZE + 4 * i
+        start = <uint64_t>word_at(data + entry) + PART_HEADER_SIZE
+        if start < table_end + PART_HEADER_SIZE or start > total:
+            return fail_at(d, entry, "a part starts at {0:#x}, outside the container's body", start - 8, 0)
+        size = word_at(data + start - 4)
+        if size > total - start:
+            memcpy(d.fault.part, data + start - 8, 4)
+            return fail_at(d, start - 4, "needs {0:,} bytes, has {1:,}", size, total - start)
+        used += PART_HEADER_SIZE + size
+        if program_rank(data + start - 8) > best:
+            name = data + start - 8
+            best, span.start, span.size = program_rank(name), start, size
+    if used > total:
+        return fail_at(d, HEADER_SIZE, "parts overlap: they need {0:,} bytes of {1:,}", used, total)
+    if name == NULL:
+        return True
+    memcpy(d.fault.part, name, 4)
+    row.format = FORMAT_DXIL if best > 1 else FORMAT_DXBC
+    if best > 1:
+        return open_program(d, data, span, row)
+    if span.size >= 4:
+        read_version(word_at(data + span.start), row)
+    return True
+
+
+cdef inline bint locate_program(Decoder* d, const uint8_t* data, Span* span, TallyRow* row) noexcept nogil:
+    """Narrow `span` from the whole input to its bitcode or tokens. `row.format` stays NO_CODE if it has neither."""
+    if span.size >= 4 and not memcmp(data, b"DXBC", 4):
+        return open_container(d, data, span, row)
+    if span.size >= 4 and is_bitcode(word_at(data)):
+        row.format, row.size = FORMAT_DXIL, span.size
+        return True
+    if span.size < 12 or memcmp(data + 8, b"DXIL", 4):
+        return fail_at(d, 0, "this is neither a DXBC container nor bitcode", 0, 0)
+    if not open_program(d, data, span, row):
+        return False
+    row.format, row.size = FORMAT_DXIL, span.start + span.size
+    return True
