@@ -20,7 +20,7 @@ def compute_digest(container: bytes) -> bytes:
 
 
 def digest_status(container: Container) -> str | None:
-    """One of "valid", "unsigned", "bypass" and "wrong", or None for bare bitcode, which has no digest."""
+    """One of "valid", "unsigned", "bypass" and "wrong", or None for bare input, which has no digest."""
     stored = container.digest
     if stored is None:
         return None

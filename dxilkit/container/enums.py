@@ -2,14 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-UNBOUNDED = 0xFFFFFFFF
+from dxilkit.bindings import UNSET
 
-RESOURCE_CLASSES = ("srv", "uav", "cbuffer", "sampler")
-RESOURCE_KINDS = (
-    "Invalid", "Texture1D", "Texture2D", "Texture2DMS", "Texture3D", "TextureCube", "Texture1DArray", "Texture2DArray",
-    "Texture2DMSArray", "TextureCubeArray", "TypedBuffer", "RawBuffer", "StructuredBuffer", "CBuffer", "Sampler",
-    "TBuffer", "RTAccelerationStructure", "FeedbackTexture2D", "FeedbackTexture2DArray",
-)  # fmt: skip
 SEMANTIC_KINDS = (
     "Arbitrary", "VertexID", "InstanceID", "Position", "RenderTargetArrayIndex", "ViewPortArrayIndex", "ClipDistance",
     "CullDistance", "OutputControlPointID", "DomainLocation", "PrimitiveID", "GSInstanceID", "SampleIndex",
@@ -38,4 +32,4 @@ def flag_names(names: Names, flags: int) -> tuple[str, ...]:
 
 def range_size(lower: int, upper: int) -> int | None:
     """The registers in an inclusive range, or None if it is unbounded."""
-    return None if upper == UNBOUNDED else upper - lower + 1
+    return None if upper == UNSET else upper - lower + 1

@@ -48,20 +48,55 @@ class Part(NamedTuple):
         if stride < layout.size:
             raise self.error(f"each record of {what} needs {layout.size} bytes, has {stride}", at)
         self.require(at, count * stride, what)
+        self.check_limit(count, limits.MAX_PART_RECORDS, f"records in {what}", at)
         return [layout.unpack(self.data, start) for start in range(at, at + count * stride, stride)]
 
     def words(self, what: str, at: int, count: int) -> tuple[int, ...]:
         self.require(at, 4 * count, what)
         return struct.unpack_from(f"<{count}I", self.data, at)
 
-    def string(self, at: int, what: str = "a name") -> str:
+    def word(self, what: str, at: int) -> int:
+        return self.words(what, at, 1)[0]
+
+    def string(self, at: int, what: str = "a name", longest: int = limits.MAX_NAME_BYTES) -> str:
         """The text from `at` to the next zero byte."""
         self.require(at, 1, what)
         end = self.data.find(0, at)
         if end < 0:
             raise self.error(f"{what} has no terminator", at)
-        self.check_limit(end - at, limits.MAX_NAME_BYTES, f"bytes in {what}", at)
+        self.check_limit(end - at, longest, f"bytes in {what}", at)
         return text.decode(self.data[at:end])
 
     def _place(self, at: int) -> tuple[str, str | None, int]:
         return str(self.origin), self.name or None, self.origin.offset + self.offset + at
+
+
+class Cursor:
+    """Reads a part whose sections follow one another."""
+
+    def __init__(self, part: Part, at: int = 0) -> None:
+        self.part, self.at = part, at
+
+    def take(self, size: int, what: str) -> Part:
+        self.at += size
+        return self.part.slice(self.at - size, size, what)
+
+    def word(self, what: str) -> int:
+        return self.take(4, what).word(what, 0)
+
+    def record(self, layout: Layout, what: str) -> Any:
+        return layout.unpack(self.take(layout.size, what).data)
+
+
+class Budget:
+    """Caps what a part expands to. Its records can refer to the same data over and over, so its size is no bound."""
+
+    _BYTES_PER_ITEM = 128
+
+    def __init__(self, part: Part) -> None:
+        self._part, self._spent = part, 0
+
+    def spend(self, items: int = 0, size: int = 0) -> None:
+        """Account for some objects, and for `size` bytes of text or data."""
+        self._spent += items * self._BYTES_PER_ITEM + size
+        self._part.check_limit(self._spent, limits.MAX_EXPANDED_PART_BYTES, "bytes of records and names")

@@ -66,7 +66,8 @@ def parse_program(part: Part) -> Program:
         form, dxil_version = "dxil", (header.dxil_major, header.dxil_minor)
         code = part.slice(_VERSION.size + header.bitcode_offset, header.bitcode_size, "the bitcode")
     origin = Origin(part.origin.path, part.origin.member, part.origin.offset + code.offset)
-    return Program(form, part.name or None, header.kind, *divmod(header.model, 16), dxil_version, code.data, origin)
+    major, minor = divmod(header.model, 16)
+    return Program(form, part.name or None, header.kind, major, minor, dxil_version, code.data, origin)
 
 
 def build_program(program: Program) -> bytes:

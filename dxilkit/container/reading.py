@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from dxilkit.container.header import DIGEST, MAGIC, read_part_table
+from dxilkit.container.header import DIGEST, MAGIC, PART_HEADER, read_part_table
 from dxilkit.container.part import Part
 from dxilkit.container.program import Program, has_program_header, parse_program
 from dxilkit.errors import Origin
 
 _BITCODE_MAGIC = b"BC\xc0\xde"
+_HEAD_BYTES = 20
 _UNNAMED = Origin()
 # What a container with no program is for, by the first row that names one of its parts.
 _PURPOSES = {
@@ -18,7 +19,7 @@ _PURPOSES = {
 
 
 class Container(NamedTuple):
-    """A container whose structure is whole. Bare bitcode is one with a program and no parts."""
+    """A container whose structure is whole. A `bare` one has no header: it is bitcode, or a reflection blob."""
 
     data: bytes
     origin: Origin
@@ -46,11 +47,13 @@ class Container(NamedTuple):
 
 
 def shader_wrapping(head: bytes | bytearray | memoryview) -> str | None:
-    """What the first 12 bytes announce: "container", "bitcode", "program" (a header and bitcode), or None."""
+    """What the first 20 bytes announce: "container", "bitcode", "program" (a header and bitcode) or "reflection"."""
     if head[:4] == MAGIC:
         return "container"
     if head[:4] == _BITCODE_MAGIC:
         return "bitcode"
+    if head[:4] == b"STAT" and has_program_header(head[PART_HEADER.size : _HEAD_BYTES]):
+        return "reflection"
     return "program" if has_program_header(head) else None
 
 
@@ -61,12 +64,14 @@ def container_size(data: bytes | bytearray | memoryview, origin: Origin = _UNNAM
 
 
 def read_container(data: bytes | bytearray | memoryview, origin: Origin = _UNNAMED) -> Container:
-    """Read a container, or bitcode with or without a program header. The result keeps no hold on `data`."""
+    """Read anything that `shader_wrapping` knows. The result keeps no hold on `data`."""
     wrapping = shader_wrapping(data)
     if wrapping is None:
         from dxilkit.container.foreign import foreign_error
 
         raise foreign_error(data, origin)
+    if wrapping == "reflection":
+        return _read_reflection(bytes(data), origin)
     if wrapping != "container":
         return _read_bare(bytes(data), origin, has_header=wrapping == "program")
     size, spans = read_part_table(data, origin)
@@ -82,6 +87,18 @@ def _read_bare(data: bytes, origin: Origin, *, has_header: bool) -> Container:
     else:
         program = Program("dxil", None, None, None, None, None, data, origin)
     return Container(data, origin, True, (), program)
+
+
+def _read_reflection(data: bytes, origin: Origin) -> Container:
+    """What `dxc -Fre` writes: a STAT part and, for a library, an RDAT part, with no container around them."""
+    parts, at = [], 0
+    for name in ("STAT", "RDAT"):
+        if data.startswith(name.encode(), at):
+            whole = Part(name, 0, data, origin)
+            size = whole.record(PART_HEADER, "the part's header", at).size
+            parts.append(whole.slice(at + PART_HEADER.size, size, "the part"))
+            at += PART_HEADER.size + size
+    return Container(data, origin, True, tuple(parts), None)
 
 
 def _first(parts: tuple[Part, ...], names: tuple[str, ...]) -> Part | None:

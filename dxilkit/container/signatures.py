@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from construct import Int8ul, Int32ul, Padding
 
+from dxilkit.bindings import UNSET
 from dxilkit.container import limits
 from dxilkit.container.enums import SIGNATURE_TYPES, enum_name
 from dxilkit.container.layout import Layout
@@ -30,7 +31,6 @@ _LAYOUTS = {
 }  # fmt: skip
 _PARTS = {"inputs": ("ISG1", "ISGN"), "outputs": ("OSG1", "OSG5", "OSGN"), "patch_constants": ("PSG1", "PCSG")}
 
-_NO_REGISTER = 0xFFFFFFFF
 _SYSTEM_VALUES = {
     1: "Position", 2: "ClipDistance", 3: "CullDistance", 4: "RenderTargetArrayIndex", 5: "ViewPortArrayIndex",
     6: "VertexID", 7: "PrimitiveID", 8: "InstanceID", 9: "IsFrontFace", 10: "SampleIndex",
@@ -108,7 +108,7 @@ def _element(row: Any, semantic: str) -> SignatureElement:
     return SignatureElement(
         semantic,
         row.index,
-        None if row.register == _NO_REGISTER else row.register,
+        None if row.register == UNSET else row.register,
         getattr(row, "stream", 0),
         enum_name(SIGNATURE_TYPES, row.type),
         enum_name(_MIN_PRECISIONS, min_precision) if min_precision else None,

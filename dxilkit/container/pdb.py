@@ -1,0 +1,141 @@
+"""DXC's PDBs, which hold a container of debug parts, and how to find the one that belongs to a shader."""
+
+import hashlib
+import io
+import ntpath
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import BinaryIO
+
+from construct import Bytes, Padding
+
+from dxilkit.container import header, limits, msf
+from dxilkit.container.debug_name import parse_debug_name
+from dxilkit.container.layout import Layout
+from dxilkit.container.reading import Container, read_container
+from dxilkit.container.shader_hash import parse_hash
+from dxilkit.errors import FormatError, InputError, Origin, UnsupportedError, UsageError
+
+_INFO_STREAM, _CONTAINER_STREAM = 1, 5
+_INFO = Layout(Padding(12), "shader_hash" / Bytes(16))
+
+
+def is_pdb(head: bytes | bytearray | memoryview) -> bool:
+    return head[: len(msf.MAGIC)] == msf.MAGIC
+
+
+def pdb_container(data: bytes | bytearray | memoryview, origin: Origin) -> bytes:
+    return read_pdb_container(io.BytesIO(data), origin)
+
+
+def read_pdb_container(file: BinaryIO, origin: Origin) -> bytes:
+    """The bytes of the container in a PDB, from a file that can seek."""
+    stream = msf.StreamFile(file, origin).stream(_CONTAINER_STREAM)
+    if stream is None or not stream.data.startswith(header.MAGIC):
+        raise UnsupportedError("this PDB holds no shader container: it is FXC's, or a native program's", str(origin))
+    return stream.data
+
+
+def _read_hash(file: BinaryIO, origin: Origin) -> bytes | None:
+    """The HASH part's digest of the shader that a PDB belongs to."""
+    stream = msf.StreamFile(file, origin).stream(_INFO_STREAM)
+    return None if stream is None else bytes(stream.record(_INFO, "the PDB's identity").shader_hash)
+
+
+def embedded_pdb(container: Container) -> Container | None:
+    """The container of the PDB that `dxc -Qpdb_in_private` puts in the PRIV part, which is otherwise opaque."""
+    part = container.part("PRIV")
+    if part is None or not is_pdb(part.data):
+        return None
+    origin = part.origin._replace(offset=part.origin.offset + part.offset)
+    return read_container(pdb_container(part.data, origin), origin)
+
+
+class PdbFinder:
+    """Matches shaders to the PDBs below a folder, or to one PDB. The folder is listed at most once."""
+
+    def __init__(self, root: str | os.PathLike[str]) -> None:
+        self._root = os.fspath(root)
+        if not os.path.exists(self._root):
+            raise UsageError(f"{self._root}: there is no such PDB or folder")
+
+    def find(self, shader: Container) -> Container | None:
+        """The PDB's container. One that has the right name is still passed over if it is from another build."""
+        wanted = _stored_hash(shader)
+        for path in self._named(shader):
+            found = _load(path)
+            if wanted is None or _stored_hash(found) in (wanted, None):
+                return found
+        match = self._by_hash.get(wanted or _code_hash(shader))
+        return None if match is None else _load(match)
+
+    def _named(self, shader: Container) -> Iterator[str]:
+        # The stored name can be a path on the machine that built the shader. It must not lead out of the folder.
+        name = ntpath.basename(_debug_name(shader))
+        direct = os.path.join(self._root, name)
+        if name and os.path.isfile(direct):
+            yield direct
+        if name:
+            yield from (path for path in self._by_name.get(name.lower(), ()) if path != direct)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        walked = (os.path.join(folder, name) for folder, _, names in os.walk(self._root) for name in names)
+        paths: dict[str, list[str]] = {}
+        for path in filter(os.path.isfile, [self._root, *sorted(walked)]):
+            paths.setdefault(os.path.basename(path).lower(), []).append(path)
+        return paths
+
+    @cached_property
+    def _by_hash(self) -> dict[bytes, str]:
+        hashes: dict[bytes, str] = {}
+        for name, paths in self._by_name.items():
+            for path in paths if name.endswith(".pdb") or paths == [self._root] else ():
+                with suppress(InputError), _opened(path) as file:  # other programs' PDBs lie among the shaders'
+                    if digest := _read_hash(file, Origin(path)):
+                        hashes.setdefault(digest, path)
+        return hashes
+
+
+def find_pdb(shader: Container, place: str | os.PathLike[str] | PdbFinder) -> Container | None:
+    """The container of the shader's PDB. For many shaders, pass one `PdbFinder`."""
+    return (place if isinstance(place, PdbFinder) else PdbFinder(place)).find(shader)
+
+
+def _load(path: str) -> Container:
+    """Early versions of DXC wrote the debug container or module itself, with no PDB around it."""
+    origin = Origin(path)
+    with _opened(path) as file:
+        head = file.read(len(msf.MAGIC))
+        data = read_pdb_container(file, origin) if is_pdb(head) else head + file.read(limits.MAX_PDB_STREAM_BYTES)
+    return read_container(data, origin)
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[BinaryIO]:
+    try:
+        with open(path, "rb") as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"cannot read: {error.strerror or error}", path) from error
+
+
+def _debug_name(container: Container) -> str:
+    part = container.part("ILDN")
+    with suppress(FormatError):  # the hash can still find it
+        return parse_debug_name(part) if part else ""
+    return ""
+
+
+def _stored_hash(container: Container) -> bytes | None:
+    part = container.part("HASH")
+    with suppress(FormatError):  # the name can still find it
+        return parse_hash(part).digest if part else None
+    return None
+
+
+def _code_hash(shader: Container) -> bytes:
+    """What DXC puts in the HASH part by default, for a shader that has lost it."""
+    return hashlib.md5(shader.program.code, usedforsecurity=False).digest() if shader.program else b""
