@@ -218,9 +218,14 @@ def read_files(paths, arena, int32_t largest, starts, sizes):
 
 def find_magic(data, int64_t start, int64_t end):
     cdef _View held = view(data)
-    with nogil:
-        start = find_container_magic(held.data, max(start, 0), max(min(end, held.size), 0))
-    return start
+    end = max(min(end, held.size), 0)
+    start = min(max(start, 0), end)
+    # In a pack the next container is near, and releasing the GIL would mean queueing for it again.
+    cdef int64_t near = min(start + (64 << 10), end), found = find_container_magic(held.data, start, near)
+    if found < 0 and near < end:
+        with nogil:
+            found = find_container_magic(held.data, near - 3, end)
+    return found
 
 
 def md5_blocks(blocks):

@@ -24,7 +24,12 @@ FORMATS = (None, "dxil", "dxbc")
 _COUNTERS = [(name, "<i8") for name in COUNTER_NAMES]
 # size: the length that the container or program header gives    format: indexes FORMATS, so 0 means no code
 # stage, major, minor: from the program's header, or -1 if it has none
-TALLY = np.dtype([*_COUNTERS, ("size", "<i8"), *((name, "<i4") for name in ("format", "stage", "major", "minor"))])
+# code_start, code_size: the part that was counted    debug_bytes, reflection_bytes: what stripping would save
+TALLY = np.dtype(
+    _COUNTERS
+    + [(name, "<i8") for name in ("size", "code_start", "code_size", "debug_bytes", "reflection_bytes")]
+    + [(name, "<i4") for name in ("format", "stage", "major", "minor")]
+)
 _COUNT = np.dtype([*_COUNTERS, ("ok", "?")], align=True)
 _BATCH = 1024
 

@@ -77,7 +77,7 @@ cdef inline void read_body(Decoder* d, int32_t body) noexcept nogil:
     cdef BodyRow row = begin_body(d, body)
     cdef Block block = enter(d, (<Block*>d.body_blocks.items)[body], 0, 0)
     cdef Shortcuts shortcuts
-    cdef bint may_hurry = not d.building and d.relative and find_shortcuts(d, &block, &shortcuts)
+    cdef bint may_hurry = find_shortcuts(d, &block, &shortcuts)
     cdef Entry entry
     cdef Result result
     while not failed(d):

@@ -13,7 +13,7 @@ cdef enum:
 cdef inline bint stride_has_magic(const uint8_t* data) noexcept nogil:
     """It has no early exit, so compilers vectorise it, and no content makes it slow."""
     cdef uint8_t nearest = 255
-    cdef size_t i
+    cdef int i
     for i in range(STRIDE):
         nearest = min(nearest, <uint8_t>(data[i] ^ 68 | data[i + 1] ^ 88 | data[i + 2] ^ 66 | data[i + 3] ^ 67))
     return nearest == 0

@@ -13,6 +13,9 @@ cdef enum:
     PART_HEADER_SIZE = 8
     PROGRAM_HEADER_SIZE = 24
 
+cdef enum:
+    NOWHERE, IN_TOKENS, IN_DEBUG_DXIL, IN_DXIL
+
 cdef struct Span:
     uint64_t start, size
 
@@ -46,10 +49,24 @@ cdef inline bint open_program(Decoder* d, const uint8_t* data, Span* span, Tally
 cdef inline int program_rank(const uint8_t* name) noexcept nogil:
     """Which part holds the program, where several could."""
     if not memcmp(name, b"DXIL", 4):
-        return 3
+        return IN_DXIL
     if not memcmp(name, b"ILDB", 4):
-        return 2
-    return not memcmp(name, b"SHEX", 4) or not memcmp(name, b"SHDR", 4)
+        return IN_DEBUG_DXIL
+    return IN_TOKENS if not memcmp(name, b"SHEX", 4) or not memcmp(name, b"SHDR", 4) else NOWHERE
+
+
+cdef inline bint is_among(const uint8_t* name, const char* names) noexcept nogil:
+    while names[0] and memcmp(name, names, 4):
+        names += 4
+    return names[0]
+
+
+cdef inline void weigh_part(const uint8_t* name, uint64_t size, TallyRow* row) noexcept nogil:
+    """Note what stripping the part would save: its data, its header and its entry in the table."""
+    if is_among(name, b"ILDBILDNSRCIPDBISDBGSPDB"):
+        row.debug_bytes += size + PART_HEADER_SIZE + 4
+    elif is_among(name, b"STATRDEF"):
+        row.reflection_bytes += size + PART_HEADER_SIZE + 4
 
 
 cdef inline bint open_container(Decoder* d, const uint8_t* data, Span* span, TallyRow* row) noexcept nogil:
@@ -59,7 +76,7 @@ cdef inline bint open_container(Decoder* d, const uint8_t* data, Span* span, Tal
     cdef uint64_t major = word_at(data + 20) & 0xffff, total = word_at(data + 24), count = word_at(data + 28)
     cdef uint64_t table_end = HEADER_SIZE + 4 * count, used = table_end, entry, start, size, i
     cdef const uint8_t* name = NULL
-    cdef int best = 0
+    cdef int best = NOWHERE
     if major != 1:
         return fail_at(d, 20, "the container has version {0}, not 1", major, 0)
     if total > span.size:
@@ -80,6 +97,7 @@ cdef inline bint open_container(Decoder* d, const uint8_t* data, Span* span, Tal
             memcpy(d.fault.part, data + start - 8, 4)
             return fail_at(d, start - 4, "needs {0:,} bytes, has {1:,}", size, total - start)
         used += PART_HEADER_SIZE + size
+        weigh_part(data + start - 8, size, row)
         if program_rank(data + start - 8) > best:
             name = data + start - 8
             best, span.start, span.size = program_rank(name), start, size
@@ -88,8 +106,11 @@ cdef inline bint open_container(Decoder* d, const uint8_t* data, Span* span, Tal
     if name == NULL:
         return True
     memcpy(d.fault.part, name, 4)
-    row.format = FORMAT_DXIL if best > 1 else FORMAT_DXBC
-    if best > 1:
+    row.code_start, row.code_size = span.start, span.size
+    if best == IN_DEBUG_DXIL:
+        row.debug_bytes -= span.size + PART_HEADER_SIZE + 4
+    row.format = FORMAT_DXIL if best > IN_TOKENS else FORMAT_DXBC
+    if best > IN_TOKENS:
         return open_program(d, data, span, row)
     if span.size >= 4:
         read_version(word_at(data + span.start), row)
@@ -101,11 +122,12 @@ cdef inline bint locate_program(Decoder* d, const uint8_t* data, Span* span, Tal
     if span.size >= 4 and not memcmp(data, b"DXBC", 4):
         return open_container(d, data, span, row)
     if span.size >= 4 and is_bitcode(word_at(data)):
-        row.format, row.size = FORMAT_DXIL, span.size
+        row.format, row.size, row.code_size = FORMAT_DXIL, span.size, span.size
         return True
     if span.size < 12 or memcmp(data + 8, b"DXIL", 4):
         return fail_at(d, 0, "this is neither a DXBC container nor bitcode", 0, 0)
     if not open_program(d, data, span, row):
         return False
-    row.format, row.size = FORMAT_DXIL, span.start + span.size
+    row.format = FORMAT_DXIL
+    row.size = row.code_size = span.start + span.size
     return True

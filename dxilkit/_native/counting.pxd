@@ -45,7 +45,7 @@ cdef inline void count_function(Decoder* d, const Rules* rules, int32_t body) no
     if row != NULL:
         row.value = index_at(&d.definitions, body)
         dxil_counters(d, rules, row.counters)
-        for counter in range(COUNTERS):
+        for counter in range(<int>COUNTERS):
             row.counters[counter] -= before[counter]
 
 

@@ -28,8 +28,8 @@ cdef inline const char* read_item(const char* text, Item* item) noexcept nogil:
     return text + 1 if text[0] else text
 
 
-cdef inline bint find_item(const Decoder* d, char letter, uint64_t subject, Item* found) noexcept nogil:
-    cdef const char* text = d.data_layout
+cdef inline bint find_item(Decoder* d, char letter, uint64_t subject, Item* found) noexcept nogil:
+    cdef const char* text = &d.data_layout[0]
     cdef Item item
     cdef bint present = False
     while text[0]:
@@ -48,7 +48,7 @@ cdef inline uint64_t largest_size() noexcept nogil:
     return <uint64_t>1 << 60
 
 
-cdef inline void lay_out_scalar(const Decoder* d, Type* type) noexcept nogil:
+cdef inline void lay_out_scalar(Decoder* d, Type* type) noexcept nogil:
     cdef int32_t kind = type.row.kind
     cdef uint64_t bits = type.row.length, alignment, standard = 8
     cdef Item item

@@ -19,7 +19,7 @@ cdef enum ValueKind:
 
 cdef struct TallyRow:
     int64_t counters[24]
-    int64_t size
+    int64_t size, code_start, code_size, debug_bytes, reflection_bytes
     int32_t format, stage, major, minor
 
 cdef struct FunctionRow:
