@@ -95,17 +95,18 @@ def table_order(resource: Resource) -> int:
     return list(_TABLE_CLASSES).index(resource.class_)
 
 
-def table_row(resource: Resource) -> tuple[str, ...]:
-    """The cells that DXC and LLVM print under `TABLE_COLUMNS`."""
+def table_row(resource: Resource, *, verbatim: bool = True) -> tuple[str, ...]:
+    """The cells that DXC and LLVM print under `TABLE_COLUMNS`. They spell a register that is not set as 4294967295."""
     word, prefix = _TABLE_CLASSES[resource.class_]
     register, space = (UNSET if number is None else number for number in (resource.register, resource.space))
+    bind = f"{prefix}{register}" + (f",space{space}" if space else "")
     return (
         resource.name or "",
         word,
         resource.format or ("NA" if resource.class_ in ("cbuffer", "sampler") else "invalid"),
         _dimension(resource),
         f"{prefix.upper()}{resource.id}",
-        f"{prefix}{register}" + (f",space{space}" if space else ""),
+        bind if verbatim else bind.replace(f",space{UNSET}", "").replace(str(UNSET), "?"),
         "unbounded" if resource.count is None else str(resource.count),
     )
 

@@ -3,16 +3,10 @@
 from typing import NamedTuple
 
 from dxilkit.bindings import FORMATS, name_in
+from dxilkit.container.enums import SEMANTIC_KINDS
 from dxilkit.dxil import limits
 from dxilkit.dxil.schema import Malformed, integers, items, number, signed, tagged
 
-SEMANTIC_KINDS = (
-    "Arbitrary", "VertexID", "InstanceID", "Position", "RenderTargetArrayIndex", "ViewPortArrayIndex", "ClipDistance",
-    "CullDistance", "OutputControlPointID", "DomainLocation", "PrimitiveID", "GSInstanceID", "SampleIndex",
-    "IsFrontFace", "Coverage", "InnerCoverage", "Target", "Depth", "DepthLessEqual", "DepthGreaterEqual", "StencilRef",
-    "DispatchThreadID", "GroupID", "GroupIndex", "GroupThreadID", "TessFactor", "InsideTessFactor", "ViewID",
-    "Barycentrics", "ShadingRate", "CullPrimitive", "StartVertexLocation", "StartInstanceLocation",
-)  # fmt: skip
 INTERPOLATIONS = (
     "", "nointerpolation", "linear", "centroid", "noperspective", "noperspective centroid", "sample",
     "noperspective sample",

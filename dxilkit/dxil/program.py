@@ -8,6 +8,7 @@ from dxilkit.bindings import Resource
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.dxil.annotations import StructAnnotation, read_annotations
 from dxilkit.dxil.entries import Entry, entry_tags, read_entry
+from dxilkit.dxil.flags import NATIVE_LOW_PRECISION
 from dxilkit.dxil.properties import Tag
 from dxilkit.dxil.resources import Declaration, read_declarations
 from dxilkit.dxil.schema import Malformed, Node, array, blob, expect, integers, number, tagged
@@ -15,7 +16,6 @@ from dxilkit.ir.module import Module
 from dxilkit.ir.types import Type
 from dxilkit.stages import PROFILES
 
-_NATIVE_LOW_PRECISION = 1 << 23
 _T = TypeVar("_T")
 
 
@@ -71,7 +71,7 @@ class Program:
     @property
     def min_precision(self) -> bool:
         """Whether 16-bit types are hints, which take 32 bits in memory."""
-        return not self.flags & _NATIVE_LOW_PRECISION
+        return not self.flags & NATIVE_LOW_PRECISION
 
     @cached_property
     def annotations(self) -> dict[Type, StructAnnotation]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from dxilkit.bindings import FORMATS, UNSET, name_in
+from dxilkit.dxil.flags import ALL_RESOURCES_BOUND, EARLY_DEPTH_STENCIL
 from dxilkit.dxil.schema import Malformed, expect, integers, items, number, signed, tagged
 
 Properties: TypeAlias = dict[str, Any]
@@ -25,7 +26,6 @@ NODE_IO_KINDS = {
     0x25: "RWThreadNodeInputRecord",
 }  # fmt: skip
 _NODE_IO_KIND, _TRACKS_SHARING, _GLOBALLY_COHERENT = 0x7F, 0x100, 0x200
-_EARLY_DEPTH_STENCIL, _ALL_RESOURCES_BOUND = 1 << 3, 1 << 8
 
 
 class Tag:
@@ -48,7 +48,7 @@ def read_properties(tags: dict[int, Any]) -> Properties:
 
 def _flags(value: object) -> Properties:
     flags = expect(int, value, "the shader flags")
-    named = {"early_depth_stencil": _EARLY_DEPTH_STENCIL, "all_resources_bound": _ALL_RESOURCES_BOUND}
+    named = {"early_depth_stencil": EARLY_DEPTH_STENCIL, "all_resources_bound": ALL_RESOURCES_BOUND}
     return {name: True for name, bit in named.items() if flags & bit}
 
 

@@ -1,0 +1,209 @@
+"""The view that `inspect` prints by default. Each section gives its lines, or nothing if it has nothing to say."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
+from typing import Any
+
+from dxilkit.bindings import TABLE_COLUMNS, Resource, table_order, table_row
+from dxilkit.cli.terminal import paint, table
+from dxilkit.dxil.rows import SignatureRow
+from dxilkit.shader import Shader
+from dxilkit.text import printable
+
+_COMMONEST = 10
+_BAR_WIDTH = 30
+_COUNTERS_ACROSS = 4
+_QUALIFIERS = ("comparison", "globally_coherent", "reorder_coherent", "rasterizer_ordered", "atomic64")
+
+
+def summary(shader: Shader, commonest: int | None = _COMMONEST) -> str:
+    sections = [
+        _heading(shader),
+        *signature_sections(shader.stage, shader.inputs, shader.outputs, shader.patch_constants),
+        section("Resources", resource_table(shader.resources)),
+        section("Descriptor heap", _heap(shader)),
+        _root_signature(shader),
+        section("Functions", _functions(shader)),
+        section("Subobjects", table((one.kind, one.name) for one in shader.subobjects)),
+        section("Build", _build(shader)),
+        section("Counters", counter_grid(shader.counters or {})),
+        section("Commonest operations" if commonest else "Operations", _operations(shader, commonest)),
+    ]
+    return "\n\n".join(filter(None, sections))
+
+
+def section(title: str, body: str) -> str:
+    return f"{paint(title, 'bold')}\n{body}" if body else ""
+
+
+def facts(rows: Mapping[str, object]) -> str:
+    """Labelled lines, without those that are empty."""
+    return table((label, spell(value)) for label, value in rows.items() if value not in (None, "", (), []))
+
+
+def spell(value: Any) -> str:
+    """A JSON value on one line."""
+    if isinstance(value, Mapping):
+        shown = {name: item for name, item in value.items() if item is not None and item is not False}
+        return ", ".join(name if item is True else f"{name} {_nested(item)}" for name, item in shown.items())
+    if isinstance(value, tuple | list):
+        return ", ".join(map(_nested, value))
+    return "yes" if value is True else "no" if value is False else str(value)
+
+
+def indented(text: str) -> str:
+    return "\n".join(f"  {printable(line)}" for line in text.splitlines())
+
+
+def counter_grid(counters: Mapping[str, int]) -> str:
+    """Those that are not zero, largest first, down the columns."""
+    cells = sorted(((name, count) for name, count in counters.items() if count), key=lambda cell: -cell[1])
+    height = -(-len(cells) // _COUNTERS_ACROSS) or 1
+    rows = zip_longest(*(cells[at : at + height] for at in range(0, len(cells), height)), fillvalue=("", ""))
+    return table(([item for cell in row for item in (*cell, "")] for row in rows), align="<><" * _COUNTERS_ACROSS)
+
+
+def signature_sections(stage: str | None, *signatures: Sequence[SignatureRow] | None, prefix: str = "") -> list[str]:
+    titles = ("Inputs", "Outputs", "Primitive outputs" if stage == "mesh" else "Patch constants")
+    return [section(prefix + title, _signature(rows or ())) for title, rows in zip(titles, signatures, strict=True)]
+
+
+def resource_table(resources: Iterable[Resource]) -> str:
+    rows = [(*table_row(one, verbatim=False), _access(one), _notes(one)) for one in sorted(resources, key=table_order)]
+    return _sparse_table(rows, (*TABLE_COLUMNS, "Access", "Notes"), "<<<<<<>", keep=len(TABLE_COLUMNS))
+
+
+def _nested(value: Any) -> str:
+    return f"({spell(value)})" if isinstance(value, Mapping | tuple | list) else spell(value)
+
+
+def _sparse_table(rows: Sequence[Sequence[object]], header: Sequence[str], align: str, keep: int = 0) -> str:
+    """A table without the columns, after the first `keep`, in which no row has a value."""
+    shown = [at for at in range(len(header)) if at < keep or any(row[at] not in (None, "") for row in rows)]
+    cells = ([row[at] for at in shown] for row in rows)
+    align = "".join(align.ljust(len(header), "<")[at] for at in shown)
+    return table(cells, [header[at] for at in shown], align) if rows else ""
+
+
+def _heading(shader: Shader) -> str:
+    usage = shader.usage._asdict() if shader.usage else {}
+    place = f"{shader.origin} at {shader.offset:#x}" if shader.offset else str(shader.origin)
+    rows = {
+        "entry": shader.entry,
+        "threads": " × ".join(map(str, shader.threads or ())),
+        "state": spell({name: value for name, value in shader.properties.items() if name != "threads"}),
+        "uses": spell({name: value for name, value in usage.items() if value}),
+        "needs": shader.features,
+        "compiler": shader.compiler,
+        "digest": shader.digest_status and f"{shader.hashes['digest']} ({shader.digest_status})",
+        "hash": shader.hashes["shader_hash"],
+        "debug name": shader.debug_name,
+        "PDB": shader.pdb,
+        "parts": [f"{part.name} {len(part.data)}" for part in shader.parts],
+    }
+    title = f"{paint(place, 'cyan')}: {paint(shader.describe(), 'bold')}, {shader.size:,} bytes"
+    return f"{title}\n{facts(rows)}".rstrip()
+
+
+def _signature(rows: Sequence[SignatureRow]) -> str:
+    has_streams = any(row.stream for row in rows)
+    cells = [
+        (
+            row.semantic,
+            row.index,
+            row.stream if has_streams else None,
+            row.register,
+            row.min_precision or row.type,
+            _by_column(row.mask),
+            _by_column(row.stored_used if row.used is None else row.used),
+            row.interpolation,
+            row.system_value,
+        )
+        for row in rows
+    ]
+    header = ("Semantic", "Index", "Stream", "Register", "Type", "Mask", "Used", "Interpolation", "System value")
+    return _sparse_table(cells, header, "<>>>")
+
+
+def _by_column(letters: str | None) -> str | None:
+    return None if letters is None else "".join(letter if letter in letters else "." for letter in "xyzw")
+
+
+def _access(resource: Resource) -> str | None:
+    return None if resource.access is None else ", ".join(resource.access) or "unused"
+
+
+def _notes(resource: Resource) -> str:
+    notes = [name.replace("_", " ") for name in _QUALIFIERS if getattr(resource, name)]
+    notes += [f"stride {resource.stride}"] if resource.stride else []
+    notes += [resource.feedback] if resource.feedback else []
+    notes += [f"with {' '.join(resource.samplers)}"] if resource.samplers else []
+    if resource.size is not None:
+        read = sum(end - start for start, end in resource.read_ranges or ())
+        share = "" if resource.read_ranges is None else f"reads {'' if resource.exact else 'up to '}{read:,} of "
+        notes.append(f"{share}{resource.size:,} bytes")
+    return ", ".join(notes)
+
+
+def _heap(shader: Shader) -> str:
+    rows = []
+    for one in shader.heap or ():
+        index = "dynamic" if one.index is None else str(one.index)
+        if source := one.index_from:
+            index = source.variable or f"{source.cbuffer} byte {source.offset}"
+            index += f" {source.add:+}" if source.add else ""
+        index += " (non-uniform)" if one.non_uniform else ""
+        rows.append(
+            (one.class_, one.kind, one.format, index, ", ".join(one.access) or "unused", " ".join(one.samplers))
+        )
+    return _sparse_table(rows, ("Class", "Kind", "Format", "Index", "Access", "Samplers"), "")
+
+
+def _root_signature(shader: Shader) -> str:
+    if not shader.root_signature:
+        return ""
+    from dxilkit.container.root_signature_text import root_signature_text
+
+    text = root_signature_text(shader.root_signature) or "(empty)"
+    return section(f"Root signature {shader.root_signature.version}", indented(text))
+
+
+def _functions(shader: Shader) -> str:
+    functions = shader.functions or ()
+    if len(functions) < 2 and shader.stage != "library":
+        return ""
+    rows = [
+        (
+            function.name,
+            function.stage,
+            function.counters.insts if function.counters else None,
+            " ".join(resource.name or resource.binding for resource in function.resources or ()),
+            spell({name: value for name, value in function.usage._asdict().items() if value}) if function.usage else "",
+        )
+        for function in functions
+    ]
+    return _sparse_table(rows, ("Name", "Stage", "Instructions", "Resources", "Uses"), "<<>")
+
+
+def _build(shader: Shader) -> str:
+    if not (build := shader.build):
+        return ""
+    rows = {
+        "profile": build.profile,
+        "entry": build.entry,
+        "arguments": " ".join(build.arguments),
+        "defines": " ".join(build.defines),
+        "sources": [source.name for source in build.sources],
+        "libraries": build.libraries,
+    }
+    return facts(rows)
+
+
+def _operations(shader: Shader, commonest: int | None) -> str:
+    """DXIL's operations stand in for the calls that make them."""
+    counts = {**(shader.llvm_ops or {}), **(shader.dxil_ops or {}), **(shader.sm4_ops or {})}
+    if shader.dxil_ops:
+        counts["call"] -= sum(shader.dxil_ops.values())
+    ranked = sorted(((name, count) for name, count in counts.items() if count), key=lambda item: -item[1])[:commonest]
+    rows = ((name, count, "█" * max(1, round(_BAR_WIDTH * count / ranked[0][1]))) for name, count in ranked)
+    return table(rows, align="<>")

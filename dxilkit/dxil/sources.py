@@ -1,0 +1,37 @@
+"""The arguments and sources that a debug module carries, from before PDBs had parts for them."""
+
+from dxilkit.container.build_info import BuildInfo, Source
+from dxilkit.dxil.program import Program
+from dxilkit.dxil.schema import Malformed, Node, expect
+from dxilkit.stages import PROFILES
+
+_PREFIXES = ("dx.source.", "llvm.dbg.")  # the second is the spelling of DXC's first releases
+
+
+def read_embedded_build(program: Program) -> BuildInfo | None:
+    for prefix in _PREFIXES:
+        sources = program.read(f"{prefix}contents", lambda nodes: tuple(map(_source, nodes)))
+        arguments, defines = (program.first(f"{prefix}{name}", _strings) or () for name in ("args", "defines"))
+        if sources or arguments:
+            return BuildInfo(arguments, defines, _entry(program), _profile(program), sources, ())
+    return None
+
+
+def _entry(program: Program) -> str | None:
+    return program.entry.name if program.entry else None
+
+
+def _profile(program: Program) -> str | None:
+    prefix = next((prefix for prefix, stage in PROFILES.items() if stage == program.stage), None)
+    return f"{prefix}_{program.model[0]}_{program.model[1]}" if prefix and program.model else None
+
+
+def _source(node: object) -> Source:
+    match node:
+        case (str(name), str(text), *_):
+            return Source(name, text)
+    raise Malformed("a source file is malformed")
+
+
+def _strings(node: Node) -> tuple[str, ...]:
+    return tuple(expect(str, item, "an item") for item in node)

@@ -1,0 +1,68 @@
+"""A shader as the JSON object that `inspect --json` prints. docs/inspect.md lists every key."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from dxilkit.container.part import Part
+from dxilkit.container.plain import plain
+
+if TYPE_CHECKING:
+    from dxilkit.container.root_signature import RootSignature
+    from dxilkit.container.subobjects import Subobject
+    from dxilkit.shader.model import Shader
+
+SCHEMA = 1
+_ATTRIBUTES = (
+    "path", "member", "offset", "size", "contents", "format", "stage", "model", "entry", "threads", "properties",
+    "features", "parts", "digest_status", "hashes", "counters", "stored_counters", "llvm_ops", "dxil_ops", "sm4_ops",
+    "resources", "heap", "inputs", "outputs", "patch_constants", "usage", "functions", "root_signature", "subobjects",
+    "pipeline_state", "runtime_data", "compiler", "debug_name", "pdb", "build",
+)  # fmt: skip
+
+
+def document(shader: "Shader") -> dict[str, Any]:
+    # Usage comes first so that the program is decoded once, with its bodies.
+    found = {name: as_json(getattr(shader, name)) for name in ("usage", *_ATTRIBUTES)}
+    for function in found["functions"] or ():
+        for resource in function["resources"] or ():
+            del resource["variables"]  # null would say that they were stripped
+    if shader.root_signature:
+        found["root_signature"]["text"] = _text(shader.root_signature)
+    for subobject, described in zip(shader.subobjects, found["subobjects"], strict=True):
+        described["text"] = subobject_text(shader, subobject)
+    if found["runtime_data"]:
+        del found["runtime_data"]["subobjects"]
+    return {"schema": SCHEMA} | {name: found[name] for name in _ATTRIBUTES} | {"warnings": list(shader.warnings)}
+
+
+def as_json(value: Any) -> Any:
+    if isinstance(value, Part):
+        return {"name": value.name, "offset": value.offset, "size": len(value.data)}
+    if hasattr(value, "_fields"):
+        return {_key(name): as_json(item) for name, item in zip(value._fields, value, strict=True)}
+    if isinstance(value, tuple | list):
+        return [as_json(item) for item in value]
+    if isinstance(value, Mapping):
+        return {name: as_json(item) for name, item in value.items()}
+    return plain(value)
+
+
+def subobject_text(shader: "Shader", subobject: "Subobject") -> str | None:
+    """The text of a subobject that is a root signature."""
+    if subobject.root_signature is None:
+        return None
+    from dxilkit.container.root_signature import parse_root_signature
+
+    part = Part("RDAT", 0, subobject.root_signature, shader.origin)
+    parsed = shader.reflection.salvage.attempt(parse_root_signature, part)
+    return _text(parsed) if parsed else None
+
+
+def _text(root_signature: "RootSignature") -> str:
+    from dxilkit.container.root_signature_text import root_signature_text
+
+    return root_signature_text(root_signature)
+
+
+def _key(field: str) -> str:
+    return "class" if field in ("class_", "resource_class") else field

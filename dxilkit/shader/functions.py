@@ -1,0 +1,100 @@
+"""The functions of a shader or library."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dxilkit.analysis.results import Usage
+from dxilkit.bindings import CLASSES, Resource
+from dxilkit.container.features import feature_names
+from dxilkit.counters import Counters
+from dxilkit.dxil.entries import Entry, bare_name
+from dxilkit.dxil.reflection import Reflection
+from dxilkit.dxil.rows import SignatureRow, declared_rows
+from dxilkit.shader.use import HeapResource, heap_resources, used_resource
+
+if TYPE_CHECKING:
+    from dxilkit.analysis.code import Analysis, Use
+    from dxilkit.container.rdat import RdatFunction
+
+
+class Function(NamedTuple):
+    """`counters` are its own. `usage`, `resources` and `heap` include what it calls."""
+
+    name: str
+    mangled_name: str
+    stage: str | None  # None unless it is an entry point
+    properties: dict[str, Any]
+    features: tuple[str, ...] | None  # those that RDAT says it needs
+    inputs: tuple[SignatureRow, ...]
+    outputs: tuple[SignatureRow, ...]
+    patch_constants: tuple[SignatureRow, ...]
+    counters: Counters | None = None
+    usage: Usage | None = None
+    resources: tuple[Resource, ...] | None = None  # only those that it touches, without their variables
+    heap: tuple[HeapResource, ...] | None = None
+
+
+def defined_functions(
+    reflection: Reflection, analysis: "Analysis", counters: Mapping[int, Counters]
+) -> tuple[Function, ...]:
+    records = _records(reflection)
+    entries = {entry.function: entry for entry in analysis.program.entries}
+    by_key = {(resource.class_, resource.id): resource for resource in reflection.bindings}
+
+    def describe(row: int, name: str, entry: Entry | None) -> Function:
+        use = analysis.entry(entry) if entry else analysis.function(row)
+        touched = sorted((by_key[key] for key in use.resources if key in by_key), key=_declaration_order)
+        return _declared(name, entry, records.get(name), use if entry else None)._replace(
+            usage=use.usage,
+            resources=tuple(used_resource(resource, use.resources) for resource in touched),
+            heap=heap_resources(use.heap, reflection.resources) if use.heap else (),
+        )
+
+    functions = []
+    for definition in analysis.program.module.definitions:
+        entry = entries.get(definition)
+        name = definition.name or (entry.name if entry else "")
+        function = reflection.salvage.attempt(describe, definition.row, name, entry)
+        function = function or _declared(name, entry, records.get(name), None)
+        functions.append(function._replace(counters=counters.get(definition.row)))
+    return tuple(functions)
+
+
+def listed_functions(reflection: Reflection) -> tuple[Function, ...]:
+    """Those of a container with no code: its entry points, and the exports that RDAT lists."""
+    records = _records(reflection)
+    entries = {entry.name: entry for entry in reflection.head.entries} if reflection.head else {}
+    by_key = {(resource.class_, resource.id): resource for resource in reflection.bindings}
+    functions = []
+    for name in {**entries, **records}:
+        function = _declared(name, entries.get(name), records.get(name), None)
+        if name in records:
+            keys = ((resource.resource_class, resource.id) for resource in records[name].resources)
+            function = function._replace(resources=tuple(by_key[key] for key in keys if key in by_key))
+        functions.append(function)
+    return tuple(functions)
+
+
+def _declaration_order(resource: Resource) -> tuple[int, int]:
+    return CLASSES.index(resource.class_), resource.id
+
+
+def _records(reflection: Reflection) -> "dict[str, RdatFunction]":
+    return {record.name: record for record in reflection.runtime_data.functions} if reflection.runtime_data else {}
+
+
+def _declared(name: str, entry: Entry | None, record: "RdatFunction | None", use: "Use | None") -> Function:
+    inputs, outputs, patch_constants = (
+        declared_rows(getattr(entry, which, ()), getattr(use.signatures, which) if use else None)
+        for which in ("inputs", "outputs", "patch_constants")
+    )
+    return Function(
+        bare_name(name),
+        name,
+        entry.stage if entry else None,
+        entry.properties if entry else {},
+        feature_names(record.feature_flags) if record else None,
+        inputs,
+        outputs,
+        patch_constants,
+    )
