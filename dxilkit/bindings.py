@@ -1,5 +1,6 @@
 """What a shader binds, in the same terms for DXIL and for shader models 4 and 5."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 # In the order of DXIL::ResourceClass, DXIL::ResourceKind and DXIL::ComponentType.
@@ -85,9 +86,12 @@ class Resource(NamedTuple):
         return f"{REGISTER_LETTERS[self.class_]}{register}" + (f",space{self.space}" if self.space else "")
 
 
-def name_in(names: tuple[str, ...], number: int) -> str:
+def name_in(names: Sequence[str] | Mapping[int, str], number: int) -> str:
     """The name of an enumerator. One that is newer than the list stays a number."""
-    return names[number] if 0 <= number < len(names) else str(number)
+    try:
+        return names[number] if number >= 0 else str(number)
+    except LookupError:
+        return str(number)
 
 
 def table_order(resource: Resource) -> int:

@@ -118,7 +118,7 @@ def _node_port(node: object) -> Properties:
     flags, record = number(tags, 1, what) or 0, tagged(tags.get(2), what)
     shared_with, array_size = number(tags, 4, what), number(tags, 5, what)
     return {
-        "kind": NODE_IO_KINDS.get(flags & _NODE_IO_KIND, str(flags & _NODE_IO_KIND)),
+        "kind": name_in(NODE_IO_KINDS, flags & _NODE_IO_KIND),
         "node_id": _node_id(tags[0]) if 0 in tags else None,
         "record_size": number(record, 0, what),
         "record_alignment": number(record, 2, what),

@@ -9,6 +9,7 @@ from dxilkit.bindings import Resource, Variable
 from dxilkit.container import program as stored
 from dxilkit.container.reading import Container
 from dxilkit.dxil.program import Program
+from dxilkit.dxil.resources import Key, key_of, read_names
 from dxilkit.dxil.salvage import Salvage
 from dxilkit.ir.module import Module
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from dxilkit.container.rdat import RuntimeData
 
 PdbPlace: TypeAlias = "str | os.PathLike[str] | PdbFinder"
-_Key: TypeAlias = tuple[str, int, int | None, int | None]
 _T = TypeVar("_T")
 _LAID_OUT = ("CBuffer", "TBuffer", "StructuredBuffer")
 
@@ -55,20 +55,20 @@ class Reflection:
     def bindings(self) -> tuple[Resource, ...]:
         """The declared resources, named if anything at hand still has their names."""
         resources = self.head.resources if self.head else ()
-        nameless = {_key(resource) for resource in resources if resource.name is None}
+        nameless = {key_of(resource) for resource in resources if resource.name is None}
         names = self._gather(nameless, _names)
         if len(names) < len(nameless) and self.runtime_data:
             by_id = {(known.resource_class, known.id): known.name for known in self.runtime_data.resources}
             names = {key: name for key in nameless if (name := by_id.get((key[0], key[1])))} | names
-        return tuple([Resource(resource.name or names.get(_key(resource)), *resource[1:]) for resource in resources])
+        return tuple([Resource(resource.name or names.get(key_of(resource)), *resource[1:]) for resource in resources])
 
     @cached_property
     def resources(self) -> tuple[Resource, ...]:
         """`bindings`, with the variables of each buffer."""
-        buffers = {_key(resource) for resource in self.bindings if resource.kind in _LAID_OUT}
+        buffers = {key_of(resource) for resource in self.bindings if resource.kind in _LAID_OUT}
         own = self.salvage.attempt(_layouts, self.head) if self.head and buffers else None
         layouts = self._gather(buffers - set(own or ()), _layouts) | (own or {})
-        return tuple(resource._replace(variables=layouts.get(_key(resource))) for resource in self.bindings)
+        return tuple(resource._replace(variables=layouts.get(key_of(resource))) for resource in self.bindings)
 
     @cached_property
     def runtime_data(self) -> "RuntimeData | None":
@@ -105,8 +105,8 @@ class Reflection:
         found = (self.side_program(name, in_pdb=in_pdb) for in_pdb in (False, True) for name in names)
         return filter(None, found)
 
-    def _gather(self, wanted: set[_Key], read: Callable[[Program], dict[_Key, _T]]) -> dict[_Key, _T]:
-        found: dict[_Key, _T] = {}
+    def _gather(self, wanted: set[Key], read: Callable[[Program], dict[Key, _T]]) -> dict[Key, _T]:
+        found: dict[Key, _T] = {}
         programs = self.side_programs("STAT", "ILDB")
         while not wanted <= found.keys() and (program := next(programs, None)):
             found = (self.salvage.attempt(read, program) or {}) | found
@@ -124,18 +124,13 @@ def _load_side(container: Container, name: str, in_pdb: bool) -> Program | None:
     return _load(container.program) if in_pdb and name == "ILDB" and container.bare and container.program else None
 
 
-def _key(resource: Resource) -> _Key:
-    """The binding is part of the key, so that a stale module cannot give a resource another's name."""
-    return resource.class_, resource.id, resource.space, resource.register
+def _names(program: Program) -> dict[Key, str]:
+    return program.first("dx.resources", read_names) or {}
 
 
-def _names(program: Program) -> dict[_Key, str]:
-    return {_key(resource): resource.name for resource in program.resources if resource.name}
-
-
-def _layouts(program: Program) -> dict[_Key, tuple[Variable, ...]]:
+def _layouts(program: Program) -> dict[Key, tuple[Variable, ...]]:
     from dxilkit.dxil.layouts import Layouts
 
     layouts = Layouts(program)
-    found = ((_key(declared.resource), layouts.variables(declared)) for declared in program.declarations)
+    found = ((key_of(declared.resource), layouts.variables(declared)) for declared in program.declarations)
     return {key: variables for key, variables in found if variables is not None}

@@ -1,12 +1,17 @@
 """The resource records of dx.resources."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeAlias
 
 from dxilkit.bindings import CLASSES, FORMATS, KINDS, UNSET, UNTYPED_FORMATS, Resource, name_in
 from dxilkit.dxil.schema import Malformed, Node, items, number, tagged
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
+
+# What matches a resource across modules. It includes the binding, so that a stale module cannot misname one.
+Key: TypeAlias = tuple[str, int, int | None, int | None]
+_Common: TypeAlias = tuple[str | None, str, int, int | None, int | None, int | None]  # the first fields of a Resource
 
 FEEDBACK_KINDS = ("MinMip", "MipRegionUsed")
 TYPED_KINDS = frozenset(KINDS[KINDS.index("Texture1D") : KINDS.index("TypedBuffer") + 1])
@@ -23,11 +28,17 @@ class Declaration(NamedTuple):
 
 def read_declarations(lists: object) -> tuple[Declaration, ...]:
     """`lists` holds one list of records for each class."""
-    return tuple(
-        _declaration(class_, record)
-        for class_, records in zip(CLASSES, items(lists, "the resource lists"), strict=False)
-        for record in items(records, f"the {class_} list")
-    )
+    return tuple([_declaration(class_, record) for class_, record in _records(lists)])
+
+
+def read_names(lists: object) -> dict[Key, str]:
+    """Only the names, which is all that most callers want of STAT."""
+    records = (_common_fields(class_, record) for class_, record in _records(lists))
+    return {(class_, id_, space, register): name for name, class_, id_, space, register, _ in records if name}
+
+
+def key_of(resource: Resource) -> Key:
+    return resource.class_, resource.id, resource.space, resource.register
 
 
 def split_arrays(type_: Type) -> tuple[list[int], Type]:
@@ -45,21 +56,41 @@ def wrapped_type(declared: Type | None) -> Type | None:
     return wrapper.members[0] if wrapper and wrapper.kind == "struct" and wrapper.members else None
 
 
-def _declaration(class_: str, record: Any) -> Declaration:
+def _records(lists: object) -> Iterator[tuple[str, Any]]:
+    for class_, records in zip(CLASSES, items(lists, "the resource lists"), strict=False):
+        for record in items(records, "a resource list"):
+            yield class_, record
+
+
+def _common_fields(class_: str, record: object) -> _Common:
     match record:
-        case (int(id_), symbol, str() | None as name, int(space), int(register), int(count), *rest):
-            symbol, declared = _symbol_and_type(symbol)
-            resource = Resource(
+        case (int(id_), _, str() | None as name, int(space), int(register), int(count), *_):
+            return (
                 name or None,
                 class_,
                 id_,
                 None if space == UNSET else space,
                 None if register == UNSET else register,
                 None if count == UNSET else count,
-                **_particulars(class_, rest, declared),
             )
-            return Declaration(resource, symbol, declared, record)
     raise Malformed(f"a {class_} record is malformed")
+
+
+def _declaration(class_: str, record: Any) -> Declaration:
+    common = _common_fields(class_, record)
+    symbol, declared = _symbol_and_type(record[1])
+    match class_, record[6:]:
+        case "srv", (int(kind), int(samples), tags, *_):
+            resource = _view(common, kind, tags, declared, samples=samples)
+        case "uav", (int(kind), int(coherent), int(counter), int(ordered), tags, *_):
+            resource = _view(common, kind, tags, declared, coherent=coherent, counter=counter, ordered=ordered)
+        case "cbuffer", (int(size), *_):
+            resource = Resource(*common, "CBuffer", size=size)
+        case "sampler", (int(mode), *_):
+            resource = Resource(*common, "Sampler", comparison=mode == _COMPARISON)
+        case _:
+            raise Malformed(f"a {class_} record is malformed")
+    return Declaration(resource, symbol, declared, record)
 
 
 def _symbol_and_type(symbol: object) -> tuple[Value | None, Type | None]:
@@ -72,33 +103,34 @@ def _symbol_and_type(symbol: object) -> tuple[Value | None, Type | None]:
     return symbol, declared
 
 
-def _particulars(class_: str, fields: list[Any], declared: Type | None) -> dict[str, Any]:
-    match class_, fields:
-        case "srv", (int(kind), int(samples), tags, *_):
-            return _view(kind, tags, declared) | {"samples": samples or None}
-        case "uav", (int(kind), int(coherent), int(counter), int(ordered), tags, *_):
-            flags = {"globally_coherent": bool(coherent), "counter": bool(counter), "rasterizer_ordered": bool(ordered)}
-            return _view(kind, tags, declared) | flags
-        case "cbuffer", (int(size), *_):
-            return {"kind": "CBuffer", "size": size}
-        case "sampler", (int(mode), *_):
-            return {"kind": "Sampler", "comparison": mode == _COMPARISON}
-    raise Malformed(f"a {class_} record is malformed")
-
-
-def _view(shape: int, node: object, declared: Type | None) -> dict[str, Any]:
+def _view(
+    common: _Common,
+    shape: int,
+    node: object,
+    declared: Type | None,
+    *,
+    samples: int = 0,
+    coherent: int = 0,
+    counter: int = 0,
+    ordered: int = 0,
+) -> Resource:
     what = "a resource's property list"
     kind, tags = name_in(KINDS, shape), tagged(node, what)
     element, feedback = number(tags, _ELEMENT_TYPE, what), number(tags, _FEEDBACK, what)
-    return {
-        "kind": kind,
-        "format": UNTYPED_FORMATS.get(kind) or (name_in(FORMATS, element) if element else None),
-        "components": _components(wrapped_type(declared)) if kind in TYPED_KINDS else None,
-        "stride": number(tags, _STRIDE, what),
-        "feedback": None if feedback is None else name_in(FEEDBACK_KINDS, feedback),
-        "atomic64": bool(tags.get(_ATOMIC64)),
-        "reorder_coherent": bool(tags.get(_REORDER_COHERENT)),
-    }
+    return Resource(
+        *common,
+        kind,
+        format=UNTYPED_FORMATS.get(kind) or (name_in(FORMATS, element) if element else None),
+        components=_components(wrapped_type(declared)) if kind in TYPED_KINDS else None,
+        stride=number(tags, _STRIDE, what),
+        samples=samples or None,
+        feedback=None if feedback is None else name_in(FEEDBACK_KINDS, feedback),
+        counter=bool(counter),
+        globally_coherent=bool(coherent),
+        reorder_coherent=bool(tags.get(_REORDER_COHERENT)),
+        rasterizer_ordered=bool(ordered),
+        atomic64=bool(tags.get(_ATOMIC64)),
+    )
 
 
 def _components(texel: Type | None) -> int | None:

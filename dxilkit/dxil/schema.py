@@ -35,11 +35,9 @@ def tagged(node: object, what: str) -> dict[Any, Any]:
     """A list in which tags and values alternate."""
     if node is None:
         return {}
-    fields = expect(tuple, node, what)
-    tags = fields[::2]
-    if len(fields) % 2 or not all(isinstance(tag, int | str) for tag in tags):
+    if not isinstance(node, tuple) or len(node) % 2:
         raise Malformed(f"{what} is not a list of tags and values")
-    return dict(zip(tags, fields[1::2], strict=True))
+    return dict(zip(node[::2], node[1::2], strict=True))
 
 
 def number(tags: dict[int, Any], tag: int, what: str) -> int | None:

@@ -32,6 +32,8 @@ def document(shader: "Shader") -> dict[str, Any]:
         described["text"] = subobject_text(shader, subobject)
     if found["runtime_data"]:
         del found["runtime_data"]["subobjects"]
+        for function in found["runtime_data"]["functions"]:
+            function["resources"] = [resource["name"] for resource in function["resources"]]
     return {"schema": SCHEMA} | {name: found[name] for name in _ATTRIBUTES} | {"warnings": list(shader.warnings)}
 
 
