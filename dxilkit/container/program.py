@@ -58,6 +58,8 @@ def holds_bitcode(part: Part) -> bool:
 def parse_program(part: Part) -> Program:
     if part.name in _TOKEN_PARTS:
         header = part.record(_VERSION, "the program header")
+        if header.dwords < 2:
+            raise part.error(f"the program needs 2 tokens, has {header.dwords}", 4)
         form, dxil_version, code = "dxbc", None, part.slice(0, 4 * header.dwords, "the program")
     else:
         header = part.record(_HEADER, "the program header")
