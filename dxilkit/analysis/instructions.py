@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ from dxilkit.ir.module import Module
 from dxilkit.ir.tables import NONE, ValueKind
 from dxilkit.ir.types import Type
 from dxilkit.operations import opcodes
+
+Selection: TypeAlias = NDArray[np.bool_] | slice  # of a scope's instructions
 
 LLVM = opcodes("llvm")
 DXIL = opcodes("dxil")
@@ -167,7 +169,7 @@ class Scope:
         rows: list[int] = self.rows[self.instructions["opcode"] == LLVM[opcode]].tolist()
         return rows
 
-    def operands_of(self, chosen: NDArray[np.bool_] | slice) -> NDArray[np.int32]:
+    def operands_of(self, chosen: Selection) -> NDArray[np.int32]:
         """The values that some of `instructions` use."""
         first, count = self.instructions["first_operand"][chosen], self.instructions["operand_count"][chosen]
         values = self.code.tables.operands[runs(first, count)]

@@ -58,11 +58,7 @@ def signature_use(scope: Scope, entry: Entry | None) -> SignatureUse:
 
 def column_mask(element: Element) -> int:
     """The register columns that an element takes."""
-    return ((1 << min(element.columns, 4)) - 1) << _first_column(element) & 0xF
-
-
-def letters(mask: int) -> str:
-    return "".join(letter for bit, letter in enumerate("xyzw") if mask >> bit & 1)
+    return (1 << element.columns) - 1 << max(element.start_column, 0)
 
 
 def stray_accesses(scope: Scope, entry: Entry) -> Iterator[tuple[str, int | None]]:
@@ -81,10 +77,6 @@ def stray_accesses(scope: Scope, entry: Entry) -> Iterator[tuple[str, int | None
                     yield name, id_
 
 
-def _first_column(element: Element) -> int:
-    return min(max(element.start_column, 0), 4)
-
-
 def _address(code: Code, call: int) -> tuple[int | None, int | None, int | None]:
     return code.constant(call, 1), code.constant(call, 2), code.constant(call, 3)
 
@@ -96,7 +88,8 @@ def _masks(code: Code, elements: Sequence[Element], calls: Iterable[int]) -> Mas
     by_id = {element.id: [element] for element in elements} if addresses else {}
     for id_, row, column in addresses:
         for element in elements if id_ is None else by_id.get(id_, ()):
-            mask = column_mask(element) & (0xF if column is None else 1 << _first_column(element) + min(column, 4))
+            mask = column_mask(element)
+            mask &= mask if column is None else (mask & -mask) << min(column, 4)
             rows = range(len(element.indices)) if row is None else [row]
             code.spend(len(rows))
             for at in rows:

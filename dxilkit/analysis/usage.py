@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from dxilkit.analysis.instructions import LLVM, Scope
+from dxilkit.analysis.instructions import LLVM, Scope, Selection
 from dxilkit.analysis.results import Usage
 from dxilkit.dxil.program import Program
 from dxilkit.ir.codes import TypeCode
@@ -38,7 +38,8 @@ _ADDRESSING[[LLVM[name] for name in ("getelementptr", "extractelement", "inserte
 def usage(scope: Scope, program: Program) -> Usage:
     code = scope.code
     found = {feature for operation in scope.calls for feature in _features(operation)}
-    scalars = {(type_.scalar.kind, type_.scalar.bits) for type_ in computed_types(scope)}
+    computing = ~_ADDRESSING[scope.instructions["opcode"]] | (scope.instructions["operation"] != NONE)
+    scalars = {(type_.scalar.kind, type_.scalar.bits) for type_ in number_types(scope, slice(None), computing)}
     for scalar, name in {("half", 16): "fp16", ("integer", 16): "int16"}.items():
         if scalar in scalars:
             found.add(f"min_{name}" if program.min_precision else name)
@@ -58,14 +59,12 @@ def usage(scope: Scope, program: Program) -> Usage:
     )
 
 
-def computed_types(scope: Scope) -> list[Type]:
-    """The types of the values that the instructions compute with."""
-    instructions, tables = scope.instructions, scope.code.tables
-    operands = scope.operands_of(~_ADDRESSING[instructions["opcode"]] | (instructions["operation"] != NONE))
+def number_types(scope: Scope, giving: Selection, taking: Selection) -> list[Type]:
+    """The types that some of a scope's instructions give, and that some take, less pointers and structs."""
+    tables = scope.code.tables
     present = np.zeros(len(tables.types) + 1, bool)  # the last place takes NONE
-    present[instructions["type"]] = present[tables.values["type"][operands]] = True
-    kinds = tables.types["kind"]
-    numbers = present[:-1] & (kinds != TypeCode.POINTER) & (tables.types["member_count"] == 0)
+    present[scope.instructions["type"][giving]] = present[tables.values["type"][scope.operands_of(taking)]] = True
+    numbers = present[:-1] & (tables.types["kind"] != TypeCode.POINTER) & (tables.types["member_count"] == 0)
     return [scope.code.module.type(row) for row in np.flatnonzero(numbers).tolist()]
 
 
