@@ -24,14 +24,14 @@ TOTALS = {
 }
 WASTE = ("code_hash", "debug_bytes", "reflection_bytes")
 BINDINGS = ("binds", "reads", "writes", "unused")
-HASHES = ("digest", "shader_hash", "vkd3d_hash", "migoto_hash", "reshade_hash")
+HASHES = ("digest", "shader_hash", "vkd3d_proton", "migoto", "reshade")
 GROUPS = ("waste", "usage", "bindings", "hashes", "llvm_ops", "dxil_ops", "sm4_ops")
 
 # A column's kind is its numpy type. Null is -1 in a number, None in text, and b"" in a hash.
 NUMBER, TEXT, HASH = np.dtype(np.int64), np.dtype(object), np.dtype("S16")
 NULL = -1
 _NULLS = {NUMBER: NULL, TEXT: None, HASH: b""}
-_TEXT_COLUMNS = {"path", "name", "member", "format", "stage", "model", "error", "skipped", *BINDINGS, *HASHES}
+_TEXT_COLUMNS = {"path", "name", "member", "format", "stage", "model", "error", *BINDINGS, *HASHES}
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -86,6 +86,14 @@ def nulls(name: str, length: int) -> Column:
 def from_values(name: str, values: Sequence[object]) -> Column:
     null = _NULLS[kind(name)]
     return np.array([null if value is None else value for value in values], kind(name))
+
+
+def text_column(texts: Sequence[str | None], slashes: bool = False) -> Column:
+    """Names from files, made storable. With `slashes`, as in `name` and `member`, a backslash becomes a slash."""
+    joined = "".join(filter(None, texts))
+    if "" in texts or not joined.isprintable() or (slashes and "\\" in joined):
+        texts = [storable(text.replace("\\", "/") if slashes else text) if text else None for text in texts]
+    return np.fromiter(texts, TEXT, len(texts))
 
 
 def to_values(column: Column) -> list[Any]:

@@ -1,0 +1,87 @@
+"""The columns that need a `Shader`: usage, bindings, lookup hashes, histograms, and bare bitcode's stage and model."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from dxilkit.bindings import REGISTER_LETTERS, Resource
+from dxilkit.bulk import columns
+from dxilkit.bulk.sources.items import Found
+from dxilkit.bulk.table import Table
+from dxilkit.container.lookup import LOOKUP_HASHES
+from dxilkit.errors import InputError
+from dxilkit.operations import opcodes
+from dxilkit.shader import Shader
+
+Details = Mapping[str, int | str | None]
+
+
+def fill_details(table: Table, found: Mapping[int, Found]) -> None:
+    """Fill in these rows. One whose metadata is damaged keeps its counters, and gains an error."""
+    wanted = {group: [name for name in columns.group(group) if name in table.columns] for group in _FINDERS}
+    for name in (name for group, names in wanted.items() if group.endswith("_ops") for name in names):
+        table.columns[name][list(found)] = 0
+    for row, (origin, data) in found.items():
+        try:
+            shader = Shader(data, origin)
+            details = {"stage": shader.stage, "model": shader.model} if table.columns["model"][row] is None else {}
+            _store(table, row, details)
+            for group, names in wanted.items():
+                if names:
+                    _store(table, row, _FINDERS[group](shader, names))
+        except InputError as error:
+            table.columns["error"][row] = columns.storable(error.detail)
+
+
+def _store(table: Table, row: int, details: Details) -> None:
+    for name, value in details.items():
+        if value is not None and name in table.columns:
+            table.columns[name][row] = value
+
+
+def _usage(shader: Shader, names: list[str]) -> Details:
+    return shader.usage._asdict() if shader.usage else {}
+
+
+def _bindings(shader: Shader, names: list[str]) -> Details:
+    resources = shader.bindings if names == ["binds"] else shader.resources
+    if resources is None:
+        return {}
+    details = {"binds": _registers(resources)}
+    if all(resource.access is not None for resource in resources):
+        for name, kinds in (("reads", {"read", "atomic"}), ("writes", {"write", "atomic"})):
+            details[name] = _registers(resource for resource in resources if kinds.intersection(resource.access or ()))
+        details["unused"] = _registers(resource for resource in resources if not resource.access)
+    return details
+
+
+def _registers(resources: Iterable[Resource]) -> str:
+    """As in `t0 u2-u5 t8-,space1`. No registers is "none", since null means that the file does not say."""
+    return " ".join(map(_span, resources)) or "none"
+
+
+def _span(resource: Resource) -> str:
+    first, comma, space = resource.binding.partition(",")
+    if resource.register is None or resource.count in (0, 1):
+        return resource.binding
+    last = f"{REGISTER_LETTERS[resource.class_]}{resource.register + resource.count - 1}" if resource.count else ""
+    return f"{first}-{last}{comma}{space}"
+
+
+def _hashes(shader: Shader, names: list[str]) -> Details:
+    return {name: LOOKUP_HASHES[name](shader.container) for name in names}
+
+
+def _histogram(table: str) -> Callable[[Shader, list[str]], Details]:
+    def find(shader: Shader, names: list[str]) -> Details:
+        histogram, known = getattr(shader, f"{table}_ops") or {}, opcodes(table)
+        details = {f"{table}_{name}": count for name, count in histogram.items() if name in known}
+        return {**details, f"{table}_other": sum(histogram.values()) - sum(details.values())}
+
+    return find
+
+
+_FINDERS = {
+    "hashes": _hashes,
+    **{f"{table}_ops": _histogram(table) for table in ("llvm", "dxil", "sm4")},
+    "usage": _usage,
+    "bindings": _bindings,
+}

@@ -1,0 +1,202 @@
+"""One batch of a scan: files or containers in, columns out. Runs on any thread, or on a cluster's worker.
+
+A measured table has no `path` or `name`, so that a cache can keep it however the scan's root is spelled. In their
+place it has `file`, a position in the batch, and `outcome`, since it also has a line for whatever gave no row.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain, repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_digest
+
+from dxilkit import counting
+from dxilkit.bulk import columns
+from dxilkit.bulk.columns import HASH, STANDARD, WASTE, Column
+from dxilkit.bulk.sources.items import Damaged, Found, Item, Skipped
+from dxilkit.bulk.table import Table, concatenate
+from dxilkit.bulk.walking import File
+from dxilkit.counters import COUNTER_NAMES
+from dxilkit.errors import FormatError, InputError, Origin
+from dxilkit.stages import STAGES
+
+# The outcomes. All but ROW, CODELESS, LARGE and END have their reason in `error`.
+ROW = 0  # a shader, sound or damaged
+UNREADABLE = 1  # a row too, but one that a cache must not keep: the next attempt may succeed
+CODELESS = 2
+FOREIGN = 3
+OUT_OF_REACH = 4  # a known pack whose shaders cannot be read
+LARGE = 5  # a file that is left to be measured in pieces
+END = 6  # closes the last piece of a large file
+
+LARGE_BYTES = 256 << 10
+_ARENA_BYTES = 2 << 20
+_PIECE_ITEMS = 1024
+_PIECE_BYTES = 4 << 20
+_ALWAYS = ("member", "offset", "size", "format", "stage", "model", "hash", *COUNTER_NAMES, "error")
+_FORMATS = np.array(counting.FORMATS, object)
+_STAGES = np.array([*STAGES, None], object)
+
+# What a piece is made of: a file's position in its batch, and an item or a bare outcome.
+Entry = tuple[int, Item | int]
+
+
+def measured_names(names: Iterable[str]) -> tuple[str, ...]:
+    """What must be measured to give these columns, in an order that does not depend on theirs."""
+    return (*_ALWAYS, *sorted(set(columns.stored(names)).difference(STANDARD)))
+
+
+def needs_python(names: Iterable[str]) -> bool:
+    """Whether any of these columns is worked out shader by shader."""
+    return not set(names).issubset((*STANDARD, *WASTE))
+
+
+def measure_files(files: Sequence[File], names: Sequence[str]) -> Table:
+    """Lone containers never become Python objects. Any other file is handed to `sources`, or marked LARGE."""
+    paths = ["" if file.named or file.problem else file.path for file in files]
+    arena, tables, done = bytearray(_ARENA_BYTES), [], 0
+    while done < len(files):
+        starts, sizes = counting.read_files(paths[done:], arena, LARGE_BYTES)
+        tables += _measure_arena(files, done, memoryview(arena), starts, sizes, names)
+        done += len(starts)
+    return in_file_order(tables)
+
+
+def measure_entries(entries: Sequence[Entry], names: Sequence[str]) -> Table:
+    found = [item for _, item in entries if type(item) is Found]
+    tables = [_measure_found(found, names)] if found else []
+    if len(found) < len(entries):
+        tables.append(_lines_without_code([item for _, item in entries if type(item) is not Found], names))
+        places = np.argsort([type(item) is not Found for _, item in entries], kind="stable")
+        tables = [concatenate(tables).take(np.argsort(places))]
+    tables[0].columns["file"] = np.array([position for position, _ in entries], np.int32)
+    return tables[0]
+
+
+def pieces(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """Runs that are worth a task and small enough to hold. The same input is always cut at the same places."""
+    piece, size = [], 0
+    for entry in entries:
+        piece.append(entry)
+        size += len(entry[1].data) if type(entry[1]) is Found else 0
+        if len(piece) >= _PIECE_ITEMS or size >= _PIECE_BYTES:
+            yield piece
+            piece, size = [], 0
+    if piece:
+        yield piece
+
+
+def pieces_of_file(items: Iterable[Item]) -> Iterator[list[Entry]]:
+    return pieces(zip(repeat(0), chain(items, [END])))
+
+
+def unlisted(file: File) -> Damaged:
+    return Damaged(Origin(file.path), InputError(file.problem or "", file.path))
+
+
+def in_file_order(tables: Sequence[Table]) -> Table:
+    table = tables[0] if len(tables) == 1 else concatenate(tables)
+    positions = table.columns["file"]
+    return table.take(np.argsort(positions, kind="stable")) if (positions[1:] < positions[:-1]).any() else table
+
+
+def _measure_arena(
+    files: Sequence[File], first: int, arena: memoryview, starts: Column, sizes: Column, names: Sequence[str]
+) -> Iterator[Table]:
+    rows, faults = counting.tally_spans(arena, starts, sizes)
+    lone = (rows["size"] == sizes) & (rows["major"] >= 0) & (not needs_python(names))
+    lone[list(faults)] = False
+    spans = [arena[start:end] for start, end in zip(starts.tolist(), (starts + sizes).tolist(), strict=True)]
+    others = np.flatnonzero(~lone).tolist()
+    if len(others) < len(spans):
+        kept = np.flatnonzero(lone)
+        table = _tallied(rows[kept] if others else rows, [spans[at] for at in kept.tolist()], names)
+        table.columns["file"] = kept + first
+        yield table
+    entries = (
+        (first + at, item)
+        for at in others
+        for item in _items(files[first + at], None if sizes[at] == counting.UNREAD else spans[at])
+    )
+    yield from (measure_entries(piece, names) for piece in pieces(entries))
+
+
+def _items(file: File, data: memoryview | None) -> Iterable[Item | int]:
+    from dxilkit.bulk.sources.reading import read_buffer
+
+    if file.problem:
+        return [unlisted(file)]
+    return [LARGE] if data is None else read_buffer(data, file.path)
+
+
+def _tallied(rows: NDArray[Any], buffers: Sequence[counting.Buffer], names: Sequence[str]) -> Table:
+    found = dict(zip(COUNTER_NAMES, counting.counter_matrix(rows).T.copy(), strict=True))
+    found |= {
+        "outcome": np.where(rows["format"] == 0, CODELESS, ROW).astype(np.int8),
+        "offset": np.zeros(len(rows), np.int64),
+        "size": rows["size"].copy(),
+        "format": _FORMATS[rows["format"]],
+        "stage": _STAGES[np.minimum(rows["stage"], len(STAGES))],
+        "model": _models()[np.where(rows["major"] < 0, -1, rows["major"] * 16 + rows["minor"])],
+        "hash": _hashes(buffers),
+    }
+    found |= {name: rows[name].copy() for name in ("debug_bytes", "reflection_bytes") if name in names}
+    if "code_hash" in names:
+        spans = zip(buffers, rows["code_start"].tolist(), rows["code_size"].tolist(), strict=True)
+        found["code_hash"] = _hashes([buffer[start : start + size] for buffer, start, size in spans])
+    return Table(found | {name: columns.nulls(name, len(rows)) for name in names if name not in found})
+
+
+def _measure_found(found: Sequence[Found], names: Sequence[str]) -> Table:
+    origins, buffers = zip(*found, strict=True)
+    rows, faults = counting.tally(buffers)
+    table = _tallied(rows, buffers, names)
+    table.columns["size"] = np.fromiter(map(len, buffers), np.int64)
+    table.columns |= _places(origins)
+    for at, fault in faults.items():
+        table.columns["outcome"][at] = ROW
+        table.columns["error"][at] = columns.storable(counting.native_error(fault, origins[at]).detail)
+    for name in (*COUNTER_NAMES, *WASTE) if faults else ():
+        if name in names:
+            table.columns[name][list(faults)] = columns.nulls(name, 1)
+    wanting = (rows["format"] != 0) & ((rows["major"] < 0) | needs_python(names))
+    wanting[list(faults)] = False
+    if wanting.any():
+        from dxilkit.bulk.details import fill_details
+
+        fill_details(table, {at: found[at] for at in np.flatnonzero(wanting).tolist()})
+    return table
+
+
+def _lines_without_code(items: Sequence[Item | int], names: Sequence[str]) -> Table:
+    outcomes, reasons = zip(*map(_outcome, items), strict=True)
+    found = {name: columns.nulls(name, len(items)) for name in names}
+    found |= _places([Origin() if isinstance(item, int) else item.origin for item in items])
+    found["error"] = np.array([columns.storable(reason) or None for reason in reasons], object)
+    return Table({**found, "outcome": np.array(outcomes, np.int8)})
+
+
+def _outcome(item: Item | int) -> tuple[int, str]:
+    if isinstance(item, Damaged):
+        return ROW if isinstance(item.error, FormatError) else UNREADABLE, item.error.detail
+    if isinstance(item, Skipped):
+        return OUT_OF_REACH if item.known else FOREIGN, item.reason
+    assert isinstance(item, int)
+    return item, ""
+
+
+def _places(origins: Sequence[Origin]) -> dict[str, Column]:
+    _, members, offsets = zip(*origins, strict=True)
+    return {"member": columns.text_column(members, slashes=True), "offset": np.array(offsets, np.int64)}
+
+
+def _hashes(buffers: Iterable[counting.Buffer]) -> Column:
+    return np.frombuffer(bytearray(b"".join(map(xxh3_64_digest, buffers)).hex(), "ascii"), HASH)
+
+
+@cache
+def _models() -> Column:
+    return np.array([*(f"{major}.{minor}" for major in range(16) for minor in range(16)), None], object)

@@ -1,0 +1,129 @@
+"""A scan: files, folders, packs and saved scans in, rows out."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from itertools import groupby
+from typing import TypeAlias
+
+from dxilkit.bulk import measuring
+from dxilkit.bulk.caching import open_cache
+from dxilkit.bulk.columns import STANDARD, expand, stored
+from dxilkit.bulk.querying import Query
+from dxilkit.bulk.saved.reading import read_saved, saved_columns
+from dxilkit.bulk.scheduling import scan_files
+from dxilkit.bulk.table import Census, Table, concatenate, empty
+from dxilkit.bulk.walking import STDIN, File
+from dxilkit.bulk.workers import Workers, threads
+from dxilkit.errors import InputError, UnsupportedError, UsageError
+
+Path: TypeAlias = str | os.PathLike[str]
+
+_DRAFT = re.compile(r"\.dxilkit-[0-9a-f]+\.tmp")  # an output that is being written
+
+
+def scan(
+    paths: Path | Iterable[Path],
+    *,
+    columns: str | Iterable[str] = (),
+    where: str | None = None,
+    sort: str | None = None,
+    top: int | None = None,
+    unique: bool = False,
+    jobs: int | None = None,
+    cache: Path | None = None,
+    cluster: str | None = None,
+) -> Table:
+    """One row for each shader in these files, folders, packs or saved scans. The options are those of the command.
+
+    A damaged shader is a row with `error`. What gave no row is in the table's `census`.
+    """
+    roots = [os.fsdecode(path) for path in ([paths] if isinstance(paths, str | bytes | os.PathLike) else paths)]
+    names = output_columns(roots, [columns] if isinstance(columns, str) else columns)
+    query = Query(where, sort, top, unique)
+    batches = scan_batches(roots, (*names, *query.columns), jobs=jobs, cache=cache, cluster=cluster)
+    return concatenate(batch.select(names) for batch in query.order(query.filter(batches)))
+
+
+def output_columns(paths: Sequence[str], requests: Iterable[str]) -> tuple[str, ...]:
+    """The standard columns, those that were asked for, and those that every input was saved with."""
+    asked = expand(name for request in requests for name in request.replace(",", " ").split())
+    return tuple(dict.fromkeys([*STANDARD, *shared_columns(paths), *asked]))
+
+
+def shared_columns(paths: Sequence[str]) -> list[str]:
+    """The columns that all of `paths` were saved with, if all are saved scans."""
+    shared: list[str] | None = None
+    for path in paths:
+        present = saved_columns(path) or ()
+        if not (shared := [name for name in shared or present if name in present]):
+            break
+    return shared or []
+
+
+def scan_batches(
+    paths: Sequence[str],
+    names: Sequence[str] = STANDARD,
+    *,
+    jobs: int | None = None,
+    cache: Path | None = None,
+    cluster: str | None = None,
+    progress: Callable[[int, int | None], None] | None = None,
+    outputs: Iterable[str] = (),
+) -> Iterator[Table]:
+    """Just these columns, in a stable order and in at least one batch. The cache and `outputs` are never inputs."""
+    if jobs is not None and jobs < 1:
+        raise UsageError(f"the number of jobs must be at least 1, and is {jobs}")
+    _check_some_exist(paths, cluster)
+    cache = None if cache is None else os.fsdecode(cache)
+    yield empty(names)
+    census, rows = Census(), 0
+    for batch in _batches(paths, names, jobs, cache, cluster, [*outputs, *filter(None, [cache])]):
+        census.add(batch.census)
+        rows += len(batch)
+        if progress:
+            progress(rows + census.codeless + census.skipped.total(), None)
+        yield batch.select(names)
+    if len(paths) == 1 and not rows and census.examples and os.path.isfile(paths[0]):
+        raise UnsupportedError("; ".join(census.examples), paths[0])
+
+
+def _batches(
+    paths: Sequence[str], names: Sequence[str], jobs: int | None, cache: str | None, cluster: str | None, own: list[str]
+) -> Iterator[Table]:
+    measured = measuring.measured_names(names)
+    with ExitStack() as stack:
+        workers = None
+        for saved, group in groupby(paths, lambda path: saved_columns(path) is not None):
+            if saved:
+                yield from (batch for path in group for batch in read_saved(path, stored(names)))
+                continue
+            if workers is None:
+                workers = stack.enter_context(_workers(jobs, cluster))
+                known = stack.enter_context(open_cache(cache, measured))
+            yield from scan_files(_without(workers.walk(list(group)), own), measured, workers, known)
+
+
+def _workers(jobs: int | None, cluster: str | None) -> AbstractContextManager[Workers]:
+    if cluster is None:
+        return threads(jobs)
+    from dxilkit.bulk.cluster import connect
+
+    return connect(cluster)
+
+
+def _check_some_exist(paths: Sequence[str], cluster: str | None) -> None:
+    """Among several paths, one that is missing is a row with an error."""
+    if paths and not any(path == STDIN or os.path.exists(path) or (cluster and "://" in path) for path in paths):
+        advice = "; a URL needs --cluster" if "://" in paths[0] else ""
+        raise InputError(f"cannot read: no such file or folder{advice}", paths[0])
+
+
+def _without(files: Iterable[File], own: Iterable[str]) -> Iterator[File]:
+    real = {os.path.normcase(os.path.realpath(path)) for path in own}
+    endings = (".tmp", *(os.path.basename(path) for path in (*own, *map(os.path.realpath, own))))
+    for file in files:
+        suspect = file.path.endswith(endings)
+        if not suspect or not (_DRAFT.search(file.name) or os.path.normcase(os.path.realpath(file.path)) in real):
+            yield file

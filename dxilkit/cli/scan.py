@@ -1,0 +1,111 @@
+"""`dxilkit scan`."""
+
+import argparse
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, nullcontext
+from threading import Thread
+
+from dxilkit.bulk.columns import GROUPS, STANDARD, WASTE
+from dxilkit.bulk.querying import Query
+from dxilkit.bulk.saved import formats
+from dxilkit.bulk.saved.reading import saved_columns
+from dxilkit.bulk.saved.writing import save
+from dxilkit.bulk.scanning import output_columns, scan_batches
+from dxilkit.bulk.summary import Summary
+from dxilkit.bulk.table import Table
+from dxilkit.bulk.walking import walk
+from dxilkit.cli import scan_view
+from dxilkit.cli.inputs import expand
+from dxilkit.cli.terminal import progress
+from dxilkit.errors import UsageError
+from dxilkit.text import printable
+
+_STDOUT = "-"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", metavar="PATH", help="files, folders, packs, or saved scans")
+    add(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help=f"save the rows; the suffix picks the format: {', '.join(formats.SUFFIXES)}",
+    )
+    add("--format", choices=("csv", "jsonl"), help="write the rows to standard output")
+    add("--columns", action="append", default=[], metavar="NAMES", help=f"add columns, or groups: {', '.join(GROUPS)}")
+    add("--where", metavar="SQL", help="keep rows of which this is true: \"insts > 500 and has(writes, 'u3')\"")
+    add("--sort", metavar="SQL", help="order by these expressions; numbers fall unless followed by asc")
+    add("--top", type=int, metavar="N", help="keep the first N rows, by --sort or else by insts")
+    add("--unique", action="store_true", help="keep only the first of containers that are the same, byte for byte")
+    add("--summary", action="store_true", help="print the full summary even when saving or listing rows")
+    add("-j", "--jobs", type=int, metavar="N", help="threads (default: one for each core)")
+    add("--cache", metavar="FILE", help="read only what has changed since the last scan with this cache")
+    add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler; a PATH may then be an fsspec URL")
+
+
+def run(args: argparse.Namespace) -> int:
+    streamed = _check_output(args)
+    paths = expand(args.paths)
+    names, query = output_columns(paths, args.columns), Query(args.where, args.sort, args.top, args.unique)
+    saved = args.output if args.output != _STDOUT else None
+    asks_for_rows = args.columns or any(option is not None for option in (args.where, args.sort, args.top))
+    summary = Summary() if args.summary or not (saved or streamed or asks_for_rows) else None
+    waste = WASTE if summary and all(set(saved_columns(path) or WASTE).issuperset(WASTE) for path in paths) else ()
+    totals = scan_view.Totals()
+    # A bar would be drawn over rows that are being printed.
+    quiet = not sys.stderr.isatty() or (sys.stdout.isatty() and not saved and (streamed or asks_for_rows))
+    with nullcontext() if quiet else progress("scanning") as update:
+        batches = scan_batches(
+            paths, (*names, *query.columns, *waste), jobs=args.jobs, cache=args.cache, cluster=args.cluster,
+            progress=update and _with_total(update, paths), outputs=filter(None, [saved]),
+        )  # fmt: skip
+        with closing(batches):
+            rows = query.filter(_watched(batches, totals.add))
+            rows = _watched(query.order(_watched(rows, summary.add) if summary else rows), totals.add_kept)
+            if saved:
+                save(saved, names, rows)
+            elif streamed:
+                _stream(streamed, names, rows)
+            elif asks_for_rows:
+                asked = output_columns([], args.columns)[len(STANDARD) :]
+                scan_view.print_rows(rows, query.columns, asked)
+            else:
+                deque(rows, 0)
+    scan_view.print_ending(totals, summary, saved)
+    return int(totals.damaged > 0)
+
+
+def _check_output(args: argparse.Namespace) -> str | None:
+    """The format for standard output, if rows are to be written there."""
+    if args.output not in (None, _STDOUT):
+        if args.format not in (None, formats.for_output(args.output)):
+            raise UsageError(f"--format is for standard output: the suffix of {args.output} picks its format")
+        if args.cache and os.path.realpath(args.cache) == os.path.realpath(args.output):
+            raise UsageError("the cache and the output must be two files")
+        return None
+    streamed: str | None = args.format or (args.output and "csv")
+    if streamed and args.summary:
+        raise UsageError("--summary and the rows cannot share standard output: save the rows with -o")
+    return streamed
+
+
+def _watched(batches: Iterable[Table], watch: Callable[[Table], None]) -> Iterator[Table]:
+    for batch in batches:
+        watch(batch)
+        yield batch
+
+
+def _stream(name: str, names: Sequence[str], batches: Iterable[Table]) -> None:
+    for text in formats.module(name).text_of(names, batches):
+        sys.stdout.write("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text)
+
+
+def _with_total(update: Callable[[int, int | None], None], paths: Sequence[str]) -> Callable[[int, int | None], None]:
+    """Count the files beside the scan. Packs give more rows than files, and the bar then has no end."""
+    total: list[int] = []
+    Thread(target=lambda: total.append(sum(1 for _ in walk(paths))), daemon=True).start()
+    return lambda done, _: update(done, total[0] if total and done <= total[0] else None)
