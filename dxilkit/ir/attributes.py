@@ -49,6 +49,10 @@ class Attributes(NamedTuple):
     def result(self) -> tuple[Attribute, ...]:
         return self.places.get(RESULT, ())
 
+    @property
+    def parameters(self) -> dict[int, tuple[Attribute, ...]]:
+        return {place: group for place, group in self.places.items() if place not in (RESULT, FUNCTION)}
+
     def parameter(self, position: int) -> tuple[Attribute, ...]:
         return self.places.get(position + 1, ())
 

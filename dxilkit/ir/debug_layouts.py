@@ -58,6 +58,7 @@ class Layout(NamedTuple):
     kind: str
     fields: tuple[tuple[str, str], ...]  # each one's mark and name
     operands: tuple[str, ...]
+    strings: frozenset[str]
 
 
 @cache
@@ -66,4 +67,4 @@ def layout(code: int) -> Layout | None:
         return None
     kind, fields, operands = _LAYOUTS[code]
     marked = tuple(("", field) if field[0].isalpha() else (field[0], field[1:]) for field in fields.split())
-    return Layout(kind, marked, tuple(operands.split()))
+    return Layout(kind, marked, tuple(operands.split()), frozenset(name for mark, name in marked if mark == "$"))

@@ -8,7 +8,5 @@ MAX_CONSTANT_ITEMS = 1 << 22
 MAX_METADATA_DEPTH = 64
 # Operands unpacked from one named metadata, counting a shared node each time. Large libraries have 100,000.
 MAX_METADATA_ITEMS = 1 << 22
-# The longest real types are functions of a few dozen parameters, and structs of a few thousand fields.
-MAX_TYPE_TEXT = 1 << 20
-# A module's text. The largest real shaders, with their sources embedded, print tens of megabytes.
+# Text made while printing one module, which is about twice the result. The largest real ones print tens of megabytes.
 MAX_MODULE_TEXT = 1 << 29

@@ -48,7 +48,7 @@ class DebugNode(Node):
 
     def __init__(self, module: "Module", row: int, record: int, layout: Layout) -> None:
         super().__init__(module, row, record)
-        self.kind, self._layout = layout.kind, layout
+        self.kind, self.layout = layout.kind, layout
 
     @property
     def is_distinct(self) -> bool:
@@ -56,7 +56,7 @@ class DebugNode(Node):
 
     @cached_property
     def fields(self) -> dict[str, Any]:
-        marks = self._layout.fields
+        marks = self.layout.fields
         has_optional_end = marks[-1][0] == "*" or self.kind == "DICompileUnit"
         words = self.module.record(self._record, at_least=len(marks) + 1 - has_optional_end)[1:]
         if self.kind == "DILocation":
@@ -70,7 +70,7 @@ class DebugNode(Node):
 
     @cached_property
     def operands(self) -> "tuple[Metadata | None, ...]":
-        return (*(self.fields[name] for name in self._layout.operands), *self.fields.get("operands", ()))
+        return (*(self.fields[name] for name in self.layout.operands), *self.fields.get("operands", ()))
 
     def _read(self, mark: str, word: int) -> "int | Metadata | None":
         if mark in ("^", "$"):

@@ -102,15 +102,20 @@ class Records:
 
     def user_rows(self, value: int) -> list[int]:
         """The instructions that have this value as an operand, each once and in order."""
-        starts, users = self._uses
+        starts, users = self._users
         return list(dict.fromkeys(users[starts[value] : starts[value + 1]]))
 
+    def uses(self, rows: range) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        """For every operand of these instructions, in order: its instruction, and its entry in `tables.operands`."""
+        instructions = self.tables.instructions[rows.start : rows.stop]
+        counts = instructions["operand_count"]
+        shifts = np.repeat(instructions["first_operand"] - (np.cumsum(counts) - counts), counts)
+        users = np.repeat(np.arange(rows.start, rows.stop, dtype=np.int64), counts)
+        return users, self.tables.operands[np.arange(len(users)) + shifts]
+
     @cached_property
-    def _uses(self) -> tuple[memoryview, memoryview]:
-        counts = self.tables.instructions["operand_count"]
-        users = np.repeat(np.arange(len(counts)), counts)
-        skipped = self.tables.instructions["first_operand"] - (np.cumsum(counts) - counts)
-        used = self.tables.operands[np.arange(len(users)) + skipped[users]]
+    def _users(self) -> tuple[memoryview, memoryview]:
+        users, used = self.uses(range(len(self.tables.instructions)))
         order = np.argsort(used, kind="stable")
         return np.searchsorted(used[order], np.arange(len(self.tables.values) + 1)).data, users[order].data
 

@@ -1,11 +1,36 @@
-"""How LLVM's text spells names and strings."""
+"""How LLVM's text spells names and strings, and the cap on how much of it is made."""
 
 import re
+from collections.abc import Sequence
 
+from dxilkit.ir import limits
+from dxilkit.ir.records import Records
 from dxilkit.text import encode
 
 _PLAIN_NAME = re.compile(r"[-A-Za-z._][-A-Za-z._0-9]*")
 _ESCAPES = {byte: f"\\{byte:02X}" for byte in range(256) if not 0x20 <= byte < 0x7F or byte in b'"\\'}
+
+
+class Budget:
+    """Counts text as it is made. A small file can name something long so often that the text would not fit."""
+
+    def __init__(self, module: Records) -> None:
+        self._module, self._room = module, limits.MAX_MODULE_TEXT
+
+    def spend(self, text: str) -> str:
+        self._room -= len(text)
+        if self._room < 0:
+            self.reserve(0)
+        return text
+
+    def join(self, parts: Sequence[str], separator: str = ", ") -> str:
+        self.reserve(sum(map(len, parts)))
+        return separator.join(parts)
+
+    def reserve(self, size: int) -> None:
+        self._room -= size
+        if self._room < 0:
+            raise self._module.limit_error(f"the text takes more than {limits.MAX_MODULE_TEXT:,} bytes to make")
 
 
 def quoted(text: str | bytes) -> str:

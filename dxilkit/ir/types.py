@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from dxilkit.ir import limits
 from dxilkit.ir.codes import TypeCode
-from dxilkit.ir.spelling import identifier
+from dxilkit.ir.spelling import Budget, identifier
 from dxilkit.ir.tables import NONE
-from dxilkit.limits import MAX_TYPE_DEPTH
 
 if TYPE_CHECKING:
     from dxilkit.ir.module import Module
@@ -83,41 +81,41 @@ class Type:
     def align(self) -> int:
         return self.module.type_columns.align[self.row]
 
+    @cached_property
+    def offsets(self) -> tuple[int, ...]:
+        """Where each of a struct's fields starts under the module's data layout."""
+        offsets, end = [], 0
+        for member in self.members:
+            offsets.append(end if self.is_packed else end + -end % (member.align or 1))
+            end = offsets[-1] + member.size
+        return tuple(offsets)
+
     def __str__(self) -> str:
-        return TypeTexts({}).text(self)
+        return TypeTexts({}, Budget(self.module)).text(self)
 
     def __repr__(self) -> str:
         return f"<Type {self}>"
 
 
 class TypeTexts:
-    """Spells each type once. A struct with no name takes its number from `numbers`, or else from its row."""
+    """Spells each type once. `names` renames identified structs; one with no name at all goes by its row."""
 
-    def __init__(self, numbers: Mapping[Type, int]) -> None:
-        self._numbers = numbers
-        self._texts: dict[Type, str] = {}
-        self._room = limits.MAX_MODULE_TEXT
+    def __init__(self, names: Mapping[Type, str], budget: Budget) -> None:
+        self._budget = budget
+        self._texts = {struct: f"%{name}" for struct, name in names.items()}
 
-    def text(self, type_: Type, depth: int = 0) -> str:
-        text = self._texts.get(type_)
-        if text is None:
-            if depth > MAX_TYPE_DEPTH:
-                raise type_.module.limit_error(f"a type nests more than {MAX_TYPE_DEPTH} deep")
-            text = self._texts[type_] = self._spell(type_, depth + 1)
-            self._room -= len(text)
-            if self._room < 0:
-                raise type_.module.limit_error(f"the types' text is over {limits.MAX_MODULE_TEXT} bytes")
-        return text
+    def text(self, type_: Type) -> str:
+        if type_ not in self._texts:
+            self._texts[type_] = self._budget.spend(self._spell(type_))
+        return self._texts[type_]
 
-    def fields(self, struct: Type, depth: int = 0) -> str:
-        if struct.is_opaque:
-            return "opaque"
-        return braced(self._members(struct, depth), struct.is_packed)
+    def fields(self, struct: Type) -> str:
+        return "opaque" if struct.is_opaque else braced(self._members(struct), struct.is_packed)
 
-    def _spell(self, type_: Type, depth: int) -> str:
+    def _spell(self, type_: Type) -> str:
         if type_.is_identified:
-            return f"%{identifier(type_.name) if type_.name else self._numbers.get(type_, type_.row)}"
-        element = self.text(type_.element, depth) if type_.element else ""
+            return f"%{identifier(type_.name) if type_.name else type_.row}"
+        element = self.text(type_.element) if type_.element else ""
         match type_.kind:
             case "integer":
                 return f"i{type_.bits}"
@@ -128,19 +126,16 @@ class TypeTexts:
             case "vector":
                 return f"<{type_.length} x {element}>"
             case "function":
-                return f"{element} ({', '.join(self._members(type_, depth) + ['...'] * type_.is_variadic)})"
+                return f"{element} ({self._members(type_)})"
             case "struct":
-                return self.fields(type_, depth)
+                return self.fields(type_)
         return type_.kind
 
-    def _members(self, type_: Type, depth: int) -> list[str]:
-        texts = [self.text(member, depth) for member in type_.members]
-        if sum(map(len, texts)) > limits.MAX_TYPE_TEXT:
-            raise type_.module.limit_error(f"a type's text is over {limits.MAX_TYPE_TEXT} bytes")
-        return texts
+    def _members(self, type_: Type) -> str:
+        return self._budget.join([*map(self.text, type_.members), *["..."] * type_.is_variadic])
 
 
-def braced(fields: list[str], is_packed: bool) -> str:
+def braced(fields: str, is_packed: bool) -> str:
     """A struct's fields, be they types or constants."""
-    text = f"{{ {', '.join(fields)} }}" if fields else "{}"
+    text = f"{{ {fields} }}" if fields else "{}"
     return f"<{text}>" if is_packed else text

@@ -1,0 +1,34 @@
+"""`dxilkit disasm`: the text that `dxc -dumpbin` prints."""
+
+import argparse
+import os
+import sys
+
+from dxilkit.cli.inputs import add_member_option, one_shader
+from dxilkit.cli.terminal import complain
+from dxilkit.errors import UsageError
+from dxilkit.output import write_bytes
+from dxilkit.text import encode, printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a shader, a PDB, bare bitcode or a pack; - is standard input")
+    parser.add_argument("-o", "--output", metavar="OUT", help="write the text to this file")
+    add_member_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    shader = one_shader(args.file, args.member)
+    if args.output and os.path.exists(args.output) and os.path.exists(shader.path):  # noqa: SIM102
+        if os.path.samefile(args.output, shader.path):
+            raise UsageError(f"{args.output}: the output would replace the input")
+    text = shader.disassemble()
+    if args.output:
+        write_bytes(args.output, encode(text))
+    elif sys.stdout.isatty():
+        print(*map(printable, text.split("\n")), sep="\n")
+    else:
+        sys.stdout.buffer.write(encode(f"{text}\n"))  # DXC's program adds a line end to what it prints
+    for warning in shader.reflection.warnings:
+        complain(f"{shader.origin}: warning: {warning}")
+    return 0

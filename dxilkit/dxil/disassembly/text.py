@@ -1,0 +1,76 @@
+"""Picks the modules that DXC would show, and puts the sections in its order."""
+
+from collections.abc import Iterable, Iterator
+
+from dxilkit.container import program as stored
+from dxilkit.container.reading import Container
+from dxilkit.dxil.disassembly import parts
+from dxilkit.dxil.disassembly.buffers import BufferDefinitions, bindings
+from dxilkit.dxil.disassembly.comments import instruction_comments
+from dxilkit.dxil.disassembly.signatures import declared_signatures, stored_signature
+from dxilkit.dxil.disassembly.subobjects import subobjects
+from dxilkit.dxil.disassembly.view_id import view_id_state
+from dxilkit.dxil.program import Program
+from dxilkit.dxil.salvage import Salvage
+from dxilkit.errors import UnsupportedError
+from dxilkit.ir.module import Module
+from dxilkit.ir.printer.loading import Loaded
+from dxilkit.ir.printer.module import print_module
+from dxilkit.ir.printer.structs import struct_names
+
+_PART_SECTIONS = {
+    "SFI0": parts.features,
+    **dict.fromkeys(("ISG1", "OSG1", "PSG1"), stored_signature),
+    "ILDN": parts.debug_name,
+    "HASH": parts.shader_hash,
+}
+
+
+def disassemble(container: Container, salvage: Salvage) -> str:
+    """The text of `dxc -dumpbin`. A section of the header that cannot be read is left out, with a warning."""
+    code = container.program
+    if code is None or code.format != "dxil":
+        holds = f"shader model {code.model} bytecode" if code else container.contents
+        raise UnsupportedError(f"there is no DXIL to disassemble: it holds {holds}", str(container.origin))
+    text = None
+    if code.part != "ILDB" and (debug := container.part("ILDB")):
+        text = salvage.attempt(lambda: _text(stored.parse_program(debug), container, salvage))
+    return text or _text(code, container, salvage)
+
+
+def _text(code: stored.Program, container: Container, salvage: Salvage) -> str:
+    loaded = Loaded(Module(code.code, code.origin, code.part))
+    body = print_module(loaded, instruction_comments(loaded))
+    sections = [section(part) for name, section in _PART_SECTIONS.items() if (part := container.part(name))]
+    if part := container.part("PSV0"):
+        sections.append(parts.pipeline_state(part, code.stage))
+    if "dx.version" in loaded.named_metadata:
+        program = Program(loaded.module)
+        reflection = salvage.attempt(_reflection, container) or program
+        sections += [
+            declared_signatures(program),
+            _buffer_definitions(program, reflection, salvage),
+            bindings(reflection),
+            view_id_state(reflection),
+            subobjects(program, container.part("RDAT")),
+        ]
+    return "\n".join([*(line for section in sections for line in salvage.attempt(_lines, section) or ()), body])
+
+
+def _lines(section: Iterable[str]) -> list[str]:
+    return list(section)
+
+
+def _reflection(container: Container) -> Program | None:
+    """STAT's module, which has the names and layouts that the program lacks."""
+    part = container.part("STAT")
+    if not part or not stored.holds_bitcode(part):
+        return None
+    code = stored.parse_program(part)
+    return Program(Module(code.code, code.origin, code.part, bodies=False)) if code.code else None
+
+
+def _buffer_definitions(program: Program, reflection: Program, salvage: Salvage) -> Iterator[str]:
+    names = struct_names(*dict.fromkeys((program.module, reflection.module)))
+    annotations = salvage.attempt(lambda: reflection.annotations) or {}
+    yield from BufferDefinitions(reflection, annotations, names).lines()

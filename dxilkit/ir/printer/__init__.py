@@ -1,0 +1,1 @@
+"""A module as the text that LLVM 3.7 prints."""

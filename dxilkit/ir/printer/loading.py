@@ -1,0 +1,60 @@
+"""What LLVM changes as it loads a module. Its text shows the result, not the file."""
+
+from dxilkit.ir.attributes import FUNCTION, Attribute, Attributes
+from dxilkit.ir.functions import Function
+from dxilkit.ir.metadata import Node
+from dxilkit.ir.module import Module
+from dxilkit.ir.values import Value
+
+DEBUG_INTRINSICS = ("llvm.dbg.declare", "llvm.dbg.value")
+_DEBUG_INFO_VERSION = 3
+_BUILT_IN_KINDS = (
+    "dbg", "tbaa", "prof", "fpmath", "range", "tbaa.struct", "invariant.load", "alias.scope", "noalias", "nontemporal",
+    "llvm.mem.parallel_loop_access", "nonnull", "dereferenceable", "dereferenceable_or_null",
+)  # fmt: skip
+_NO_UNWIND = Attribute("nounwind")
+_INTRINSIC_ATTRIBUTES: dict[str | None, Attributes] = {
+    **dict.fromkeys(DEBUG_INTRINSICS, Attributes({FUNCTION: (_NO_UNWIND, Attribute("readnone"))})),
+    **dict.fromkeys(
+        ("llvm.lifetime.start", "llvm.lifetime.end"),
+        Attributes({FUNCTION: (_NO_UNWIND,), 2: (Attribute("nocapture"),)}),
+    ),
+}
+
+
+class Loaded:
+    """Debug information is dropped unless the module's flags give its version as the current one."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.has_debug_info = _debug_info_version(module) == _DEBUG_INFO_VERSION
+        self.debug_calls = {
+            call.index: call
+            for function in filter(None, map(module.function, DEBUG_INTRINSICS))
+            for call in function.users
+            if call.callee is function
+        }
+        self.functions = [f for f in module.functions if self.has_debug_info or f.name not in DEBUG_INTRINSICS]
+        self.named_metadata = {
+            name: nodes
+            for name, nodes in module.named_metadata.items()
+            if self.has_debug_info or not name.startswith("llvm.dbg.")
+        }
+        kinds = dict.fromkeys((*_BUILT_IN_KINDS, *module.metadata_kinds.values()))
+        self._kind_ranks = {kind: rank for rank, kind in enumerate(kinds)}
+
+    def in_order(self, attachments: dict[str, Node]) -> list[tuple[str, Node]]:
+        return sorted(attachments.items(), key=lambda pair: self._kind_ranks[pair[0]])
+
+
+def loaded_attributes(function: Function) -> Attributes:
+    """An intrinsic has the attributes that LLVM knows it to have, whatever the file says."""
+    return _INTRINSIC_ATTRIBUTES.get(function.name) or function.attributes
+
+
+def _debug_info_version(module: Module) -> int | None:
+    for flag in module.named_metadata.get("llvm.module.flags", ()):
+        match flag.operands:
+            case (_, "Debug Info Version", Value(integer=version), *_):
+                return version
+    return None

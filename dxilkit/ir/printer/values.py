@@ -1,0 +1,152 @@
+"""The text of every value in a module, made once so that an instruction only looks its operands up."""
+
+import struct
+from functools import lru_cache
+from itertools import count
+from math import isfinite
+
+from dxilkit.ir.codes import CASTS
+from dxilkit.ir.constants import Constant, real
+from dxilkit.ir.functions import Function
+from dxilkit.ir.module import Module
+from dxilkit.ir.spelling import Budget, identifier, quoted
+from dxilkit.ir.tables import NONE, ValueKind
+from dxilkit.ir.types import Type, braced
+from dxilkit.ir.values import Value, Variable, signed
+
+_ZEROS = frozenset(("0", "false", "0.000000e+00", "0xH0000", "null", "zeroinitializer"))
+
+
+class ValueTexts:
+    """By row, `names` has a value as an operand (`%3`, `1.0`) and `typed` has the same after its type."""
+
+    def __init__(self, module: Module, types: list[str], budget: Budget) -> None:
+        self._module, self._budget, self.types = module, budget, types
+        self._type_rows = module.value_columns.type.tolist()
+        self.names = [""] * len(self._type_rows)
+        self._name_globals()
+        self.labels = {function: self._name_locals(function) for function in module.definitions}
+        self._name_constants()
+        value_types = [types[row] for row in self._type_rows]
+        budget.reserve(sum(map(len, value_types)))
+        self.typed = [f"{type_} {name}" for type_, name in zip(value_types, self.names, strict=True)]
+
+    def _name_globals(self) -> None:
+        module, slots = self._module, count()
+        for value in (*module.variables, *module.aliases, *module.functions):
+            name = value.name
+            self.names[value.row] = f"@{identifier(name) if name else next(slots)}"
+
+    def _name_locals(self, function: Function) -> list[str]:
+        """Name a function's arguments and results, and give its blocks' labels. Those with no name share one count."""
+        module, slots = self._module, count()
+        symbols, results = module.value_columns.name, module.instruction_columns.value
+
+        def name(rows: list[int]) -> None:
+            for row in rows:
+                if row != NONE:
+                    given = symbols[row] != NONE and module.name(symbols[row], 1)
+                    self.names[row] = f"%{identifier(given) if given else next(slots)}"
+
+        name([argument.row for argument in function.arguments])
+        labels = []
+        for block in function.blocks:
+            labels.append(f"%{identifier(block.name) if block.name else next(slots)}")
+            name(results[block.instruction_rows.start : block.instruction_rows.stop].tolist())
+        return labels
+
+    def _name_constants(self) -> None:
+        module, columns = self._module, self._module.value_columns
+        for row in (module.tables.values["kind"] == ValueKind.CONSTANT).nonzero()[0].tolist():
+            if columns.is_integer[row]:  # most are, and they need no view
+                self.names[row] = _integer(columns.bits[row], module.type(self._type_rows[row]).bits)
+            else:
+                self._name(module.value(row))
+
+    def _name(self, value: Value) -> str:
+        if not self.names[value.row] and isinstance(value, Constant):
+            self.names[value.row] = self._budget.spend(self._constant(value))
+        return self.names[value.row]
+
+    def _constant(self, constant: Constant) -> str:
+        if constant.is_number:
+            return _number(constant.bits, constant.type)
+        match constant.kind:
+            case "null":
+                return "null" if constant.type.kind == "pointer" else "zeroinitializer"
+            case "expression":
+                return self._expression(constant)
+            case "aggregate" | "data":
+                return self._aggregate(constant)
+        return "undef"
+
+    def _aggregate(self, constant: Constant) -> str:
+        """LLVM has one form for each aggregate, whichever a writer chose."""
+        type_, numbers = constant.type, constant.numbers
+        if numbers is not None and type_.element:
+            if not any(numbers):
+                return "zeroinitializer"
+            if type_.kind == "array" and type_.element.bits == 8:
+                return f"c{quoted(bytes(number & 0xFF for number in numbers))}"
+            element = type_.element
+            items = ", ".join([f"{self.types[element.row]} {_number(number, element)}" for number in numbers])
+        else:
+            names = set(map(self._name, constant.operands))
+            if names <= _ZEROS or names == {"undef"}:
+                return "undef" if "undef" in names else "zeroinitializer"
+            items = self._operands(constant)
+        if type_.kind == "struct":
+            return braced(items, type_.is_packed)
+        return f"[{items}]" if type_.kind == "array" else f"<{items}>"
+
+    def _expression(self, constant: Constant) -> str:
+        first, flags, items = constant.operands[0], constant.flags, self._operands(constant)
+        if constant.opcode == "bitcast" and first.type is constant.type:
+            return self._name(first)
+        if constant.opcode in CASTS:
+            items = f"{items} to {self.types[constant.type.row]}"
+        elif constant.opcode == "getelementptr":
+            items = f"{self.types[pointee(first.type).row]}, {items}"
+            flags = ("inbounds",) if _stays_in_variable(constant) else flags
+        return " ".join(filter(None, (constant.opcode, *flags, constant.predicate, f"({items})")))
+
+    def _operands(self, constant: Constant) -> str:
+        spend, types = self._budget.spend, self.types
+        return ", ".join([spend(f"{types[item.type.row]} {self._name(item)}") for item in constant.operands])
+
+
+def pointee(pointer: Type) -> Type:
+    """What a pointer, or each of a vector of pointers, points to."""
+    if pointer.scalar.kind != "pointer" or pointer.scalar.element is None:
+        raise pointer.module.error(f"a pointer is needed, not {pointer.kind}")
+    return pointer.scalar.element
+
+
+def _stays_in_variable(address: Constant) -> bool:
+    """LLVM marks such an address `inbounds` as it loads it."""
+    base, *indices = address.operands
+    is_known = bool(indices) and indices[0].integer == 0 and all(index.integer is not None for index in indices)
+    return is_known and isinstance(base, Variable) and base.linkage != "extern_weak"
+
+
+def _number(bits: int, type_: Type) -> str:
+    return _integer(bits, type_.bits) if type_.kind == "integer" else _real(bits, type_.kind)
+
+
+def _integer(bits: int, width: int) -> str:
+    return ("false", "true")[bits & 1] if width == 1 else str(signed(bits, width))
+
+
+@lru_cache(maxsize=4096)
+def _real(bits: int, kind: str) -> str:
+    """Six decimals if they give the number back exactly, else the bits of the equal double."""
+    if kind == "half":
+        return f"0xH{bits:04X}"
+    number = real(bits, kind)
+    if isfinite(number):
+        if float(text := f"{number:e}") == number:
+            return text
+        (bits,) = struct.unpack("<Q", struct.pack("<d", number))
+    elif kind == "float":  # widened by hand, since the processor would make a signalling NaN quiet
+        bits = bits >> 31 << 63 | 0x7FF << 52 | (bits & 0x7FFFFF) << 29
+    return f"0x{bits:X}"
