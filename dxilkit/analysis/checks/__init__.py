@@ -1,0 +1,1 @@
+"""Rules for one shader and for the stages of a pipeline."""

@@ -1,0 +1,135 @@
+"""`dxilkit check`: is each shader sound and within budget, and do these stages fit together?"""
+
+import argparse
+import json
+from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby
+
+from dxilkit.analysis.checks.budgets import Budget
+from dxilkit.analysis.checks.findings import ADVICE, ERROR, RULES, Finding
+from dxilkit.analysis.checks.linkage import GRAPHICS_STAGES
+from dxilkit.analysis.checks.roots import check_root_signature
+from dxilkit.analysis.checks.running import check_pipeline, check_shader
+from dxilkit.cli import inputs
+from dxilkit.cli.terminal import complain, paint
+from dxilkit.container.root_signature import RootSignature
+from dxilkit.errors import InputError, UnsupportedError, UsageError
+from dxilkit.shader import Shader
+from dxilkit.text import plural, printable
+
+SCHEMA = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="shaders, the stages of a pipeline, folders or packs")
+    parser.add_argument("--root-signature", metavar="FILE", help="check bindings against the root signature in FILE")
+    parser.add_argument("--fail-if", action="append", default=[], metavar="EXPR", help='a budget, as "insts > 2000"')
+    parser.add_argument("--max-model", metavar="MODEL", help="the newest shader model allowed, as 6.2")
+    parser.add_argument("--alone", action="store_true", help="do not take the files as the stages of a pipeline")
+    parser.add_argument("--ignore", action="append", default=[], metavar="RULE", help="leave out a rule, or all advice")
+    parser.add_argument("--json", action="store_true", help="one JSON object a line for each finding")
+    inputs.add_member_option(parser)
+    inputs.add_pdb_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    budget, report = Budget(args.fail_if, args.max_model), _Report(args.json, args.ignore)
+    root = _given_root_signature(args.root_signature, report) if args.root_signature else None
+    shaders, stages = inputs.Shaders(args.files, args.member, args.pdb), _Stages(inputs.expand(args.files))
+    checked = 0
+    for shader in shaders:
+        try:
+            findings = check_shader(shader, root, budget)
+        except InputError as error:
+            shaders.fail(error)
+            continue
+        report.add(findings)
+        stages.add(shader)
+        checked += 1
+    if not checked:
+        if not shaders.exit_code:
+            raise UsageError(f"{', '.join(args.files)}: no shaders to check")
+        return shaders.exit_code
+    pipeline = [] if args.alone else stages.pipeline()
+    report.add(check_pipeline(pipeline, root))
+    report.summarise(checked, pipeline)
+    return max(shaders.exit_code, int(report.counts[ERROR] > 0))
+
+
+def _given_root_signature(path: str, report: "_Report") -> RootSignature:
+    holder = inputs.one_shader(path)
+    if holder.root_signature is None:
+        damage = next((warning for warning in holder.warnings if "RTS0" in warning), None)
+        raise UnsupportedError(damage or "it holds no root signature", str(holder.origin))
+    report.add(check_root_signature(holder.origin, holder.root_signature))
+    return holder.root_signature
+
+
+class _Stages:
+    """Gathers a pipeline: shaders of different graphics stages, each the only one in a file that was named."""
+
+    def __init__(self, named: Iterable[str]) -> None:
+        self._named = set(named)
+        self._only: dict[str, Shader] = {}
+        self._seen: set[str] = set()
+        self._repeated: str | None = None
+
+    def add(self, shader: Shader) -> None:
+        if shader.path not in self._named or shader.stage not in GRAPHICS_STAGES or not shader.container.program:
+            return
+        earlier = self._only.get(shader.stage)
+        if shader.path in self._seen:  # a pack
+            self._only = {stage: kept for stage, kept in self._only.items() if kept.path != shader.path}
+        elif earlier:
+            self._repeated = shader.stage
+        else:
+            self._only[shader.stage] = shader
+        self._seen.add(shader.path)
+
+    def pipeline(self) -> list[Shader]:
+        if self._repeated and len(self._only) > 1:
+            complain(f"there is more than one {self._repeated} shader, so each shader is checked alone")
+        if self._repeated or len(self._only) < 2:
+            return []
+        return [self._only[stage] for stage in GRAPHICS_STAGES if stage in self._only]
+
+
+class _Report:
+    """Prints findings as they come."""
+
+    def __init__(self, as_json: bool, ignored: Iterable[str]) -> None:
+        self._as_json = as_json
+        self._ignored = {name.strip() for names in ignored for name in names.split(",")}
+        self.counts: Counter[str] = Counter()
+        if unknown := sorted(self._ignored - {*RULES, ADVICE}):
+            raise UsageError(f"--ignore: there is no rule named {unknown[0]!r}; there are {', '.join(RULES)}")
+
+    def add(self, findings: Iterable[Finding]) -> None:
+        kept = [found for found in findings if not {found.rule, found.severity} & self._ignored]
+        self.counts.update(found.severity for found in kept)
+        for _, group in groupby(kept, lambda found: (found.origin, found.rule)):
+            alike = list(group)
+            print("\n".join(map(_as_json, alike)) if self._as_json else _as_text(alike))
+
+    def summarise(self, checked: int, pipeline: list[Shader]) -> None:
+        if not self._as_json:
+            linked = f", linked as {' > '.join(str(shader.stage) for shader in pipeline)}" if pipeline else ""
+            errors, advice = self.counts[ERROR], self.counts[ADVICE]
+            verdict = paint(plural(errors, "error"), "red") if errors else paint("no errors", "green")
+            notes = f", {plural(advice, 'piece of advice', 'pieces of advice')}" if advice else ""
+            print(f"{plural(checked, 'shader')}{linked}: {verdict}{notes}")
+
+
+def _as_text(alike: list[Finding]) -> str:
+    """Findings of one rule in one shader, and then what to do about them."""
+    origin, rule, severity, *_ = first = alike[0]
+    place = printable(str(origin)) + (f"@{origin.offset:#x}" if origin.offset else "")
+    label = paint(severity, "red" if severity == ERROR else "yellow")
+    lines = [f"{place}: {label} [{rule}]: {printable(found.message)}" for found in alike]
+    return "\n".join([*lines, paint(f"  {first.fix}", "dim")])
+
+
+def _as_json(found: Finding) -> str:
+    fields = found._asdict()
+    return json.dumps({"schema": SCHEMA, **fields.pop("origin")._asdict(), **fields, "fix": found.fix})
