@@ -61,8 +61,7 @@ def load_all(
 def _shader(item: Item, pdb: Path | None) -> Shader:
     if not isinstance(item, Found):
         raise item.error
-    shader = Shader(item.data, item.origin)
-    return shader if pdb is None else shader.with_pdb(pdb)
+    return Shader(item.data, item.origin, pdb=pdb)
 
 
 def _only(items: Iterable[Item], path: str, member: str | int | None) -> Item:

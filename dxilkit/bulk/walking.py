@@ -31,7 +31,7 @@ def walk(roots: Iterable[str | os.PathLike[str]]) -> Iterator[File]:
 
 
 def _walk_folder(root: str) -> Iterator[File]:
-    real_root = _real(root)
+    real_root = real_folder(root)
     outside: set[str] = set()
     stack: list[_Folder] = []
     yield from _enter(stack, root, "", real_root)
@@ -42,7 +42,7 @@ def _walk_folder(root: str) -> Iterator[File]:
                 yield File(prefix + entry, below + entry, False, None)
                 continue
             path = prefix + entry[:-1]
-            real = _real(path)  # which sees through Windows junctions too
+            real = real_folder(path)  # which sees through Windows junctions too
             linked = real != real_parent + os.path.normcase(entry)
             inside = real.startswith(real_root)
             # What lies inside the root is found under its own name, and a link to above the root is a loop.
@@ -56,7 +56,8 @@ def _walk_folder(root: str) -> Iterator[File]:
             stack.pop()
 
 
-def _real(folder: str) -> str:
+def real_folder(folder: str) -> str:
+    """The path with links resolved and a separator at its end, so that `startswith` tells what lies in it."""
     return os.path.join(os.path.normcase(os.path.realpath(folder)), "")
 
 

@@ -47,7 +47,7 @@ def carve_unknown(source: Source, reason: str | None = None) -> Iterator[Item]:
             yield item
         else:
             broken += 1
-    if reason and (broken or not whole):
+    if reason and not whole:
         yield Skipped(source.origin, reason)
     elif broken:
         yield Skipped(source.origin, _PIECES)
@@ -58,20 +58,21 @@ def carve_unknown(source: Source, reason: str | None = None) -> Iterator[Item]:
         yield Skipped(source.origin, "not a shader, and no shader was found in it" if unknown else error.reason, False)
 
 
-def carve_known(source: Source, reason: str) -> Iterator[Item]:
-    """Carve a pack that stores its containers whole. `reason` says why it may have none."""
-    item = None
-    for item in carve(source):
-        yield item
-    if item is None:
-        yield Skipped(source.origin, reason)
-
-
 def carve_entry(data: bytes, origin: Origin) -> list[Found | Damaged]:
-    """The containers in one entry of a pack. An entry that is one sound container takes a short cut."""
-    if data.startswith(MAGIC) and _is_plainly_whole(data, 0, len(data)):
-        return [Found(origin, data)]
+    """The containers in one entry of a pack. An entry with a single sound one takes a short cut."""
+    at = _core.find_magic(data, 0, len(data))
+    if at < 0:
+        return []
+    size = int.from_bytes(data[at + 24 : at + 28], "little")
+    if _is_plainly_whole(data, at, size) and _core.find_magic(data, at + len(MAGIC), len(data)) < 0:
+        return [Found(Origin(origin.path, origin.member, origin.offset + at) if at else origin, data[at : at + size])]
     return list(carve(Source(origin, (data,))))
+
+
+def no_container(origin: Origin) -> Damaged:
+    return Damaged(
+        origin, origin.error("the pack promises a Direct3D shader here, but its header is missing or damaged")
+    )
 
 
 def _skip_to_magic(source: Source) -> bool:

@@ -14,5 +14,9 @@ MAX_FILE_SHARES = 4
 MAX_NESTING = 12
 # The name of a member. The defines that name a ShaderMake permutation reach a few hundred bytes.
 MAX_NAME_BYTES = 4096
-# A larger PDB is loaded only if it has DXC's block size. Those of native programs reach gigabytes.
-MAX_FOREIGN_PDB_BYTES = 8 << 20
+# The tables at the start of an Unreal archive. A million shaders need about 50 MB.
+MAX_TABLE_BYTES = 128 << 20
+# How much of a text file is searched for the start of an array that holds a shader. Headers have it in their first KB.
+MAX_TEXT_SEARCHED = 4 << 20
+# SQLite's work for each byte of a database. Reading a state object database takes under 1.
+MAX_SQL_STEPS_PER_BYTE = 50

@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from typing import IO
+from typing import BinaryIO
 
 from dxilkit.bulk.sources import limits
 from dxilkit.bulk.sources.carving import carve
@@ -13,7 +13,7 @@ from dxilkit.bulk.sources.items import Damaged, Found, Item, Skipped
 from dxilkit.bulk.sources.source import CHUNK, Contents, Source, unreadable
 from dxilkit.bulk.walking import STDIN
 from dxilkit.container.reading import shader_wrapping
-from dxilkit.errors import InputError, Origin, UnsupportedError
+from dxilkit.errors import InputError, Origin
 
 
 def read_path(path: str) -> Iterator[Item]:
@@ -35,14 +35,14 @@ def read_buffer(data: bytes | bytearray | memoryview, path: str = "<bytes>") -> 
     return _read(source, [])
 
 
-def read_stream(stream: IO[bytes], path: str) -> Iterator[Item]:
+def read_stream(stream: BinaryIO, path: str) -> Iterator[Item]:
     try:
         yield from _read(Source.of_file(stream, path), [])
     except OSError as error:
         yield Damaged(Origin(path), unreadable(Origin(path), error))
 
 
-def _open(path: str) -> IO[bytes]:
+def _open(path: str) -> BinaryIO:
     """Open a regular file or a pipe. A pipe that nobody writes to reads as empty, where a plain open would wait."""
     if "\0" in path:
         raise OSError("its name holds a zero byte")
@@ -57,16 +57,17 @@ def _open(path: str) -> IO[bytes]:
 
 
 def _read(source: Source, last_error: list[InputError]) -> Iterator[Item]:
-    """At least one item. A failure that ends several nested streams is reported once, for the innermost."""
-    item = None
+    """At least one item, and no note twice. A failure that ends nested streams is reported for the innermost."""
+    item, notes = None, set()
     try:
         for item in _contents(source):
             if isinstance(item, Source):
                 yield from _read(item, last_error)
-            else:
+            elif not isinstance(item, Skipped):
                 yield item
-    except UnsupportedError as error:
-        yield Skipped(source.origin, error.reason)
+            elif item not in notes:
+                notes.add(item)
+                yield item
     except InputError as error:
         if error not in last_error:
             last_error[:] = [error]

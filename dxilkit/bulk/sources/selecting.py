@@ -18,7 +18,7 @@ def select(items: Iterable[Item], member: str | int | None, path: str) -> Iterat
         return
     is_named = _name_test(member)
     position = int(member) if str(member).isdecimal() and len(str(member)) < 20 else None
-    listing, skipped, at_position, matched = Listing(), [], None, False
+    listing, skipped, at_position, matched = Listing(), list[Skipped](), None, False
     for item in items:
         if is_named(item.origin.member):
             matched = True

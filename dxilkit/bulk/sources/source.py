@@ -1,11 +1,12 @@
 """A file or unpacked member that is read once from its start, within the limits on unpacking."""
 
 import io
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from struct import Struct
-from typing import IO, Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias, cast
 
 from dxilkit.bulk.sources import limits
 from dxilkit.bulk.sources.items import Item
@@ -13,6 +14,7 @@ from dxilkit.errors import InputError, LimitError, Origin
 
 CHUNK = 256 << 10  # small enough to stay in the processor's cache between being read and being searched
 _MEMBER_COST = 16 << 10  # opening a member takes about as long as unpacking this much
+_FURTHEST_SEEK = 1 << 42  # file systems refuse to seek much further
 _U32 = Struct("<I")
 
 
@@ -24,15 +26,15 @@ class Source:
         self.depth: int = parent.depth + 1 if parent else 0
         self.size: int | None = None
         self.position = 0
-        self._root = (parent._root or parent) if parent else None
-        self._file: IO[bytes] | None = None
+        self._root: Source | None = (parent._root or parent) if parent else None
+        self._file: BinaryIO | None = None
         self._chunks = iter(chunks)
         self._buffer, self._at = b"", 0
         self._failure: InputError | None = None
         self._unpacked = 0  # by all members, if this is the root
 
     @classmethod
-    def of_file(cls, file: IO[bytes], path: str) -> "Source":
+    def of_file(cls, file: BinaryIO, path: str) -> "Source":
         source = cls(Origin(path), iter(partial(file.read, CHUNK), b""))
         if hasattr(file, "seekable") and file.seekable() and file.tell() == 0:
             file.seek(0, io.SEEK_END)
@@ -40,10 +42,11 @@ class Source:
             file.seek(0)
         return source
 
-    def place(self, name: str | None) -> Origin:
+    def place(self, name: str | None, offset: int = 0) -> Origin:
         """The origin of a member. One with no name, such as the content of a gzip file, takes this source's."""
         path, outer, _ = self.origin
-        return Origin(path, f"{outer}/{name}" if outer and name else name or outer)
+        name = name and name[: limits.MAX_NAME_BYTES]
+        return Origin(path, f"{outer}/{name}" if outer and name else name or outer, offset)
 
     def member(self, name: str | None, chunks: Iterable[bytes]) -> "Source":
         self.charge(_MEMBER_COST)
@@ -112,10 +115,6 @@ class Source:
             left -= len(chunk)
             yield chunk
 
-    def skip(self, count: int, what: str) -> None:
-        for _ in self.span(count, what):
-            pass
-
     def whole(self) -> bytes:
         """All that is left, at once."""
         data = self.read(limits.MAX_HELD_BYTES)
@@ -124,19 +123,39 @@ class Source:
         return data
 
     @contextmanager
-    def random_access(self) -> Iterator[IO[bytes]]:
+    def random_access(self) -> Iterator[BinaryIO]:
         """These bytes as a seekable file, copied to a temporary one if they come from a pipe or another pack."""
         if self._file is not None:
-            self._file.seek(0)
             yield self._file
             return
         from tempfile import SpooledTemporaryFile
 
-        with SpooledTemporaryFile(64 * CHUNK) as file:
-            for chunk in self.chunks():
-                file.write(chunk)
-            file.seek(0)
+        with SpooledTemporaryFile(64 * CHUNK) as spool:
+            self._copy_to(file := cast(BinaryIO, spool))
             yield file
+
+    @contextmanager
+    def local_path(self) -> Iterator[str]:
+        """These bytes as a file that a library can open by name."""
+        if isinstance(self._file, io.FileIO) and isinstance(self._file.name, str):
+            yield self._file.name
+            return
+        from tempfile import TemporaryDirectory
+
+        with TemporaryDirectory(prefix="dxilkit-") as folder:
+            with open(path := os.path.join(folder, "member"), "wb") as file:
+                self._copy_to(file)
+            yield path
+
+    def tail(self, count: int) -> bytes:
+        """The last bytes of a seekable file, and nothing for any other source."""
+        if self._file is None or not self.size:
+            return b""
+        here = self._file.tell()
+        self._file.seek(max(self.size - count, 0))
+        data = self._file.read(count)
+        self._file.seek(here)
+        return data
 
     def check_expansion(self, stored: int, plain: int) -> None:
         """Refuse to unpack `stored` bytes of this source to `plain` ones, if that is past a limit."""
@@ -155,6 +174,11 @@ class Source:
 
     def past_limit(self, what: str, limit: str) -> LimitError:
         return LimitError(f"{what} is past the limit {limit} ({getattr(limits, limit):,})", str(self.origin))
+
+    def _copy_to(self, file: BinaryIO) -> None:
+        for chunk in self.chunks():
+            file.write(chunk)
+        self.size = self.position
 
     def _truncated(self, what: str, needed: int, had: int) -> InputError:
         return self.origin.error(f"truncated: {what} needs {needed:,} bytes, has {had:,}", at=self.position - had)
@@ -186,6 +210,20 @@ class Source:
 
 # What a format's `read(source)` gives. Each member that it yields is recognised and read in its turn.
 Contents: TypeAlias = Iterator[Item | Source]
+
+
+def file_span(file: BinaryIO, origin: Origin, start: int, count: int) -> Iterator[bytes]:
+    """Exactly `count` bytes of a seekable file, in chunks. Others may move the file between them."""
+    done = 0
+    while done < count:
+        chunk = b""
+        if 0 <= start < _FURTHEST_SEEK:
+            file.seek(start + done)
+            chunk = file.read(min(count - done, CHUNK))
+        if not chunk:
+            raise origin.error(f"truncated: needs {count:,} bytes at {start:#x} of the pack, has {done:,}")
+        done += len(chunk)
+        yield chunk
 
 
 def unreadable(origin: Origin, error: OSError) -> InputError:

@@ -1,0 +1,30 @@
+"""A shader compiled by bgfx's shaderc: a table of uniforms, then the code for one graphics API."""
+
+from dxilkit.bulk.sources.carving import carve, no_container
+from dxilkit.bulk.sources.items import Item, Skipped
+from dxilkit.bulk.sources.source import CHUNK, Contents, Source
+from dxilkit.container.foreign import describe_foreign
+
+_NEWEST_KNOWN = 11
+
+
+def read(source: Source) -> Contents:
+    head, item = source.peek(CHUNK), None
+    for item in carve(source):
+        yield item
+    if item is None:
+        yield _why_none(Source(source.origin, (head,)))
+
+
+def _why_none(source: Source) -> Item:
+    version, code = source.take(4, "the header")[3], None
+    if version <= _NEWEST_KNOWN:
+        source.take(8 if version >= 6 else 4, "the hashes")
+        for _ in range(int.from_bytes(source.take(2, "the count of uniforms"), "little")):
+            source.take(source.take(1, "a uniform")[0] + 6 + 2 * (version >= 8) + 2 * (version >= 10), "a uniform")
+        size, start = source.u32("the code's size"), source.position
+        head = source.take(min(size, 64), "the code")
+        code = describe_foreign(head) or ("source text" if b"\0" not in head else None)
+        if code is None:
+            return no_container(source.place(None, start))
+    return Skipped(source.origin, f"this bgfx shader was not built for Direct3D 11 or 12: it holds {code or 'no DXBC'}")

@@ -1,0 +1,64 @@
+"""A tar archive. `tarfile` parses each header; its own reader trusts sizes, and stops silently at a damaged one."""
+
+import re
+import tarfile
+
+from dxilkit import text
+from dxilkit.bulk.sources import limits
+from dxilkit.bulk.sources.items import Damaged, Skipped
+from dxilkit.bulk.sources.source import Contents, Source
+
+_BLOCK = tarfile.BLOCKSIZE
+_PAX_RECORD = re.compile(rb"^\d+ (path|size|GNU\.sparse\.name)=(.*)$", re.MULTILINE)
+_EXTENSIONS = (tarfile.GNUTYPE_LONGNAME, tarfile.XHDTYPE)
+
+
+def read(source: Source) -> Contents:
+    overrides: dict[bytes, bytes] = {}
+    lost = closed = False
+    while not source.at_end():
+        at, block = source.position, source.read(_BLOCK)
+        closed = not block.strip(b"\0")
+        header = None if closed else _header(block)
+        if header is None:
+            if not closed and not lost:  # blocks are then passed over until one is a header
+                lost, overrides = True, {}
+                yield Damaged(source.origin._replace(offset=at), source.origin.error("damaged tar header", at=at))
+            continue
+        lost = False
+        if header.type in _EXTENSIONS:
+            overrides |= _overrides(source, header)
+        else:
+            yield from _member(source, header, overrides)
+            overrides = {}
+        source.read(-source.position % _BLOCK)
+    if not closed and not lost and not source.position % _BLOCK:
+        raise source.origin.error("truncated: the tar archive has no end marker", at=source.position)
+
+
+def _header(block: bytes) -> tarfile.TarInfo | None:
+    try:
+        header = tarfile.TarInfo.frombuf(block, "utf-8", "surrogateescape")
+    except tarfile.HeaderError:
+        return None
+    return header if header.size >= 0 else None
+
+
+def _overrides(source: Source, header: tarfile.TarInfo) -> dict[bytes, bytes]:
+    """What a GNU or pax extension says of the next member."""
+    data = source.take(header.size, "an extended header")
+    return dict(_PAX_RECORD.findall(data)) if header.type == tarfile.XHDTYPE else {b"path": data.rstrip(b"\0")}
+
+
+def _member(source: Source, header: tarfile.TarInfo, overrides: dict[bytes, bytes]) -> Contents:
+    if header.type in tarfile.SUPPORTED_TYPES and not header.isreg() and header.type != tarfile.GNUTYPE_LONGLINK:
+        return  # folders, links and devices have no data
+    name = text.decode(overrides[b"path"][: limits.MAX_NAME_BYTES]) if b"path" in overrides else header.name
+    size = overrides.get(b"size", b"")
+    data = source.span(int(size) if size.isdigit() and len(size) < 20 else header.size, "a tar member")
+    if header.issparse() or b"GNU.sparse.name" in overrides:
+        yield Skipped(source.origin, "dxilkit does not unpack a tar archive's sparse files; unpack it first")
+    elif header.isreg():
+        yield source.member(name.removeprefix("./"), data)
+    for _ in data:
+        pass
