@@ -50,7 +50,9 @@ def extract(
 
 
 def _part(found: Found, name: str) -> bytes | None:
-    parts = read_part_table(found.data, found.origin)[1] if found.data.startswith(MAGIC) else []
+    if not found.data.startswith(MAGIC):
+        return None
+    parts = read_part_table(found.data, found.origin)[1]
     return next((found.data[at : at + size] for code, at, size in parts if code.upper() == name.upper()), None)
 
 

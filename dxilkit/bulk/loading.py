@@ -4,16 +4,16 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
-from dxilkit.bulk.sources.finding import find, find_in_file
-from dxilkit.bulk.sources.items import Damaged, Found, Item, Skipped
-from dxilkit.bulk.sources.reading import read_buffer, read_path
-from dxilkit.bulk.sources.selecting import Listing
-from dxilkit.container.header import read_part_table
-from dxilkit.errors import InputError, UsageError
+from dxilkit.bulk.sources.finding import find, find_in_file, find_one
+from dxilkit.bulk.sources.items import Found, Item
+from dxilkit.bulk.sources.reading import BUFFER, read_buffer, read_path
+from dxilkit.errors import InputError
 from dxilkit.shader import Shader
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
+
+    from dxilkit.container.pdb import PdbFinder
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -26,10 +26,10 @@ def load(source: "Path | ReadableBuffer", *, member: str | int | None = None, pd
     """
     if isinstance(source, str | os.PathLike):
         path = os.fsdecode(source)
-        items = read_path(path)
+        item = find_one(read_path(path), path, member)
     else:
-        path, items = "<bytes>", read_buffer(memoryview(source))
-    return _shader(_only(find_in_file(items, path, member), path, member), pdb)
+        item = find_one(read_buffer(memoryview(source)), BUFFER, member)
+    return _shader(item, _finder(pdb))
 
 
 def load_all(
@@ -44,12 +44,17 @@ def load_all(
     Damage, and a pack whose shaders cannot be read, raise an error, or go to `on_error` and cost only themselves.
     """
     if isinstance(source, str | os.PathLike):
-        items: Iterable[Item] = (item for _, item in find([source], member))
-    else:
-        items = find_in_file(read_buffer(memoryview(source)), "<bytes>", member)
+        return shaders_of((item for _, item in find([source], member)), pdb, on_error)
+    return shaders_of(find_in_file(read_buffer(memoryview(source)), BUFFER, member), pdb, on_error)
+
+
+def shaders_of(
+    items: Iterable[Item], pdb: Path | None, on_error: Callable[[InputError], None] | None
+) -> Iterator[Shader]:
+    finder = _finder(pdb)
     for item in items:
         try:
-            shader = _shader(item, pdb)
+            shader = _shader(item, finder)
         except InputError as error:
             if on_error is None:
                 raise
@@ -58,37 +63,15 @@ def load_all(
             yield shader
 
 
-def _shader(item: Item, pdb: Path | None) -> Shader:
+def _shader(item: Item, finder: "PdbFinder | None") -> Shader:
     if not isinstance(item, Found):
         raise item.error
-    return Shader(item.data, item.origin, pdb=pdb)
+    return Shader(item.data, item.origin, pdb=finder)
 
 
-def _only(items: Iterable[Item], path: str, member: str | int | None) -> Item:
-    """The one program, or failing that the one container, or failing that the reason for there being none."""
-    listing, best, best_rank, ties = Listing(), None, -1, 0
-    for item in items:
-        if not isinstance(item, Skipped):
-            listing.add(item.origin)
-        rank = _rank(item)
-        if rank > best_rank:
-            best, best_rank, ties = item, rank, 0
-        ties += rank == best_rank > 0
-    if ties > 1 and member is None:
-        raise UsageError(f"{path}: holds several shaders; pick one member by name or position: {listing}")
-    if ties > 1:
-        raise UsageError(
-            f"{path}: {member!r} picks {ties:,} members; give one's full name, or its position in the file"
-        )
-    assert best is not None
-    return best
+def _finder(pdb: Path | None) -> "PdbFinder | None":
+    if pdb is None:
+        return None
+    from dxilkit.container.pdb import PdbFinder
 
-
-def _rank(item: Item) -> int:
-    if isinstance(item, Skipped):
-        return 0
-    if isinstance(item, Damaged) or not item.data.startswith(b"DXBC"):
-        return 2
-    return 1 + any(
-        name in ("DXIL", "ILDB", "SHEX", "SHDR") for name, _, _ in read_part_table(item.data, item.origin)[1]
-    )
+    return PdbFinder(pdb)

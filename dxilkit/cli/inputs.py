@@ -42,12 +42,12 @@ class Shaders:
         self._read = self._failed = 0
 
     def __iter__(self) -> "Iterator[Shader]":
-        from dxilkit.bulk.loading import load_all
+        from dxilkit.bulk.loading import shaders_of
+        from dxilkit.bulk.sources.finding import find
 
-        for path in self._paths:
-            for shader in load_all(path, member=self._member, pdb=self._pdb, on_error=self._report):
-                self._read += 1
-                yield shader
+        for shader in shaders_of((item for _, item in find(self._paths, self._member)), self._pdb, self._report):
+            self._read += 1
+            yield shader
 
     def fail(self, error: Error) -> None:
         """Report that the command could not use a shader that it was given."""

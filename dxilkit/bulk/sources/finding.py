@@ -1,13 +1,17 @@
 """The containers below some paths, with only the failures that a person should hear of."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from dxilkit.bulk.sources.items import Damaged, Item, Skipped
 from dxilkit.bulk.sources.reading import read_path
-from dxilkit.bulk.sources.selecting import NoSuchMember, more_telling, select
+from dxilkit.bulk.sources.selecting import Listing, NoSuchMember, more_telling, select
 from dxilkit.bulk.walking import File, walk
-from dxilkit.errors import InputError, Origin
+from dxilkit.container.header import MAGIC, read_part_table
+from dxilkit.errors import InputError, Origin, UsageError
+
+_NOTHING, _NO_CODE, _PROGRAM = range(3)
 
 
 def find(roots: Iterable[str | os.PathLike[str]], member: str | int | None = None) -> Iterator[tuple[File, Item]]:
@@ -37,6 +41,41 @@ def find_in_file(items: Iterable[Item], path: str, member: str | int | None) -> 
         yield item
     if silent:
         yield from skipped
+
+
+def find_one(items: Iterable[Item], path: str, member: str | int | None) -> Item:
+    """A file's one program, or failing that its one container, or failing that the reason why it has none."""
+    position = -1
+
+    def counted() -> Iterator[Item]:
+        nonlocal position
+        for item in items:
+            position += not isinstance(item, Skipped)
+            yield item
+
+    firsts: dict[int, Item] = {}
+    listings: defaultdict[int, Listing] = defaultdict(Listing)
+    for item in find_in_file(counted(), path, member):
+        firsts.setdefault(rank := _rank(item), item)
+        listings[rank].add(position, item.origin)
+    best = max(firsts)
+    if listings[best].count == 1 or isinstance(firsts[best], Skipped):
+        return firsts[best]
+    # Damage that is not a member's spoils the whole file: there is nothing to pick from.
+    if isinstance(first := firsts[best], Damaged) and first.origin == Origin(path):
+        return first
+    many = f"{listings[best].count:,} {'shaders' if best == _PROGRAM else 'containers'}"
+    problem = f"holds {many}" if member is None else f"{member!r} matches {many}"
+    raise UsageError(f"{path}: {problem}; pick one member by name or position: {listings[best]}")
+
+
+def _rank(item: Item) -> int:
+    if isinstance(item, Skipped):
+        return _NOTHING
+    if isinstance(item, Damaged) or not item.data.startswith(MAGIC):
+        return _PROGRAM
+    parts = read_part_table(item.data, item.origin)[1]
+    return _PROGRAM if any(name in ("DXIL", "ILDB", "SHEX", "SHDR") for name, _, _ in parts) else _NO_CODE
 
 
 def _items(file: File, member: str | int | None) -> Iterator[Item]:

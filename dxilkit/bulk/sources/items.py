@@ -6,7 +6,7 @@ from dxilkit.errors import InputError, Origin, UnsupportedError
 
 
 class Found(NamedTuple):
-    """A container whose header and part table are whole, or bare bitcode."""
+    """A container whose header and part table are whole, bare bitcode, or a `-Fre` reflection blob."""
 
     origin: Origin
     data: bytes

@@ -15,6 +15,8 @@ from dxilkit.bulk.walking import STDIN
 from dxilkit.container.reading import shader_wrapping
 from dxilkit.errors import InputError, Origin
 
+BUFFER = Origin().path
+
 
 def read_path(path: str) -> Iterator[Item]:
     try:
@@ -27,7 +29,7 @@ def read_path(path: str) -> Iterator[Item]:
         yield Damaged(Origin(path), unreadable(Origin(path), error))
 
 
-def read_buffer(data: bytes | bytearray | memoryview, path: str = "<bytes>") -> Iterator[Item]:
+def read_buffer(data: bytes | bytearray | memoryview, path: str = BUFFER) -> Iterator[Item]:
     view = memoryview(data)
     view = view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
     source = Source(Origin(path), (bytes(view[at : at + CHUNK]) for at in range(0, len(view), CHUNK)))
@@ -80,7 +82,7 @@ def _read(source: Source, last_error: list[InputError]) -> Iterator[Item]:
 
 
 def _contents(source: Source) -> Contents:
-    wrapping = shader_wrapping(source.peek(12))
+    wrapping = shader_wrapping(source.peek(20))
     if wrapping == "container":
         return carve(source)
     if wrapping:

@@ -30,7 +30,7 @@ def select(items: Iterable[Item], member: str | int | None, path: str) -> Iterat
             at_position = item
             if isinstance(member, int):
                 break
-        listing.add(item.origin)
+        listing.add(listing.count, item.origin)
         last = item
     if matched:
         return
@@ -55,9 +55,9 @@ class Listing:
         self.count = 0
         self._labels: list[str] = []
 
-    def add(self, origin: Origin) -> None:
+    def add(self, position: int, origin: Origin) -> None:
         if self.count < _LISTED:
-            self._labels.append(f"{self.count}: {origin.member or f'at offset {origin.offset:#x}'}")
+            self._labels.append(f"{position}: {origin.member or f'at offset {origin.offset:#x}'}")
         self.count += 1
 
     def __str__(self) -> str:

@@ -21,14 +21,16 @@ _NUMBER = re.compile(r"(-?)(?:0x([\da-f]{1,16})|(0[0-7]{,22})|([1-9]\d{,19}))_?(
 _BRACKETED = re.compile(r"\[[^][]*\]|<[^<>]*>|\([^()]*\)")
 _DECLARATION = re.compile(r"(\w+)\s*(?::[^:=;]*)?(?:=[^=;{}]*)?[{[]\s*$")
 _DECLARATION_WITHIN = 300
+_NULS_IN_A_CONTAINER = 12  # at the least, in its header
 
 
 def read(source: Source) -> Contents:
     head = source.peek(limits.MAX_TEXT_SEARCHED)
     encoding = detect_encoding(head)
     start = head.decode(encoding, "replace").rstrip("\0")
+    is_text = start.count("\0") < _NULS_IN_A_CONTAINER
     # A compiler's disassembly comes first, and can be of any length.
-    is_source = "\0" not in start and (_MAGIC.search(start) or "#if 0" in start[:1000])
+    is_source = is_text and (_MAGIC.search(start) or "#if 0" in start[:1000])
     item = None
     if is_source:
         data = source.peek(limits.MAX_HELD_BYTES + 1)
