@@ -15,6 +15,7 @@ from xxhash import xxh3_64_intdigest
 from dxilkit import __version__, counting
 from dxilkit.bulk import columns
 from dxilkit.bulk.columns import HASH, TEXT, Column
+from dxilkit.bulk.measuring import Request
 from dxilkit.bulk.saved import formats
 from dxilkit.bulk.table import Table
 from dxilkit.errors import Error, UsageError
@@ -30,9 +31,9 @@ _LENGTH = Struct("<Q")
 class CacheFile:
     """`keys` has each record's keys. A file for other rules or other columns is started afresh."""
 
-    def __init__(self, path: str, names: Sequence[str]) -> None:
-        self._path, self._names = path, ("file", "outcome", *names)
-        self._rules = xxh3_64_intdigest(repr((_VERSION, __version__, counting.RULES_VERSION, self._names)).encode())
+    def __init__(self, path: str, request: Request) -> None:
+        self._path, self._names = path, ("file", "outcome", *request.names)
+        self._rules = xxh3_64_intdigest(ascii((_VERSION, __version__, counting.RULES_VERSION, request)).encode())
         self._header = _MAGIC + _LENGTH.pack(self._rules)
         self.keys: list[Column] = []
         self._offsets: list[int] = []
@@ -125,7 +126,10 @@ def _is_something_else(path: str, head: bytes) -> bool:
     from dxilkit.container.foreign import describe_foreign
 
     typed = mimetypes.MimeTypes().guess_type(path)[0] not in (None, "application/octet-stream")
-    if typed or formats.by_content(head) or describe_foreign(head) not in (None, "text"):
+    lines_of_text = (
+        b"\n" in head and "".join(head.decode(errors="replace").split()).isprintable() and head[:16].isascii()
+    )
+    if typed or lines_of_text or formats.by_content(head) or describe_foreign(head):
         return True
     return any(not isinstance(item, Skipped) or item.known for item in read_path(path))
 

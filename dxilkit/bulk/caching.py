@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from dxilkit.bulk.cache_file import CacheFile
 from dxilkit.bulk.columns import Column
-from dxilkit.bulk.measuring import UNREADABLE
+from dxilkit.bulk.measuring import UNREADABLE, Request
 from dxilkit.bulk.table import Table
 from dxilkit.bulk.walking import STDIN, File
 
@@ -92,12 +92,12 @@ class _StoredCache(Cache):
 
 
 @contextmanager
-def open_cache(path: str | None, names: Sequence[str]) -> Iterator[Cache]:
-    """The cache of scans that measure `names`. What is put in it stays, even if the scan is interrupted."""
+def open_cache(path: str | None, request: Request) -> Iterator[Cache]:
+    """The cache of scans with this request. What is put in it stays, even if the scan is interrupted."""
     if path is None:
         yield Cache()
         return
-    with closing(CacheFile(path, names)) as file:
+    with closing(CacheFile(path, request)) as file:
         cache = _StoredCache(file)
         yield cache
         cache.prune()

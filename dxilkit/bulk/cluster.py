@@ -11,7 +11,7 @@ from typing import Any
 
 from dxilkit import __version__, counting
 from dxilkit.bulk import measuring
-from dxilkit.bulk.measuring import LARGE, LARGE_BYTES, measure_entries
+from dxilkit.bulk.measuring import LARGE_BYTES, Request, measure_entries
 from dxilkit.bulk.sources.items import Damaged, Item
 from dxilkit.bulk.sources.reading import read_buffer, read_stream
 from dxilkit.bulk.sources.source import unreadable
@@ -29,11 +29,11 @@ class _Cluster(Workers):
         for root in roots:
             yield from _walk_url(root) if "://" in root else walk([root])
 
-    def measure_batch(self, files: Sequence[File], names: Sequence[str]) -> Pending:
-        return self._submit(_measure_batch, [_located(file) for file in files], names)
+    def measure_batch(self, files: Sequence[File], request: Request) -> Pending:
+        return self._submit(_measure_batch, [_located(file) for file in files], request)
 
-    def measure_large(self, file: File, names: Sequence[str], done: int) -> Iterator[Pending]:
-        yield self._submit(_measure_large, _located(file), names, done)
+    def measure_large(self, file: File, request: Request, done: int) -> Iterator[Pending]:
+        yield self._submit(_measure_large, _located(file), request, done)
 
 
 @contextmanager
@@ -90,25 +90,25 @@ def _walk_url(url: str) -> Iterator[File]:
     yield from (File(f"{url.rstrip('/')}/{name}", name, False, None) for name in names)
 
 
-def _measure_batch(files: Sequence[File], names: Sequence[str]) -> Table:
-    entries = ((at, item) for at, file in enumerate(files) for item in _small_items(file))
-    return concatenate(measure_entries(piece, names) for piece in measuring.pieces(entries))
+def _measure_batch(files: Sequence[File], request: Request) -> Table:
+    entries = ((at, item) for at, file in enumerate(files) for item in _small_items(file, request))
+    return concatenate(measure_entries(piece, request.names) for piece in measuring.pieces(entries))
 
 
-def _measure_large(file: File, names: Sequence[str], done: int) -> Table:
-    pieces = islice(measuring.pieces_of_file(_items(file)), done, None)
-    return concatenate(measure_entries(piece, names) for piece in pieces)
+def _measure_large(file: File, request: Request, done: int) -> Table:
+    pieces = islice(measuring.pieces_of_file(file, _items(file), request.member), done, None)
+    return concatenate(measure_entries(piece, request.names) for piece in pieces)
 
 
-def _small_items(file: File) -> Iterable[Item | int]:
-    if file.problem:
-        return [measuring.unlisted(file)]
+def _small_items(file: File, request: Request) -> Iterable[Item | int]:
+    if file.problem or request.member is not None:
+        return [measuring.deferred(file)]
     try:
         with _open(file) as stream:
             data = stream.read(LARGE_BYTES)
     except OSError as error:
         return [Damaged(Origin(file.path), unreadable(Origin(file.path), error))]
-    return read_buffer(data, file.path) if len(data) < LARGE_BYTES else [LARGE]
+    return read_buffer(data, file.path) if len(data) < LARGE_BYTES else [measuring.deferred(file)]
 
 
 def _items(file: File) -> Iterator[Item]:

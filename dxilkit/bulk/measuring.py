@@ -4,10 +4,11 @@ A measured table has no `path` or `name`, so that a cache can keep it however th
 place it has `file`, a position in the batch, and `outcome`, since it also has a line for whatever gave no row.
 """
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ from dxilkit.bulk import columns
 from dxilkit.bulk.columns import HASH, STANDARD, WASTE, Column
 from dxilkit.bulk.sources.items import Damaged, Found, Item, Skipped
 from dxilkit.bulk.table import Table, concatenate
-from dxilkit.bulk.walking import File
+from dxilkit.bulk.walking import STDIN, File
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import FormatError, InputError, Origin
 from dxilkit.stages import STAGES
@@ -44,9 +45,15 @@ _STAGES = np.array([*STAGES, None], object)
 Entry = tuple[int, Item | int]
 
 
-def measured_names(names: Iterable[str]) -> tuple[str, ...]:
-    """What must be measured to give these columns, in an order that does not depend on theirs."""
-    return (*_ALWAYS, *sorted(set(columns.stored(names)).difference(STANDARD)))
+class Request(NamedTuple):
+    """All that decides a file's measured table, besides the file."""
+
+    names: tuple[str, ...]
+    member: str | int | None
+
+    @classmethod
+    def for_columns(cls, names: Iterable[str], member: str | int | None) -> "Request":
+        return cls((*_ALWAYS, *sorted(set(columns.stored(names)).difference(STANDARD))), member)
 
 
 def needs_python(names: Iterable[str]) -> bool:
@@ -54,10 +61,13 @@ def needs_python(names: Iterable[str]) -> bool:
     return not set(names).issubset((*STANDARD, *WASTE))
 
 
-def measure_files(files: Sequence[File], names: Sequence[str]) -> Table:
+def measure_files(files: Sequence[File], request: Request) -> Table:
     """Lone containers never become Python objects. Any other file is handed to `sources`, or marked LARGE."""
-    paths = ["" if file.named or file.problem else file.path for file in files]
-    arena, tables, done = bytearray(_ARENA_BYTES), [], 0
+    names = request.names
+    if request.member is not None:
+        return measure_entries(list(enumerate(map(deferred, files))), names)
+    paths = [file.path if not file.named or _is_regular(file.path) else "" for file in files]
+    arena, tables, done = bytearray(_ARENA_BYTES), list[Table](), 0
     while done < len(files):
         starts, sizes = counting.read_files(paths[done:], arena, LARGE_BYTES)
         tables += _measure_arena(files, done, memoryview(arena), starts, sizes, names)
@@ -89,18 +99,26 @@ def pieces(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
         yield piece
 
 
-def pieces_of_file(items: Iterable[Item]) -> Iterator[list[Entry]]:
+def pieces_of_file(file: File, items: Iterable[Item], member: str | int | None) -> Iterator[list[Entry]]:
+    if member is not None:
+        items = _members(file, items, member)
     return pieces(zip(repeat(0), chain(items, [END])))
 
 
-def unlisted(file: File) -> Damaged:
-    return Damaged(Origin(file.path), InputError(file.problem or "", file.path))
+def deferred(file: File) -> Item | int:
+    """What stands in a batch for a file that the batch does not read."""
+    return Damaged(Origin(file.path), InputError(file.problem, file.path)) if file.problem else LARGE
 
 
 def in_file_order(tables: Sequence[Table]) -> Table:
     table = tables[0] if len(tables) == 1 else concatenate(tables)
     positions = table.columns["file"]
     return table.take(np.argsort(positions, kind="stable")) if (positions[1:] < positions[:-1]).any() else table
+
+
+def _is_regular(path: str) -> bool:
+    """A pipe can be opened only once."""
+    return path != STDIN and os.path.isfile(path)
 
 
 def _measure_arena(
@@ -127,9 +145,17 @@ def _measure_arena(
 def _items(file: File, data: memoryview | None) -> Iterable[Item | int]:
     from dxilkit.bulk.sources.reading import read_buffer
 
-    if file.problem:
-        return [unlisted(file)]
-    return [LARGE] if data is None else read_buffer(data, file.path)
+    return [deferred(file)] if data is None or file.problem else read_buffer(data, file.path)
+
+
+def _members(file: File, items: Iterable[Item], member: str | int) -> Iterator[Item]:
+    """A file that lacks the member is skipped."""
+    from dxilkit.bulk.sources.selecting import NoSuchMember, select
+
+    for item in select(items, member, file.path):
+        if isinstance(item, Damaged) and isinstance(item.error, NoSuchMember):
+            item = Skipped(item.origin, item.error.reason if file.named else f"no member {member!r}", known=False)
+        yield item
 
 
 def _tallied(rows: NDArray[Any], buffers: Sequence[counting.Buffer], names: Sequence[str]) -> Table:
@@ -157,7 +183,9 @@ def _measure_found(found: Sequence[Found], names: Sequence[str]) -> Table:
     table.columns["size"] = np.fromiter(map(len, buffers), np.int64)
     table.columns |= _places(origins)
     for at, fault in faults.items():
-        table.columns["outcome"][at] = ROW
+        from dxilkit.container.reading import shader_wrapping
+
+        table.columns["outcome"][at] = CODELESS if shader_wrapping(buffers[at]) == "reflection" else ROW
         table.columns["error"][at] = columns.storable(counting.native_error(fault, origins[at]).detail)
     for name in (*COUNTER_NAMES, *WASTE) if faults else ():
         if name in names:

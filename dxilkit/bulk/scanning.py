@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
+from functools import cache as once
 from itertools import groupby
 from typing import TypeAlias
 
-from dxilkit.bulk import measuring
-from dxilkit.bulk.caching import open_cache
+from dxilkit.bulk.caching import Cache, open_cache
 from dxilkit.bulk.columns import STANDARD, expand, stored
+from dxilkit.bulk.measuring import Request
 from dxilkit.bulk.querying import Query
 from dxilkit.bulk.saved.reading import read_saved, saved_columns
 from dxilkit.bulk.scheduling import scan_files
@@ -31,6 +32,7 @@ def scan(
     sort: str | None = None,
     top: int | None = None,
     unique: bool = False,
+    member: str | int | None = None,
     jobs: int | None = None,
     cache: Path | None = None,
     cluster: str | None = None,
@@ -42,7 +44,7 @@ def scan(
     roots = [os.fsdecode(path) for path in ([paths] if isinstance(paths, str | bytes | os.PathLike) else paths)]
     names = output_columns(roots, [columns] if isinstance(columns, str) else columns)
     query = Query(where, sort, top, unique)
-    batches = scan_batches(roots, (*names, *query.columns), jobs=jobs, cache=cache, cluster=cluster)
+    batches = scan_batches(roots, (*names, *query.columns), member=member, jobs=jobs, cache=cache, cluster=cluster)
     return concatenate(batch.select(names) for batch in query.order(query.filter(batches)))
 
 
@@ -66,43 +68,48 @@ def scan_batches(
     paths: Sequence[str],
     names: Sequence[str] = STANDARD,
     *,
+    member: str | int | None = None,
     jobs: int | None = None,
     cache: Path | None = None,
     cluster: str | None = None,
     progress: Callable[[int, int | None], None] | None = None,
     outputs: Iterable[str] = (),
-) -> Iterator[Table]:
+) -> Generator[Table, None, None]:
     """Just these columns, in a stable order and in at least one batch. The cache and `outputs` are never inputs."""
     if jobs is not None and jobs < 1:
         raise UsageError(f"the number of jobs must be at least 1, and is {jobs}")
     _check_some_exist(paths, cluster)
     cache = None if cache is None else os.fsdecode(cache)
+    request, own = Request.for_columns(names, member), [*outputs, *filter(None, [cache])]
     yield empty(names)
     census, rows = Census(), 0
-    for batch in _batches(paths, names, jobs, cache, cluster, [*outputs, *filter(None, [cache])]):
-        census.add(batch.census)
-        rows += len(batch)
-        if progress:
-            progress(rows + census.codeless + census.skipped.total(), None)
-        yield batch.select(names)
+    with ExitStack() as stack:
+
+        @once
+        def start() -> tuple[Workers, Cache]:
+            return stack.enter_context(_workers(jobs, cluster)), stack.enter_context(open_cache(cache, request))
+
+        for saved, group in groupby(paths, lambda path: saved_columns(path) is not None):
+            if saved:
+                batches = _saved_rows(list(group), names, member)
+            else:
+                workers, known = start()
+                batches = scan_files(_without(workers.walk(list(group)), own), request, workers, known)
+            for batch in batches:
+                census.add(batch.census)
+                rows += len(batch)
+                if progress:
+                    progress(rows + census.codeless + census.skipped.total(), None)
+                yield batch.select(names)
     if len(paths) == 1 and not rows and census.examples and os.path.isfile(paths[0]):
         raise UnsupportedError("; ".join(census.examples), paths[0])
 
 
-def _batches(
-    paths: Sequence[str], names: Sequence[str], jobs: int | None, cache: str | None, cluster: str | None, own: list[str]
-) -> Iterator[Table]:
-    measured = measuring.measured_names(names)
-    with ExitStack() as stack:
-        workers = None
-        for saved, group in groupby(paths, lambda path: saved_columns(path) is not None):
-            if saved:
-                yield from (batch for path in group for batch in read_saved(path, stored(names)))
-                continue
-            if workers is None:
-                workers = stack.enter_context(_workers(jobs, cluster))
-                known = stack.enter_context(open_cache(cache, measured))
-            yield from scan_files(_without(workers.walk(list(group)), own), measured, workers, known)
+def _saved_rows(paths: Iterable[str], names: Sequence[str], member: str | int | None) -> Iterator[Table]:
+    for path in paths:
+        if member is not None:
+            raise UsageError(f"{path}: --member picks from packs; in a saved scan, use --where \"member = '...'\"")
+        yield from read_saved(path, stored(names))
 
 
 def _workers(jobs: int | None, cluster: str | None) -> AbstractContextManager[Workers]:

@@ -11,7 +11,7 @@ import numpy as np
 from dxilkit.bulk import columns, measuring
 from dxilkit.bulk.caching import Cache
 from dxilkit.bulk.columns import SCHEMA, Column
-from dxilkit.bulk.measuring import CODELESS, END, FOREIGN, LARGE, OUT_OF_REACH, UNREADABLE
+from dxilkit.bulk.measuring import CODELESS, END, FOREIGN, LARGE, OUT_OF_REACH, UNREADABLE, Request
 from dxilkit.bulk.table import Census, Table
 from dxilkit.bulk.walking import File
 from dxilkit.bulk.workers import Pending, Workers
@@ -29,13 +29,13 @@ class _Batch(NamedTuple):
     measured: Table
 
 
-def scan_files(files: Iterable[File], names: Sequence[str], workers: Workers, cache: Cache) -> Iterator[Table]:
-    """Tables with the standard columns and `names`, which come from `measured_names`."""
-    largest = _FIRST_BATCH_FILES if measuring.needs_python(names) else _BATCH_FILES
-    starts = (_start_batch(batch, names, workers, cache) for batch in _batches(files, largest))
+def scan_files(files: Iterable[File], request: Request, workers: Workers, cache: Cache) -> Iterator[Table]:
+    """Tables with the standard columns and those of the request."""
+    largest = _FIRST_BATCH_FILES if measuring.needs_python(request.names) else _BATCH_FILES
+    starts = (_start_batch(batch, request, workers, cache) for batch in _batches(files, largest))
     batches = _in_order(starts, workers.window)
     # Large files are known only once their batch is back, so they are a second stage.
-    parts = (part for batch in batches for part in _split_at_large(batch, names, workers, cache))
+    parts = (part for batch in batches for part in _split_at_large(batch, request, workers, cache))
     return map(_rows, _in_order(parts, workers.window))
 
 
@@ -56,10 +56,10 @@ def _in_order(started: Iterable[Callable[[], T]], window: int) -> Iterator[T]:
         yield running.popleft()()
 
 
-def _start_batch(files: list[File], names: Sequence[str], workers: Workers, cache: Cache) -> Callable[[], _Batch]:
+def _start_batch(files: list[File], request: Request, workers: Workers, cache: Cache) -> Callable[[], _Batch]:
     keys = cache.file_keys(files)
     known, missing = cache.get(keys)
-    pending = workers.measure_batch([files[at] for at in missing.tolist()], names) if len(missing) else None
+    pending = workers.measure_batch([files[at] for at in missing.tolist()], request) if len(missing) else None
 
     def finish() -> _Batch:
         tables = list(known)
@@ -79,9 +79,7 @@ def _large_count(measured: Table) -> int:
     return int(np.count_nonzero(measured.columns["outcome"] == LARGE))
 
 
-def _split_at_large(
-    batch: _Batch, names: Sequence[str], workers: Workers, cache: Cache
-) -> Iterator[Callable[[], _Batch]]:
+def _split_at_large(batch: _Batch, request: Request, workers: Workers, cache: Cache) -> Iterator[Callable[[], _Batch]]:
     files, keys, measured = batch
     start, census = 0, measured.census
     large = np.flatnonzero(measured.columns["outcome"] == LARGE).tolist()
@@ -91,12 +89,12 @@ def _split_at_large(
             census = Census()
         if stop < len(measured):
             at = int(measured.columns["file"][stop])
-            yield from _start_large(files[at], int(keys[at]), names, workers, cache)
+            yield from _start_large(files[at], int(keys[at]), request, workers, cache)
         start = stop + 1
 
 
 def _start_large(
-    file: File, key: int, names: Sequence[str], workers: Workers, cache: Cache
+    file: File, key: int, request: Request, workers: Workers, cache: Cache
 ) -> Iterator[Callable[[], _Batch]]:
     """Each piece is cached by itself, so a scan resumes in the middle of a pack."""
     for done in count():
@@ -108,7 +106,7 @@ def _start_large(
         yield partial(_Batch, [file], keys, known[0])
         if ended:
             return
-    for number, pending in enumerate(workers.measure_large(file, names, done), done):
+    for number, pending in enumerate(workers.measure_large(file, request, done), done):
         yield partial(_finish_piece, file, cache.piece_keys(key, number), pending, cache)
 
 

@@ -61,8 +61,8 @@ class Table:
         """A column or a total, as stored: see `columns.kind`."""
         if name in self.columns or name not in TOTALS:
             return self.columns[name]
-        total: Column = np.sum([self.columns[part] for part in TOTALS[name]], axis=0, dtype=np.int64)
-        return np.maximum(total, NULL)
+        total: Column = np.array([self.columns[part] for part in TOTALS[name]], np.int64).sum(axis=0).clip(NULL)
+        return total
 
     def values(self, name: str) -> list[Any]:
         return columns.to_values(self.column(name))

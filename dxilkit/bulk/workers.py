@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeAlias
 
-from dxilkit.bulk.measuring import measure_entries, measure_files, pieces_of_file
+from dxilkit.bulk.measuring import Request, measure_entries, measure_files, pieces_of_file
 from dxilkit.bulk.table import Table
 from dxilkit.bulk.walking import File, walk
 
@@ -26,15 +26,15 @@ class Workers:
     def walk(self, roots: Sequence[str]) -> Iterable[File]:
         return walk(roots)
 
-    def measure_batch(self, files: Sequence[File], names: Sequence[str]) -> Pending:
-        return self._submit(measure_files, files, names)
+    def measure_batch(self, files: Sequence[File], request: Request) -> Pending:
+        return self._submit(measure_files, files, request)
 
-    def measure_large(self, file: File, names: Sequence[str], done: int) -> Iterator[Pending]:
+    def measure_large(self, file: File, request: Request, done: int) -> Iterator[Pending]:
         """A file's pieces after the first `done`. The calling thread finds the containers, and the others count."""
         from dxilkit.bulk.sources.reading import read_path
 
-        for piece in islice(pieces_of_file(read_path(file.path)), done, None):
-            yield self._submit(measure_entries, piece, names)
+        for piece in islice(pieces_of_file(file, read_path(file.path), request.member), done, None):
+            yield self._submit(measure_entries, piece, request.names)
 
 
 @contextmanager

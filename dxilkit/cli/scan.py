@@ -18,7 +18,7 @@ from dxilkit.bulk.summary import Summary
 from dxilkit.bulk.table import Table
 from dxilkit.bulk.walking import walk
 from dxilkit.cli import scan_view
-from dxilkit.cli.inputs import expand
+from dxilkit.cli.inputs import add_member_option, expand
 from dxilkit.cli.terminal import progress
 from dxilkit.errors import UsageError
 from dxilkit.text import printable
@@ -42,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--top", type=int, metavar="N", help="keep the first N rows, by --sort or else by insts")
     add("--unique", action="store_true", help="keep only the first of containers that are the same, byte for byte")
     add("--summary", action="store_true", help="print the full summary even when saving or listing rows")
+    add_member_option(parser)
     add("-j", "--jobs", type=int, metavar="N", help="threads (default: one for each core)")
     add("--cache", metavar="FILE", help="read only what has changed since the last scan with this cache")
     add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler; a PATH may then be an fsspec URL")
@@ -60,8 +61,8 @@ def run(args: argparse.Namespace) -> int:
     quiet = not sys.stderr.isatty() or (sys.stdout.isatty() and not saved and (streamed or asks_for_rows))
     with nullcontext() if quiet else progress("scanning") as update:
         batches = scan_batches(
-            paths, (*names, *query.columns, *waste), jobs=args.jobs, cache=args.cache, cluster=args.cluster,
-            progress=update and _with_total(update, paths), outputs=filter(None, [saved]),
+            paths, (*names, *query.columns, *waste), member=args.member, jobs=args.jobs, cache=args.cache,
+            cluster=args.cluster, progress=update and _with_total(update, paths), outputs=filter(None, [saved]),
         )  # fmt: skip
         with closing(batches):
             rows = query.filter(_watched(batches, totals.add))

@@ -110,7 +110,7 @@ def _read_plain(block: bytes, headings: list[str], keys: dict[str, str], first: 
 def _value_spans(block: bytes, keys: list[bytes]) -> tuple[Column, Column] | None:
     """The start and size of each value, by line and column, if every line has just these keys."""
     text = np.frombuffer(block, np.uint8)
-    starts = np.flatnonzero((text[:-1] == ord('"')) & (text[1:] == ord(":"))) + 2
+    starts: Column = np.flatnonzero((text[:-1] == ord('"')) & (text[1:] == ord(":"))) + 2
     line_ends = np.flatnonzero(text == ord("\n"))
     if len(starts) != len(line_ends) * len(keys) or not block.endswith(b"\n") or b"\0" in block or not keys:
         return None

@@ -13,6 +13,9 @@ from dxilkit.bulk.table import Table
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import FormatError, InputError, UsageError
 
+# A wildcard may name a million of these, and opening each twice would double the time of a scan.
+_SHADER_SUFFIXES = (".dxil", ".dxbc", ".cso", ".bin")
+
 
 def saved_columns(path: str) -> tuple[str, ...] | None:
     """The columns of a saved scan, or None if `path` is something else."""
@@ -46,7 +49,7 @@ def read_saved(path: str, names: Sequence[str]) -> Iterator[Table]:
 
 
 def _format(path: str) -> str | None:
-    if not os.path.isfile(path):
+    if path.endswith(_SHADER_SUFFIXES) or not os.path.isfile(path):
         return None
     try:
         with open(path, "rb") as file:
