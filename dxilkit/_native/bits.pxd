@@ -1,23 +1,29 @@
 # Bits: fixed-width and variable-width numbers, low bit first.
 #
-# A position never gets more than a few words past the stream's end, where the padding is zero. So a read needs no
-# check of its own, and its caller compares the position with the block's end once for each record.
+# The stream is followed by zeros, which end any number. So a single read needs no check: its caller compares the
+# position with the block's end once for each record, and for each element of an array whose width varies.
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from dxilkit._native.platform cimport lowest_bit
-from dxilkit._native.state cimport Decoder, fail, reserve, within
+from dxilkit._native.state cimport Decoder, reserve, within
 
 cdef enum:
-    PADDING = 64
+    MOST_FIELDS = 64  # in an abbreviation
+    PADDING = 2048  # bytes; more than MOST_FIELDS numbers of the greatest length take
+
+# A reader is a local variable, so that its position can live in a register.
+cdef struct Bits:
+    const uint8_t* data
+    uint64_t position, end
 
 
 cdef inline bint load_stream(Decoder* d, const uint8_t* data, uint64_t size) noexcept nogil:
     """Copy the input, which also keeps it from changing while it is read."""
     if not within(d, size, d.limits.bitcode_bytes, "the program has {0:,} bytes; the limit is {1:,}"):
         return False
-    if not reserve(d, &d.copy, size + PADDING, 1):
+    if not reserve(d, &d.copy, size + PADDING, 1) or not reserve(d, &d.operands, MOST_FIELDS, sizeof(uint64_t)):
         return False
     if size:
         memcpy(d.copy.items, data, size)
@@ -43,31 +49,28 @@ cdef inline uint64_t low_bits(uint64_t window, unsigned width) noexcept nogil:
     return window & ((<uint64_t>1 << width) - 1)
 
 
-cdef inline void advance(Decoder* d, uint64_t bits) noexcept nogil:
-    d.position = min(d.position + bits, d.size + 1)
+cdef inline void align(Bits* bits) noexcept nogil:
+    bits.position += (0 - bits.position) & 31
 
 
-cdef inline void align(Decoder* d) noexcept nogil:
-    advance(d, (0 - d.position) & 31)
-
-
-cdef inline uint64_t read_fixed(Decoder* d, unsigned width) noexcept nogil:
+cdef inline uint64_t read_fixed(Bits* bits, unsigned width) noexcept nogil:
     """`width` is at most 32."""
-    cdef uint64_t value = low_bits(peek(d.data, d.position), width)
-    advance(d, width)
+    cdef uint64_t value = low_bits(peek(bits.data, bits.position), width)
+    bits.position += width
     return value
 
 
-cdef inline uint64_t read_vbr(Decoder* d, unsigned width) noexcept nogil:
-    """Chunks of `width` bits (2 to 32), whose top bit says that another follows."""
+cdef inline uint64_t read_vbr(Bits* bits, unsigned width) noexcept nogil:
+    """Chunks of `width` bits (2 to 32), whose top bit says that another follows. Past 64 bits, it leaves the block."""
     cdef uint64_t more = <uint64_t>1 << (width - 1)
-    cdef uint64_t chunk = read_fixed(d, width)
+    cdef uint64_t chunk = read_fixed(bits, width)
     cdef uint64_t value = chunk & (more - 1)
     cdef unsigned shift = width - 1
     while chunk & more:
         if shift >= 64:
-            return fail(d, "a number has more than 64 bits", 0, 0)
-        chunk = read_fixed(d, width)
+            bits.position = max(bits.position, bits.end + 1)
+            break
+        chunk = read_fixed(bits, width)
         value |= (chunk & (more - 1)) << shift
         shift += width - 1
     return value
@@ -104,24 +107,3 @@ cdef inline uint64_t skip_numbers(const uint8_t* data, uint64_t position, uint64
         count -= here
         position += 54
     return end + 1
-
-
-cdef inline void read_numbers(Decoder* d, uint64_t* numbers, size_t count) noexcept nogil:
-    cdef const uint8_t* data = d.data
-    cdef uint64_t position = d.position, size = d.size, window
-    cdef size_t i
-    for i in range(count):
-        window = peek(data, position)
-        if not window & 32:
-            numbers[i] = window & 31
-            position += 6
-        elif is_short(window):
-            numbers[i] = short_number(window)
-            position += lowest_bit(stops_in(window)) + 1
-        else:
-            d.position = position
-            numbers[i] = read_vbr(d, 6)
-            position = d.position
-        if position > size:
-            break
-    d.position = min(position, size + 1)

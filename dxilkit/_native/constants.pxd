@@ -34,7 +34,7 @@ cdef inline uint64_t read_constant(Decoder* d, Value* value) noexcept nogil:
         if type.row.kind == TYPE_INTEGER and type.row.length <= 64:
             value.role = INTEGER
             return low_bits(bits, <unsigned>type.row.length) if type.row.length < 64 else bits
-    elif d.code == CONSTANT_FLOAT:
+    elif d.code == CONSTANT_FLOAT and d.building:
         return next_operand(d)
     elif d.code == CONSTANT_CAST:  # [cast, type, value]
         if next_operand(d) == CAST_BITCAST:
@@ -51,7 +51,7 @@ cdef inline uint64_t read_constant(Decoder* d, Value* value) noexcept nogil:
 
 cdef inline void read_constants(Decoder* d) noexcept nogil:
     cdef uint64_t lists = 1 << CONSTANT_AGGREGATE | 1 << CONSTANT_STRING | 1 << CONSTANT_C_STRING | 1 << CONSTANT_DATA
-    cdef Block block = enter(d, d.inner, lists, 0)
+    cdef Block block = enter(d, d.inner, lists | 1 << CONSTANT_FLOAT, 0)
     cdef int32_t type = NONE, record
     cdef uint64_t bits, last_base = 0
     cdef Value value

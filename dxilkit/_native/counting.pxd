@@ -9,7 +9,10 @@ from dxilkit._native.container cimport Span, locate_program
 from dxilkit._native.module cimport read_module
 from dxilkit._native.rows cimport COUNTERS, FORMAT_DXBC, FORMAT_DXIL, NONE, FunctionRow, TallyRow
 from dxilkit._native.sm4 cimport walk_tokens
-from dxilkit._native.state cimport Decoder, Fault, append, failed, index_at
+from dxilkit._native.state cimport Decoder, Fault, append, failed, index_at, release
+
+cdef enum:
+    RETAINED_BYTES = 1 << 24  # memory is reused between inputs, but one giant must not use up the others' allowance
 
 # One fact of an operation table: this slot of its histogram adds to this counter.
 cdef struct Feed:
@@ -70,6 +73,8 @@ cdef inline bint count_input(
 ) noexcept nogil:
     """On failure, `d.fault` has its offset from the start of `data`."""
     cdef Span span = Span(0, size)
+    if d.allocated > RETAINED_BYTES:
+        release(d)
     memset(&d.fault, 0, sizeof(Fault))
     memset(d.counters, 0, sizeof(d.counters))
     memset(row, 0, sizeof(TallyRow))

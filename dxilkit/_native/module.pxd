@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
-from dxilkit._native.bits cimport load_stream, read_fixed
+from dxilkit._native.bits cimport Bits, load_stream, read_fixed, word_at
 from dxilkit._native.codes cimport (
     BLOCK_ATTRIBUTE_GROUPS, BLOCK_ATTRIBUTES, BLOCK_CONSTANTS, BLOCK_FUNCTION, BLOCK_INFO, BLOCK_METADATA,
     BLOCK_MODULE, BLOCK_SYMBOLS, BLOCK_TYPES, BLOCK_USE_LISTS, ENTER_BLOCK, KNOWN_BLOCKS, MODULE_ALIAS,
@@ -83,13 +83,15 @@ cdef inline void read_module_block(Decoder* d) noexcept nogil:
 
 
 cdef inline bint find_module(Decoder* d) noexcept nogil:
-    if not is_bitcode(<uint32_t>read_fixed(d, 32)):
+    cdef Bits bits
+    if not is_bitcode(word_at(d.data)):
         return fail(d, "the bitcode does not start with BC C0 DE", 0, 0)
+    d.position = 32
     while not failed(d):
-        d.entry = min(d.position, d.size)
-        if read_fixed(d, 2) != ENTER_BLOCK:
+        d.entry, bits = d.position, Bits(d.data, d.position, d.size)
+        if read_fixed(&bits, 2) != ENTER_BLOCK:
             return fail(d, "the bitcode has no module", 0, 0)
-        read_block_header(d, d.size)
+        read_block_header(d, bits)
         if not failed(d) and d.inner.id == BLOCK_MODULE:
             return True
         if not failed(d) and d.inner.id == BLOCK_INFO:

@@ -1,15 +1,12 @@
-# Blocks, abbreviations and records. Nothing here knows what a record means.
+# Blocks and records. Nothing here knows what a record means.
 
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint64_t
 
-from dxilkit._native.bits cimport advance, align, read_fixed, read_numbers, read_vbr, skip_numbers
-from dxilkit._native.codes cimport (
-    BLOCK_INFO, DEFINE_ABBREVIATION, END_BLOCK, ENTER_BLOCK, FIRST_ABBREVIATION, INFO_SET_BLOCK, KNOWN_BLOCKS,
-    UNABBREVIATED,
-)
+from dxilkit._native.abbreviations cimport define_abbreviation, find_abbreviation
+from dxilkit._native.bits cimport Bits, align, read_fixed, read_vbr, skip_numbers
+from dxilkit._native.codes cimport BLOCK_INFO, END_BLOCK, ENTER_BLOCK, INFO_SET_BLOCK, UNABBREVIATED
 from dxilkit._native.state cimport (
-    ARRAY, BLOB, CHAR6, FIXED, LITERAL, VBR, Abbreviation, Block, Decoder, Field, FieldKind, Vector, append, fail,
-    failed, reserve, within,
+    BLOB, CHAR6, FIXED, LITERAL, VBR, Abbreviation, Block, Decoder, Field, fail, failed, reserve, within,
 )
 
 cdef enum Entry:
@@ -18,19 +15,19 @@ cdef enum Entry:
     INNER_BLOCK  # in `d.inner`; it has been skipped, and `enter` goes back into it
 
 
-cdef inline void read_block_header(Decoder* d, uint64_t outer_end) noexcept nogil:
-    d.inner.id = read_vbr(d, 8)
-    cdef uint64_t width = read_vbr(d, 4)
-    align(d)
-    cdef uint64_t length = read_fixed(d, 32) * 32
-    if d.position > outer_end:
+cdef inline void read_block_header(Decoder* d, Bits bits) noexcept nogil:
+    d.inner.id = read_vbr(&bits, 8)
+    cdef uint64_t width = read_vbr(&bits, 4)
+    align(&bits)
+    cdef uint64_t length = read_fixed(&bits, 32) * 32
+    if bits.position > bits.end:
         fail(d, "a block's header is cut short", 0, 0)
-    elif length > outer_end - d.position:
-        fail(d, "a block needs {0:,} bytes, has {1:,}", length // 8, (outer_end - d.position) // 8)
+    elif length > bits.end - bits.position:
+        fail(d, "a block needs {0:,} bytes, has {1:,}", length // 8, (bits.end - bits.position) // 8)
     elif not 2 <= width <= 32:
         fail(d, "a block's abbreviation width is {0}, not 2 to 32", width, 0)
     else:
-        d.inner.width, d.inner.start, d.inner.end = <unsigned>width, d.position, d.position + length
+        d.inner.width, d.inner.start, d.inner.end = <unsigned>width, bits.position, bits.position + length
         d.position = d.inner.end
 
 
@@ -42,164 +39,120 @@ cdef inline Block enter(Decoder* d, Block block, uint64_t brief_codes, unsigned 
     return block
 
 
-cdef inline Field read_field(Decoder* d) noexcept nogil:
-    if read_fixed(d, 1):
-        return Field(read_vbr(d, 8), LITERAL)
-    cdef uint64_t kind = read_fixed(d, 3)
-    cdef uint64_t width = 6
-    if not FIXED <= kind <= BLOB:
-        fail(d, "an abbreviation has the unknown encoding {0}", kind, 0)
-        return Field(0, LITERAL)
-    if kind == FIXED or kind == VBR:
-        width = read_vbr(d, 5)
-        if width > (64 if kind == FIXED else 32) or (kind == VBR and width == 1):
-            fail(d, "an abbreviation has a field of {0} bits", width, 0)
-        if width == 0 or failed(d):
-            return Field(0, LITERAL)
-    return Field(width, <FieldKind>kind)
+cdef inline void leave(Decoder* d, const Block* block, Bits bits) noexcept nogil:
+    align(&bits)
+    if bits.position != block.end:
+        fail(d, "block {0} ends {1:,} bytes before its length says", block.id, (block.end - bits.position) // 8)
+    d.position, d.local_abbreviations.count = block.end, block.first_local
 
 
-cdef inline void define_abbreviation(Decoder* d, Vector* into) noexcept nogil:
-    cdef uint64_t count = read_vbr(d, 5), i
-    cdef size_t first = d.fields.count
-    if not within(d, count, d.limits.abbreviation_fields, "an abbreviation has {0:,} fields; the limit is {1}"):
-        return
-    if not reserve(d, &d.fields, first + count + 1, sizeof(Field)):
-        return
-    cdef Field* fields = <Field*>d.fields.items + first
-    cdef bint sound = count > 0
-    for i in range(count):
-        fields[i] = read_field(d)
-        if fields[i].kind == ARRAY or fields[i].kind == BLOB:
-            sound &= i > 0 and i + (2 if fields[i].kind == ARRAY else 1) == count
-        # Elements that take no bits would let a few bytes stand for any number of operands.
-        if i and fields[i - 1].kind == ARRAY:
-            sound &= fields[i].kind == FIXED or fields[i].kind == VBR or fields[i].kind == CHAR6
-    if not sound:
-        fail(d, "an abbreviation is empty, or has an array or blob that is misplaced or takes no bits", 0, 0)
-    elif into != NULL and append(d, into, sizeof(Abbreviation)) != NULL:
-        (<Abbreviation*>into.items)[into.count - 1] = Abbreviation(<uint32_t>first, <uint32_t>count)
-        d.fields.count += count
-
-
-cdef inline const Abbreviation* find_abbreviation(const Decoder* d, const Block* block, uint64_t id) noexcept nogil:
-    cdef const Vector* shared = &d.shared_abbreviations[block.id]
-    cdef uint64_t index = id - FIRST_ABBREVIATION
-    if index < shared.count:
-        return <Abbreviation*>shared.items + index
-    index += block.first_local - shared.count
-    return <Abbreviation*>d.local_abbreviations.items + index if index < d.local_abbreviations.count else NULL
-
-
-cdef inline uint64_t read_scalar(Decoder* d, const Field* field) noexcept nogil:
+cdef inline uint64_t read_scalar(Bits* bits, Field field) noexcept nogil:
     cdef const char* letters = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
     cdef uint64_t low
     if field.kind == LITERAL:
         return field.value
     if field.kind == VBR:
-        return read_vbr(d, <unsigned>field.value)
+        return read_vbr(bits, <unsigned>field.value)
     if field.kind == CHAR6:
-        return letters[read_fixed(d, 6)]
+        return letters[read_fixed(bits, 6)]
     if field.value <= 32:
-        return read_fixed(d, <unsigned>field.value)
-    low = read_fixed(d, 32)
-    return low | read_fixed(d, <unsigned>field.value - 32) << 32
+        return read_fixed(bits, <unsigned>field.value)
+    low = read_fixed(bits, 32)
+    return low | read_fixed(bits, <unsigned>field.value - 32) << 32
 
 
-cdef inline void read_sequence(Decoder* d, const Block* block, uint64_t count, const Field* element) noexcept nogil:
-    """Add `count` operands of one encoding to the record, or for a brief record only as many as are needed."""
+cdef inline size_t room_for_array(
+    Decoder* d, const Block* block, uint64_t position, uint64_t count, uint64_t width
+) noexcept nogil:
+    """Check an array's length, and give how many of its elements to read: of a brief record, only those needed."""
+    cdef size_t have = d.operands.count
+    if count > block.end or position + count * width > block.end:
+        return fail(d, "a record of {0:,} operands runs past the end of its block", count, 0)
+    if d.code < 64 and block.brief_codes >> d.code & 1:
+        count = min(count, <uint64_t>(block.brief_count - have if have < block.brief_count else 0))
+    if not within(d, count, d.limits.record_operands, "a record has {0:,} operands; the limit is {1:,}"):
+        return 0
+    if not reserve(d, &d.operands, have + count, sizeof(uint64_t)):
+        return 0
+    d.operands.count += count
+    return count
+
+
+cdef inline void read_array(Decoder* d, const Block* block, Bits* bits, uint64_t count, Field element) noexcept nogil:
     cdef size_t have = d.operands.count, i
-    cdef uint64_t wanted = count
-    cdef bint six_bit = element.kind == VBR and element.value == 6
-    if d.position > block.end or count > block.end or count * element.value > block.end - d.position:
-        fail(d, "a record of {0:,} operands runs past the end of its block", count, 0)
-        return
-    if d.code < 64 and block.brief_codes >> d.code & 1 and (six_bit or element.kind != VBR):
-        wanted = min(count, <uint64_t>(block.brief_count - have if have < block.brief_count else 0))
-    if not within(d, wanted, d.limits.record_operands, "a record has {0:,} operands; the limit is {1:,}"):
-        return
-    if not reserve(d, &d.operands, have + wanted + 1, sizeof(uint64_t)):
-        return
+    cdef size_t wanted = room_for_array(d, block, bits.position, count, element.value)
     cdef uint64_t* operands = <uint64_t*>d.operands.items + have
-    d.operands.count += wanted
-    if six_bit:
-        read_numbers(d, operands, wanted)
-        if wanted < count:
-            d.position = min(skip_numbers(d.data, d.position, block.end, count - wanted), d.size + 1)
-    else:
-        for i in range(wanted):
-            operands[i] = read_scalar(d, element)
-        advance(d, (count - wanted) * element.value)
-
-
-cdef inline void read_abbreviated(Decoder* d, const Block* block, const Abbreviation* abbreviation) noexcept nogil:
-    cdef const Field* field = <Field*>d.fields.items + abbreviation.first_field
-    cdef const Field* end = field + abbreviation.field_count
-    cdef Field byte = Field(8, FIXED)
-    cdef uint64_t count
-    if not reserve(d, &d.operands, abbreviation.field_count, sizeof(uint64_t)):
+    if failed(d):
         return
-    d.code = read_scalar(d, field)
-    field += 1
-    while field != end and field.kind != ARRAY and field.kind != BLOB:
-        (<uint64_t*>d.operands.items)[d.operands.count] = read_scalar(d, field)
-        d.operands.count += 1
-        field += 1
-    if field == end:
+    for i in range(wanted):
+        operands[i] = read_scalar(bits, element)
+        if bits.position > bits.end:
+            return
+    count -= wanted
+    if element.kind != VBR:
+        bits.position += count * element.value
+    elif element.value == 6 and count:
+        bits.position = skip_numbers(bits.data, bits.position, bits.end, count)
+    else:
+        while count and bits.position <= bits.end:
+            read_scalar(bits, element)
+            count -= 1
+
+
+cdef inline void read_unabbreviated(Decoder* d, const Block* block, Bits* bits) noexcept nogil:
+    d.code = read_vbr(bits, 6)
+    read_array(d, block, bits, read_vbr(bits, 6), Field(6, VBR))
+
+
+cdef inline void read_abbreviated(Decoder* d, const Block* block, Bits* bits, uint64_t id) noexcept nogil:
+    cdef const Abbreviation* abbreviation = find_abbreviation(d, block, id)
+    if abbreviation == NULL:
+        fail(d, "a record uses abbreviation {0}, which block {1} does not have", id, block.id)
         return
-    count = read_vbr(d, 6)
-    if field.kind == ARRAY:
-        read_sequence(d, block, count, field + 1)
-    else:
-        align(d)
-        read_sequence(d, block, count, &byte)
-        align(d)
-
-
-cdef inline void read_record(Decoder* d, const Block* block, uint64_t id) noexcept nogil:
-    cdef Field number = Field(6, VBR)
-    cdef const Abbreviation* abbreviation
+    cdef const Field* fields = <Field*>d.fields.items + abbreviation.first_field
+    cdef uint64_t* operands = <uint64_t*>d.operands.items  # it always has room for MOST_FIELDS
+    cdef size_t scalars = abbreviation.scalar_count, i
     cdef uint64_t count
-    d.operands.count = d.cursor = 0
-    if id == UNABBREVIATED:
-        d.code = read_vbr(d, 6)
-        count = read_vbr(d, 6)
-        read_sequence(d, block, count, &number)
-    else:
-        abbreviation = find_abbreviation(d, block, id)
-        if abbreviation == NULL:
-            fail(d, "a record uses abbreviation {0}, which block {1} does not have", id, block.id)
-        else:
-            read_abbreviated(d, block, abbreviation)
-    if d.position > block.end:
-        fail(d, "a record runs past the end of its block", 0, 0)
+    d.code = read_scalar(bits, fields[0])
+    for i in range(1, scalars):
+        operands[i - 1] = read_scalar(bits, fields[i])
+    d.operands.count = scalars - 1
+    if scalars == abbreviation.field_count:
+        return
+    count = read_vbr(bits, 6)
+    if fields[scalars].kind == BLOB:
+        align(bits)
+    read_array(d, block, bits, count, Field(8, FIXED) if fields[scalars].kind == BLOB else fields[scalars + 1])
+    if fields[scalars].kind == BLOB:
+        align(bits)
 
 
 cdef inline Entry next_entry(Decoder* d, const Block* block) noexcept nogil:
+    cdef Bits bits = Bits(d.data, d.position, block.end)
     cdef uint64_t id
     while not failed(d):
-        d.entry = d.position
-        id = read_fixed(d, block.width)
-        if d.position > block.end:
+        d.entry = min(bits.position, bits.end)
+        id = read_fixed(&bits, block.width)
+        if bits.position > bits.end:
             fail(d, "block {0} has no end marker", block.id, 0)
         elif id >= UNABBREVIATED:
-            read_record(d, block, id)
+            d.operands.count = d.cursor = 0
+            if id == UNABBREVIATED:
+                read_unabbreviated(d, block, &bits)
+            else:
+                read_abbreviated(d, block, &bits, id)
+            if bits.position > bits.end:
+                fail(d, "a record runs past the end of its block, or has a number of over 64 bits", 0, 0)
+            d.position = bits.position
             return END if failed(d) else RECORD
         elif id == ENTER_BLOCK:
-            read_block_header(d, block.end)
+            read_block_header(d, bits)
             return END if failed(d) else INNER_BLOCK
         elif id == END_BLOCK:
-            align(d)
-            if d.position != block.end:
-                fail(d, "block {0} ends {1:,} bytes before its length says", block.id, (block.end - d.position) // 8)
-            d.local_abbreviations.count = block.first_local
+            leave(d, block, bits)
             return END
-        elif block.id != BLOCK_INFO:
-            define_abbreviation(d, &d.local_abbreviations)
-        elif d.info_target == BLOCK_INFO:
-            fail(d, "BLOCKINFO defines an abbreviation before it names a block", 0, 0)
         else:
-            define_abbreviation(d, &d.shared_abbreviations[d.info_target] if d.info_target < KNOWN_BLOCKS else NULL)
+            bits.position = define_abbreviation(d, block, bits)
     return END
 
 

@@ -6,6 +6,7 @@
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
+from dxilkit._native.abbreviations cimport find_abbreviation
 from dxilkit._native.bits cimport is_short, low_bits, peek, short_number, skip_numbers, stops_in
 from dxilkit._native.codes cimport (
     CAST_BITCAST, CODE_BINARY, CODE_BR, CODE_CAST, CODE_COMPARE, CODE_EXTRACT_VALUE, CODE_PHI, CODE_SELECT,
@@ -13,7 +14,6 @@ from dxilkit._native.codes cimport (
     TYPE_VOID, UNABBREVIATED, binary_opcode,
 )
 from dxilkit._native.platform cimport lowest_bit
-from dxilkit._native.records cimport find_abbreviation
 from dxilkit._native.results cimport dxil_slot
 from dxilkit._native.rows cimport BRANCHES, NONE
 from dxilkit._native.state cimport (
@@ -187,4 +187,4 @@ cdef inline void take_shortcuts(Decoder* d, const Block* block, const Shortcuts*
         if not after:
             break
         position = after
-    d.position = min(position, d.size + 1)
+    d.position = position

@@ -5,6 +5,7 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
+from libc.string cimport memset
 
 from dxilkit._native.rows cimport TypeRow
 
@@ -36,7 +37,7 @@ cdef struct Field:
     FieldKind kind
 
 cdef struct Abbreviation:
-    uint32_t first_field, field_count
+    uint32_t first_field, field_count, scalar_count
 
 cdef struct Block:
     uint64_t id, start, end  # in bits
@@ -166,6 +167,8 @@ cdef inline uint32_t index_at(const Vector* vector, size_t position) noexcept no
 
 
 cdef inline void release(Decoder* d) noexcept nogil:
+    """Free all memory, which leaves the decoder as new."""
+    cdef Limits limits = d.limits
     cdef size_t block
     for block in range(sizeof(d.shared_abbreviations) // sizeof(Vector)):
         free(d.shared_abbreviations[block].items)
@@ -188,3 +191,5 @@ cdef inline void release(Decoder* d) noexcept nogil:
     free(d.tables.bodies.items)
     free(d.tables.instructions.items)
     free(d.tables.operands.items)
+    memset(d, 0, sizeof(Decoder))
+    d.limits = limits
