@@ -1,0 +1,1 @@
+"""An editable module, and the bitcode writer for it."""

@@ -1,0 +1,225 @@
+"""A module as objects that can be edited. They refer to each other directly, and get numbers only when written.
+
+Types, constants and metadata are written only if something still refers to them.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from dxilkit.errors import FormatError
+from dxilkit.ir.attributes import FUNCTION
+from dxilkit.ir.codes import AttributeCode, BlockId, ConstantCode, MetadataCode, ModuleCode, TypeCode
+from dxilkit.ir.values import signed
+
+_FLOAT_BITS = {TypeCode.HALF: 16, TypeCode.FLOAT: 32, TypeCode.DOUBLE: 64}
+_NO_UNWIND, _READ_NONE = 18, 20
+
+
+class Type:
+    """`element`, `members`, `length` and `flag` are as in `tables.TYPE`. `bits` is 0 unless the type is a scalar."""
+
+    __slots__ = ("bits", "code", "element", "flag", "is_float", "length", "members", "name", "size")
+
+    def __init__(
+        self, code: int, element: "Type | None" = None, members: tuple["Type", ...] = (), length: int = 0, flag: int = 0
+    ) -> None:
+        self.code, self.element, self.members, self.length, self.flag = code, element, members, length, flag
+        self.name: str | None = None
+        self.size = 0
+        self.is_float = code in _FLOAT_BITS
+        self.bits = length if code == TypeCode.INTEGER and length <= 64 else _FLOAT_BITS.get(code, 0)
+
+
+NO_TYPE = Type(TypeCode.VOID)  # of metadata, and of an instruction that has no result
+
+
+class Value:
+    """`bits` is a scalar constant's bit pattern, and None for anything else."""
+
+    __slots__ = ("bits", "name", "type")
+
+    def __init__(self, type_: Type, name: str | None = None, bits: int | None = None) -> None:
+        self.type, self.name, self.bits = type_, name, bits
+
+
+class Linked(Value):
+    """A value that is one record. Where the record has a type, value or node, `fields` has the object or None."""
+
+    __slots__ = ("code", "fields")
+
+    def __init__(self, type_: Type, code: int, fields: Sequence[Any] = (), bits: int | None = None) -> None:
+        super().__init__(type_, None, bits)
+        self.code, self.fields = code, list(fields)
+
+
+class Constant(Linked):
+    __slots__ = ()
+
+
+class Metadata(Linked):
+    """A string's fields are its bytes. Nodes are shared, so build a new one instead of changing its fields."""
+
+    __slots__ = ()
+
+    @property
+    def value(self) -> Value | None:
+        """The value that this wraps, if it is not a string or a node."""
+        return self.fields[1] if self.code == MetadataCode.VALUE else None
+
+    @property
+    def items(self) -> "list[Metadata | None]":
+        """A copy of a tuple's items. Other metadata has none."""
+        return list(self.fields) if self.code in (MetadataCode.NODE, MetadataCode.DISTINCT_NODE) else []
+
+
+class Global(Linked):
+    __slots__ = ()
+
+
+class Instruction(Value):
+    """`operands` and `literals` are as in `tables.INSTRUCTION`, but blocks are `targets`.
+
+    `operation` names a DXIL operation, if this is a call with the arguments that the operation takes.
+    """
+
+    __slots__ = ("attachments", "literals", "location", "opcode", "operands", "operation", "targets")
+
+    def __init__(self, opcode: str, type_: Type, operands: Sequence[Value] = (), literals: Sequence[int] = ()) -> None:
+        super().__init__(type_)
+        self.opcode, self.operands, self.literals = opcode, list(operands), tuple(literals)
+        self.targets: list[Block] = []
+        self.operation: str | None = None
+        self.attachments: dict[str, Metadata] = {}
+        self.location: list[Any] | None = None
+
+
+class Block:
+    """`use_order` is the file's record of how to shuffle the block's predecessors, which only a printer sees."""
+
+    __slots__ = ("instructions", "name", "use_order")
+
+    def __init__(self) -> None:
+        self.instructions: list[Instruction] = []
+        self.name: str | None = None
+        self.use_order: list[int] = []
+
+    @property
+    def successors(self) -> list["Block"]:
+        return self.instructions[-1].targets
+
+
+class Function(Global):
+    """A declaration has no blocks."""
+
+    __slots__ = ("arguments", "attachments", "blocks")
+
+    def __init__(self, type_: Type, fields: Sequence[Any] = ()) -> None:
+        super().__init__(type_, ModuleCode.FUNCTION, fields)
+        self.arguments: list[Value] = []
+        self.blocks: list[Block] = []
+        self.attachments: dict[str, Metadata] = {}
+
+    def instructions(self) -> Iterator[Instruction]:
+        return (instruction for block in self.blocks for instruction in block.instructions)
+
+
+class Record(NamedTuple):
+    code: int
+    fields: list[int]
+
+
+class Draft:
+    """The module. Equal types are one object, and so are equal scalar constants."""
+
+    def __init__(self, error: Callable[[str], FormatError]) -> None:
+        self.error = error
+        self.types: list[Type] = []
+        self.globals: list[Global] = []
+        self.named_metadata: dict[str, list[Metadata]] = {}
+        self.attachment_kinds: dict[str, int] = {}
+        # The records that name no type, value or node, by block.
+        self.verbatim: dict[int, list[Record]] = {
+            BlockId.ATTRIBUTE_GROUPS: [],
+            BlockId.ATTRIBUTES: [],
+            BlockId.MODULE: [],
+        }
+        self._types: dict[tuple[Any, ...], Type] = {}
+        self._scalars: dict[tuple[Type, int], Constant] = {}
+
+    @property
+    def definitions(self) -> list[Function]:
+        return [value for value in self.globals if isinstance(value, Function) and value.blocks]
+
+    def type(
+        self, code: int, element: Type | None = None, members: tuple[Type, ...] = (), length: int = 0, flag: int = 0
+    ) -> Type:
+        key = (code, element, members, length, flag)
+        if key not in self._types:
+            self._types[key] = Type(*key)
+            self.types.append(self._types[key])
+        return self._types[key]
+
+    def integer_type(self, bits: int) -> Type:
+        return self.type(TypeCode.INTEGER, length=bits)
+
+    def scalar(self, type_: Type, bits: int) -> Constant:
+        """The constant with this bit pattern, which is cut to the type's width."""
+        bits &= (1 << type_.bits) - 1
+        if (type_, bits) not in self._scalars:
+            self._scalars[type_, bits] = Constant(type_, *_scalar_record(type_, bits), bits)
+        return self._scalars[type_, bits]
+
+    def integer(self, value: int, bits: int = 32) -> Constant:
+        return self.scalar(self.integer_type(bits), value)
+
+    def node(self, items: Sequence[Value | str | int | None]) -> Metadata:
+        """A metadata tuple. A number becomes an i32."""
+        return Metadata(NO_TYPE, MetadataCode.NODE, [self._as_metadata(item) for item in items])
+
+    def declare_pure(self, name: str, result: Type, parameters: tuple[Type, ...]) -> Function:
+        """The function of this name. If there is none, declare one that does not touch memory."""
+        signature = self.type(TypeCode.FUNCTION, result, parameters)
+        pointer = self.type(TypeCode.POINTER, signature)
+        found = next((value for value in self.globals if value.name == name), None)
+        if found is None:
+            convention, is_declaration, linkage = 0, 1, 0
+            found = Function(
+                pointer, [signature, convention, is_declaration, linkage, self._pure_attributes(), 0, 0, 0]
+            )
+            found.name = name
+            self.globals.append(found)
+        if not isinstance(found, Function) or found.type is not pointer:
+            raise self.error(f"{name} is declared with the wrong type")
+        return found
+
+    def _pure_attributes(self) -> int:
+        groups, sets = self.verbatim[BlockId.ATTRIBUTE_GROUPS], self.verbatim[BlockId.ATTRIBUTES]
+        group = max((record.fields[0] for record in groups if record.fields), default=0) + 1
+        groups.append(Record(AttributeCode.GROUP, [group, FUNCTION, 0, _NO_UNWIND, 0, _READ_NONE]))
+        sets.append(Record(AttributeCode.LIST, [group]))
+        return sum(record.code == AttributeCode.LIST for record in sets)
+
+    def _as_metadata(self, item: Value | str | int | None) -> Metadata | None:
+        if item is None or isinstance(item, Metadata):
+            return item
+        if isinstance(item, str):
+            return Metadata(NO_TYPE, MetadataCode.STRING, item.encode())
+        value = self.integer(item) if isinstance(item, int) else item
+        return Metadata(NO_TYPE, MetadataCode.VALUE, [value.type, value])
+
+
+def is_undef(value: Value) -> bool:
+    return isinstance(value, Constant) and value.code == ConstantCode.UNDEF
+
+
+def sign_rotated(number: int) -> int:
+    """The form in which records hold a signed 64-bit number."""
+    return (abs(number) << 1 | (number < 0)) & 0xFFFFFFFFFFFFFFFF
+
+
+def _scalar_record(type_: Type, bits: int) -> tuple[int, list[int]]:
+    if not bits:
+        return ConstantCode.NULL, []
+    if type_.is_float:
+        return ConstantCode.FLOAT, [bits]
+    return ConstantCode.INTEGER, [sign_rotated(signed(bits, type_.bits))]
