@@ -7,6 +7,7 @@ from dxilkit.container.reading import Container
 from dxilkit.dxil.disassembly import parts
 from dxilkit.dxil.disassembly.buffers import BufferDefinitions, bindings
 from dxilkit.dxil.disassembly.comments import instruction_comments
+from dxilkit.dxil.disassembly.overloads import tidy_operation_names
 from dxilkit.dxil.disassembly.signatures import declared_signatures, stored_signature
 from dxilkit.dxil.disassembly.subobjects import subobjects
 from dxilkit.dxil.disassembly.view_id import view_id_state
@@ -40,11 +41,14 @@ def disassemble(container: Container, salvage: Salvage) -> str:
 
 def _text(code: stored.Program, container: Container, salvage: Salvage) -> str:
     loaded = Loaded(Module(code.code, code.origin, code.part))
+    is_dxil = "dx.version" in loaded.named_metadata
+    if is_dxil:
+        tidy_operation_names(loaded)
     body = print_module(loaded, instruction_comments(loaded))
     sections = [section(part) for name, section in _PART_SECTIONS.items() if (part := container.part(name))]
     if part := container.part("PSV0"):
         sections.append(parts.pipeline_state(part, code.stage))
-    if "dx.version" in loaded.named_metadata:
+    if is_dxil:
         program = Program(loaded.module)
         reflection = salvage.attempt(_reflection, container) or program
         sections += [

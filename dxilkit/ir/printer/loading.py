@@ -1,9 +1,12 @@
 """What LLVM changes as it loads a module. Its text shows the result, not the file."""
 
+from typing import NamedTuple
+
 from dxilkit.ir.attributes import FUNCTION, Attribute, Attributes
 from dxilkit.ir.functions import Function
 from dxilkit.ir.metadata import Node
 from dxilkit.ir.module import Module
+from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
 
 DEBUG_INTRINSICS = ("llvm.dbg.declare", "llvm.dbg.value")
@@ -22,11 +25,24 @@ _INTRINSIC_ATTRIBUTES: dict[str | None, Attributes] = {
 }
 
 
+class Added(NamedTuple):
+    """A function to declare after the module's own."""
+
+    name: str
+    type: Type
+    attributes: Attributes
+
+
 class Loaded:
-    """Debug information is dropped unless the module's flags give its version as the current one."""
+    """Debug information is dropped unless the module's flags give its version as the current one.
+
+    `renamed` and `added` are for the caller to fill before printing.
+    """
 
     def __init__(self, module: Module) -> None:
         self.module = module
+        self.renamed: dict[Value, str] = {}
+        self.added: list[Added] = []
         self.has_debug_info = _debug_info_version(module) == _DEBUG_INFO_VERSION
         self.debug_calls = {
             call.index: call

@@ -8,7 +8,7 @@ from dxilkit.ir.functions import Function
 from dxilkit.ir.printer.attributes import AttributeGroups, spaced
 from dxilkit.ir.printer.bodies import BodyTexts
 from dxilkit.ir.printer.instructions import convention
-from dxilkit.ir.printer.loading import Loaded, loaded_attributes
+from dxilkit.ir.printer.loading import Added, Loaded, loaded_attributes
 from dxilkit.ir.printer.metadata import MetadataTexts
 from dxilkit.ir.printer.structs import struct_names, used_structs
 from dxilkit.ir.printer.values import ValueTexts
@@ -32,17 +32,18 @@ class _Printer:
         self._structs = [*nameless, *{names[struct]: struct for struct in structs if struct in names}.values()]
         spelled = {struct: identifier(name) for struct, name in names.items()}
         self._types = TypeTexts(spelled | {struct: str(number) for number, struct in enumerate(nameless)}, budget)
-        self._values = ValueTexts(loaded.module, list(map(self._types.text, loaded.module.types)), budget)
+        self._values = ValueTexts(loaded, list(map(self._types.text, loaded.module.types)), budget)
         self._metadata = MetadataTexts(loaded.module, self._values.typed, budget)
         self._groups = AttributeGroups()
         self._bodies = BodyTexts(loaded, self._values, self._metadata, self._groups, budget)
 
     def lines(self, comments: Sequence[str]) -> Iterator[str]:
         module, types = self._module, self._types
-        # These two are printed late but numbered first.
+        # These are printed late but numbered first.
         named = [self._metadata.named(name, nodes) for name, nodes in self._loaded.named_metadata.items()]
         for function in self._loaded.functions:
             self._groups.reference(loaded_attributes(function).function)
+        added = [line for declaration in self._loaded.added for line in self._added(declaration)]
 
         targets = {"datalayout": module.data_layout, "triple": module.triple}
         yield from (f'target {what} = "{value}"' for what, value in targets.items() if value)
@@ -55,6 +56,7 @@ class _Printer:
         yield from _section(map(self._budget.spend, map(self._alias, module.aliases)))
         for function in self._loaded.functions:
             yield from self._function(function, comments)
+        yield from added
         yield from _section(self._groups.lines())
         yield from _section(named)
         yield from _section(self._metadata.lines())
@@ -79,9 +81,7 @@ class _Printer:
 
     def _function(self, function: Function, comments: Sequence[str]) -> Iterator[str]:
         attributes = loaded_attributes(function)
-        yield ""
-        if summary := spaced(attribute for attribute in attributes.function if not attribute.is_string):
-            yield self._budget.spend(f"; Function Attrs:{summary}")
+        yield from map(self._budget.spend, _preamble(attributes))
         heading = self._budget.spend(self._heading(function, attributes))
         if function.body == NONE:
             yield heading
@@ -89,6 +89,13 @@ class _Printer:
             yield f"{heading} {{"
             yield from self._bodies.lines(function, comments)
             yield "}"
+
+    def _added(self, added: Added) -> Iterator[str]:
+        text = self._types.text
+        result, parameters = text(added.type.element or added.type), self._budget.join([*map(text, added.type.members)])
+        group = self._groups.reference(added.attributes.function)
+        yield from _preamble(added.attributes)
+        yield f"declare {result} @{identifier(added.name)}({parameters}){group}"
 
     def _heading(self, function: Function, attributes: Attributes) -> str:
         values = self._values
@@ -113,6 +120,11 @@ class _Printer:
             yield f"{self._types.text(type_)}{spaced(attributes.parameter(position))}{names.get(position, '')}"
         if function.value_type.is_variadic:
             yield "..."
+
+
+def _preamble(attributes: Attributes) -> list[str]:
+    summary = spaced(attribute for attribute in attributes.function if not attribute.is_string)
+    return ["", f"; Function Attrs:{summary}"] if summary else [""]
 
 
 def _section(lines: Iterable[str]) -> list[str]:

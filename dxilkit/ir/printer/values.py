@@ -8,7 +8,7 @@ from math import isfinite
 from dxilkit.ir.codes import CASTS
 from dxilkit.ir.constants import Constant, real
 from dxilkit.ir.functions import Function
-from dxilkit.ir.module import Module
+from dxilkit.ir.printer.loading import Loaded
 from dxilkit.ir.spelling import Budget, identifier, quoted
 from dxilkit.ir.tables import NONE, ValueKind
 from dxilkit.ir.types import Type, braced
@@ -20,21 +20,22 @@ _ZEROS = frozenset(("0", "false", "0.000000e+00", "0xH0000", "null", "zeroinitia
 class ValueTexts:
     """By row, `names` has a value as an operand (`%3`, `1.0`) and `typed` has the same after its type."""
 
-    def __init__(self, module: Module, types: list[str], budget: Budget) -> None:
+    def __init__(self, loaded: Loaded, types: list[str], budget: Budget) -> None:
+        module = loaded.module
         self._module, self._budget, self.types = module, budget, types
         self._type_rows = module.value_columns.type.tolist()
         self.names = [""] * len(self._type_rows)
-        self._name_globals()
+        self._name_globals(loaded.renamed)
         self.labels = {function: self._name_locals(function) for function in module.definitions}
         self._name_constants()
         value_types = [types[row] for row in self._type_rows]
         budget.reserve(sum(map(len, value_types)))
         self.typed = [f"{type_} {name}" for type_, name in zip(value_types, self.names, strict=True)]
 
-    def _name_globals(self) -> None:
+    def _name_globals(self, renamed: dict[Value, str]) -> None:
         module, slots = self._module, count()
         for value in (*module.variables, *module.aliases, *module.functions):
-            name = value.name
+            name = renamed.get(value) or value.name
             self.names[value.row] = f"@{identifier(name) if name else next(slots)}"
 
     def _name_locals(self, function: Function) -> list[str]:
