@@ -5,12 +5,13 @@ from typing import NamedTuple
 from dxilkit.bindings import FORMATS, name_in
 from dxilkit.container.enums import SEMANTIC_KINDS
 from dxilkit.dxil import limits
-from dxilkit.dxil.schema import Malformed, integers, items, number, signed, tagged
+from dxilkit.dxil.schema import Malformed, fields, integers, items, number, signed, tagged
 
 INTERPOLATIONS = (
     "", "nointerpolation", "linear", "centroid", "noperspective", "noperspective centroid", "sample",
     "noperspective sample",
 )  # fmt: skip
+_SHAPE = (int, str, int, int, tuple | None, int, int, int, int, int, object)
 _STREAM, _DYNAMIC_MASK, _USAGE_MASK = 0, 2, 3
 
 
@@ -36,37 +37,22 @@ def read_signature(node: object) -> tuple[Element, ...]:
 
 def _element(record: object) -> Element:
     what = "a signature element"
-    match record:
-        case (
-            int(id_),
-            str(name),
-            int(type_),
-            int(kind),
-            indices,
-            int(mode),
-            int(rows),
-            int(columns),
-            int(row),
-            int(column),
-            extra,
-            *_,
-        ):
-            row, column, tags = signed(row), signed(column, 8), tagged(extra, what)
-            if rows > limits.MAX_SIGNATURE_ROWS or not -1 <= column < 4 or max(column, 0) + columns > 4:
-                raise Malformed(f"signature element {name} has {rows} rows of {columns} columns from column {column}")
-            return Element(
-                id_,
-                name,
-                name_in(FORMATS, type_),
-                name_in(SEMANTIC_KINDS, kind),
-                tuple(integers(indices, len(items(indices, what)), what)),
-                name_in(INTERPOLATIONS, mode),
-                rows,
-                columns,
-                row,
-                column,
-                number(tags, _STREAM, what) or 0,
-                number(tags, _DYNAMIC_MASK, what) or 0,
-                number(tags, _USAGE_MASK, what),
-            )
-    raise Malformed(f"{what} is malformed")
+    id_, name, type_, kind, indices, mode, rows, columns, row, column, extra = fields(record, _SHAPE, what)
+    row, column, tags = signed(row), signed(column, 8), tagged(extra, what)
+    if rows > limits.MAX_SIGNATURE_ROWS or not -1 <= column < 4 or max(column, 0) + columns > 4:
+        raise Malformed(f"signature element {name} has {rows} rows of {columns} columns from column {column}")
+    return Element(
+        id_,
+        name,
+        name_in(FORMATS, type_),
+        name_in(SEMANTIC_KINDS, kind),
+        integers(indices, len(indices), what) if indices else (),
+        name_in(INTERPOLATIONS, mode),
+        rows,
+        columns,
+        row,
+        column,
+        number(tags, _STREAM, what) or 0,
+        number(tags, _DYNAMIC_MASK, what) or 0,
+        number(tags, _USAGE_MASK, what),
+    )

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 from dxilkit.dxil.elements import Element, read_signature
 from dxilkit.dxil.properties import Tag, read_properties
-from dxilkit.dxil.schema import Malformed, Node, blob, items, number, tagged
+from dxilkit.dxil.schema import Node, blob, fields, items, number, tagged
 from dxilkit.ir.functions import Function
 from dxilkit.stages import stage_name
 
 # Microsoft's mangling: "\1?name@scope@@signature", and "\1??$name@arguments" for a template.
 _MANGLED = re.compile(r"\x01\?(?:\?\$)?([^@]*)")
+_SHAPE = (object, str | None, object, object, object)  # function, name, signatures, resources, properties
 
 
 class Entry(NamedTuple):
@@ -33,10 +34,7 @@ def bare_name(name: str) -> str:
 
 
 def entry_tags(record: object) -> dict[int, Any]:
-    match record:
-        case (_, _, _, _, tags, *_):
-            return tagged(tags, "an entry point's property list")
-    raise Malformed("an entry point needs 5 fields")
+    return tagged(fields(record, _SHAPE, "an entry point")[-1], "an entry point's property list")
 
 
 def read_entry(record: Node, module_stage: str | None) -> Entry:
@@ -49,7 +47,7 @@ def read_entry(record: Node, module_stage: str | None) -> Entry:
     if patch_function:
         properties["patch_constant_function"] = bare_name(patch_function.name or "")
     return Entry(
-        name if isinstance(name, str) else "",
+        name or "",
         _function(function),
         module_stage if kind is None else stage_name(kind),
         read_signature(inputs),

@@ -52,11 +52,10 @@ class Layouts:
     def _members(self, struct: Type, base: int, in_registers: bool) -> Iterator[Variable]:
         """`in_registers` picks the packing of constant buffers, where arrays and matrices step by whole registers."""
         annotation = self._program.annotations.get(struct)
-        end = 0
-        for member, field in zip(struct.members, annotation.fields if annotation else (), strict=False):
+        fields = annotation.fields if annotation else ()
+        for member, packed_offset, field in zip(struct.members, struct.offsets, fields, strict=False):
             self._spend(1 + len(field.bit_fields))
-            start = field.offset if in_registers else _round_up(end, 1 if struct.is_packed else member.align or 1)
-            end = start + member.size
+            start = field.offset if in_registers else packed_offset
             if not _OBJECTS.fullmatch(_struct_name(split_arrays(member)[1])):
                 variable = self._variable(member, field, base + start, in_registers)
                 yield from _bit_fields(variable, field) if field.bit_fields else (variable,)

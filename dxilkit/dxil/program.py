@@ -11,7 +11,7 @@ from dxilkit.dxil.entries import Entry, entry_tags, read_entry
 from dxilkit.dxil.flags import NATIVE_LOW_PRECISION
 from dxilkit.dxil.properties import Tag
 from dxilkit.dxil.resources import Declaration, read_declarations
-from dxilkit.dxil.schema import Malformed, Node, array, blob, expect, integers, number, tagged
+from dxilkit.dxil.schema import Malformed, Node, array, blob, expect, fields, integers, number, tagged
 from dxilkit.ir.module import Module
 from dxilkit.ir.types import Type
 from dxilkit.stages import PROFILES
@@ -43,7 +43,7 @@ class Program:
 
     @cached_property
     def compiler(self) -> str | None:
-        return self.first("llvm.ident", lambda node: expect(str, node[0] if node else None, "the compiler's name"))
+        return self.first("llvm.ident", lambda node: str(fields(node, (str,), "the name")[0]))
 
     @cached_property
     def declarations(self) -> tuple[Declaration, ...]:
@@ -112,8 +112,8 @@ def _version(node: Node) -> tuple[int, int]:
 
 
 def _target(node: Node) -> tuple[str, tuple[int, int]]:
-    version = _version(node[1:])
-    return expect(str, node[0], "the profile"), version
+    profile, major, minor = fields(node, (str, int, int), "the target")
+    return profile, (major, minor)
 
 
 def _counters(node: Node) -> dict[str, int]:

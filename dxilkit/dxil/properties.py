@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from dxilkit.bindings import FORMATS, UNSET, name_in
 from dxilkit.dxil.flags import ALL_RESOURCES_BOUND, EARLY_DEPTH_STENCIL
-from dxilkit.dxil.schema import Malformed, expect, integers, items, number, signed, tagged
+from dxilkit.dxil.schema import expect, fields, integers, items, number, tagged
 
 Properties: TypeAlias = dict[str, Any]
 
@@ -69,36 +69,31 @@ def _domain(node: object) -> Properties:
 
 
 def _hull(node: object) -> Properties:
-    match node:
-        case (_, int(inputs), int(outputs), int(domain), int(partitioning), int(primitive), float(factor), *_):
-            return {
-                "domain": name_in(DOMAINS, domain),
-                "partitioning": name_in(PARTITIONINGS, partitioning),
-                "output_primitive": name_in(OUTPUT_PRIMITIVES, primitive),
-                "input_control_points": inputs,
-                "output_control_points": outputs,
-                "max_tess_factor": factor if math.isfinite(factor) else None,
-            }
-    raise Malformed("the hull state is malformed")
+    shape = (object, int, int, int, int, int, float)
+    _, inputs, outputs, domain, partitioning, primitive, factor = fields(node, shape, "the hull state")
+    return {
+        "domain": name_in(DOMAINS, domain),
+        "partitioning": name_in(PARTITIONINGS, partitioning),
+        "output_primitive": name_in(OUTPUT_PRIMITIVES, primitive),
+        "input_control_points": inputs,
+        "output_control_points": outputs,
+        "max_tess_factor": factor if math.isfinite(factor) else None,
+    }
 
 
 def _mesh(node: object) -> Properties:
-    match node:
-        case (threads, int(vertices), int(primitives), int(topology), int(payload), *_):
-            return _triple("threads")(threads) | {
-                "max_vertices": vertices,
-                "max_primitives": primitives,
-                "output_topology": name_in(MESH_TOPOLOGIES, topology),
-                "payload_size": payload,
-            }
-    raise Malformed("the mesh state is malformed")
+    threads, vertices, primitives, topology, payload = fields(node, (tuple, int, int, int, int), "the mesh state")
+    return _triple("threads")(threads) | {
+        "max_vertices": vertices,
+        "max_primitives": primitives,
+        "output_topology": name_in(MESH_TOPOLOGIES, topology),
+        "payload_size": payload,
+    }
 
 
 def _amplification(node: object) -> Properties:
-    match node:
-        case (threads, int(payload), *_):
-            return _triple("threads")(threads) | {"payload_size": payload}
-    raise Malformed("the amplification state is malformed")
+    threads, payload = fields(node, (tuple, int), "the amplification state")
+    return _triple("threads")(threads) | {"payload_size": payload}
 
 
 def _wave_size(smallest: int, largest: int = 0, preferred: int = 0) -> Properties:
@@ -106,10 +101,8 @@ def _wave_size(smallest: int, largest: int = 0, preferred: int = 0) -> Propertie
 
 
 def _node_id(node: object) -> Properties:
-    match node:
-        case (str(name), int(index), *_):
-            return {"name": name, "index": index}
-    raise Malformed("a node ID is malformed")
+    name, index = fields(node, (str, int), "a node ID")
+    return {"name": name, "index": index}
 
 
 def _node_port(node: object) -> Properties:
@@ -142,7 +135,7 @@ def _number(name: str, convert: Callable[[int], object] = int) -> Callable[[obje
 
 
 def _triple(name: str) -> Callable[[object], Properties]:
-    return lambda node: {name: integers(node, 3, f"the property {name}")}
+    return lambda node: {name: list(integers(node, 3, f"the property {name}"))}
 
 
 def _ports(name: str) -> Callable[[object], Properties]:
@@ -163,7 +156,7 @@ _READERS: dict[int, Callable[[object], Properties]] = {
     13: _number("launch", lambda launch: name_in(LAUNCHES, launch)),
     14: _number("program_entry", bool),
     15: lambda node: {"node_id": _node_id(node)},
-    16: _number("local_root_arguments_index", signed),
+    16: _number("local_root_arguments_index", lambda index: None if index == UNSET else index),
     17: lambda node: {"shares_input_of": _node_id(node)},
     18: _triple("dispatch_grid"),
     19: _number("max_recursion_depth"),

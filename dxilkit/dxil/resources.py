@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 from dxilkit.bindings import CLASSES, FORMATS, KINDS, UNSET, UNTYPED_FORMATS, Resource, name_in
-from dxilkit.dxil.schema import Malformed, Node, items, number, tagged
+from dxilkit.dxil.schema import Node, fields, items, number, tagged
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
@@ -17,6 +17,8 @@ FEEDBACK_KINDS = ("MinMip", "MipRegionUsed")
 TYPED_KINDS = frozenset(KINDS[KINDS.index("Texture1D") : KINDS.index("TypedBuffer") + 1])
 _ELEMENT_TYPE, _STRIDE, _FEEDBACK, _ATOMIC64, _REORDER_COHERENT = range(5)
 _COMPARISON = 1
+_COMMON = (int, object, str | None, int, int, int)
+_SHAPES = {"srv": (int, int, object), "uav": (int, int, int, int, object), "cbuffer": (int,), "sampler": (int,)}
 
 
 class Declaration(NamedTuple):
@@ -63,33 +65,31 @@ def _records(lists: object) -> Iterator[tuple[str, Any]]:
 
 
 def _common_fields(class_: str, record: object) -> _Common:
-    match record:
-        case (int(id_), _, str() | None as name, int(space), int(register), int(count), *_):
-            return (
-                name or None,
-                class_,
-                id_,
-                None if space == UNSET else space,
-                None if register == UNSET else register,
-                None if count == UNSET else count,
-            )
-    raise Malformed(f"a {class_} record is malformed")
+    id_, _, name, space, register, count = fields(record, _COMMON, "a resource record")
+    return (
+        name or None,
+        class_,
+        id_,
+        None if space == UNSET else space,
+        None if register == UNSET else register,
+        None if count == UNSET else count,
+    )
 
 
 def _declaration(class_: str, record: Any) -> Declaration:
     common = _common_fields(class_, record)
     symbol, declared = _symbol_and_type(record[1])
-    match class_, record[6:]:
-        case "srv", (int(kind), int(samples), tags, *_):
-            resource = _view(common, kind, tags, declared, samples=samples)
-        case "uav", (int(kind), int(coherent), int(counter), int(ordered), tags, *_):
-            resource = _view(common, kind, tags, declared, coherent=coherent, counter=counter, ordered=ordered)
-        case "cbuffer", (int(size), *_):
-            resource = Resource(*common, "CBuffer", size=size)
-        case "sampler", (int(mode), *_):
-            resource = Resource(*common, "Sampler", comparison=mode == _COMPARISON)
-        case _:
-            raise Malformed(f"a {class_} record is malformed")
+    own = fields(record[len(_COMMON) :], _SHAPES[class_], "a resource record")
+    if class_ == "srv":
+        kind, samples, tags = own
+        resource = _view(common, kind, tags, declared, samples=samples)
+    elif class_ == "uav":
+        kind, coherent, counter, ordered, tags = own
+        resource = _view(common, kind, tags, declared, coherent=coherent, counter=counter, ordered=ordered)
+    elif class_ == "cbuffer":
+        resource = Resource(*common, "CBuffer", size=own[0])
+    else:
+        resource = Resource(*common, "Sampler", comparison=own[0] == _COMPARISON)
     return Declaration(resource, symbol, declared, record)
 
 

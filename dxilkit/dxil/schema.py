@@ -23,12 +23,15 @@ def items(node: object, what: str) -> Node:
     return () if node is None else expect(tuple, node, what)
 
 
-def integers(node: object, count: int, what: str) -> list[int]:
-    """The first `count` fields of a node. A newer compiler may have added more."""
-    fields = items(node, what)[:count]
-    if len(fields) < count:
-        raise Malformed(f"{what} needs {count} fields, has {len(fields)}")
-    return [expect(int, field, what) for field in fields]
+def fields(node: object, shape: tuple[Any, ...], what: str) -> Node:
+    """A record's first fields, which must have the types in `shape`. A newer compiler may have added more."""
+    if not (isinstance(node, tuple) and len(node) >= len(shape) and all(map(isinstance, node, shape))):
+        raise Malformed(f"{what} is malformed")
+    return node[: len(shape)]
+
+
+def integers(node: object, count: int, what: str) -> tuple[int, ...]:
+    return fields(node, (int,) * count, what)
 
 
 def tagged(node: object, what: str) -> dict[Any, Any]:

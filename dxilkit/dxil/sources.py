@@ -2,7 +2,7 @@
 
 from dxilkit.container.build_info import BuildInfo, Source
 from dxilkit.dxil.program import Program
-from dxilkit.dxil.schema import Malformed, Node, expect
+from dxilkit.dxil.schema import Node, expect, fields
 from dxilkit.stages import PROFILES
 
 _PREFIXES = ("dx.source.", "llvm.dbg.")  # the second is the spelling of DXC's first releases
@@ -27,10 +27,7 @@ def _profile(program: Program) -> str | None:
 
 
 def _source(node: object) -> Source:
-    match node:
-        case (str(name), str(text), *_):
-            return Source(name, text)
-    raise Malformed("a source file is malformed")
+    return Source(*fields(node, (str, str), "a source file"))
 
 
 def _strings(node: Node) -> tuple[str, ...]:

@@ -179,7 +179,8 @@ class Shader(StoredParts):
         """The text that `dxc -dumpbin` prints."""
         from dxilkit.dxil.disassembly.text import disassemble
 
-        return disassemble(self.data, self.origin)
+        with self._lock:
+            return disassemble(self.container, self.reflection.salvage)
 
     def fold(
         self,
