@@ -1,0 +1,71 @@
+"""`dxilkit diff`: what changed between two builds."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from dxilkit.cli.inputs import add_member_option, expand
+from dxilkit.cli.terminal import complain, paint, progress, table
+from dxilkit.compare.diffing import Diff
+from dxilkit.compare.document import json_pieces
+from dxilkit.compare.gates import Gate, Verdict
+from dxilkit.compare.markdown import markdown
+from dxilkit.compare.sides import Side, read_side
+from dxilkit.compare.summary import DEFAULT_TOP, sections
+from dxilkit.errors import UsageError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("old", metavar="OLD", help="a file, folder, pack or saved scan")
+    parser.add_argument("new", metavar="NEW", help="the same, for the later build")
+    parser.add_argument(
+        "--fail-if", action="append", default=[], metavar="EXPR",
+        help='exit 1 if this SQL is true of any shader, as in "new.insts > 1.05 * old.insts"; repeats',
+    )  # fmt: skip
+    parser.add_argument(
+        "--fail-if-total", action="append", default=[], metavar="EXPR",
+        help='exit 1 if this SQL is true of the totals, as in "new.insts > 1.01 * old.insts or removed > 0"; repeats',
+    )  # fmt: skip
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--markdown", action="store_true", help="write Markdown for a pull request")
+    form.add_argument("--json", action="store_true", help="write one JSON object, with complete lists")
+    parser.add_argument(
+        "--top", type=int, default=DEFAULT_TOP, metavar="N", help="shaders in each list (default %(default)s)"
+    )
+    add_member_option(parser)
+    parser.add_argument("-j", "--jobs", type=int, metavar="N", help="threads to scan with (default: one for each core)")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.top < 0:
+        raise UsageError(f"--top needs a count, not {args.top}")
+    gates = [*map(Gate, args.fail_if), *(Gate(text, on_totals=True) for text in args.fail_if_total)]
+    diff = Diff(side(args.old, args), side(args.new, args))
+    verdicts = [Verdict(gate, diff.pairs, diff.problems) for gate in gates]
+    for problem in diff.problems:
+        complain(problem)
+    if args.json:
+        sys.stdout.writelines(json_pieces(diff, verdicts))
+        print()
+    elif args.markdown:
+        print(markdown(diff, verdicts, args.top), end="")
+    else:
+        _print(diff, verdicts, args.top)
+    return 0 if diff.passes(verdicts) else 1
+
+
+def side(argument: str, args: argparse.Namespace) -> Side:
+    with progress("Reading") as update:
+        return read_side(expand([argument]), args.member, args.jobs, update)._replace(title=argument)
+
+
+def _print(diff: Diff, verdicts: Sequence[Verdict], top: int) -> None:
+    print(paint(f"{diff.old} -> {diff.new}", "bold"))
+    print(diff.headline)
+    for section in sections(diff, verdicts, top):
+        title = section.title + (f": {section.subject}" if section.subject else "")
+        print("\n" + paint(title, {None: "bold", True: "red", False: "green"}[section.failed]))
+        if section.rows:
+            print(table(section.rows, section.header, section.align))
+        if section.left_out:
+            print(paint(f"  and {section.left_out:,} more (--top N lists N)", "dim"))

@@ -1,0 +1,34 @@
+"""`dxilkit report`: a scan or a diff as one HTML page."""
+
+import argparse
+
+from dxilkit.cli.diff import side
+from dxilkit.cli.inputs import add_member_option, expand
+from dxilkit.cli.terminal import complain, progress
+from dxilkit.compare.report.opcodes import read_with_opcodes
+from dxilkit.compare.report.page import Page
+from dxilkit.errors import UsageError
+from dxilkit.output import replacing
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", metavar="PATH", help="a file, folder, pack or saved scan")
+    parser.add_argument("--baseline", metavar="OLD", help="an earlier build or saved scan to compare with")
+    parser.add_argument("-o", "--output", required=True, metavar="OUT.html", help="the page to write")
+    add_member_option(parser)
+    parser.add_argument("-j", "--jobs", type=int, metavar="N", help="threads to scan with (default: one for each core)")
+
+
+def run(args: argparse.Namespace) -> int:
+    # This also keeps a slip of the hand from overwriting a shader or a baseline.
+    if not args.output.lower().endswith((".html", ".htm")):
+        raise UsageError(f"{args.output}: the name of a page must end in .html")
+    page = Page()
+    with replacing(args.output) as draft:
+        old = None if args.baseline is None else side(args.baseline, args)
+        with progress("Reading") as update:
+            new, opcodes = read_with_opcodes(expand([args.path]), args.member, args.jobs, update)
+        warnings, damaged = page.write(draft, new._replace(title=args.path), opcodes, old)
+    for warning in warnings:
+        complain(warning)
+    return 1 if damaged else 0

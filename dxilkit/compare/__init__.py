@@ -1,0 +1,1 @@
+"""Diffs, gates and the report page, all on scan tables."""

@@ -1,0 +1,70 @@
+"""A diff as one JSON object. Its lists are complete, and are written as they are made."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from dxilkit.compare.diffing import Diff
+from dxilkit.compare.gates import Verdict
+from dxilkit.compare.pairs import STATUSES, Change
+from dxilkit.compare.totals import Total
+
+SCHEMA = 1
+
+
+def json_pieces(diff: Diff, verdicts: Sequence[Verdict] = ()) -> Iterator[str]:
+    return _pieces(
+        {
+            "schema": SCHEMA,
+            "old": diff.old,
+            "new": diff.new,
+            "passed": diff.passes(verdicts),
+            "problems": diff.problems,
+            "notes": diff.notes,
+            "counts": diff.counts,
+            "totals": {name: _total(total) for name, total in diff.totals.items()},
+            "contents": None if diff.contents is None else [found._asdict() for found in diff.contents],
+            "gates": map(_verdict, verdicts),
+            **{status: map(_change, diff.shaders(status)) for status in STATUSES[1:]},
+        }
+    )
+
+
+def _total(total: Total) -> dict[str, Any]:
+    return total._asdict() | {
+        "best": total.best and total.best._asdict(),
+        "worst": total.worst and total.worst._asdict(),
+    }
+
+
+def _verdict(verdict: Verdict) -> dict[str, Any]:
+    offenders = ({"shader": offender.shader, **offender.values} for offender in verdict.offenders())
+    return {
+        "expression": verdict.expression,
+        "passed": verdict.passed,
+        "totals": verdict.totals,
+        "offenders": offenders,
+    }
+
+
+def _change(change: Change) -> dict[str, Any]:
+    return change._asdict() | {
+        "counters": {name: {"old": old, "new": new} for name, (old, new) in change.counters.items()}
+    }
+
+
+def _pieces(value: Any) -> Iterator[str]:
+    """JSON in which an iterator is an array, with a line for each item."""
+    if isinstance(value, Iterator):
+        yield "["
+        for position, item in enumerate(value):
+            yield ",\n" if position else "\n"
+            yield from _pieces(item)
+        yield "]"
+    elif isinstance(value, dict) and any(hasattr(item, "__next__") for item in value.values()):
+        for position, (key, item) in enumerate(value.items()):
+            yield f'{", " if position else "{"}"{key}": '
+            yield from _pieces(item)
+        yield "}"
+    else:
+        yield json.dumps(value)

@@ -1,0 +1,123 @@
+"""Two scans side by side: one row for each shader that either has."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dxilkit.bulk import columns
+from dxilkit.bulk.columns import Column
+from dxilkit.bulk.table import Table
+from dxilkit.compare.joining import ABSENT, Rows, join, present
+from dxilkit.counters import COUNTER_NAMES
+
+SIDES = ("old", "new")
+# recompiled: other bytes with the same counters    unreadable: in the new build    repaired: only in the old one
+STATUSES = ("identical", "recompiled", "changed", "renamed", "added", "removed", "unreadable", "repaired")
+COMPARED = STATUSES[:4]
+_PLACE = ("name", "member", "offset")
+_FIELDS = (*_PLACE, "stage", "status", "old.name", "old.member")
+_ROWS_AT_ONCE = 20_000
+
+
+class Change(NamedTuple):
+    """One shader. Its place is that in the new build, unless it was removed."""
+
+    name: str
+    member: str | None
+    offset: int | None
+    stage: str | None
+    status: str
+    old_name: str | None
+    old_member: str | None
+    error: str | None
+    counters: dict[str, tuple[int, int]]  # old and new, of those that differ
+
+
+class Pairs:
+    """The rows are those of the new scan in its order, and then the removed shaders."""
+
+    def __init__(self, old: Table, new: Table, keys: tuple[str, ...] = ("name", "member"), lone: bool = False) -> None:
+        """`lone` says that each side is one shader, and that they pair whatever they are."""
+        self.tables = {"old": old, "new": new}
+        first = np.zeros(1, np.int64)
+        old_rows, new_rows, renamed = (first, first, np.zeros(1, bool)) if lone else join(old, new, keys)
+        self._rows = {"old": old_rows, "new": new_rows}
+        self._statuses = self._classify(renamed)
+        self.compared = self.having(*COMPARED)
+        unreadable = self.having("unreadable")
+        self.broken = unreadable[~present(self.column("old.error", unreadable))]  # not yet so in the old build
+
+    def __len__(self) -> int:
+        return len(self._statuses)
+
+    def having(self, *statuses: str) -> Rows:
+        return np.flatnonzero(np.isin(self._statuses, [STATUSES.index(status) for status in statuses]))
+
+    def column(self, name: str, rows: Rows | slice = slice(None)) -> Column:
+        """`old.insts`, `new.model`, `status`, or a bare `name`, which is the new side's unless the shader is gone."""
+        if name == "status":
+            return np.array(STATUSES, object)[self._statuses[rows]]
+        side, _, bare = name.rpartition(".")
+        if not side:
+            gone = self._rows["new"][rows] == ABSENT
+            return np.where(gone, self.column(f"old.{name}", rows), self.column(f"new.{name}", rows))
+        positions = self._rows[side][rows]
+        result, there = columns.nulls(bare, len(positions)), positions != ABSENT
+        parts = self.tables[side].select(columns.stored([bare]))
+        result[there] = parts.take(positions[there]).column(bare)
+        return result
+
+    def change(self, name: str, rows: Rows) -> NDArray[np.int64]:
+        """New less old, or 0 where a side has no value."""
+        old, new = (self.column(f"{side}.{name}", rows) for side in SIDES)
+        return np.where((old < 0) | (new < 0), 0, new - old)
+
+    def values(self, name: str, rows: Rows) -> list[Any]:
+        return columns.to_values(self.column(name, rows))
+
+    def labels(self, rows: Rows, side: str | None = None) -> list[str]:
+        """How a person finds each shader: `sky.dxil`, `pack.zip[sky.dxil]`, or `cache.bin@0x1f40`."""
+        names, members, offsets = (self.values(f"{side}.{key}" if side else key, rows) for key in _PLACE)
+        return list(map(label, names, members, offsets))
+
+    def changes(self, rows: Rows) -> Iterator[Change]:
+        for step in in_steps(rows):
+            counters: list[dict[str, tuple[int, int]]] = [{} for _ in step]
+            for name in COUNTER_NAMES:
+                moved = np.flatnonzero(self.change(name, step))
+                values = (self.values(f"{side}.{name}", step[moved]) for side in SIDES)
+                for position, before, after in zip(moved.tolist(), *values, strict=True):
+                    counters[position][name] = before, after
+            errors = np.where(
+                present(self.column("new.error", step)),
+                *(self.column(f"{side}.error", step) for side in ("new", "old")),
+            )
+            yield from map(Change, *(self.values(name, step) for name in _FIELDS), errors, counters)
+
+    def _classify(self, renamed: NDArray[np.bool_]) -> NDArray[np.uint8]:
+        changed = np.zeros(len(renamed), bool)
+        for name in COUNTER_NAMES:
+            changed |= self.column(f"old.{name}") != self.column(f"new.{name}")
+        tests = {
+            "removed": self._rows["new"] == ABSENT,
+            "unreadable": present(self.column("new.error")),
+            "added": self._rows["old"] == ABSENT,
+            "repaired": present(self.column("old.error")),
+            "renamed": renamed,
+            "changed": changed,
+            "recompiled": self.column("old.hash") != self.column("new.hash"),
+        }
+        return np.select(list(tests.values()), [STATUSES.index(status) for status in tests]).astype(np.uint8)
+
+
+def label(name: str | None, member: str | None, offset: int | None) -> str:
+    if member is not None:
+        return f"{name}[{member}]"
+    return f"{name}@{offset:#x}" if offset else name or ""
+
+
+def in_steps(rows: Rows) -> Iterator[Rows]:
+    """Few enough rows at a time for their values to be Python objects."""
+    return (rows[start : start + _ROWS_AT_ONCE] for start in range(0, len(rows), _ROWS_AT_ONCE))

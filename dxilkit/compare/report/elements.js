@@ -1,0 +1,62 @@
+// Text from files reaches the page only through text nodes made here, or through plotText.
+
+const byId = id => document.getElementById(id);
+const GROUPED = new Intl.NumberFormat("en-US");
+const number = value => value === null ? "–" : GROUPED.format(value);
+const signed = value => (value > 0 ? "+" : "") + number(value);
+const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const trend = change => change > 0 ? "worse" : change < 0 ? "better" : "faint";
+
+// Plotly reads tags and entities in every label.
+const plotText = text => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+function percent(ratio) {
+  if (ratio === Infinity) return "from 0";
+  return ratio === null ? "–" : `${ratio > 0 ? "+" : ""}${(100 * ratio).toFixed(2)}%`;
+}
+
+function bytes(count) {
+  const power = Math.min(3, Math.floor(Math.log2(count || 1) / 10));
+  return power ? `${(count / 1024 ** power).toFixed(1)} ${"KMG"[power - 1]}iB` : `${count} B`;
+}
+
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+function clickable(made, action) {
+  made.tabIndex = 0;
+  made.onclick = action;
+  made.onkeydown = event => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    action();
+  };
+  return made;
+}
+
+const textCell = text => Object.assign(element("td", "text", text ?? "–"), { title: text ?? "" });
+const numberCell = value => element("td", value ? "" : "faint", number(value));
+const changeCell = change => element("td", trend(change), signed(change));
+const ratioCell = ratio => element("td", trend(ratio), percent(ratio));
+
+// `headings` are texts or th elements. `cellsOf(item)` makes a row's cells, and `pick(item)` answers a click on it.
+function table(headings, items, cellsOf, pick) {
+  const head = headings.map(heading => typeof heading === "string" ? element("th", "", heading) : heading);
+  const rows = items.map(item => {
+    const row = element("tr", "", ...cellsOf(item));
+    return pick ? clickable(row, () => pick(item)) : row;
+  });
+  return element("table", "", element("thead", "", element("tr", "", ...head)), element("tbody", "", ...rows));
+}
+
+function showTable(id, made, whenEmpty) {
+  byId(id).replaceChildren(made.tBodies[0].rows.length ? made : element("p", "empty", whenEmpty));
+}
+
+function fillSelect(id, values, any) {
+  byId(id).append(...(any ? [new Option(any, "")] : []), ...values.map(value => new Option(value, value)));
+}

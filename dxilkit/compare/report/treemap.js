@@ -1,0 +1,106 @@
+// Cost by folder and pack. Only the heaviest boxes are drawn; a click on a folder narrows the page to it.
+
+const MOST_BOXES = 400;
+const DEEPEST_FOLDER = 12;
+const FULL_COLOUR_CHANGE = 0.15;
+
+const ROOT = { label: "", path: "", parent: null, children: new Map() };
+const PLACES = ALL_ROWS.map(placeOf);
+
+// A shader's folder, and its name in it. A pack is a folder, and so is a file with several shaders.
+function placeOf(row) {
+  const name = textOf("name", row) ?? "", within = textOf("within", row);
+  const parts = [...name.split("/"), ...(within?.split("/") ?? [])];
+  const depth = Math.min(parts.length - 1, DEEPEST_FOLDER);
+  let folder = ROOT;
+  for (const label of parts.slice(0, depth)) {
+    if (!folder.children.has(label)) {
+      folder.children.set(label, { label, path: `${folder.path}${label}/`, parent: folder, children: new Map() });
+    }
+    folder = folder.children.get(label);
+  }
+  return { folder, label: parts.slice(depth).join("/") };
+}
+
+function isInside(row, folder) {
+  let at = PLACES[row].folder;
+  while (at && at !== folder) at = at.parent;
+  return at === folder;
+}
+
+function weigh(counted) {
+  const values = data.new[state.metric], boxes = new Map(), leaves = [];
+  const boxOf = folder => {
+    if (folder && !boxes.has(folder)) {
+      boxes.set(folder, { folder, label: folder.label, parent: boxOf(folder.parent), cost: 0, old: 0, change: 0, shaders: 0 });
+    }
+    return boxes.get(folder);
+  };
+  for (const row of counted.filter(row => values[row] > 0)) {
+    const change = changeOf(state.metric, row), cost = values[row];
+    const leaf = { row, label: PLACES[row].label, parent: boxOf(PLACES[row].folder), cost: 0, old: 0, change: 0, shaders: 0 };
+    for (let box = leaf; box; box = box.parent) add(box, { cost, old: change === null ? 0 : cost - change, change, shaders: 1 }, 1);
+    leaves.push(leaf);
+  }
+  // The sort is stable and a folder weighs at least what it holds, so parents stay ahead of their children.
+  return [...boxes.values(), ...leaves].sort((a, b) => b.cost - a.cost);
+}
+
+function add(box, other, sign) {
+  box.cost += sign * other.cost;
+  box.old += sign * other.old;
+  box.change += sign * other.change;
+  box.shaders += sign * other.shaders;
+}
+
+// For each folder that is drawn with only some of its contents, one box for the rest.
+function remainders(boxes) {
+  return [...groupBy(boxes.slice(1), box => box.parent)].flatMap(([parent, children]) => {
+    const rest = { ...parent, parent };
+    for (const child of children) add(rest, child, -1);
+    return rest.shaders ? [{ ...rest, label: `${number(rest.shaders)} more` }] : [];
+  });
+}
+
+async function drawTreemap(counted) {
+  const heaviest = weigh(counted).slice(0, MOST_BOXES), boxes = [...heaviest, ...remainders(heaviest)];
+  const ids = new Map(boxes.map((box, index) => [box, `box${index}`]));
+  const describe = box => [
+    plotText((box.row === undefined ? box.folder.path : textOf("label", box.row)) || "All shaders"),
+    `${number(box.cost)} ${state.metric}${box.row === undefined ? ` in ${plural(box.shaders, "shader")}` : ""}`,
+    ...(box.change ? [percent(relative(box.old, box.old + box.change))] : []),
+  ].join("<br>");
+  const trace = {
+    type: "treemap", branchvalues: "total", hoverinfo: "text", textinfo: "label", pathbar: { visible: false },
+    ids: [...ids.values()], parents: boxes.map(box => ids.get(box.parent) ?? ""),
+    labels: boxes.map(box => plotText(box.label) || " "), values: boxes.map(box => box.cost), hovertext: boxes.map(describe),
+    textfont: { color: colour("text") }, tiling: { pad: 2 },
+    marker: { colors: boxes.map(boxColour), line: { color: colour("card"), width: 1 }, pad: { t: 20, l: 3, r: 3, b: 3 } },
+  };
+  const chart = await plot("treemap", boxes.length ? [trace] : [], {
+    margin: { l: 0, r: 0, t: 0, b: 0 }, uniformtext: { minsize: 11, mode: "hide" },
+  });
+  chart.removeAllListeners("plotly_treemapclick");
+  chart.on("plotly_treemapclick", event => {
+    const { row, folder } = boxes[event.points[0].pointNumber];
+    if (row !== undefined) showDetails(row);
+    else update({ scope: folder === ROOT ? null : { label: folder.path, includes: other => isInside(other, folder) } });
+    return false; // no zoom of plotly's own
+  });
+}
+
+// With a baseline, by how much it changed. Without, a shader by its stage.
+function boxColour(box) {
+  if (!box.parent) return colour("card");
+  if (box.change) {
+    const strength = Math.min(1, Math.abs(relative(box.old, box.old + box.change)) / FULL_COLOUR_CHANGE);
+    return blend(colour("neutral"), colour(trend(box.change)), 0.08 + 0.47 * strength);
+  }
+  if (comparing || box.row === undefined) return colour("neutral");
+  return blend(colour("neutral"), PALETTE[data.text.stage.codes[box.row] % PALETTE.length], 0.5);
+}
+
+function blend(from, to, share) {
+  const channel = (hex, at) => parseInt(hex.slice(at, at + 2), 16);
+  return `rgb(${[1, 3, 5].map(at => Math.round(channel(from, at) * (1 - share) + channel(to, at) * share))})`;
+}
