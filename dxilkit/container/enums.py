@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from dxilkit.bindings import UNSET
+from dxilkit.bindings import UNSET, name_in
 
 SEMANTIC_KINDS = (
     "Arbitrary", "VertexID", "InstanceID", "Position", "RenderTargetArrayIndex", "ViewPortArrayIndex", "ClipDistance",
@@ -16,17 +16,9 @@ SIGNATURE_TYPES = ("unknown", "uint", "int", "float", "uint16", "int16", "fp16",
 Names = Sequence[str] | Mapping[int, str]
 
 
-def enum_name(names: Names, number: int) -> str:
-    """A value's name. One that is newer than the table keeps its number."""
-    try:
-        return names[number]
-    except LookupError:
-        return str(number)
-
-
 def flag_names(names: Names, flags: int) -> tuple[str, ...]:
     """The name of each set bit, given names by bit number. An unknown one is `bit<number>`."""
-    found = (enum_name(names, bit) for bit in range(flags.bit_length()) if flags >> bit & 1)
+    found = (name_in(names, bit) for bit in range(flags.bit_length()) if flags >> bit & 1)
     return tuple(f"bit{name}" if name.isdigit() else name for name in found)
 
 

@@ -36,6 +36,13 @@ class Layout:
     def build(self, **values: object) -> bytes:
         return bytes(self.schema.build(values))
 
+    def patch(self, data: bytearray, at: int, **values: object) -> None:
+        """Overwrite some fields of the record at `at`. Values for fields that this version lacks are ignored."""
+        for field in self.fields:
+            if field.name in values:
+                data[at : at + field.sizeof()] = field.build(values[field.name])
+            at += field.sizeof()
+
 
 def newest_within(size: int, versions: tuple[Layout, ...]) -> Layout:
     """The last version of a growing record that fits in `size` bytes, or else the first."""

@@ -63,22 +63,28 @@ class PdbFinder:
 
     def find(self, shader: Container) -> Container | None:
         """The PDB's container. One that has the right name is still passed over if it is from another build."""
-        wanted = _stored_hash(shader)
-        for path in self._named(shader):
-            found = _load(path)
+        wanted, failure = _stored_hash(shader), None
+        for path in self._candidates(shader, wanted):
+            try:
+                found = _load(path)
+            except InputError as error:
+                failure = failure or error
+                continue
             if wanted is None or _stored_hash(found) in (wanted, None):
                 return found
-        match = self._by_hash.get(wanted or _code_hash(shader))
-        return None if match is None else _load(match)
+        if failure:
+            raise failure
+        return None
 
-    def _named(self, shader: Container) -> Iterator[str]:
+    def _candidates(self, shader: Container, wanted: bytes | None) -> Iterator[str]:
         # The stored name can be a path on the machine that built the shader. It must not lead out of the folder.
         name = ntpath.basename(_debug_name(shader))
         direct = os.path.join(self._root, name)
-        if name and os.path.isfile(direct):
+        if os.path.isfile(direct):
             yield direct
-        if name:
-            yield from (path for path in self._by_name.get(name.lower(), ()) if path != direct)
+        yield from (path for path in self._by_name.get(name.lower(), ()) if path != direct)
+        if match := self._by_hash.get(wanted or _code_hash(shader)):
+            yield match
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from construct import Int32ul
 
-from dxilkit.bindings import KINDS
-from dxilkit.container.enums import SEMANTIC_KINDS, SIGNATURE_TYPES, enum_name, range_size
+from dxilkit.bindings import KINDS, name_in
+from dxilkit.container.enums import SEMANTIC_KINDS, SIGNATURE_TYPES, range_size
 from dxilkit.container.layout import newest_within
 from dxilkit.container.part import Cursor, Part
 from dxilkit.container.psv_layouts import ELEMENT, RESOURCE, RUNTIME_INFO, STAGE_INFO
@@ -18,6 +18,7 @@ _CLASS_OF_TYPE = {
 }  # fmt: skip
 _TYPES = tuple(_CLASS_OF_TYPE)
 _STREAMS = 4
+_INFO_AT = 4
 
 
 class PsvResource(NamedTuple):
@@ -83,6 +84,7 @@ class _Extents(NamedTuple):
 
     resources: slice
     resource_stride: int
+    elements: range
     tables: slice
 
 
@@ -92,18 +94,22 @@ def parse_psv(part: Part, stage: str | None = None) -> PipelineState:
 
 
 def rebuild_psv(part: Part, state: PipelineState) -> bytes:
-    """The part with the resources, view ID masks and dependency tables of `state`. All else stays as it was."""
-    extents, data = _parse(part, state.stage)[1], part.data
-    view_id_masks = zip([*state.view_id_outputs, state.view_id_patch_constants], _view_id_widths(state), strict=True)
-    tables = [*state.input_to_outputs, state.input_to_patch_constants, state.patch_constants_to_outputs]
-    masks = [(mask, width) for table, (_, width) in zip(tables, _table_shapes(state), strict=True) for mask in table]
-    return b"".join((
-        data[: extents.resources.start],
-        _build_resources(state.resources, extents.resource_stride),
-        data[extents.resources.stop : extents.tables.start],
-        *(mask.to_bytes(width, "little") for mask, width in (*view_id_masks, *masks)),
-        data[extents.tables.stop :],
-    ))  # fmt: skip
+    """The part with all that an edit to the code can change taken from `state`. The rest stays as it was.
+
+    That is its resources, `info`, `uses_view_id`, `groupshared_bytes`, dynamic masks, and dependency masks and tables.
+    """
+    extents, data = _parse(part, state.stage)[1], bytearray(part.data)
+    RUNTIME_INFO[state.version].patch(
+        data, _INFO_AT, uses_view_id=int(bool(state.uses_view_id)), groupshared_bytes=state.groupshared_bytes
+    )
+    if state.stage in STAGE_INFO:
+        STAGE_INFO[state.stage].patch(data, _INFO_AT, **state.info._asdict())
+    for at, element in zip(extents.elements, (*state.inputs, *state.outputs, *state.patch_constants), strict=True):
+        ELEMENT.patch(data, at, indexing=ELEMENT.unpack(data, at).indexing & ~15 | element.dynamic_mask)
+    # These can change size, so the later one goes first.
+    data[extents.tables] = _build_tables(state)
+    data[extents.resources] = _build_resources(state.resources, extents.resource_stride)
+    return bytes(data)
 
 
 def _parse(part: Part, stage: str | None) -> tuple[PipelineState, _Extents]:
@@ -118,11 +124,10 @@ def _parse(part: Part, stage: str | None) -> tuple[PipelineState, _Extents]:
     resources_extent = slice(resources_start, cursor.at)
     info = _stage_info(block, stage, raw.stage_word if version else None)
     state = PipelineState(version, stage, info, raw.min_wave_lanes, raw.max_wave_lanes, resources)
-    if version:
-        state = _with_signatures(state, raw, cursor)
+    state, elements = _with_signatures(state, raw, cursor) if version else (state, range(0))
     tables_start = cursor.at
     state = _with_tables(state, cursor)
-    return state, _Extents(resources_extent, stride, slice(tables_start, cursor.at))
+    return state, _Extents(resources_extent, stride, elements, slice(tables_start, cursor.at))
 
 
 def _stage_info(block: Part, stage: str | None, stage_word: int | None) -> StageInfo:
@@ -141,8 +146,8 @@ def _read_resources(cursor: Cursor) -> tuple[tuple[PsvResource, ...], int]:
 
 
 def _resource(row: Any) -> PsvResource:
-    kind, flags = (enum_name(KINDS, row.kind), row.flags) if hasattr(row, "kind") else (None, None)
-    return PsvResource(enum_name(_TYPES, row.type), row.space, row.lower, row.upper, kind, flags)
+    kind, flags = (name_in(KINDS, row.kind), row.flags) if hasattr(row, "kind") else (None, None)
+    return PsvResource(name_in(_TYPES, row.type), row.space, row.lower, row.upper, kind, flags)
 
 
 def _build_resources(resources: tuple[PsvResource, ...], stride: int) -> bytes:
@@ -161,30 +166,28 @@ def _number(names: tuple[str, ...], name: str) -> int:
     return int(name) if name.isdigit() else names.index(name)
 
 
-def _with_signatures(state: PipelineState, raw: Any, cursor: Cursor) -> PipelineState:
+def _with_signatures(state: PipelineState, raw: Any, cursor: Cursor) -> tuple[PipelineState, range]:
+    """Also gives the offset of each element."""
     strings = cursor.take(cursor.word("the string table's size"), "the string table")
     indices = cursor.take(4 * cursor.word("the index table's size"), "the semantic index table")
-    counts = raw.input_elements, raw.output_elements, raw.patch_constant_elements
-    stride = cursor.word("the size of an element") if any(counts) else 0
-    inputs, outputs, patch_constants = (
-        tuple(
-            _element(row, strings, indices)
-            for row in cursor.take(count * stride, "a signature").records(ELEMENT, "a signature", 0, count, stride)
-        )
-        for count in counts
-    )
-    return state._replace(
+    outputs_end = raw.input_elements + raw.output_elements
+    count = outputs_end + raw.patch_constant_elements
+    stride = cursor.word("the size of an element") if count else ELEMENT.size
+    rows = cursor.take(count * stride, "the signatures").records(ELEMENT, "the signatures", 0, count, stride)
+    elements = tuple(_element(row, strings, indices) for row in rows)
+    state = state._replace(
         uses_view_id=bool(raw.uses_view_id),
         threads=(raw.threads_x, raw.threads_y, raw.threads_z) if state.version >= 2 else None,
         entry=_name(strings, raw.entry_offset) if state.version >= 3 else None,
         groupshared_bytes=raw.groupshared_bytes if state.version >= 4 else None,
-        inputs=inputs,
-        outputs=outputs,
-        patch_constants=patch_constants,
+        inputs=elements[: raw.input_elements],
+        outputs=elements[raw.input_elements : outputs_end],
+        patch_constants=elements[outputs_end:],
         input_vectors=raw.input_vectors,
         output_vectors=tuple(raw.output_vectors),
         patch_constant_vectors=raw.stage_word & 0xFF if state.stage in ("hull", "domain", "mesh") else 0,
     )
+    return state, range(cursor.at - count * stride, cursor.at, stride)
 
 
 def _name(strings: Part, offset: int) -> str:
@@ -199,8 +202,8 @@ def _element(row: Any, strings: Part, indices: Part) -> PsvElement:
         start_row=row.start_row if allocated else None,
         start_column=row.placement >> 4 & 3 if allocated else None,
         columns=row.placement & 15,
-        kind=enum_name(SEMANTIC_KINDS, row.kind),
-        type=enum_name(SIGNATURE_TYPES, row.type),
+        kind=name_in(SEMANTIC_KINDS, row.kind),
+        type=name_in(SIGNATURE_TYPES, row.type),
         interpolation=row.interpolation,
         stream=row.indexing >> 4 & 3,
         dynamic_mask=row.indexing & 15,
@@ -220,6 +223,13 @@ def _with_tables(state: PipelineState, cursor: Cursor) -> PipelineState:
         input_to_patch_constants=tables[-2],
         patch_constants_to_outputs=tables[-1],
     )
+
+
+def _build_tables(state: PipelineState) -> bytes:
+    view_id = zip([*state.view_id_outputs, state.view_id_patch_constants], _view_id_widths(state), strict=True)
+    tables = [*state.input_to_outputs, state.input_to_patch_constants, state.patch_constants_to_outputs]
+    rows = [(mask, width) for table, (_, width) in zip(tables, _table_shapes(state), strict=True) for mask in table]
+    return b"".join(mask.to_bytes(width, "little") for mask, width in (*view_id, *rows) if width)
 
 
 def _output_widths(state: PipelineState) -> list[int]:

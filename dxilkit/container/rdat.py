@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from construct import Int8ul, Int16ul, Int32ul, Int64ul, Padding
 
-from dxilkit.bindings import CLASSES, KINDS, UNSET
-from dxilkit.container.enums import enum_name, flag_names, range_size
+from dxilkit.bindings import CLASSES, KINDS, UNSET, name_in
+from dxilkit.container.enums import flag_names, range_size
 from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part
 from dxilkit.container.rdat_nodes import NodeInfo, read_node
@@ -120,8 +120,8 @@ def parse_rdat(part: Part) -> RuntimeData:
 def _resource(tables: Tables, record: Any) -> RdatResource:
     return RdatResource(
         tables.string(record.name),
-        enum_name(CLASSES, record.resource_class),
-        enum_name(KINDS, record.kind),
+        name_in(CLASSES, record.resource_class),
+        name_in(KINDS, record.kind),
         record.id,
         record.space,
         record.lower,

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from construct import Int32ul
 
-from dxilkit.container.enums import enum_name
+from dxilkit.bindings import name_in
 from dxilkit.container.layout import Layout
 from dxilkit.container.rdat_tables import Tables
 
@@ -72,13 +72,13 @@ def read_node(tables: Tables, index: int) -> NodeInfo:
     node = tables.record(_NODE_TABLE, index, _NODE)
     inputs, outputs = (tuple(_io(tables, io) for io in tables.indices(ios)) for ios in (node.inputs, node.outputs))
     attributes = _attributes(tables, _ATTRIBUTE_TABLE, node.attributes, _NODE_ATTRIBUTES)
-    return NodeInfo(enum_name(_LAUNCHES, node.launch), node.groupshared_bytes, inputs, outputs, **attributes)
+    return NodeInfo(name_in(_LAUNCHES, node.launch), node.groupshared_bytes, inputs, outputs, **attributes)
 
 
 def _io(tables: Tables, index: int) -> NodeIo:
     io = tables.record(_IO_TABLE, index, _IO)
     return NodeIo(
-        enum_name(_IO_KINDS, io.flags & _IO_KIND_MASK),
+        name_in(_IO_KINDS, io.flags & _IO_KIND_MASK),
         bool(io.flags & _TRACKS_SHARING),
         bool(io.flags & _GLOBALLY_COHERENT),
         **_attributes(tables, _IO_ATTRIBUTE_TABLE, io.attributes, _IO_ATTRIBUTES),

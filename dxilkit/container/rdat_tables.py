@@ -45,7 +45,7 @@ class Tables:
         header = section.record(_TABLE, f"table {table}")
         if index >= header.count:
             raise self._dangling(table, index, header.count)
-        self._budget.spend(2)
+        self._budget.spend(4)
         layout, at = newest_within(header.stride, versions), _TABLE.size + index * header.stride
         return section.records(layout, f"table {table}", at, 1, header.stride)[0]
 

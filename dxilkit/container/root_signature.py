@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 from construct import Float32l, Int32ul
 
-from dxilkit.bindings import CLASSES, UNSET
-from dxilkit.container.enums import enum_name, flag_names
+from dxilkit.bindings import CLASSES, UNSET, name_in
+from dxilkit.container import limits
+from dxilkit.container.enums import flag_names
 from dxilkit.container.layout import Layout
-from dxilkit.container.part import Budget, Part
+from dxilkit.container.part import Part
 
 _HEADER = Layout(  # DxilContainerRootSignatureDesc in DxilRootSignature.h
     "version" / Int32ul,
@@ -55,6 +56,7 @@ _VERSIONS = {
 }
 
 _PARAMETER_TYPES = ("table", "constants", "cbv", "srv", "uav")
+_TABLE_TYPE = 0
 _VISIBILITIES = ("all", "vertex", "hull", "domain", "geometry", "pixel", "amplification", "mesh")
 ROOT_FLAGS = (
     "ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT", "DENY_VERTEX_SHADER_ROOT_ACCESS", "DENY_HULL_SHADER_ROOT_ACCESS",
@@ -118,25 +120,26 @@ def parse_root_signature(part: Part) -> RootSignature:
     version = _VERSIONS.get(header.version)
     if version is None:  # nothing stores the size of a record, so a newer version's cannot be stepped over
         raise part.error(f"expected root signature version 1.0, 1.1 or 1.2 (1 to 3), found {header.version}")
-    budget = Budget(part)
+    part.check_limit(header.parameter_count + header.sampler_count, limits.MAX_ROOT_SIGNATURE_ITEMS, "root elements")
     parameters = part.records(_PARAMETER, "the parameter list", header.parameters_offset, header.parameter_count)
     samplers = part.records(version.sampler, "the sampler list", header.samplers_offset, header.sampler_count)
+    tables = [
+        part.record(_TABLE, "a descriptor table", raw.payload_offset) for raw in parameters if raw.type == _TABLE_TYPE
+    ]
+    part.check_limit(sum(table.range_count for table in tables), limits.MAX_ROOT_SIGNATURE_ITEMS, "descriptor ranges")
     return RootSignature(
         version.name,
         header.flags,
-        tuple(_parameter(part, version, raw, budget) for raw in parameters),
-        tuple(
-            StaticSampler(**vars(raw) | {"visibility": enum_name(_VISIBILITIES, raw.visibility)}) for raw in samplers
-        ),
+        tuple(_parameter(part, version, raw) for raw in parameters),
+        tuple(StaticSampler(**vars(raw) | {"visibility": name_in(_VISIBILITIES, raw.visibility)}) for raw in samplers),
     )
 
 
-def _parameter(part: Part, version: _Version, raw: Any, budget: Budget) -> RootParameter:
-    parameter = RootParameter(enum_name(_PARAMETER_TYPES, raw.type), enum_name(_VISIBILITIES, raw.visibility))
-    if parameter.type == "table":
+def _parameter(part: Part, version: _Version, raw: Any) -> RootParameter:
+    parameter = RootParameter(name_in(_PARAMETER_TYPES, raw.type), name_in(_VISIBILITIES, raw.visibility))
+    if raw.type == _TABLE_TYPE:
         table = part.record(_TABLE, "a descriptor table", raw.payload_offset)
         ranges = part.records(version.range, "a descriptor table", table.ranges_offset, table.range_count)
-        budget.spend(len(ranges))
         return parameter._replace(ranges=tuple(map(_range, ranges)))
     if parameter.type not in _PARAMETER_TYPES:
         return parameter
@@ -147,4 +150,4 @@ def _parameter(part: Part, version: _Version, raw: Any, budget: Budget) -> RootP
 def _range(raw: Any) -> DescriptorRange:
     count, offset = (None if number == UNSET else number for number in (raw.count, raw.offset))
     flags = getattr(raw, "flags", None)
-    return DescriptorRange(enum_name(CLASSES, raw.type), count, raw.register, raw.space, flags, offset)
+    return DescriptorRange(name_in(CLASSES, raw.type), count, raw.register, raw.space, flags, offset)

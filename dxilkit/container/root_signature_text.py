@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from dxilkit.bindings import REGISTER_LETTERS
-from dxilkit.container.enums import Names, enum_name, flag_names
+from dxilkit.bindings import REGISTER_LETTERS, name_in
+from dxilkit.container.enums import Names, flag_names
 from dxilkit.container.root_signature import ROOT_FLAGS, DescriptorRange, RootParameter, RootSignature, StaticSampler
 
 _KEYWORDS = {"srv": "SRV", "uav": "UAV", "cbuffer": "CBV", "sampler": "Sampler"}
@@ -85,7 +85,7 @@ def _range(span: DescriptorRange) -> str:
 
 def _sampler(sampler: StaticSampler) -> str:
     options = {
-        option: str(np.float32(value)) if isinstance(value, float) else enum_name(names, value)
+        option: str(np.float32(value)) if isinstance(value, float) else name_in(names, value)
         for option, (field, default, names) in _SAMPLER_OPTIONS.items()
         if (value := getattr(sampler, field)) != default
     }

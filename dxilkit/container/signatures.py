@@ -1,13 +1,14 @@
 """The signature parts, in the layouts of shader model 4 (ISGN, OSGN, PCSG), 5 (OSG5) and later (ISG1, OSG1, PSG1)."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from construct import Int8ul, Int32ul, Padding
 
-from dxilkit.bindings import UNSET
+from dxilkit.bindings import UNSET, name_in
 from dxilkit.container import limits
-from dxilkit.container.enums import SIGNATURE_TYPES, enum_name
+from dxilkit.container.enums import SIGNATURE_TYPES
 from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part
 from dxilkit.container.reading import Container
@@ -87,6 +88,15 @@ def parse_signature(part: Part) -> tuple[SignatureElement, ...]:
     return _parse(part) if remembered is None else remembered
 
 
+def rebuild_signature(part: Part, elements: Iterable[SignatureElement]) -> bytes:
+    """The part with each row's `rw_mask` taken from `elements`. The rest stays as it was."""
+    layout, data = _LAYOUTS[part.name], bytearray(part.data)
+    start = part.record(_HEADER, "the signature's header").offset
+    for row, (_, element) in enumerate(zip(parse_signature(part), elements, strict=True)):
+        layout.patch(data, start + row * layout.size, rw_mask=element.rw_mask)
+    return bytes(data)
+
+
 @lru_cache(maxsize=1024)
 def _remembered(name: str, data: bytes) -> tuple[SignatureElement, ...] | None:
     try:
@@ -110,9 +120,9 @@ def _element(row: Any, semantic: str) -> SignatureElement:
         row.index,
         None if row.register == UNSET else row.register,
         getattr(row, "stream", 0),
-        enum_name(SIGNATURE_TYPES, row.type),
-        enum_name(_MIN_PRECISIONS, min_precision) if min_precision else None,
-        enum_name(_SYSTEM_VALUES, system_value) if system_value else None,
+        name_in(SIGNATURE_TYPES, row.type),
+        name_in(_MIN_PRECISIONS, min_precision) if min_precision else None,
+        name_in(_SYSTEM_VALUES, system_value) if system_value else None,
         row.mask,
         row.rw_mask,
     )

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from construct import Bytes, Int32ul
 
-from dxilkit.container.enums import enum_name
+from dxilkit.bindings import name_in
 from dxilkit.container.layout import Layout
 from dxilkit.container.rdat_tables import Tables
 
@@ -40,7 +40,7 @@ def read_subobjects(tables: Tables) -> tuple[Subobject, ...]:
 
 
 def _subobject(tables: Tables, record: Any) -> Subobject:
-    named = Subobject(enum_name(SUBOBJECT_KINDS, record.kind), tables.string(record.name))
+    named = Subobject(name_in(SUBOBJECT_KINDS, record.kind), tables.string(record.name))
     words = _UNION.parse(record.union)
     match named.kind:
         case "StateObjectConfig":

@@ -1,7 +1,7 @@
 """What a program's own declarations say, which is all that is left when RDEF has been stripped."""
 
-from dxilkit.bindings import UNTYPED_FORMATS, Resource
-from dxilkit.container.enums import enum_name, range_size
+from dxilkit.bindings import UNTYPED_FORMATS, Resource, name_in
+from dxilkit.container.enums import range_size
 from dxilkit.container.program import Program
 from dxilkit.sm4.tokens import Declaration, declarations
 
@@ -24,6 +24,7 @@ _BINDINGS = {
     "dcl_uav_structured": ("uav", "StructuredBuffer"),
 }
 _COMPARISON_MODE = 1
+_INPUT_REGISTER = 1
 _GLOBALLY_COHERENT, _RASTERIZER_ORDERED, _HAS_COUNTER = 1 << 16, 1 << 17, 1 << 23
 
 
@@ -38,6 +39,16 @@ def declared_threads(program: Program) -> tuple[int, int, int] | None:
             x, y, z = found.body.words("the thread group's size", 0, 3)
             return x, y, z
     return None
+
+
+def declared_interpolations(program: Program) -> dict[tuple[int, int], int]:
+    """The DXIL::InterpolationMode of each (register, column) that a pixel shader declares as an input."""
+    modes = {}
+    for found in declarations(program):
+        if found.name.startswith("dcl_input_ps") and found.register_kind == _INPUT_REGISTER:
+            register = found.register_and_values(0)[0][0]
+            modes |= {(register, column): found.controls >> 11 & 15 for column in found.columns}
+    return modes
 
 
 def _resource(found: Declaration) -> Resource:
@@ -70,9 +81,9 @@ def _with_details(resource: Resource, controls: int, value: int) -> Resource:
         return resource._replace(comparison=controls >> 11 & 15 == _COMPARISON_MODE)
     if resource.kind in UNTYPED_FORMATS:
         return resource._replace(format=UNTYPED_FORMATS[resource.kind], stride=value or None)
-    kind = enum_name(_DIMENSIONS, controls >> 11 & 31)
+    kind = name_in(_DIMENSIONS, controls >> 11 & 31)
     return resource._replace(
         kind="TBuffer" if (kind, resource.class_, value & 15) == ("TypedBuffer", "srv", _MIXED) else kind,
-        format=enum_name(RETURN_FORMATS, value & 15),
+        format=name_in(RETURN_FORMATS, value & 15),
         samples=(controls >> 16 & 0x7F or None) if "MS" in kind else None,
     )

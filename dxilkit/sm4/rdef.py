@@ -4,8 +4,7 @@ from typing import Any
 
 from construct import Int8ul, Int32ul, Padding
 
-from dxilkit.bindings import UNSET, UNTYPED_FORMATS, Resource
-from dxilkit.container.enums import enum_name
+from dxilkit.bindings import UNSET, UNTYPED_FORMATS, Resource, name_in
 from dxilkit.container.layout import Layout, newest_within
 from dxilkit.container.part import Part
 from dxilkit.sm4.declared import RETURN_FORMATS
@@ -79,10 +78,10 @@ def _resource(part: Part, row: Any, name: str) -> Resource:
         name, class_, getattr(row, "id", row.register), getattr(row, "space", 0), row.register, count, kind
     )
     if kind == "typed":
-        kind = enum_name(_DIMENSIONS, row.dimension)
+        kind = name_in(_DIMENSIONS, row.dimension)
         return resource._replace(
             kind=kind,
-            format=enum_name(RETURN_FORMATS, row.return_type),
+            format=name_in(RETURN_FORMATS, row.return_type),
             components=(row.flags >> 2 & 3) + 1,
             samples=row.samples if "MS" in kind and row.samples not in (0, UNSET) else None,
         )

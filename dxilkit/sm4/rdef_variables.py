@@ -4,8 +4,7 @@ from typing import Any
 
 from construct import Int16ul, Int32ul, Padding
 
-from dxilkit.bindings import Variable
-from dxilkit.container.enums import enum_name
+from dxilkit.bindings import Variable, name_in
 from dxilkit.container.layout import Layout
 from dxilkit.container.part import Budget, Part
 from dxilkit.sm4 import limits
@@ -43,7 +42,7 @@ class VariableReader:
 
     def name(self, offset: int) -> str:
         name = self._part.string(offset)
-        self._budget.spend(4, len(name))
+        self._budget.spend(8, len(name))
         return name
 
     def variables(self, at: int, count: int, in_registers: bool) -> tuple[Variable, ...]:
@@ -79,7 +78,7 @@ class VariableReader:
 
 
 def _numeric(named: Variable, type_: Any, in_registers: bool) -> Variable:
-    scalar, rows, columns = enum_name(_SCALARS, type_.scalar), type_.rows, type_.columns
+    scalar, rows, columns = name_in(_SCALARS, type_.scalar), type_.rows, type_.columns
     width = 8 if scalar == "double" else 4
     if type_.shape in (_SCALAR, _VECTOR):
         spelled = scalar if type_.shape == _SCALAR else f"{scalar}{columns}"

@@ -15,6 +15,15 @@ class Declaration(NamedTuple):
     controls: int  # the opcode token, whose bits from 11 up depend on the opcode
     body: Part  # the tokens after that one
 
+    @property
+    def register_kind(self) -> int:
+        return self.body.word("a declaration", 0) >> 12 & 0xFF
+
+    @property
+    def columns(self) -> list[int]:
+        mask = self.body.word("a declaration", 0) >> 4
+        return [column for column in range(4) if mask >> column & 1]
+
     def register_and_values(self, count: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """The indices of the register that it declares, and the `count` tokens that follow them."""
         operand = self.body.word("a declaration", 0)

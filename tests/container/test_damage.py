@@ -1,0 +1,91 @@
+"""Whatever the damage, a part gives a result that JSON can hold, or an error of one line."""
+
+import json
+import random
+
+import pytest
+from container.building import load, mutations, part, pdb_info
+from container.tokens import CBUFFER, COMPUTE, INPUT, RESOURCE, TEMP, TGSM, op, register, scene, shader
+from support import fixture_bytes
+
+from dxilkit import counting
+from dxilkit.container.compiler_version import parse_compiler_version
+from dxilkit.container.debug_name import parse_debug_name
+from dxilkit.container.pdb import pdb_container
+from dxilkit.container.pdb_info import parse_pdb_info
+from dxilkit.container.plain import plain
+from dxilkit.container.psv import parse_psv, rebuild_psv
+from dxilkit.container.rdat import parse_rdat
+from dxilkit.container.reading import read_container
+from dxilkit.container.root_signature import parse_root_signature
+from dxilkit.container.root_signature_text import root_signature_text
+from dxilkit.container.signatures import parse_signature
+from dxilkit.container.source_info import parse_source_info
+from dxilkit.errors import InputError
+from dxilkit.sm4.declared import declared_interpolations
+from dxilkit.sm4.rdef import parse_rdef
+from dxilkit.sm4.reflection import read_resources, read_threads
+
+ROUNDS = 400
+TOKENS = shader(
+    op(89, register(CBUFFER, 0, 3, 4), 2, 7),
+    op(88, register(RESOURCE, 1), 0x5555, controls=3 << 11),
+    op(98, register(INPUT, 1), controls=2 << 11),
+    op(160, register(TGSM, 0), 4, 4),
+    [53, 4, 0, 0],
+    op(155, 8, 8, 1),
+    op(0, register(TEMP, 0), register(CBUFFER, 0, (1, register(TEMP, 1))), register(INPUT, 1)),
+    stage=COMPUTE,
+)
+
+
+def read_and_rebuild_psv(found):
+    return rebuild_psv(found, parse_psv(found))
+
+
+def read_tokens(found):
+    container = read_container(found.data, found.origin)
+    interpolations = declared_interpolations(container.program) if container.program else {}
+    return read_resources(container), read_threads(container), tuple(interpolations)
+
+
+def count_tokens(found):
+    profile = counting.profile(found.data, found.origin)
+    assert profile is None or min(profile.counters.values()) >= 0
+
+
+def stored(name, part_name):
+    return load(name).part(part_name)
+
+
+CASES = [
+    (parse_signature, stored("features/gs_streams.gs.dxil", "OSG1")),
+    (read_and_rebuild_psv, stored("features/gs_streams.gs.dxil", "PSV0")),
+    (read_and_rebuild_psv, stored("features/tess_terrain.hs.dxil", "PSV0")),
+    (read_and_rebuild_psv, stored("features/vs_stereo.vs.dxil", "PSV0")),
+    (parse_rdat, stored("features/lib_ray_pipeline.lib.dxil", "RDAT")),
+    (parse_rdat, stored("features/lib_work_graph.lib.dxil", "RDAT")),
+    (lambda found: root_signature_text(parse_root_signature(found)), stored("odd/shipped.rts", "RTS0")),
+    (parse_source_info, stored("odd/from_pdb.dxil", "SRCI")),
+    (parse_compiler_version, stored("odd/from_pdb.dxil", "VERS")),
+    (parse_debug_name, stored("odd/from_pdb.dxil", "ILDN")),
+    (parse_pdb_info, pdb_info(method=0)),
+    (lambda found: pdb_container(found.data, found.origin), part("PDB", fixture_bytes("odd/slim.pdb"))),
+    (parse_rdef, part("RDEF", scene(0x40))),
+    (parse_rdef, part("RDEF", scene(0x51))),
+    (read_tokens, part("declarations", TOKENS)),
+    (count_tokens, part("instructions", TOKENS)),
+]
+
+
+@pytest.mark.parametrize(("read", "whole"), CASES, ids=[whole.name for _, whole in CASES])
+def test_damage_gives_a_result_or_an_error(read, whole):
+    read(whole)
+    refused = 0
+    for data in mutations(whole.data, random.Random(3), ROUNDS):
+        try:
+            json.dumps(plain(read(whole._replace(data=data))), allow_nan=False)
+        except InputError as error:
+            assert (error.path, "\n" in error.reason) == (whole.origin.path, False)
+            refused += 1
+    assert 0 < refused < ROUNDS

@@ -1,0 +1,167 @@
+import hashlib
+import re
+import struct
+import zlib
+
+import pytest
+from container.building import NULL, load, part, words
+from support import dumpbin, expected, fixture_bytes, join_parts
+
+from dxilkit import _core
+from dxilkit.container.compiler_version import parse_compiler_version
+from dxilkit.container.debug_name import parse_debug_name
+from dxilkit.container.digest import compute_digest, digest_status
+from dxilkit.container.features import FEATURES, build_features, feature_names, parse_features
+from dxilkit.container.lookup import lookup_hashes
+from dxilkit.container.reading import read_container
+from dxilkit.container.shader_hash import build_hash, parse_hash
+from dxilkit.container.signatures import mask_letters, parse_signature, read_signature, rebuild_signature
+from dxilkit.container.writing import build_container
+from dxilkit.errors import FormatError, LimitError
+
+SHADER = fixture_bytes("odd/shipped.dxil")
+DUMPED = [name for name in expected() if name.startswith("features/")]
+
+
+def test_signatures_are_those_that_dxc_prints():
+    titles = {
+        "inputs": "Input",
+        "outputs": "(?:Vertex )?Output",
+        "patch_constants": "(?:Patch Constant|Primitive Output)",
+    }
+    compared = 0
+    for name in DUMPED:
+        for which, title in titles.items():
+            printed = re.search(rf"; {title} signature:\n;\n; Name +Index +Mask.*\n.*\n((?:; .*\n)*)", dumpbin(name))
+            rows = read_signature(load(name), which)
+            for row, line in zip(rows or (), printed[1].splitlines() if rows else (), strict=True):
+                place = f"{mask_letters(row.mask)} {row.register}" if row.register is not None else r"N/A \w+"
+                assert re.match(
+                    rf"; (m{row.stream}:)?{row.semantic} {row.index} {place} ?\w+ {row.type}\b", " ".join(line.split())
+                )
+                compared += 1
+    assert compared > 500
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "stream", "precision"),
+    [
+        *((name, b"", b"", 0, None) for name in ("ISGN", "OSGN", "PCSG")),
+        ("OSG5", words(2), b"", 2, None),
+        *((name, words(3), words(1), 3, "min16float") for name in ("ISG1", "OSG1", "PSG1")),
+    ],
+)
+def test_every_signature_layout(name, before, after, stream, precision):
+    rows = [before + words(8, 7, 2, 3, register, 0x040C) + after for register in (5, NULL)]
+    first, second = parse_signature(part(name, words(2, 16) + b"CLIP\0\0\0\0" + b"".join(rows)))
+    assert first == ("CLIP", 7, 5, stream, "float", precision, "ClipDistance", 0b1100, 0b0100)
+    assert (first.stored_used(is_input=True), first.stored_used(is_input=False), second.register) == (4, 8, None)
+
+
+def test_rebuilding_a_signature_changes_only_its_use_masks():
+    original = read_container(SHADER).part("ISG1")
+    first, second = parse_signature(original)
+    rebuilt = rebuild_signature(original, [first, second._replace(rw_mask=9)])
+    at = 8 + 32 + 25
+    assert rebuilt == original.data[:at] + b"\x09" + original.data[at + 1 :]
+
+
+def test_a_target_of_fxc_is_known_by_its_name():
+    (row,) = parse_signature(part("OSGN", words(1, 8, 32, 0, 0, 3, 0, 15) + b"SV_TARGET\0"))
+    assert row.system_value == "Target"
+
+
+def test_a_damaged_signature_names_its_own_file_each_time():
+    damaged = part("ISGN", words(1, 8, 32, 0, 0, 3, 0, 15) + b"open")
+    for path in ("one", "two"):
+        with pytest.raises(FormatError, match=f"^{path}: ISGN part, offset 0x60: a semantic has no terminator"):
+            parse_signature(damaged._replace(origin=damaged.origin._replace(path=path)))
+    with pytest.raises(LimitError):
+        parse_signature(part("ISGN", words(NULL, 8)))
+
+
+def test_features_are_those_that_dxc_prints():
+    for name in DUMPED:
+        flags = parse_features(load(name).part("SFI0"))
+        notes = re.findall(r"; Note: shader .*:\n((?:;       .*\n)*)", dumpbin(name))
+        printed = [line[8:] for line in "".join(notes).splitlines()]
+        assert [feature.description for bit, feature in FEATURES.items() if flags >> bit & 1] == printed
+
+
+def test_an_unknown_feature_keeps_its_number():
+    assert feature_names(1 | 1 << 14 | 1 << 39) == ("doubles", "wave_ops", "bit39")
+    assert build_features(1 << 32 | 2) == words(2, 1)
+
+
+def test_the_hash_part_is_the_md5_of_the_bitcode():
+    container = read_container(SHADER)
+    shader_hash = parse_hash(container.part("HASH"))
+    assert shader_hash == (hashlib.md5(container.program.code).digest(), False)
+    assert build_hash(shader_hash._replace(includes_source=True)) == words(1) + shader_hash.digest
+
+
+@pytest.mark.parametrize("size", [0, 19])
+def test_a_truncated_hash_part_says_where_it_is(size):
+    with pytest.raises(FormatError, match=f"sky.dxil: HASH part, offset 0x40: the hash needs 20 bytes, has {size}"):
+        parse_hash(part("HASH", bytes(size)))
+
+
+def test_the_debug_name():
+    assert parse_debug_name(read_container(SHADER).part("ILDN")) == "../odd/shipped.pdb"
+
+
+@pytest.mark.parametrize(
+    ("strings", "shown"),
+    [(b"", "1.8.4662"), (b"416fab6b\0", "1.8.4662 (commit 416fab6b)"), (b"\0mine\0", "1.8.4662 (mine)")],
+)
+def test_the_compiler_version(strings, shown):
+    assert (
+        str(parse_compiler_version(part("VERS", struct.pack("<HHIII", 1, 8, 0, 4662, len(strings)) + strings))) == shown
+    )
+
+
+def test_the_writer_gives_the_bytes_that_dxc_signed():
+    signed = [
+        load(name) for name in DUMPED if any(fixture_bytes(name)[4:20]) and len(set(fixture_bytes(name)[4:20])) > 1
+    ]
+    for container in signed:
+        assert digest_status(container) == "valid"
+        assert build_container((part.name, part.data) for part in container.parts) == container.data
+    # The padding takes one block or two.
+    assert {(len(container.data) - 20) % 64 for container in signed} >= {0, 52, 56, 60}
+
+
+@pytest.mark.parametrize(("size", "blocks"), [(55, 1), (56, 2), (63, 2), (64, 2)])
+def test_the_digest_pads_odd_sizes(size, blocks, monkeypatch):
+    monkeypatch.setattr(_core, "md5_blocks", bytes)
+    padded = compute_digest(bytes(20) + b"m" * size)
+    assert (len(padded), padded[-64:-60], padded[-4:]) == (64 * blocks, words(size * 8), words(size * 2 + 1))
+    assert padded.count(b"m") == size
+
+
+@pytest.mark.parametrize(("byte", "status"), [(0, "unsigned"), (1, "bypass"), (2, "bypass"), (3, "wrong")])
+def test_digests_that_do_not_verify(byte, status):
+    assert digest_status(read_container(SHADER[:4] + bytes([byte]) * 16 + SHADER[20:])) == status
+    assert digest_status(load("odd/bare_bitcode.bc")) is None
+
+
+def test_an_unsigned_container_is_laid_out_as_the_format_says():
+    assert build_container([("NOTE", b"odd"), ("PRIV", b"")], sign=False) == join_parts(
+        [(b"NOTE", b"odd"), (b"PRIV", b"")]
+    )
+
+
+def test_lookup_hashes_are_spelled_as_their_tools_spell_them():
+    def fnv1(state):
+        for byte in SHADER:
+            state = (state * 0x100000001B3 % 2**64) ^ byte
+        return f"{state:016x}"
+
+    assert lookup_hashes(read_container(SHADER + b"tail")) == {
+        "digest": SHADER[4:20].hex(),
+        "shader_hash": re.search("shader hash: (.*)", dumpbin("odd/shipped.dxil"))[1],
+        "vkd3d_proton": fnv1(0xCBF29CE484222325),
+        "migoto": fnv1(0),
+        "reshade": f"0x{zlib.crc32(SHADER):08X}",
+    }
+    assert lookup_hashes(read_container(join_parts([(b"HASH", b"cut")])))["shader_hash"] is None
