@@ -1,5 +1,6 @@
 """What the code does with each resource."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
@@ -7,7 +8,7 @@ from dxilkit.analysis.footprints import EVERYTHING, RANGED_KINDS, Footprints
 from dxilkit.analysis.handles import Handles, Source, may_hold_handle
 from dxilkit.analysis.heap import Field, Slot, heap_slot
 from dxilkit.analysis.instructions import Scope
-from dxilkit.analysis.ranges import Steps, byte_ranges
+from dxilkit.analysis.ranges import Piece, byte_ranges
 from dxilkit.analysis.results import HeapResource, IndexSource, Key, ResourceUse
 from dxilkit.bindings import UNSET, Resource
 from dxilkit.dxil.program import Program
@@ -31,8 +32,8 @@ class _Tally:
         self.is_sampler = resource.class_ == "sampler" if resource else bool(slot and slot.sampler_heap)
         self.access: set[str] = set()
         self.samplers: set[_Tally] = set()
-        self.read: set[tuple[Steps, int]] = set()
-        self.written: set[tuple[Steps, int]] = set()
+        self.read: set[Piece] = set()
+        self.written: set[Piece] = set()
         self.escapes = self.non_uniform = False
 
     def as_sampler(self) -> tuple[tuple[int, ...], str]:
@@ -51,14 +52,18 @@ class Accesses:
         self._scope, self._code, self._handles = scope, scope.code, handles
         self._footprints = Footprints(scope.code)
         self._declared = {(resource.class_, resource.id): resource for resource in program.resources}
+        self._by_value: dict[int, list[_Tally]] = {}
         self._by_source: dict[Source, _Tally] = {}
         self._by_slot: dict[Slot, _Tally] = {}
         self._list_heap()
         for operation, rows in scope.calls.items():
             resources, sampler = _roles(operation)
             for position, access in resources:
-                for row in rows:
-                    self._note(row, position, access, sampler)
+                by_handle = defaultdict(list)
+                for handle, row in zip(scope.code.arguments(rows, position), rows, strict=True):
+                    by_handle[handle].append(row)
+                for handle, calls in by_handle.items():
+                    self._note(handle, calls, access, sampler)
         for row in self._unseen_calls():
             self._note_escapes(row)
 
@@ -83,7 +88,7 @@ class Accesses:
 
     def _list_heap(self) -> None:
         """Enter heap resources in the order of the code, those that it never touches too."""
-        rows = list(self._scope.calls_of("CreateHandleFromHeap"))
+        rows = self._scope.calls_of("CreateHandleFromHeap")
         if rows:
             annotated = (self._code.result[row] for row in self._scope.calls_of("AnnotateHandle"))
             sources = {source for value in annotated for source in self._handles.sources(value) if not source.resource}
@@ -98,44 +103,47 @@ class Accesses:
         if source.heap is None:
             tally = _Tally(self._declared.get(source.resource) if source.resource else None)
         else:
-            slot = heap_slot(self._code, self._handles, self._footprints, source.heap, source.annotation)
+            slot = heap_slot(self._code, self._handles, source.heap, source.annotation)
             tally = self._by_slot.setdefault(slot, _Tally(slot.resource, slot))
             tally.non_uniform |= self._code.constant(source.heap, 3) != 0
         self._by_source[source] = tally
         return tally
 
     def _tallies(self, value: int) -> list[_Tally]:
-        sources = self._handles.sources(value)
-        if len(sources) > 1:
-            self._code.spend(len(sources))
-        return [self._tally(source) for source in sources]
+        if value not in self._by_value:
+            self._by_value[value] = [self._tally(source) for source in self._handles.sources(value)]
+        tallies = self._by_value[value]
+        if len(tallies) > 1:
+            self._code.spend(len(tallies))
+        return tallies
 
-    def _note(self, row: int, position: int, access: str, sampler_position: int) -> None:
-        code = self._code
+    def _note(self, handle: int, calls: list[int], access: str, sampler_position: int) -> None:
+        """Enter some calls of one operation on one handle."""
         samplers = []
         if sampler_position != NONE:
-            samplers = [tally for tally in self._tallies(code.argument(row, sampler_position)) if tally.is_sampler]
+            values = set(self._code.arguments(calls, sampler_position))
+            samplers = [tally for value in values for tally in self._tallies(value) if tally.is_sampler]
             for sampler in samplers:
                 sampler.access.add("read")
-        for tally in self._tallies(code.argument(row, position)):
+        tallies = self._tallies(handle)
+        if len(tallies) > 1:
+            self._code.spend(len(tallies) * (len(samplers) + len(calls)))
+        for tally in tallies:
             if tally.is_sampler:  # it only shares a struct with the resource
                 continue
             tally.access.add(access)
-            if samplers:
-                code.spend(len(samplers))
-                tally.samplers.update(samplers)
+            tally.samplers.update(samplers)
             if tally.kind in RANGED_KINDS and access != "query":
-                footprint = self._footprints.of(row, tally.kind)
+                pieces = self._footprints.of(calls, tally.kind)
                 if access != "write":
-                    tally.read.update(footprint)
+                    tally.read.update(pieces)
                 if access != "read":
-                    tally.written.update(footprint)
+                    tally.written.update(pieces)
 
     def _unseen_calls(self) -> Iterator[int]:
         """Calls of functions in other libraries, and of operations that are newer than the table."""
-        code, known = self._code, operations("dxil")
-        code.spend(len(code.graph.external))
-        yield from (row for row in code.graph.external if code.body[row] in self._scope.bodies)
+        known = operations("dxil")
+        yield from self._scope.external_calls()
         for operation, rows in self._scope.calls.items():
             if operation not in known or "reserved" in known[operation].traits:
                 yield from rows
@@ -152,12 +160,12 @@ class Accesses:
             tally.samplers.update(samplers if tally.kind.startswith("Texture") else ())
 
     def _result(self, tally: _Tally) -> ResourceUse:
-        access = tuple(name for name in ACCESSES if name in tally.access)
-        samplers = tuple(name for _, name in sorted({sampler.as_sampler() for sampler in tally.samplers}))
+        access = tuple(filter(tally.access.__contains__, ACCESSES))
+        samplers = tuple([name for _, name in sorted(set(map(_Tally.as_sampler, tally.samplers)))])
         if tally.resource is None or tally.kind not in RANGED_KINDS:
             return ResourceUse(access, samplers, exact=not tally.escapes)
         limit = tally.resource.size or tally.resource.stride or _LARGEST_CBUFFER
-        exact = not any(offsets.step for offsets, _ in tally.read | tally.written)
+        exact = not any(step for _, _, step, _ in tally.read | tally.written)
         read = byte_ranges(self._code, tally.read, limit)
         touched = byte_ranges(self._code, tally.read | tally.written, limit) if tally.written else read
         return ResourceUse(access, samplers, read, exact, touched)

@@ -27,7 +27,7 @@ def code_features(analysis: Analysis) -> frozenset[str]:
     counted = (opcodes != LLVM["call"]) | (scope.instructions["operation"] != NONE)
     counted &= (opcodes != LLVM["extractelement"]) & (opcodes != LLVM["insertelement"])
     scalars = {(type_.kind, type_.bits) for type_ in number_types(scope, counted, counted)}
-    needs = {name: any(True for _ in scope.calls_of(*names)) for name, names in _BY_OPERATIONS.items()}
+    needs = {name: bool(scope.calls_of(*names)) for name, names in _BY_OPERATIONS.items()}
     needs["tiled_resources"] |= (program.validator_version or (1, 0)) >= (1, 8) and _clamps_mips(scope)
     needs |= {
         "doubles": ("double", 64) in scalars,

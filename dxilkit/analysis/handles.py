@@ -1,7 +1,7 @@
 """Follows a handle back to the resources that it may stand for."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -47,10 +47,18 @@ class Handles:
 
     def sources(self, value: int) -> frozenset[Source]:
         if value not in self._known:
-            self._known[value] = self._trace(value)
+            self._known[value] = frozenset(self._bound_directly(value) or self._trace(value))
         return self._known[value]
 
-    def _trace(self, start: int) -> frozenset[Source]:
+    def _bound_directly(self, value: int) -> list[Source]:
+        """The short cut for most handles, which are made from a binding and at most annotated."""
+        code = self._code
+        row = code.definition(value)
+        if row != NONE and code.operation[row] == _ANNOTATE:
+            row = code.definition(code.argument(row, 1))
+        return self._created(row) if row != NONE and code.operation[row] in (_BY_ID, _BY_BINDING) else []
+
+    def _trace(self, start: int) -> set[Source]:
         code = self._code
         found: set[Source] = set()
         pending, seen = [(start, NONE)], set()
@@ -60,27 +68,28 @@ class Handles:
                 continue
             seen.add(step)
             row = code.definition(value)
-            operation = NONE if row == NONE else code.operation[row]
-            inputs: Sequence[int] = ()
-            sources: Sequence[Source] | frozenset[Source] = ()
-            if operation == _ANNOTATE:
-                annotation = code.argument(row, 2) if annotation == NONE else annotation
-                inputs = [code.argument(row, 1)]
-            elif operation == _FOR_LIBRARY:
-                inputs = [code.argument(row, 1)]
-            elif operation != NONE:
-                sources = self._created(row, operation)
-            elif value in self._known or value in self._symbols:
-                sources = self._known.get(value) or self._symbols.get(value, ())
-            else:
-                inputs = [*self._inputs(value), *(self._stored.get(value, ()) if self._is_memory(value) else ())]
+            if annotation == NONE and row != NONE and code.operation[row] == _ANNOTATE:
+                annotation = code.argument(row, 2)
+            sources, inputs = self._step(value, row)
             code.spend(1 + len(inputs) + len(sources))
-            pending += [(value, annotation) for value in inputs]
-            found.update([_annotated(source, annotation) for source in sources])
-        return frozenset(found)
+            pending += [(earlier, annotation) for earlier in inputs]
+            found.update(_annotated(source, annotation) for source in sources)
+        return found
 
-    def _created(self, row: int, operation: int) -> list[Source]:
+    def _step(self, value: int, row: int) -> tuple[Collection[Source], Sequence[int]]:
+        """What a value is known to be, or else the values to follow from it."""
         code = self._code
+        if known := self._known.get(value) or self._symbols.get(value):
+            return known, ()
+        if row == NONE or code.opcode[row] == LLVM["alloca"]:
+            return (), [*self._inputs(value), *self._stored.get(value, ())]
+        if code.operation[row] in (_ANNOTATE, _FOR_LIBRARY):
+            return (), [code.argument(row, 1)]
+        return ((), self._inputs(value)) if code.operation[row] == NONE else (self._created(row), ())
+
+    def _created(self, row: int) -> list[Source]:
+        code = self._code
+        operation = code.operation[row]
         if operation == _FROM_HEAP:
             return [Source(None, row)]
         if operation == _BY_BINDING:
@@ -96,7 +105,8 @@ class Handles:
         return [Source((name_in(CLASSES, class_), id_))]
 
     def _bound_at(self, binding: list[int] | None) -> list[Source]:
-        if binding is None:
+        if binding is None:  # it is not a constant, so it may be any
+            self._code.spend(len(self._program.resources))
             return [Source((resource.class_, resource.id)) for resource in self._program.resources]
         first, _, space, number = binding
         class_ = name_in(CLASSES, number)
@@ -136,10 +146,6 @@ class Handles:
 
     def _body_of(self, argument: int) -> int:
         return int(np.searchsorted(self._code.tables.bodies["first_value"], argument, "right")) - 1
-
-    def _is_memory(self, value: int) -> bool:
-        row = self._code.definition(value)
-        return row == NONE or self._code.opcode[row] == LLVM["alloca"]
 
     @cached_property
     def _returned(self) -> dict[int, list[int]]:

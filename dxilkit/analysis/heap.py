@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dxilkit.analysis.footprints import ROW_BYTES, Footprints
+from dxilkit.analysis.footprints import ROW_BYTES, lanes
 from dxilkit.analysis.handles import Handles, Source
 from dxilkit.analysis.instructions import DXIL, LLVM, Code
 from dxilkit.bindings import Resource
@@ -28,11 +28,11 @@ class Slot(NamedTuple):
     computed: int  # the index's value if it is neither of those, else NONE
 
 
-def heap_slot(code: Code, handles: Handles, footprints: Footprints, row: int, annotation: int) -> Slot:
+def heap_slot(code: Code, handles: Handles, row: int, annotation: int) -> Slot:
     """The slot that the CreateHandleFromHeap at `row` names."""
     properties = code.fields(annotation, 2)
     index = code.argument(row, 1)
-    constant, field = code.integer(index), _field(code, handles, footprints, index)
+    constant, field = code.integer(index), _field(code, handles, index)
     return Slot(
         annotated_resource(*properties) if properties else None,
         bool(code.constant(row, 2)),
@@ -42,7 +42,7 @@ def heap_slot(code: Code, handles: Handles, footprints: Footprints, row: int, an
     )
 
 
-def _field(code: Code, handles: Handles, footprints: Footprints, index: int) -> Field | None:
+def _field(code: Code, handles: Handles, index: int) -> Field | None:
     row, add = _without_constant(code, code.definition(index))
     if row != NONE and code.opcode[row] == LLVM["bitcast"]:  # asuint
         row = code.definition(code.operands(row)[0])
@@ -50,8 +50,8 @@ def _field(code: Code, handles: Handles, footprints: Footprints, index: int) -> 
     if load == NONE or (offset := code.constant(load, 2)) is None:
         return None
     if load != row and code.operation[load] == DXIL["CBufferLoadLegacy"]:
-        lane = sum(code.module.instruction(row).literals[:1])
-        offset = offset * ROW_BYTES + lane * (ROW_BYTES // footprints.lanes(load))
+        lane = sum(code.literals(row)[:1])
+        offset = offset * ROW_BYTES + lane * (ROW_BYTES // lanes(code.type_of(code.result[load])))
     elif code.operation[load] != DXIL["CBufferLoad"]:
         return None
     sources = handles.sources(code.argument(load, 1))

@@ -1,7 +1,8 @@
 """A module's instructions by row number, with no object made for each."""
 
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,7 +21,7 @@ Selection: TypeAlias = NDArray[np.bool_] | slice  # of a scope's instructions
 
 LLVM = opcodes("llvm")
 DXIL = opcodes("dxil")
-EVERY_MEMBER = 0xFF
+_MEMBER_BITS = np.array([1 << member for member in range(8)], np.uint8)
 _INSTRUCTION = int(ValueKind.INSTRUCTION)
 
 
@@ -37,16 +38,12 @@ class Code:
 
     def __init__(self, module: Module) -> None:
         self.module, self.tables = module, module.tables
-        instructions, values = self.tables.instructions, self.tables.values
-        # Indexing a memoryview gives a plain int, several times faster than numpy gives its scalar.
-        self.opcode, self.operation, self.result, self.body, self._first, self._count = (
-            instructions[name].data
-            for name in ("opcode", "operation", "value", "body", "first_operand", "operand_count")
-        )
-        self.kind, self.source, self._type, self._is_integer, self._bits = (
-            values[name].data for name in ("kind", "source", "type", "is_integer", "bits")
-        )
-        self._operands = self.tables.operands.data
+        instructions, values = module.instruction_columns, module.value_columns
+        self.opcode, self.operation, self.body = instructions.opcode, instructions.operation, instructions.body
+        self.result, self.result_type = instructions.value, instructions.type
+        self._first, self._count = instructions.first_operand, instructions.operand_count
+        self.kind, self.source, self._type = values.kind, values.source, values.type
+        self._is_integer, self._bits, self._operands = values.is_integer, values.bits, module.operand_rows
         self._steps = 0
 
     def spend(self, steps: int) -> None:
@@ -60,9 +57,24 @@ class Code:
         first = self._first[row]
         return self._operands[first : first + self._count[row]].tolist()
 
+    def literals(self, row: int) -> list[int]:
+        columns = self.module.instruction_columns
+        first = columns.first_literal[row]
+        return self.module.words[first : first + columns.literal_count[row]].tolist()
+
     def argument(self, row: int, position: int) -> int:
         """A call's argument. A DXIL operation's first is its opcode."""
         return max(self._operands[self._first[row] + position], NONE) if position < self._count[row] - 1 else NONE
+
+    def arguments(self, rows: Iterable[int], position: int) -> list[int]:
+        """`argument` for many calls. One that is metadata stays negative."""
+        operands, first, count, needed = self._operands, self._first, self._count, position + 1
+        return [operands[first[row] + position] if count[row] > needed else NONE for row in rows]
+
+    def constants(self, rows: Iterable[int], position: int) -> list[int | None]:
+        """`constant` for many calls."""
+        bits, is_integer = self._bits, self._is_integer
+        return [bits[value] if value >= 0 and is_integer[value] else None for value in self.arguments(rows, position)]
 
     def constant(self, row: int, position: int) -> int | None:
         """A call's argument, if it is an integer constant."""
@@ -88,20 +100,22 @@ class Code:
     def type_of(self, value: int) -> Type | None:
         return self.module.type(self._type[value]) if value >= 0 else None
 
-    def extracted(self, row: int) -> int:
-        """A bit for each member of an instruction's result that the code takes out."""
-        return self._extracted[self.result[row]] if self.result[row] >= 0 else 0
+    def extracted(self, rows: Iterable[int]) -> list[int]:
+        """For each instruction, a bit for each member of its result that the code takes out."""
+        masks, result = self._extracted, self.result
+        return [masks[result[row]] for row in rows]
 
     @cached_property
     def _extracted(self) -> memoryview:
         instructions, operands = self.tables.instructions, self.tables.operands
-        rows = np.flatnonzero((instructions["opcode"] == LLVM["extractvalue"]) & (instructions["literal_count"] > 0))
-        aggregates = operands[instructions["first_operand"][rows]]
-        members = self.tables.words[instructions["first_literal"][rows]]
-        masks = np.zeros(len(self.tables.values), np.int64)
-        np.bitwise_or.at(masks, aggregates, 1 << np.minimum(members, 7).astype(np.int64))
-        uses = np.bincount(operands[operands >= 0], minlength=len(masks))
-        masks[uses > np.bincount(aggregates, minlength=len(masks))] = EVERY_MEMBER  # it is passed on whole
+        rows = ((instructions["opcode"] == LLVM["extractvalue"]) & (instructions["literal_count"] > 0)).nonzero()[0]
+        aggregates = operands.take(instructions["first_operand"][rows])
+        members = self.tables.words.take(instructions["first_literal"][rows])
+        masks = np.zeros(len(self.tables.values) + 1, np.uint8)  # the last place takes NONE
+        np.bitwise_or.at(masks, aggregates, _MEMBER_BITS.take(members.view(np.int64), mode="clip"))
+        # An aggregate that is passed on whole may be read anywhere. Metadata operands are negative.
+        uses = np.bincount(np.maximum(operands, 0), minlength=len(masks))
+        masks[uses > np.bincount(aggregates, minlength=len(masks))] = 0xFF
         return masks.data
 
     @cached_property
@@ -154,30 +168,49 @@ class Scope:
             self.rows = runs(chosen["first_instruction"], chosen["instruction_count"])
             code.spend(len(self.rows) // 8)
             self.instructions = instructions[self.rows]
-        operation = self.instructions["operation"]
-        is_call = operation != NONE
-        calls = defaultdict(list)
-        for number, row in zip(operation[is_call].tolist(), self.rows[is_call].tolist(), strict=True):
-            calls[number].append(row)
-        self.calls: dict[int, list[int]] = dict(calls)  # the rows that call each DXIL operation
+        self._opcodes = self.instructions["opcode"].astype(np.uint8).tobytes()
+        self.calls = self._group_calls()
 
-    def calls_of(self, *names: str) -> Iterator[int]:
-        for name in names:
-            yield from self.calls.get(DXIL[name], ())
+    def _group_calls(self) -> dict[int, list[int]]:
+        """The rows that call each DXIL operation."""
+        operation = self.instructions["operation"]
+        chosen = (operation != NONE).nonzero()[0]
+        chosen = chosen[operation[chosen].argsort(kind="stable")]
+        numbers, rows = operation[chosen].data, self.rows[chosen].tolist()
+        calls, start = {}, 0
+        while start < len(rows):
+            end = bisect_right(numbers, numbers[start], start)
+            calls[numbers[start]], start = rows[start:end], end
+        return calls
+
+    def external_calls(self) -> list[int]:
+        """The calls of functions that the module only declares, other than DXIL's operations and LLVM's own."""
+        if self._opcodes.count(LLVM["call"]) == sum(map(len, self.calls.values())):
+            return []
+        code = self.code
+        code.spend(len(code.graph.external))
+        return [row for row in code.graph.external if code.body[row] in self.bodies]
+
+    def calls_of(self, *names: str) -> list[int]:
+        return [row for name in names for row in self.calls.get(DXIL[name], ())]
 
     def having(self, opcode: str) -> list[int]:
-        rows: list[int] = self.rows[self.instructions["opcode"] == LLVM[opcode]].tolist()
+        number = LLVM[opcode]
+        if number not in self._opcodes:
+            return []
+        rows: list[int] = self.rows[self.instructions["opcode"] == number].tolist()
         return rows
 
     def operands_of(self, chosen: Selection) -> NDArray[np.int32]:
         """The values that some of `instructions` use."""
         first, count = self.instructions["first_operand"][chosen], self.instructions["operand_count"][chosen]
-        values = self.code.tables.operands[runs(first, count)]
+        values = self.code.tables.operands.take(runs(first, count))
         return values[values >= 0]
 
 
 def runs(starts: NDArray[Any], counts: NDArray[Any]) -> NDArray[np.intp]:
     """The numbers of several ranges, end to end."""
-    offsets = np.repeat(starts - (counts.cumsum() - counts), counts)
+    counts = counts.astype(np.intp)
+    offsets = (starts + counts - counts.cumsum()).repeat(counts)
     numbers: NDArray[np.intp] = offsets + np.arange(len(offsets))
     return numbers

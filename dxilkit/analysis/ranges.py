@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from functools import reduce
 from math import gcd
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from dxilkit.analysis import limits
 from dxilkit.analysis.instructions import DXIL, LLVM, Code
 from dxilkit.analysis.results import Ranges
 from dxilkit.ir.tables import NONE
+
+Piece: TypeAlias = tuple[int, int, int, int]  # the `Steps` of the offsets where an access may start, and its size
 
 _WRAP = 1 << 32
 _ARITHMETIC = {LLVM[name]: name for name in ("add", "mul", "shl", "lshr", "and", "or", "urem")}
@@ -22,8 +24,8 @@ class Steps(NamedTuple):
     high: int
     step: int
 
-    def scaled(self, factor: int, plus: int = 0) -> "Steps":
-        return Steps(self.low * factor + plus, self.high * factor + plus, self.step * factor)
+    def scaled(self, factor: int) -> "Steps":
+        return Steps(self.low * factor, self.high * factor, self.step * factor)
 
 
 ANY = Steps(0, _WRAP - 1, 1)
@@ -37,16 +39,18 @@ class Indices:
         self._known: dict[int, Steps] = {}
 
     def bounds(self, value: int, depth: int = 0) -> Steps:
-        number = self._code.integer(value)
+        known = self._known.get(value)
+        if known is not None:
+            return known
+        number, row = self._code.integer(value), self._code.definition(value)
         if number is not None:
-            return Steps(number, number, 0)
-        row = self._code.definition(value)
-        if row == NONE or depth == limits.MAX_INDEX_DEPTH:
+            self._known[value] = Steps(number, number, 0)
+        elif row == NONE or depth == limits.MAX_INDEX_DEPTH:
             return ANY
-        if row not in self._known:
-            self._known[row] = ANY  # what a loop sees of itself
-            self._known[row] = self._computed(row, depth + 1)
-        return self._known[row]
+        else:
+            self._known[value] = ANY  # what a loop sees of itself
+            self._known[value] = self._computed(row, depth + 1)
+        return self._known[value]
 
     def _computed(self, row: int, depth: int) -> Steps:
         code = self._code
@@ -96,10 +100,10 @@ def _either(one: Steps, other: Steps) -> Steps:
     return Steps(min(one.low, other.low), max(one.high, other.high), gcd(one.step, other.step, one.low - other.low))
 
 
-def byte_ranges(code: Code, accesses: Iterable[tuple[Steps, int]], limit: int) -> Ranges:
-    """Merge accesses, each a size at any of some offsets. Dynamic ones stop at `limit`, the buffer's size."""
+def byte_ranges(code: Code, pieces: Iterable[Piece], limit: int) -> Ranges:
+    """The bytes that some accesses may reach. Dynamic ones stop at `limit`, the buffer's size."""
     spans = []
-    for (low, high, step), size in accesses:
+    for low, high, step, size in pieces:
         if not step:
             spans.append((low, low + size))
         elif starts := range(low, min(high + 1, limit), step):

@@ -1,7 +1,7 @@
 """Ties each input load and output store to its signature element, row and component."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 from dxilkit.analysis.instructions import DXIL, LLVM, Code, Scope
 from dxilkit.analysis.results import Masks, SignatureUse, StreamUse
@@ -71,29 +71,31 @@ def stray_accesses(scope: Scope, entry: Entry) -> Iterator[tuple[str, int | None
     ):
         by_id = {element.id: element for element in elements}
         for name in names:
-            for id_, row, column in {_address(code, call) for call in scope.calls_of(name)}:
+            for id_, row, column in _addresses(code, scope.calls_of(name)):
                 element = None if id_ is None else by_id.get(id_)
                 if element is None or (row or 0) >= element.rows or (column or 0) >= element.columns:
                     yield name, id_
 
 
-def _address(code: Code, call: int) -> tuple[int | None, int | None, int | None]:
-    return code.constant(call, 1), code.constant(call, 2), code.constant(call, 3)
+def _addresses(code: Code, calls: list[int]) -> set[tuple[int | None, int | None, int | None]]:
+    """The element id, row and column of each access. None where it is not a constant."""
+    return set(zip(code.constants(calls, 1), code.constants(calls, 2), code.constants(calls, 3), strict=True))
 
 
-def _masks(code: Code, elements: Sequence[Element], calls: Iterable[int]) -> Masks:
+def _masks(code: Code, elements: Sequence[Element], calls: list[int]) -> Masks:
     """An element, row or column that is not a constant stands for all of them."""
-    masks: Masks = {}
-    addresses = {_address(code, call) for call in calls}
-    by_id = {element.id: [element] for element in elements} if addresses else {}
-    for id_, row, column in addresses:
-        for element in elements if id_ is None else by_id.get(id_, ()):
-            mask = column_mask(element)
-            mask &= mask if column is None else (mask & -mask) << min(column, 4)
-            rows = range(len(element.indices)) if row is None else [row]
-            code.spend(len(rows))
-            for at in rows:
-                masks[element.id, at] = masks.get((element.id, at), 0) | mask
+    if not calls:
+        return {}
+    masks: Masks = defaultdict(int)
+    every = [(element, column_mask(element)) for element in elements]
+    by_id: dict[int | None, list[tuple[Element, int]]] = {pair[0].id: [pair] for pair in every} | {None: every}
+    for id_, row, column in _addresses(code, calls):
+        for element, whole in by_id.get(id_, ()):
+            mask = whole if column is None or column > 3 else whole & (whole & -whole) << column
+            if row is None or id_ is None:
+                code.spend(1 + len(element.indices))
+            for at in range(len(element.indices)) if row is None else (row,):
+                masks[element.id, at] |= mask
     return dict(sorted(masks.items()))
 
 
@@ -120,11 +122,10 @@ def _components(elements: Sequence[Element], masks: Masks, kind: str) -> int:
     return sum(mask.bit_count() for (id_, _), mask in masks.items() if id_ in ids)
 
 
-def _precise(code: Code, stores: Iterable[int]) -> Iterator[int]:
+def _precise(code: Code, stores: list[int]) -> list[int]:
     """The stores of values that were computed precisely. Compilers mark the computation and not the element."""
-    for store in stores:
-        if _is_marked(code, store) or _computed_precisely(code, code.argument(store, 4)):
-            yield store
+    values = code.arguments(stores, 4)
+    return [store for store, value in zip(stores, values, strict=True) if _computed_precisely(code, value)]
 
 
 def _computed_precisely(code: Code, value: int) -> bool:
@@ -142,5 +143,6 @@ def _computed_precisely(code: Code, value: int) -> bool:
 
 
 def _is_marked(code: Code, row: int) -> bool:
-    instruction = code.module.instruction(row)
-    return not instruction.flags if code.opcode[row] in _FAST_MATH else "dx.precise" in instruction.attachments
+    if code.opcode[row] in _FAST_MATH:
+        return not any(code.literals(row))
+    return code.opcode[row] == LLVM["call"] and "dx.precise" in code.module.instruction(row).attachments

@@ -33,6 +33,8 @@ _NON_UNIFORM_ARGUMENT = {"CreateHandle": 4, "CreateHandleFromBinding": 3, "Creat
 # Their constant operands are positions and sizes, often i64, and any other operand is some instruction's result.
 _ADDRESSING = np.zeros(max(LLVM.values()) + 1, bool)
 _ADDRESSING[[LLVM[name] for name in ("getelementptr", "extractelement", "insertelement", "alloca", "call")]] = True
+_WANTED_KINDS = np.zeros(64, bool)
+_WANTED_KINDS[[TypeCode.HALF, TypeCode.DOUBLE, TypeCode.VECTOR]] = True
 
 
 def usage(scope: Scope, program: Program) -> Usage:
@@ -60,12 +62,16 @@ def usage(scope: Scope, program: Program) -> Usage:
 
 
 def number_types(scope: Scope, giving: Selection, taking: Selection) -> list[Type]:
-    """The types that some of a scope's instructions give, and that some take, less pointers and structs."""
+    """The 16- and 64-bit scalars, and the vectors, that some of a scope's instructions give and that some take."""
     tables = scope.code.tables
-    present = np.zeros(len(tables.types) + 1, bool)  # the last place takes NONE
-    present[scope.instructions["type"][giving]] = present[tables.values["type"][scope.operands_of(taking)]] = True
-    numbers = present[:-1] & (tables.types["kind"] != TypeCode.POINTER) & (tables.types["member_count"] == 0)
-    return [scope.code.module.type(row) for row in np.flatnonzero(numbers).tolist()]
+    kinds, lengths = tables.types["kind"], tables.types["length"]
+    wanted = _WANTED_KINDS.take(kinds, mode="clip") | (
+        (kinds == TypeCode.INTEGER) & ((lengths == 16) | (lengths == 64))
+    )
+    present = np.zeros(len(wanted) + 1, bool)  # the last place takes NONE
+    present[scope.instructions["type"][giving]] = True
+    present[tables.values["type"].take(scope.operands_of(taking))] = True
+    return [scope.code.module.type(row) for row in (present[:-1] & wanted).nonzero()[0].tolist()]
 
 
 def memory_atomics(scope: Scope) -> list[int]:
@@ -88,10 +94,10 @@ def _features(opcode: int) -> list[str]:
 
 def _indexes_non_uniformly(scope: Scope) -> bool:
     code = scope.code
-    if any(code.constant(row, at) != 0 for name, at in _NON_UNIFORM_ARGUMENT.items() for row in scope.calls_of(name)):
+    if any(set(code.constants(scope.calls_of(name), at)) - {0} for name, at in _NON_UNIFORM_ARGUMENT.items()):
         return True
     # A library marks the indexing of the resource's global variable instead.
-    rows = scope.having("getelementptr") if list(scope.calls_of("CreateHandleForLib")) else ()
+    rows = scope.having("getelementptr") if scope.calls_of("CreateHandleForLib") else ()
     return any("dx.nonuniform" in code.module.instruction(row).attachments for row in rows)
 
 
