@@ -16,6 +16,8 @@ _PART_SIZE = Struct("<4xI")
 _PART_TABLES = [Struct(f"<32x{count}I") for count in range(24)]
 _CODE_PARTS = ("DXIL", "SHEX", "SHDR", "STAT")
 _MAGIC_STARTS = (MAGIC[:1], MAGIC[:2], MAGIC[:3])
+# These caches have no published layout, and only their folders tell them.
+_DRIVER_FOLDERS = frozenset({"d3dscache", "dxcache", "dxccache", "nv_cache"})
 _PIECES = "some of its containers are not whole: the file is damaged, or compressed in a way that dxilkit does not know"
 
 
@@ -52,10 +54,7 @@ def carve_unknown(source: Source, reason: str | None = None) -> Iterator[Item]:
     elif broken:
         yield Skipped(source.origin, _PIECES)
     elif not whole:
-        from dxilkit.container.foreign import foreign_error
-
-        unknown = isinstance(error := foreign_error(head, source.origin), FormatError)
-        yield Skipped(source.origin, "not a shader, and no shader was found in it" if unknown else error.reason, False)
+        yield _foreign(head, source.origin)
 
 
 def carve_entry(data: bytes, origin: Origin) -> list[Found | Damaged]:
@@ -73,6 +72,16 @@ def no_container(origin: Origin) -> Damaged:
     return Damaged(
         origin, origin.error("the pack promises a Direct3D shader here, but its header is missing or damaged")
     )
+
+
+def _foreign(head: bytes, origin: Origin) -> Skipped:
+    from dxilkit.container.foreign import foreign_error
+
+    if not _DRIVER_FOLDERS.isdisjoint(origin.path.lower().replace("\\", "/").split("/")):
+        return Skipped(origin, "a cache of Windows or of a GPU driver holds machine code, and seldom any shaders")
+    error = foreign_error(head, origin)
+    is_named = not isinstance(error, FormatError)
+    return Skipped(origin, error.reason if is_named else "not a shader, and no shader was found in it", known=False)
 
 
 def _skip_to_magic(source: Source) -> bool:

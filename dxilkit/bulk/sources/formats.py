@@ -12,7 +12,6 @@ _MODULES = {
     rb".{257}ustar[ \0]": "tar",
     rb"PK\x03\x04|PK\x05\x06": "zip",
     rb"\x1f\x8b\x08|\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18|\xfd7zXZ\0|BZh[1-9]1AY&SY|\x04\x22\x4d\x18": "compressed",
-    rb"Microsoft C/C\+\+ MSF 7\.00": "pdb",
     rb"SQLite format 3\0": "sqlite",
     rb"RDOC\0\0\0\0": "renderdoc",
     rb"NVSP..\0\0|NVSP.{,3}\Z": "shadermake",
@@ -23,7 +22,7 @@ _MODULES = {
     rb"[\0-\x0f]...\x78[\x01\x5e\x9c\xda]": "qsb",
     rb"...\x0c[\0-\x3f]\0\0\0": "unity",
     rb"[\x01\x02]\0\0\0...\0|\0{8}(?!\0{8})": "unreal",
-    rb"[^\0]{64}|\xff\xfe|\xfe\xff|(?:[\t-~]\0){8}|(?:\0[\t-~]){8}": "header",
+    rb"[^\0]{1024}|[^\0]{32,}+\Z|\xff\xfe|\xfe\xff|(?:[\t-~]\0){8}|(?:\0[\t-~]){8}": "header",
 }
 # Files that are carved in case they hold a container, and why they are not expected to.
 _OUT_OF_REACH = {
@@ -37,9 +36,6 @@ _OUT_OF_REACH = {
     rb"7z\xbc\xaf\x27\x1c": "dxilkit does not unpack 7-Zip archives; unpack it first",
     rb"Rar!\x1a\x07": "dxilkit does not unpack RAR archives; unpack it first",
 }
-# These have no published layout, and only their folders tell them.
-_DRIVER_FOLDER = re.compile(r"(?:^|[\\/])(?:D3DSCache|DXCache|DxcCache|NV_Cache)[\\/]", re.IGNORECASE)
-_DRIVER_CACHE = "a cache of Windows or of a GPU driver holds machine code, and seldom the shaders that it came from"
 
 _ROWS = [*_OUT_OF_REACH.items(), *_MODULES.items()]
 _ANY_FORMAT = re.compile(b"|".join(b"(%s)" % pattern for pattern, _ in _ROWS), re.DOTALL)
@@ -48,7 +44,7 @@ _ANY_FORMAT = re.compile(b"|".join(b"(%s)" % pattern for pattern, _ in _ROWS), r
 def read_by_content(source: Source) -> Contents:
     match = _ANY_FORMAT.match(source.peek(_HEAD_BYTES))
     if match is None or match.lastindex is None:
-        return carve_unknown(source, _DRIVER_CACHE if _DRIVER_FOLDER.search(source.origin.path) else None)
+        return carve_unknown(source)
     pattern, meaning = _ROWS[match.lastindex - 1]
     if pattern in _OUT_OF_REACH:
         return carve_unknown(source, meaning)

@@ -46,9 +46,10 @@ def read_stream(stream: BinaryIO, path: str) -> Iterator[Item]:
 
 def _open(path: str) -> BinaryIO:
     """Open a regular file or a pipe. A pipe that nobody writes to reads as empty, where a plain open would wait."""
-    if "\0" in path:
-        raise OSError("its name holds a zero byte")
-    mode = os.stat(path).st_mode
+    try:
+        mode = os.stat(path).st_mode
+    except ValueError as error:
+        raise OSError("no file can have this name") from error
     if stat.S_ISREG(mode):
         return open(path, "rb", buffering=0)
     if sys.platform == "win32" or not stat.S_ISFIFO(mode):
@@ -65,7 +66,10 @@ def _read(source: Source, last_error: list[InputError]) -> Iterator[Item]:
         for item in _contents(source):
             if isinstance(item, Source):
                 yield from _read(item, last_error)
-            elif not isinstance(item, Skipped):
+            elif isinstance(item, Found):
+                yield item
+            elif isinstance(item, Damaged):
+                last_error[:] = [item.error]
                 yield item
             elif item not in notes:
                 notes.add(item)
@@ -82,12 +86,16 @@ def _read(source: Source, last_error: list[InputError]) -> Iterator[Item]:
 
 
 def _contents(source: Source) -> Contents:
-    wrapping = shader_wrapping(source.peek(20))
+    wrapping = shader_wrapping(head := source.peek(24))
     if wrapping == "container":
         return carve(source)
     if wrapping:
         return iter([Found(source.origin, source.whole())])
-    if source.depth > limits.MAX_NESTING:
+    if head == b"Microsoft C/C++ MSF 7.00":
+        from dxilkit.bulk.sources import pdb
+
+        return pdb.read(source)
+    if source.depth >= limits.MAX_NESTING:
         raise source.past_limit("the nesting of packs", "MAX_NESTING")
     from dxilkit.bulk.sources.formats import read_by_content
 

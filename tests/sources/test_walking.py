@@ -1,0 +1,74 @@
+import os
+
+import pytest
+
+from dxilkit.bulk.sources.reading import read_path
+from dxilkit.bulk.walking import walk
+
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links, pipes or devices")
+
+
+def make(root, *names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+
+
+def names(*roots):
+    return [file.name for file in walk(roots)]
+
+
+def test_files_come_in_the_order_of_their_names_and_hidden_ones_too(tmp_path):
+    wanted = [".godot/a", "B", "a-b", "a.b", "a/b/c", "a/c", "a0", "z"]
+    make(tmp_path, *reversed(wanted))
+
+    assert names(tmp_path) == wanted
+    assert [file.path for file in walk([tmp_path])] == [str(tmp_path / name) for name in wanted]
+
+
+def test_a_root_that_is_no_folder_is_given_as_it_is(tmp_path):
+    assert list(walk([tmp_path / "missing", "-"])) == [
+        (str(tmp_path / "missing"), "missing", True, None),
+        ("-", "-", True, None),
+    ]
+
+
+def test_a_folder_that_cannot_be_listed_is_reported_and_the_walk_goes_on(tmp_path):
+    make(tmp_path, "a", "gone/b", "z")
+    files = walk([tmp_path])
+    next(files)
+
+    (tmp_path / "gone" / "b").unlink()
+    (tmp_path / "gone").rmdir()
+
+    assert [(file.name, bool(file.problem)) for file in files] == [("gone", True), ("z", False)]
+
+
+@posix_only
+def test_links_are_followed_once_and_loops_never(tmp_path):
+    make(tmp_path, "root/real/a", "outside/b", "sibling")
+    root = tmp_path / "root"
+    links = {"alias": "real", "real/up": "..", "above": "..", "self": "self", "dangling": "x", "file": "real/a"}
+    for name, target in {**links, "out": "../outside", "out2": "../outside", "../outside/back": "."}.items():
+        (root / name).symlink_to(target)
+
+    assert names(root) == ["file", "out/b", "real/a"]
+
+
+@posix_only
+def test_pipes_and_devices_never_block(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "device").symlink_to(os.devnull)
+
+    assert names(tmp_path) == []
+    assert "empty" in next(read_path(str(tmp_path / "pipe"))).reason
+    assert "not a regular file" in next(read_path(os.devnull)).error.reason
+
+
+def test_names_that_are_not_utf8_can_be_opened(tmp_path):
+    try:
+        make(tmp_path, "\udcff/\udce9")
+    except (OSError, UnicodeError):
+        pytest.skip("this file system takes only Unicode names")
+
+    assert [os.path.isfile(file.path) for file in walk([tmp_path])] == [True]
