@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -20,6 +20,15 @@ def profile(setup: Setup, data: _Buffer, row: _Buffer) -> tuple[_Fault | None, d
 def decode(
     setup: Setup, bitcode: _Buffer, bodies: bool
 ) -> tuple[_Fault | None, tuple[bytes, ...], tuple[int, int, int]]: ...
+def unpack_metadata(
+    tables: Any, rows: Sequence[int], other: Callable[[int], object], most_depth: int, most_items: int
+) -> tuple[Any, ...]:
+    """These rows of `tables.metadata` as nested tuples of int, str and None; `other(row)` gives anything else.
+
+    `tables` must be what `decode` made. Raises LookupError(cause, record), where the cause is "depth", "items", or
+    "operand" for a number past the module's metadata.
+    """
+
 def read_files(paths: Sequence[str], arena: _Buffer, largest: int, starts: _Buffer, sizes: _Buffer) -> int: ...
 def find_magic(data: _Buffer, start: int, end: int) -> int:
     """The first offset in [start, end - 4] that holds `DXBC`, or -1. Runs at memory speed, without the GIL."""

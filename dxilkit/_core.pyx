@@ -11,6 +11,7 @@ from dxilkit._native.bodies cimport read_body
 from dxilkit._native.bytewise cimport find_container_magic, fnv1, md5_state
 from dxilkit._native.counting cimport Feed, Feeds, Rules, count_input
 from dxilkit._native.layout cimport lay_out
+from dxilkit._native.metadata cimport Unpacking, unpack_item
 from dxilkit._native.module cimport read_module
 from dxilkit._native.platform cimport WIDE_PATHS, read_start
 from dxilkit._native.results cimport dxil_slot
@@ -192,6 +193,19 @@ def decode(Setup setup not None, bitcode, bint bodies):
         export(&d.tables.operands, 4),
     )
     return None, tables, (d.listed_types, d.module_values, d.module_metadata)
+
+
+def unpack_metadata(tables, rows, other, int64_t most_depth, int64_t most_items):
+    cdef _View words = view(tables.words), records = view(tables.records)
+    cdef _View metadata = view(tables.metadata), values = view(tables.values)
+    cdef Unpacking unpacking = Unpacking(
+        <uint64_t*>words.data, <RecordRow*>records.data, <int32_t*>metadata.data, <ValueRow*>values.data,
+        tables.module_metadata, tables.module_values, most_depth, most_items,
+    )
+    cdef dict strings = {}
+    if not all([0 <= row < metadata.size // 4 for row in rows]):
+        raise ValueError("a row is outside the metadata table")
+    return tuple([unpack_item(&unpacking, row, strings, other) for row in rows])
 
 
 def read_files(paths, arena, int32_t largest, starts, sizes):
