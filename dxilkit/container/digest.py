@@ -8,14 +8,17 @@ _BLOCK = 64
 _PLACEHOLDERS = {bytes(16): "unsigned", b"\x01" * 16: "bypass", b"\x02" * 16: "bypass"}
 
 
-def compute_digest(container: bytes) -> bytes:
+def compute_digest(container: bytes, *, debug: bool = False) -> bytes:
+    """`debug` picks the variant that FXC gives to assembled shaders and to those with debug instructions."""
     message = container[DIGEST.stop :]
     cut = len(message) - len(message) % _BLOCK
     tail = message[cut:] + b"\x80"
-    # The last block starts with the length in bits and ends with it in another form. The tail goes between if it fits.
+    # The last block starts and ends with two forms of the length. The tail goes between them if it fits.
+    size = len(message)
+    opening, closing = (size << 4 | 0xF, size << 2 | 0x10000000) if debug else (size << 3, size << 1 | 1)
     room = _BLOCK - 8
     spilled, kept = (b"", tail) if len(tail) <= room else (tail.ljust(_BLOCK, b"\0"), b"")
-    last = _word(len(message) << 3) + kept.ljust(room, b"\0") + _word(len(message) << 1 | 1)
+    last = _word(opening) + kept.ljust(room, b"\0") + _word(closing)
     return _core.md5_blocks(b"".join((message[:cut], spilled, last)))
 
 
@@ -24,7 +27,9 @@ def digest_status(container: Container) -> str | None:
     stored = container.digest
     if stored is None:
         return None
-    return _PLACEHOLDERS.get(stored) or ("valid" if stored == compute_digest(container.data) else "wrong")
+    if stored in _PLACEHOLDERS:
+        return _PLACEHOLDERS[stored]
+    return "valid" if any(stored == compute_digest(container.data, debug=debug) for debug in (False, True)) else "wrong"
 
 
 def _word(value: int) -> bytes:

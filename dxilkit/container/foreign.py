@@ -32,8 +32,9 @@ _TEXT_PATTERNS = {
     r"<metal_stdlib>|\busing namespace metal\b": "Metal source",
     r"^[ \t]*#[ \t]*version[ \t]+\d|\bgl_(Position|FragColor|FragCoord)\b": "GLSL source",
     r"@(vertex|fragment|compute)\b|@group\(": "WGSL source",
-    r"\b(?i:SV_)[A-Za-z]|\b(cbuffer|SamplerState|numthreads|(RW)?(Texture[123]D|StructuredBuffer|ByteAddressBuffer))\b"
-    r"|\b(float|half|u?int)[234](x[234])?\b|\bregister[ \t]*\([bstu]\d|\.hlsli\b": "HLSL source",
+    r": ?(?i:SV_)[A-Za-z]|\[numthreads ?\(|: ?register ?\([bstu]\d|#include.{1,200}\.hlsli?\b"
+    r"|\b(cbuffer|SamplerState|(RW)?ByteAddressBuffer) \w|\b(RW)?(Texture[123]D|StructuredBuffer) ?<"
+    r"|\b(float|half|u?int)[234](x[234])? +\w+ ?[(;:=,)]": "HLSL source",
 }
 
 

@@ -114,9 +114,11 @@ def _load(path: str) -> Container:
     """Early versions of DXC wrote the debug container or module itself, with no PDB around it."""
     origin = Origin(path)
     with _opened(path) as file:
-        head = file.read(len(msf.MAGIC))
-        data = read_pdb_container(file, origin) if is_pdb(head) else head + file.read(limits.MAX_PDB_STREAM_BYTES)
-    return read_container(data, origin)
+        if is_pdb(file.read(len(msf.MAGIC))):
+            return read_container(read_pdb_container(file, origin), origin)
+        size = min(file.seek(0, io.SEEK_END), limits.MAX_PDB_STREAM_BYTES)
+        file.seek(0)
+        return read_container(file.read(size), origin)
 
 
 @contextmanager

@@ -47,7 +47,7 @@ _FXC_OUTPUTS = {
 }  # fmt: skip
 _MIN_PRECISIONS = {1: "min16float", 2: "min10float", 4: "min16int", 5: "min16uint", 0xF0: "any16", 0xF1: "any10"}
 _LETTERS = tuple("".join(letter for bit, letter in enumerate("xyzw") if mask >> bit & 1) for mask in range(16))
-_LARGEST_REMEMBERED = 4096
+_LARGEST_REMEMBERED = 2048
 
 
 class SignatureElement(NamedTuple):

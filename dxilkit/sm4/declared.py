@@ -43,7 +43,7 @@ def declared_threads(program: Program) -> tuple[int, int, int] | None:
 
 def declared_interpolations(program: Program) -> dict[tuple[int, int], int]:
     """The DXIL::InterpolationMode of each (register, column) that a pixel shader declares as an input."""
-    modes = {}
+    modes: dict[tuple[int, int], int] = {}
     for found in declarations(program):
         if found.name.startswith("dcl_input_ps") and found.register_kind == _INPUT_REGISTER:
             register = found.register_and_values(0)[0][0]

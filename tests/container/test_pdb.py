@@ -105,6 +105,11 @@ def test_a_debug_name_does_not_lead_out_of_the_folder(name, tmp_path):
     assert find_pdb(named, tmp_path / "pdbs") is None
 
 
+def test_a_debug_container_with_no_pdb_around_it_is_found_by_name(tmp_path):
+    (tmp_path / "shipped.pdb").write_bytes(DEBUG)
+    assert find_pdb(SHADER, tmp_path).data == DEBUG
+
+
 def test_a_missing_folder_is_a_mistake(tmp_path):
     with pytest.raises(UsageError):
         find_pdb(SHADER, tmp_path / "missing")

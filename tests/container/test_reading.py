@@ -171,7 +171,9 @@ def test_a_foreign_file_is_named(data, name):
         read_container(data, Origin("sky"))
 
 
-@pytest.mark.parametrize("data", [b"MZ are my initials", b"shopping list\n", b"\0" * 100, b"\xff\xfe\x01"])
+@pytest.mark.parametrize(
+    "data", [b"MZ are my initials", b'{"semantic": "SV_Target", "class": "cbuffer"}', b"\0" * 100, b"\xff\xfe\x01"]
+)
 def test_an_unknown_file_is_not_guessed_at(data):
     assert describe_foreign(data) is None
     with pytest.raises(FormatError, match="not a Direct3D shader"):

@@ -40,7 +40,7 @@ def test_signatures_are_those_that_dxc_prints():
                     rf"; (m{row.stream}:)?{row.semantic} {row.index} {place} ?\w+ {row.type}\b", " ".join(line.split())
                 )
                 compared += 1
-    assert compared > 500
+    assert compared > len(DUMPED)
 
 
 @pytest.mark.parametrize(
@@ -137,6 +137,12 @@ def test_the_digest_pads_odd_sizes(size, blocks, monkeypatch):
     padded = compute_digest(bytes(20) + b"m" * size)
     assert (len(padded), padded[-64:-60], padded[-4:]) == (64 * blocks, words(size * 8), words(size * 2 + 1))
     assert padded.count(b"m") == size
+
+
+def test_the_debug_variant_of_the_digest_is_valid():
+    unsigned = join_parts([(b"NOTE", b"")])
+    block = words(24 << 4 | 0xF) + (unsigned[20:] + b"\x80").ljust(56, b"\0") + words(24 << 2 | 0x10000000)
+    assert digest_status(read_container(b"DXBC" + _core.md5_blocks(block) + unsigned[20:])) == "valid"
 
 
 @pytest.mark.parametrize(("byte", "status"), [(0, "unsigned"), (1, "bypass"), (2, "bypass"), (3, "wrong")])
