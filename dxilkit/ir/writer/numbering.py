@@ -11,7 +11,7 @@ class Numbering:
     """`numbers` has each type's, value's and metadata's number, in its own sequence."""
 
     def __init__(self, draft: Draft) -> None:
-        reached = list(post_order(_roots(draft), Constant | Metadata))
+        reached = list(post_order(roots(draft), Constant | Metadata))
         self.metadata = [item for item in reached if isinstance(item, Metadata) and not is_local(item)]
         constants = [item for item in reached if isinstance(item, Constant)]
         self.types = _used_types(draft, [*draft.globals, *reached])
@@ -41,10 +41,10 @@ def is_local(metadata: Metadata) -> bool:
     return metadata.value is not None and not isinstance(metadata.value, Linked)
 
 
-def post_order(roots: Iterable[Any], through: Any) -> Iterator[Linked]:
-    """Each object of the class `through` that the roots are or lead to, once, after those that it refers to."""
+def post_order(starts: Iterable[Any], through: Any) -> Iterator[Linked]:
+    """Each object of the class `through` that `starts` hold or lead to, once, after those that it refers to."""
     seen: set[Linked] = set()
-    stack: list[tuple[Linked | None, Iterator[Any]]] = [(None, iter(roots))]
+    stack: list[tuple[Linked | None, Iterator[Any]]] = [(None, iter(starts))]
     while stack:
         for item in stack[-1][1]:
             if isinstance(item, through) and item not in seen:
@@ -56,7 +56,8 @@ def post_order(roots: Iterable[Any], through: Any) -> Iterator[Linked]:
                 yield finished
 
 
-def _roots(draft: Draft) -> Iterator[Any]:
+def roots(draft: Draft) -> Iterator[Any]:
+    """All that the globals, the named metadata and the code refer to directly."""
     for value in draft.globals:
         yield from value.fields
     for nodes in draft.named_metadata.values():

@@ -1,0 +1,111 @@
+"""The fold command."""
+
+import argparse
+import json
+import os
+import sys
+
+from dxilkit.cli.inputs import add_member_option, one_shader
+from dxilkit.cli.terminal import complain, table
+from dxilkit.errors import Origin, UsageError
+from dxilkit.output import write_bytes
+from dxilkit.rewrite.folding import Folded, fold
+from dxilkit.rewrite.suggesting import Suggestion, suggest
+from dxilkit.text import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument(
+        "--size",
+        action="append",
+        default=[],
+        metavar="TEXTURE=WxH[xD],mips=N[,layers=N]",
+        help="a texture's size; TEXTURE is a register (t0, or t3,space1) or a name; repeats",
+    )
+    parser.add_argument(
+        "--color", action="append", default=[], metavar="TEXTURE=R,G,B,A", help="a texture's one colour; repeats"
+    )
+    parser.add_argument("-o", "--output", metavar="OUT", help="where to write the new container")
+    parser.add_argument("--in-place", action="store_true", help="replace FILE")
+    parser.add_argument("--suggest", action="store_true", help="show what each texture's size or colour would save")
+    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    add_member_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.suggest and (args.size or args.color or args.output or args.in_place):
+        raise UsageError("--suggest writes nothing, and takes no --size, --color, -o or --in-place")
+    if not args.suggest and bool(args.output) == args.in_place:
+        raise UsageError("give one of -o OUT, --in-place and --suggest")
+    sizes, colours = _by_texture(args.size, "--size"), _by_texture(args.color, "--color")
+    shader = one_shader(args.file, args.member)
+    if args.suggest:
+        _print_suggestions(suggest(shader.data, shader.origin), args.json)
+        return 0
+
+    target = _target(args, shader.origin, len(shader.data))
+    folded = fold(shader.data, shader.origin, sizes=sizes, colors=colours)
+    if target == "-":
+        sys.stdout.buffer.write(folded.data)
+    else:
+        write_bytes(target, folded.data)
+    for note in folded.notes:
+        complain(note)
+    print(_as_json(folded) if args.json else _summary(folded), file=sys.stderr if target == "-" else sys.stdout)
+    return 0
+
+
+def _by_texture(options: list[str], flag: str) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for option in options:
+        name, _, value = option.partition("=")
+        if not name or not value:
+            raise UsageError(f"{flag} takes TEXTURE=VALUE, not {option!r}")
+        if name in values:
+            raise UsageError(f"{flag} is given twice for {name}")
+        values[name] = value
+    return values
+
+
+def _target(args: argparse.Namespace, origin: Origin, size: int) -> str:
+    is_file = args.file != "-" and os.path.isfile(origin.path)
+    if args.in_place:
+        if not is_file or origin.member is not None or origin.offset or os.path.getsize(origin.path) != size:
+            raise UsageError(f"{origin}: --in-place needs a file that holds one container and nothing else")
+        return origin.path
+    if is_file and os.path.exists(args.output) and os.path.samefile(origin.path, args.output):
+        raise UsageError(f"{args.output}: this is the input; to replace it, give --in-place instead of -o")
+    if args.output == "-" and sys.stdout.isatty():
+        raise UsageError("a container is binary, and standard output is a terminal")
+    return str(args.output)
+
+
+def _summary(folded: Folded) -> str:
+    pairs = ((name, before, folded.after[name]) for name, before in folded.before.items())
+    rows = [(name, old, new, f"{new - old:+,}" if new != old else "") for name, old, new in pairs if old or new]
+    lines = [table(rows, ("counter", "before", "after", "change"), "<>>>", indent=0)]
+    if folded.removed:
+        lines.append(printable(f"No longer bound: {', '.join(folded.removed)}"))
+    return "\n".join(lines)
+
+
+def _as_json(folded: Folded) -> str:
+    counters = {"before": dict(folded.before), "after": dict(folded.after)}
+    return json.dumps(counters | {"removed": folded.removed, "notes": folded.notes})
+
+
+def _print_suggestions(suggestions: list[Suggestion], as_json: bool) -> None:
+    if as_json:
+        for suggestion in suggestions:
+            print(json.dumps(suggestion._asdict()))
+    elif not suggestions:
+        print("The shader binds no textures.")
+    else:
+        rows = [
+            (it.texture, f"--{it.option} {it.name}={it.value}", it.instructions, it.fetches, it.branches, it.resources)
+            if it.option
+            else (it.texture, f"({it.note})", None, None, None, None)
+            for it in suggestions
+        ]
+        print(table(rows, ("texture", "saved by", "insts", "fetches", "branches", "resources"), "<<>>>>", indent=0))

@@ -1,0 +1,1 @@
+"""Specialising a compiled shader for what is known of its textures."""

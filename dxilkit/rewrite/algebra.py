@@ -1,0 +1,139 @@
+"""What one instruction can be replaced with, given its operands."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dxilkit.ir.codes import ConstantCode, ModuleCode, TypeCode, flag_names
+from dxilkit.ir.writer.model import Constant, Draft, Global, Instruction, Linked, Value, is_undef
+from dxilkit.rewrite import arithmetic
+from dxilkit.rewrite.arithmetic import real
+
+_COMMUTATIVE = ("add", "mul", "and", "or", "xor", "fadd", "fmul", "UMax", "UMin")
+# With this right operand the result is the left one, or that operand itself. -1 stands for all ones.
+_NEUTRAL = {
+    "add": 0, "sub": 0, "or": 0, "xor": 0, "shl": 0, "lshr": 0, "ashr": 0, "mul": 1, "udiv": 1, "sdiv": 1, "and": -1,
+    "UMax": 0, "UMin": -1,
+}  # fmt: skip
+_ABSORBING = {"mul": 0, "and": 0, "or": -1, "UMin": 0, "UMax": -1}
+_KEEP_ZERO = ("shl", "lshr", "ashr")
+_NEUTRAL_FLOATS = {"fadd": -0.0, "fsub": 0.0, "fmul": 1.0, "fdiv": 1.0}
+# DXC keeps wave operations inside a loop by branching on this table, which must look unknown until the driver.
+_OPAQUE_TABLE = "dx.break.cond"
+
+
+class Algebra(NamedTuple):
+    draft: Draft
+    all_precise: bool  # the module forbids refactoring
+    flushes: bool  # some function must flush denormals, so that even x * 1 can change x
+
+    def simplify(self, instruction: Instruction, operands: Sequence[Value]) -> Value | None:
+        """A constant or an earlier value that equals the instruction, if it had these operands."""
+        if instruction.opcode == "call":
+            if not instruction.operation:
+                return None
+            operands = operands[1:-1]
+        name = instruction.operation or instruction.opcode
+        if name == "select":
+            found = _selected(*operands)
+        elif name == "load":
+            found = self._table_entry(instruction, operands[0])
+        elif all(operand.bits is not None for operand in operands):
+            bits = arithmetic.evaluate(instruction, operands, precise=self.is_precise(instruction))
+            found = None if bits is None else self.draft.scalar(instruction.type, bits)
+        elif not instruction.type.bits:
+            found = None
+        elif name in ("FMad", "IMad", "UMad"):
+            found = self._multiply_add(instruction, *operands)
+        elif len(operands) == 2:
+            left, right = operands[::-1] if name in _COMMUTATIVE and operands[0].bits is not None else operands
+            identity = self._float_identity if instruction.type.is_float else self._integer_identity
+            found = identity(name, instruction, left, right)
+        else:
+            found = None
+        return found if found and found.type is instruction.type and not is_undef(found) else None
+
+    def is_precise(self, instruction: Instruction) -> bool:
+        if self.all_precise or "dx.precise" in instruction.attachments:
+            return True
+        return instruction.opcode != "call" and "fast" not in flag_names(instruction.opcode, instruction.literals)
+
+    def _integer_identity(self, name: str, instruction: Instruction, left: Value, right: Value) -> Value | None:
+        ones = (1 << right.type.bits) - 1
+        if name in _NEUTRAL and right.bits == _NEUTRAL[name] & ones:
+            return left
+        if name in _ABSORBING and right.bits == _ABSORBING[name] & ones:
+            return right
+        if (name in _KEEP_ZERO and left.bits == 0) or (name in ("and", "or") and left is right):
+            return left
+        if (name in ("sub", "xor") and left is right) or (name in ("urem", "srem") and right.bits == 1):
+            return self.draft.scalar(instruction.type, 0)
+        return self._unsigned_bound(instruction, left, right) if name == "icmp" else None
+
+    def _unsigned_bound(self, comparison: Instruction, left: Value, right: Value) -> Value | None:
+        """Nothing is below zero. Loops and bounds checks come to this when a size is 0."""
+        predicate = arithmetic.predicate(comparison)
+        outcomes = {"ult": 0, "uge": 1} if right.bits == 0 else {"ugt": 0, "ule": 1} if left.bits == 0 else {}
+        return self.draft.scalar(comparison.type, outcomes[predicate]) if predicate in outcomes else None
+
+    def _float_identity(self, name: str, instruction: Instruction, left: Value, right: Value) -> Value | None:
+        if name not in _NEUTRAL_FLOATS:
+            return None
+        neutral = arithmetic.float_bits(_NEUTRAL_FLOATS[name], instruction.type.bits)
+        if self.is_precise(instruction):
+            return left if right.bits == neutral and not self.flushes else None
+        # Without `precise`, a shader may ignore the sign of zero, NaN and infinity, and may regroup sums.
+        if real(right) == _NEUTRAL_FLOATS[name]:
+            return left
+        is_zero = {"fmul": real(right) == 0, "fdiv": real(left) == 0, "fsub": left is right}.get(name)
+        if is_zero:
+            return self.draft.scalar(instruction.type, 0)
+        return (self._cancelled(left, right) or self._cancelled(right, left)) if name == "fadd" else None
+
+    def _cancelled(self, difference: Value, addend: Value) -> Value | None:
+        """(b - a) + a is b, which is what lerp(a, b, 1) comes to."""
+        if not isinstance(difference, Instruction) or self.is_precise(difference):
+            return None
+        match difference.opcode, difference.operands:
+            case "fsub", [kept, subtracted] if subtracted is addend:
+                return kept
+            case "fadd", [kept, added] if real(added) == -real(addend):
+                return kept
+        return None
+
+    def _multiply_add(self, instruction: Instruction, left: Value, right: Value, addend: Value) -> Value | None:
+        if not instruction.type.is_float:
+            return addend if 0 in (left.bits, right.bits) else None
+        return addend if 0 in (real(left), real(right)) and not self.is_precise(instruction) else None
+
+    def _table_entry(self, load: Instruction, pointer: Value) -> Value | None:
+        """An element of a constant array, at a constant index."""
+        if isinstance(pointer, Instruction) and pointer.opcode == "getelementptr" and not any(load.literals[1:]):
+            match pointer.operands:
+                case [
+                    Global(code=ModuleCode.GLOBALVAR, fields=[_, flags, Constant() as table, *_]) as owner,
+                    first,
+                    index,
+                ]:
+                    is_constant = flags & 1 and owner.name != _OPAQUE_TABLE and table.type.code == TypeCode.ARRAY
+                    if is_constant and first.bits == 0 and index.bits is not None and index.bits < table.type.length:
+                        return self._element(table, index.bits) if table.type.element is load.type else None
+        return None
+
+    def _element(self, table: Linked, index: int) -> Value | None:
+        element = table.type.element
+        if not element or not element.bits:
+            return None
+        if table.code == ConstantCode.AGGREGATE:
+            found: Value = table.fields[index]
+            return found
+        if table.code == ConstantCode.NULL:
+            return self.draft.scalar(element, 0)
+        return self.draft.scalar(element, table.fields[index]) if table.code == ConstantCode.DATA else None
+
+
+def _selected(condition: Value, true: Value, false: Value) -> Value | None:
+    if condition.bits is not None:
+        return true if condition.bits else false
+    if true.type.bits == 1 and (true.bits, false.bits) == (1, 0):
+        return condition
+    return true if true is false else None

@@ -1,0 +1,196 @@
+"""Operations on constants, on bit patterns, in IEEE 754 arithmetic with rounding to nearest even.
+
+Python's doubles hold more than twice the digits of a float or half, so rounding their sum, product, quotient or
+square root once more gives the correctly rounded result.
+"""
+
+import math
+import operator
+import struct
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from dxilkit.ir.codes import PREDICATES
+from dxilkit.ir.values import signed
+from dxilkit.ir.writer.model import Instruction, Type, Value
+
+_FORMATS = {16: struct.Struct("<e"), 32: struct.Struct("<f"), 64: struct.Struct("<d")}
+_SMALLEST_NORMAL = 2.0**-126
+_DOUBLE_DIGITS = 53
+
+_FLOATS: dict[str, Callable[..., Any]] = {
+    "fadd": np.add, "fsub": np.subtract, "fmul": np.multiply, "fdiv": np.divide, "frem": np.fmod, "fpext": float,
+    "fptrunc": float, "FAbs": abs, "Sqrt": np.sqrt, "FMax": np.fmax, "FMin": np.fmin, "Round_ne": np.rint,
+    "Round_ni": np.floor, "Round_pi": np.ceil, "Round_z": np.trunc, "Frc": lambda x: x - np.floor(x),
+    "Saturate": lambda x: min(x, 1.0) if x > 0 else 0.0,
+    **dict.fromkeys(("DerivCoarseX", "DerivCoarseY", "DerivFineX", "DerivFineY"), lambda x: x - x),
+}  # fmt: skip
+# Devices approximate these, each in its own way.
+_APPROXIMATED: dict[str, Callable[..., Any]] = {
+    "Cos": np.cos, "Sin": np.sin, "Tan": np.tan, "Acos": np.arccos, "Asin": np.arcsin, "Atan": np.arctan,
+    "Hcos": np.cosh, "Hsin": np.sinh, "Htan": np.tanh, "Exp": np.exp2, "Log": np.log2,
+    "Rsqrt": lambda x: 1 / np.sqrt(x),
+}  # fmt: skip
+_FLOAT_TESTS: dict[str, Callable[[float], bool]] = {"IsNaN": math.isnan, "IsInf": math.isinf, "IsFinite": math.isfinite}
+_SUMS_OF_PRODUCTS = ("FMad", "Fma", "Dot2", "Dot3", "Dot4")
+_RELATIONS = {
+    "eq": operator.eq, "ne": operator.ne, "gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le,
+}  # fmt: skip
+
+# Each takes the operands' width, then the operands. None means that the result is not defined.
+_UNSIGNED: dict[str, Callable[..., int | None]] = {
+    "add": lambda width, a, b: a + b,
+    "sub": lambda width, a, b: a - b,
+    "mul": lambda width, a, b: a * b,
+    "udiv": lambda width, a, b: a // b if b else None,
+    "urem": lambda width, a, b: a % b if b else None,
+    "shl": lambda width, a, b: a << b % width,
+    "lshr": lambda width, a, b: a >> b % width,
+    "and": lambda width, a, b: a & b,
+    "or": lambda width, a, b: a | b,
+    "xor": lambda width, a, b: a ^ b,
+    "trunc": lambda width, a: a,
+    "zext": lambda width, a: a,
+    "UMax": lambda width, a, b: max(a, b),
+    "UMin": lambda width, a, b: min(a, b),
+    "UMad": lambda width, a, b, c: a * b + c,
+    "Bfrev": lambda width, a: int(f"{a:0{width}b}"[::-1], 2),
+    "Countbits": lambda width, a: a.bit_count(),
+    "FirstbitLo": lambda width, a: (a & -a).bit_length() - 1,
+    "FirstbitHi": lambda width, a: width - a.bit_length() if a else -1,  # counted from the top
+    "MakeDouble": lambda width, low, high: high << 32 | low,
+}
+_SIGNED: dict[str, Callable[..., int | None]] = {
+    "sdiv": lambda width, a, b: math.trunc(Fraction(a, b)) if b else None,
+    "srem": lambda width, a, b: a - b * math.trunc(Fraction(a, b)) if b else None,
+    "ashr": lambda width, a, b: a >> b % width,
+    "sext": lambda width, a: a,
+    "IMax": lambda width, a, b: max(a, b),
+    "IMin": lambda width, a, b: min(a, b),
+    "IMad": lambda width, a, b, c: a * b + c,
+    "FirstbitSHi": lambda width, a: width - max(a, ~a).bit_length() if max(a, ~a) else -1,
+}
+
+
+def evaluate(instruction: Instruction, operands: Sequence[Value], *, precise: bool) -> int | None:
+    """The result's bits, or None to leave it to the device. `operands` lack a call's opcode and callee."""
+    name, result = instruction.operation or instruction.opcode, instruction.type
+    if not result.bits or not operands:
+        return None
+    if name == "bitcast":
+        return operands[0].bits
+    if not any(operand.type.is_float for operand in operands):
+        return _from_integers(name, instruction, operands)
+    if not all(operand.type.is_float and not _is_denormal(real(operand), operand.type) for operand in operands):
+        return None
+    numbers = [real(operand) for operand in operands]
+    if not result.is_float:
+        return _integer_from_floats(name, instruction, numbers)
+    with np.errstate(all="ignore"):
+        number = _float_from_floats(name, numbers, result, precise)
+    return None if number is None or _is_denormal(number, result) else float_bits(number, result.bits)
+
+
+def predicate(comparison: Instruction) -> str:
+    return PREDICATES.get(comparison.literals[0], "")
+
+
+def real(value: Value) -> float:
+    """A floating-point constant's number. For any other value it is NaN, which equals nothing."""
+    return _decoded(value.bits, value.type.bits) if value.bits is not None and value.type.is_float else math.nan
+
+
+def float_bits(number: float, width: int) -> int:
+    """The nearest half, float or double."""
+    try:
+        packed = _FORMATS[width].pack(math.nan if math.isnan(number) else number)
+    except OverflowError:
+        packed = _FORMATS[width].pack(math.copysign(math.inf, number))
+    return int.from_bytes(packed, "little")
+
+
+def rounded(number: float, width: int) -> float:
+    return _decoded(float_bits(number, width), width)
+
+
+def _is_denormal(number: float, type_: Type) -> bool:
+    """A device may flush a 32-bit denormal to zero or keep it, so no one result is right. Other widths keep theirs."""
+    return type_.bits == 32 and 0 < abs(number) < _SMALLEST_NORMAL
+
+
+def _decoded(bits: int, width: int) -> float:
+    return float(_FORMATS[width].unpack(bits.to_bytes(width // 8, "little"))[0])
+
+
+def _from_integers(name: str, instruction: Instruction, operands: Sequence[Value]) -> int | None:
+    width, result = operands[0].type.bits, instruction.type
+    test = predicate(instruction) if name == "icmp" else ""
+    numbers = [operand.bits or 0 for operand in operands]
+    if name in _SIGNED or name == "sitofp" or test.startswith("s"):
+        numbers = [signed(number, width) for number in numbers]
+    if function := _UNSIGNED.get(name) or _SIGNED.get(name):
+        return function(width, *numbers)
+    if relation := _RELATIONS.get(test[-2:]):
+        return int(relation(*numbers))
+    if name in ("sitofp", "uitofp") and result.is_float:
+        return float_bits(float(numbers[0] if result.bits == 64 else _rounded_to_odd(numbers[0])), result.bits)
+    if name == "LegacyF16ToF32":
+        return float_bits(_decoded(numbers[0] & 0xFFFF, 16), 32)
+    return None
+
+
+def _rounded_to_odd(number: int) -> int:
+    """A number that a double holds, and that rounds to a float or half as this one does."""
+    excess = max(0, abs(number).bit_length() - _DOUBLE_DIGITS)
+    return (number >> excess | (number % (1 << excess) != 0)) << excess
+
+
+def _integer_from_floats(name: str, instruction: Instruction, numbers: list[float]) -> int | None:
+    number = numbers[0]
+    if name == "fcmp":
+        # A predicate has a bit for each outcome that satisfies it: equal, greater, less, unordered.
+        other = numbers[1]
+        outcome = 0 if number == other else 1 if number > other else 2 if number < other else 3
+        return instruction.literals[0] >> outcome & 1
+    if name in ("fptosi", "fptoui"):
+        # Direct3D clamps to the range, and turns NaN into 0.
+        span = 1 << instruction.type.bits
+        lowest = -(span // 2) if name == "fptosi" else 0
+        return 0 if math.isnan(number) else math.trunc(min(max(number, lowest), lowest + span - 1))
+    if name == "LegacyF32ToF16":  # devices differ in how they round
+        return float_bits(number, 16) if rounded(number, 16) == number else None
+    return int(_FLOAT_TESTS[name](number)) if name in _FLOAT_TESTS else None
+
+
+def _float_from_floats(name: str, numbers: list[float], result: Type, precise: bool) -> float | None:
+    if name in _SUMS_OF_PRODUCTS:
+        return _sum_of_products(name, numbers, result, precise)
+    function = _FLOATS.get(name) or (None if precise else _APPROXIMATED.get(name))
+    if function is None:
+        return None
+    number = float(function(*numbers))
+    return None if name == "Frc" and rounded(number, result.bits) == 1 else number  # frac never gives 1
+
+
+def _sum_of_products(name: str, numbers: list[float], result: Type, precise: bool) -> float | None:
+    """A device may fuse the steps of mad and dot, so a precise one is folded only where no step rounds."""
+    half = len(numbers) // 2
+    is_dot = name.startswith("Dot")
+    pairs = (
+        list(zip(numbers[:half], numbers[half:], strict=True))
+        if is_dot
+        else [(numbers[0], numbers[1]), (numbers[2], 1)]
+    )
+    total, steps = -0.0, []
+    for left, right in pairs:
+        steps.append(rounded(left * right, result.bits))
+        total = rounded(total + steps[-1], result.bits)
+        steps.append(total)
+    if not all(math.isfinite(step) and not _is_denormal(step, result) for step in steps):
+        return None
+    products = [Fraction(left) * Fraction(right) for left, right in pairs]
+    exact = [step for count, product in enumerate(products, 1) for step in (product, sum(products[:count]))]
+    return total if steps == exact or not (precise or name == "Fma") else None

@@ -1,0 +1,161 @@
+"""Brings a module's metadata and declarations up to date with its folded code. STAT's module gets the same edits."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from dxilkit.analysis.results import Key, ResourceUse
+from dxilkit.bindings import CLASSES, name_in
+from dxilkit.dxil.elements import Element
+from dxilkit.dxil.program import Program
+from dxilkit.dxil.properties import Tag
+from dxilkit.ir.codes import ConstantCode, TypeCode
+from dxilkit.ir.writer.model import Constant, Draft, Function, Global, Linked, Metadata, Value
+from dxilkit.ir.writer.numbering import post_order, roots
+from dxilkit.rewrite.changes import Changes
+from dxilkit.rewrite.handles import resource_records, symbol_of
+from dxilkit.rewrite.ports import SIGNATURES
+
+_SIGNATURES, _RESOURCES, _PROPERTIES = 2, 3, 4  # in an entry point's record
+_ELEMENT_PROPERTIES, _INDEXED_TAG, _USED_TAG = 10, 2, 3
+_STRUCT_ANNOTATIONS, _FUNCTION_ANNOTATIONS = 0, 1
+_FIELD_USED_TAG = 9
+
+
+def update_declarations(draft: Draft, program: Program, changes: Changes) -> None:
+    """`program` is the module that the draft was loaded from."""
+    symbols = _update_resources(draft, program, changes)
+    _update_entries(draft, program, changes)
+    _update_view_id_state(draft, program, changes)
+    _drop_globals(draft, symbols | {value for value in draft.globals if value.name in changes.dropped_names})
+
+
+def renumber_handles(draft: Draft, ids: Mapping[Key, int]) -> None:
+    for function in draft.definitions:
+        for call in function.instructions():
+            if call.operation == "CreateHandle":
+                class_, old = call.operands[1].bits, call.operands[2].bits
+                if class_ is not None and old is not None:
+                    call.operands[2] = draft.scalar(
+                        call.operands[2].type, ids.get((name_in(CLASSES, class_), old), old)
+                    )
+
+
+def update_counters(draft: Draft, counters: Mapping[str, int]) -> None:
+    if "dx.counters" in draft.named_metadata:
+        draft.named_metadata["dx.counters"] = [
+            draft.node([item for pair in counters.items() if pair[1] for item in pair])
+        ]
+
+
+def update_variable_use(
+    draft: Draft, program: Program, uses: Mapping[Key, ResourceUse], ids: Mapping[Key, int]
+) -> None:
+    """Clear the mark on each constant buffer variable that is no longer read. `uses` has the new ids."""
+    reads: dict[str | None, list[tuple[int, int]]] = {}
+    for resource, _, type_, _ in program.declarations:
+        if resource.class_ == "cbuffer" and type_ and (new := ids.get(("cbuffer", resource.id))) is not None:
+            reads.setdefault(type_.name, []).extend(uses.get(("cbuffer", new), ResourceUse()).read_ranges or ())
+    layouts = {type_.name: annotation for type_, annotation in program.annotations.items() if type_.name}
+
+    for node in _annotation_lists(draft, _STRUCT_ANNOTATIONS):
+        for position in range(1, len(node.fields) - 1, 2):
+            name = node.fields[position].value.type.name
+            if name in reads and name in layouts:
+                starts = sorted({field.offset for field in layouts[name].fields})
+                ends = dict(zip(starts, [*starts[1:], layouts[name].size], strict=False))
+                items = node.fields[position + 1].items
+                for at, field in enumerate(layouts[name].fields, 1):
+                    if field.used and not any(
+                        start < ends[field.offset] and field.offset < end for start, end in reads[name]
+                    ):
+                        items[at] = _with_tags(draft, items[at], {_FIELD_USED_TAG: None})
+                node.fields[position + 1] = draft.node(items)
+
+
+def _update_resources(draft: Draft, program: Program, changes: Changes) -> set[Global]:
+    """Gives the variables that stood for the resources removed."""
+    resources, symbols, lists = iter(program.resources), set(), []
+    for records in resource_records(draft):
+        kept = []
+        for record, resource in zip(records, resources, strict=False):
+            key = resource.class_, resource.id
+            if key in changes.dropped_keys:
+                symbols.add(symbol_of(record))
+            else:
+                kept.append(draft.node([changes.ids.get(key, resource.id), *record.items[1:]]))
+        lists.append(draft.node(kept) if kept else None)
+    if any(lists):
+        draft.named_metadata["dx.resources"] = [draft.node(lists)]
+    else:
+        draft.named_metadata.pop("dx.resources", None)
+    return {symbol for symbol in symbols if symbol}
+
+
+def _update_entries(draft: Draft, program: Program, changes: Changes) -> None:
+    entry = program.entry if program.entries else None  # reading them checks the records' shape
+    records = draft.named_metadata.get("dx.entryPoints", [])
+    resources = draft.named_metadata.get("dx.resources")
+    for position, record in enumerate(records):
+        items = record.items
+        if items[_RESOURCES]:
+            items[_RESOURCES] = resources[0] if resources else None
+        if position == 0 and (flags := changes.flags(program.flags)) != program.flags:
+            items[_PROPERTIES] = _with_tags(
+                draft, items[_PROPERTIES], {Tag.FLAGS: draft.integer(flags, 64) if flags else None}
+            )
+        if position == 0 and entry and (signatures := items[_SIGNATURES]):
+            lists = signatures.items
+            for at, (name, node) in enumerate(zip(SIGNATURES, lists, strict=False)):
+                lists[at] = node and _updated_signature(draft, node, name, getattr(entry, name), changes)
+            items[_SIGNATURES] = draft.node(lists)
+        records[position] = draft.node(items)
+
+
+def _updated_signature(
+    draft: Draft, node: Metadata, name: str, elements: Sequence[Element], changes: Changes
+) -> Metadata:
+    records = []
+    for record, element in zip(node.fields, elements, strict=True):
+        lost, items = changes.lost_columns(name, element), record.items
+        masks = {_USED_TAG: (element.usage_mask or 0) & ~lost.used, _INDEXED_TAG: element.dynamic_mask & ~lost.indexed}
+        if any(lost):
+            items[_ELEMENT_PROPERTIES] = _with_tags(
+                draft, items[_ELEMENT_PROPERTIES], {tag: mask or None for tag, mask in masks.items()}
+            )
+        records.append(draft.node(items))
+    return draft.node(records)
+
+
+def _update_view_id_state(draft: Draft, program: Program, changes: Changes) -> None:
+    if program.view_id_state and changes.influence:
+        words = changes.influence.narrow_words(program.view_id_state, *changes.view_id_use)
+        type_ = draft.type(TypeCode.ARRAY, draft.integer_type(32), length=len(words))
+        draft.named_metadata["dx.viewIdState"] = [draft.node([Constant(type_, ConstantCode.DATA, words)])]
+
+
+def _drop_globals(draft: Draft, unused: set[Global]) -> None:
+    """A definition stays, because the runtime may call it, and so does what another global or the metadata names."""
+    unused = {value for value in unused if not (isinstance(value, Function) and value.blocks)}
+    for node in _annotation_lists(draft, _FUNCTION_ANNOTATIONS):
+        pairs = zip(node.fields[1::2], node.fields[2::2], strict=False)
+        node.fields[1:] = [item for pair in pairs if not (pair[0] and pair[0].value in unused) for item in pair]
+    unused -= set(post_order(roots(draft), Linked))
+    draft.globals = [value for value in draft.globals if value not in unused]
+
+
+def _annotation_lists(draft: Draft, tag: int) -> Iterable[Metadata]:
+    """Nothing else refers to these nodes, so they can be edited in place."""
+    nodes = draft.named_metadata.get("dx.typeAnnotations", ())
+    return (node for node in nodes if node.items and _number(node.items[0]) == tag)
+
+
+def _with_tags(draft: Draft, node: Metadata | None, new: Mapping[int, Value | int | None]) -> Metadata | None:
+    """A list of tags and values with these set, or for None, removed. An empty list is null."""
+    items = node.items if node else []
+    tags: dict[int | None, Value | int | None] = dict(zip(map(_number, items[::2]), items[1::2], strict=False))
+    tags.update(new.items())
+    listed = [item for tag, value in tags.items() if value is not None or tag not in new for item in (tag, value)]
+    return draft.node(listed) if listed else None
+
+
+def _number(item: Metadata | None) -> int | None:
+    return item.value.bits if item and item.value else None

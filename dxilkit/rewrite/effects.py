@@ -1,0 +1,40 @@
+"""What an instruction does besides giving a result."""
+
+from functools import cache
+
+from dxilkit.ir.writer.model import Instruction
+from dxilkit.operations import Operation, operations
+
+SAMPLES = ("Sample", "SampleBias", "SampleLevel", "SampleGrad", "TextureGather")
+_WRITING = ("store", "atomicrmw", "cmpxchg", "fence", "va_arg")
+_NOT_VALUES = ("call", "load", "alloca", "phi", "ret", "br", "switch", "unreachable", *_WRITING)
+# These read memory, but only such as no shader can write.
+_STABLE_READS = (*SAMPLES, "CBufferLoad", "CBufferLoadLegacy", "GetDimensions")
+
+
+@cache
+def operation_named(name: str) -> Operation:
+    return next(operation for operation in operations("dxil").values() if operation.name == name)
+
+
+def argument(call: Instruction, name: str) -> int:
+    """The position among a DXIL call's operands of the argument with this name."""
+    return 1 + operation_named(call.operation or "").operands.index(name)
+
+
+def has_effect(instruction: Instruction) -> bool:
+    """Whether it must run even if nothing uses its result. Branches are left to the caller."""
+    if instruction.operation == "Discard":
+        return instruction.operands[1].bits != 0
+    if instruction.operation:
+        return operation_named(instruction.operation).memory not in ("none", "read")
+    if instruction.opcode == "load":
+        return any(instruction.literals[1:])  # volatile or atomic
+    return instruction.opcode in ("call", "ret", "unreachable", *_WRITING)
+
+
+def is_repeatable(instruction: Instruction) -> bool:
+    """Whether, later in the same block, the same operands give the same result."""
+    if name := instruction.operation:
+        return name in _STABLE_READS or (operation_named(name).memory == "none" and bool(instruction.type.bits))
+    return instruction.opcode not in _NOT_VALUES

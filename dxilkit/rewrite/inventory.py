@@ -1,0 +1,70 @@
+"""All that a module's code uses, to be compared before and after folding."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from dxilkit.bindings import Resource
+from dxilkit.dxil.program import Program
+from dxilkit.ir.writer.model import Constant, Draft, Function, Global
+from dxilkit.ir.writer.numbering import post_order
+from dxilkit.rewrite.flow import reachable
+from dxilkit.rewrite.handles import CREATIONS, Handles
+from dxilkit.rewrite.ports import Port, port_of
+from dxilkit.rewrite.requirements import Requirements, Rules, is_groupshared
+from dxilkit.rewrite.specialising import entries_by_function
+
+
+class Uses(NamedTuple):
+    """What one function's own instructions use."""
+
+    resources: set[Resource]
+    symbols: set[Global]
+    requirements: Requirements
+
+
+class Inventory:
+    def __init__(self, draft: Draft, handles: Handles, program: Program) -> None:
+        self.draft, self.handles, self.entries = draft, handles, entries_by_function(program)
+        # A module that is not meant for any one validator says 0.0, and follows the newest rules.
+        version = program.validator_version or (1, 0)
+        self.rules = Rules(handles, (2, 0) if version == (0, 0) else version)
+        self.has_native_16_bits = not program.min_precision
+        self.functions = {function: self._uses(function) for function in draft.definitions}
+        self.resources = {resource for uses in self.functions.values() for resource in uses.resources}
+        self.symbols = {symbol for uses in self.functions.values() for symbol in uses.symbols}
+        self.ports = set(self._ports(program))
+
+    def flags(self, declared: Collection[Resource]) -> set[str]:
+        """The whole module's."""
+        own = (flag for uses in self.functions.values() for flag in uses.requirements.flags)
+        return {*own, *self.rules.of_resources(declared)}
+
+    def with_callees(self, function: Function) -> list[Uses]:
+        def callees(caller: Function) -> Iterable[Function]:
+            return (
+                symbol for symbol in self.functions[caller].symbols if isinstance(symbol, Function) and symbol.blocks
+            )
+
+        return [self.functions[called] for called in reachable([function], callees)]
+
+    def _uses(self, function: Function) -> Uses:
+        operands = {operand for instruction in function.instructions() for operand in instruction.operands}
+        operands.update(field for constant in list(post_order(operands, Constant)) for field in constant.fields)
+        symbols = {operand for operand in operands if isinstance(operand, Global)}
+        resources = {self.handles.by_symbol[symbol] for symbol in symbols if symbol in self.handles.by_symbol}
+        for call in function.instructions():
+            if call.operation in CREATIONS:
+                resource = self.handles.follow(call).resource
+                resources.update([resource] if resource else self.handles.resources)  # one not known may be any
+        return Uses(resources, symbols, self.rules.of_function(function, self.entries.get(function.name)))
+
+    def _ports(self, program: Program) -> Iterable[Port]:
+        if not (entry := program.entry):
+            return ()
+        return filter(None, (port_of(call, entry) for function in self.functions for call in function.instructions()))
+
+
+def groupshared_bytes(symbols: Iterable[Global]) -> int:
+    return sum(
+        symbol.type.element.size for symbol in set(symbols) if is_groupshared(symbol.type) and symbol.type.element
+    )

@@ -1,0 +1,71 @@
+"""What each instruction depends on, and the removal of all that no effect depends on."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from dxilkit.ir.writer.model import Block, Draft, Function, Instruction, Value
+from dxilkit.rewrite import flow
+from dxilkit.rewrite.effects import has_effect
+
+Item: TypeAlias = Value | Block  # a block stands for the fact that it runs
+
+
+class Dependence:
+    def __init__(self, draft: Draft, function: Function) -> None:
+        self.control = flow.ControlDependence(draft, function)
+        self.homes = {instruction: block for block in function.blocks for instruction in block.instructions}
+        self.arrays = _local_arrays(function)
+        self.effects: list[Item] = []
+        # A write to a local array matters only once something else uses the array.
+        self._writes: dict[Value, list[Instruction]] = defaultdict(list)
+        for instruction in self.homes:
+            if array := self.arrays.get(_written_pointer(instruction)):
+                self._writes[array].append(instruction)
+            elif has_effect(instruction):
+                self.effects.append(instruction)
+
+    def needs(self, item: Item) -> Iterator[Item]:
+        if isinstance(item, Block):
+            yield from (decider.instructions[-1] for decider in self.control.deciders.get(item, ()))
+        elif isinstance(item, Instruction) and item in self.homes:
+            yield self.homes[item]
+            yield from item.operands
+            yield from self._writes.get(item, ())
+            if item.opcode == "phi":
+                yield from (source.instructions[-1] for source in item.targets)
+
+
+def remove_dead_code(draft: Draft, function: Function) -> None:
+    """Branches and whole loops go too, if nothing that they decide matters."""
+    dependence = Dependence(draft, function)
+    roots, joins = dependence.effects, dependence.control.join
+    if len(joins) < len(function.blocks):  # a loop that never ends has no join to skip to
+        roots += [block.instructions[-1] for block in function.blocks]
+    live = set(flow.reachable(roots, dependence.needs))
+    for block in function.blocks:
+        *body, terminator = block.instructions
+        block.instructions = [*(instruction for instruction in body if instruction in live), terminator]
+        if terminator not in live and terminator.operands and (join := joins[block]):
+            flow.jump(block, join)
+    flow.prune(function)
+
+
+def _local_arrays(function: Function) -> dict[Value | None, Instruction]:
+    """The alloca that each pointer points into, where that is plain."""
+    arrays: dict[Value | None, Instruction] = {}
+    for instruction in function.instructions():
+        if instruction.opcode == "alloca":
+            arrays[instruction] = instruction
+        elif instruction.opcode in ("getelementptr", "bitcast") and instruction.operands[0] in arrays:
+            arrays[instruction] = arrays[instruction.operands[0]]
+    return arrays
+
+
+def _written_pointer(instruction: Instruction) -> Value | None:
+    match instruction.opcode, instruction.operands:
+        case "store", [_, pointer] if not any(instruction.literals[1:]):
+            return pointer
+        case "call", [_, pointer, callee] if (callee.name or "").startswith("llvm.lifetime."):
+            return pointer
+    return None
