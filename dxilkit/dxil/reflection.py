@@ -49,7 +49,10 @@ class Reflection:
         if program := self.container.program:
             return _load(program) if program.format == "dxil" else None
         part = self.container.part("STAT")
-        return _load(stored.parse_program(part)) if part and stored.holds_bitcode(part) else None
+        if not part or not stored.holds_bitcode(part):
+            return None
+        is_essential = self.container.contents == "reflection"  # a slim PDB still has its sources without it
+        return _load(stored.parse_program(part)) if is_essential else self.side_program("STAT")
 
     @cached_property
     def bindings(self) -> tuple[Resource, ...]:

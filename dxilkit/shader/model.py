@@ -41,7 +41,7 @@ class Shader(StoredParts):
 
     @property
     def format(self) -> str | None:
-        """ "dxil", or "dxbc" for shader models 4 and 5."""
+        """Either "dxil", or "dxbc" for shader models 4 and 5."""
         return self._header.format if self._header else None
 
     @lazy
@@ -66,9 +66,9 @@ class Shader(StoredParts):
     def properties(self) -> dict[str, Any]:
         """The entry point's attributes: thread group and wave size, tessellation, geometry and mesh state."""
         if self.format == "dxbc":
-            from dxilkit.sm4.reflection import read_threads
+            from dxilkit.shader import legacy
 
-            return {"threads": list(threads)} if (threads := read_threads(self.container)) else {}
+            return legacy.properties(self.container)
         properties = dict(self._entry.properties) if self._entry else {}
         if self.stage == "pixel" and self.pipeline_state and self.pipeline_state.info.sample_frequency:
             properties["sample_frequency"] = True
@@ -105,9 +105,9 @@ class Shader(StoredParts):
     @lazy
     def resources(self) -> tuple[Resource, ...]:
         if self.format == "dxbc":
-            from dxilkit.sm4.reflection import read_resources
+            from dxilkit.shader import legacy
 
-            return self._attempt(read_resources, self.container) or ()
+            return legacy.resources(self.container, self.reflection.salvage)
         uses = self._found("resources")
         if uses is None:
             return self.reflection.resources
@@ -252,9 +252,12 @@ class Shader(StoredParts):
         elements = getattr(self._entry, which, ())
         part = signature_part(self.container, which)
         stored = self._attempt(parse_signature, part) if part else None
-        if stored is not None:
-            is_input = which == "inputs" or (which == "patch_constants" and self.stage == "domain")
-            return stored_rows(stored, elements, is_input, masks)
-        if self._entry:
-            return declared_rows(elements, masks)
-        return () if self._header and not part else None
+        if stored is None:
+            return declared_rows(elements, masks) if self._entry else () if self._header and not part else None
+        is_input = which == "inputs" or (which == "patch_constants" and self.stage == "domain")
+        rows = stored_rows(stored, elements, is_input, masks)
+        if self._header and (self.format, self.stage, which) == ("dxbc", "pixel", "inputs"):
+            from dxilkit.shader import legacy
+
+            return legacy.with_interpolation(rows, self._header)
+        return rows

@@ -125,6 +125,10 @@ class StoredParts:
 
                 if version := self._attempt(parse_compiler_version, part):
                     return str(version)
+        if part := self.container.part("RDEF"):
+            from dxilkit.sm4.rdef import parse_creator
+
+            return self._attempt(parse_creator, part)
         head = self.reflection.head
         return self._attempt(lambda: head.compiler) if head else None
 
@@ -137,12 +141,12 @@ class StoredParts:
 
                 if build := self._attempt(read_build_info, container):
                     return build
-        head = self.reflection.head
-        for program in filter(None, (*self.reflection.side_programs("ILDB"), head)):
-            if program.module.data("llvm.dbg.cu"):
+        for program in filter(None, (*self.reflection.side_programs("ILDB"), self.reflection.head)):
+            if self._attempt(program.module.data, "llvm.dbg.cu"):
                 from dxilkit.dxil.sources import read_embedded_build
 
-                return self._attempt(read_embedded_build, program)
+                if build := self._attempt(read_embedded_build, program):
+                    return build
         return None
 
     @lazy
