@@ -21,9 +21,10 @@ _TOKEN = re.compile(
     rf"""(?P<text>'(?:[^']|'')*')|(?P<comment>--[^\n]*|/\*.*?\*/)|(?P<name>{_NAME}(?:\.{_NAME})?)|\d[\w.]*|[^\s]""",
     re.DOTALL,
 )
-_STAGE_TEST = re.compile(
-    r"\bstage\s*(?:[!=]?=|<>|is(?:\s+not)?|(?:not\s+)?in)\s*\(?((?:\s*'\w*'\s*,?)+)", re.IGNORECASE
+_COMPARED_WITH_TEXT = re.compile(
+    r"""\b(\w+)"?(?:\s*(?:[!=]?=|<>)|\s+is(?:\s+not)?|(?:\s+not)?\s+in\s*\()((?:\s*'[^']*',?)+)""", re.IGNORECASE
 )
+_CHOICES = {"stage": STAGES, "format": ("dxil", "dxbc")}
 _MODEL_ENDING_IN_ZERO = re.compile(r"\d\.[1-9]0")
 _SUBQUERY_WORDS = {"select", "values", "with"}
 _ROW_NUMBER_WORDS = {"rowid", "oid", "_rowid_"}
@@ -32,7 +33,10 @@ _LONGEST_LIST = 80
 
 
 class Expression:
-    """One SQL expression. `columns` are the names that it may use; `.columns` are those that it does use."""
+    """One SQL expression. `columns` are the names that it may use; `.columns` are those that it does use.
+
+    `choices` lists the values of any column that has only a few.
+    """
 
     def __init__(
         self,
@@ -40,13 +44,14 @@ class Expression:
         columns: Iterable[str],
         label: str = "--fail-if",
         functions: Mapping[str, Callable[..., Any]] | None = None,
+        choices: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         self.text, self._label = text, label
         self._known = {name.lower(): name for name in columns}
         self._slots: dict[str, str] = {}
         self._sql = self._translate()
         self.columns = tuple(self._slots)
-        self._check_stages()
+        self._check_choices({**_CHOICES, **(choices or {})})
         self._database = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
         weakref.finalize(self, self._database.close)
         self._database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_EXPRESSION_VALUE_BYTES)
@@ -100,13 +105,14 @@ class Expression:
             raise self._unknown(name)
         return word
 
-    def _check_stages(self) -> None:
-        """A misspelt stage would quietly match nothing, and so pass every gate."""
-        for listed in _STAGE_TEST.findall(self.text):
-            for stage in re.findall(r"'(\w*)'", listed):
-                if stage not in STAGES:
-                    hint = f" (did you mean '{PROFILES[stage]}'?)" if stage in PROFILES else _hint(stage, STAGES)
-                    raise self._mistake(f"there is no stage '{stage}'{hint}; the stages are {', '.join(STAGES)}")
+    def _check_choices(self, choices: Mapping[str, Sequence[str]]) -> None:
+        """A misspelt value would quietly match nothing, and so pass every gate."""
+        for column, listed in _COMPARED_WITH_TEXT.findall(self.text):
+            allowed = choices.get(column := column.lower())
+            for value in re.findall(r"'([^']*)'", listed):
+                if allowed and value not in allowed:
+                    hint = _hint(PROFILES.get(value, value), allowed)
+                    raise self._mistake(f"there is no {column} '{value}'{hint}; it is one of {', '.join(allowed)}")
 
     def _run(self, query: str, values: Mapping[str, Sequence[object]], length: int) -> list[Any]:
         database = self._database

@@ -162,8 +162,7 @@ def _column(name: str, field: bytes, lines: int) -> Column:
     if kind == TEXT:
         if field == bytes(len(field)):
             return columns.nulls(name, len(field) + 1)
-        texts, shared = field.decode().split("\0"), dict[str, str | None]({"": None})
-        return np.fromiter(map(shared.setdefault, texts, texts), TEXT, len(texts))
+        return columns.shared_texts(field.decode().split("\0"))
     if kind != HASH and len(field) not in (lines, 2 * lines, 4 * lines, 8 * lines):
         raise ValueError(f"{name} has the wrong width")
     return np.frombuffer(field, HASH if kind == HASH else f"i{len(field) // max(lines, 1) or 1}")

@@ -96,6 +96,12 @@ def text_column(texts: Sequence[str | None], slashes: bool = False) -> Column:
     return np.fromiter(texts, TEXT, len(texts))
 
 
+def shared_texts(texts: Sequence[str]) -> Column:
+    """Equal texts become one object, and empty ones null."""
+    shared: dict[str, str | None] = {"": None}
+    return np.fromiter(map(shared.setdefault, texts, texts), TEXT, len(texts))
+
+
 def to_values(column: Column) -> list[Any]:
     """Python's int, str or None for each row."""
     if column.dtype == HASH:

@@ -1,7 +1,9 @@
 """The columns that need a `Shader`: usage, bindings, lookup hashes, histograms, and bare bitcode's stage and model."""
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import compress
 
+from dxilkit.analysis.results import UNUSED
 from dxilkit.bindings import REGISTER_LETTERS, Resource
 from dxilkit.bulk import columns
 from dxilkit.bulk.sources.items import Found
@@ -38,19 +40,21 @@ def _store(table: Table, row: int, details: Details) -> None:
 
 
 def _usage(shader: Shader, names: list[str]) -> Details:
-    return shader.usage._asdict() if shader.usage else {}
+    """Not `shader.usage`, which turns damage into a warning: a query must not pass over such a shader in silence."""
+    return shader.analysis.shader.usage._asdict() if shader.analysis else {}
 
 
 def _bindings(shader: Shader, names: list[str]) -> Details:
-    resources = shader.bindings if names == ["binds"] else shader.resources
-    if resources is None:
-        return {}
-    details = {"binds": _registers(resources)}
-    if all(resource.access is not None for resource in resources):
-        for name, kinds in (("reads", {"read", "atomic"}), ("writes", {"write", "atomic"})):
-            details[name] = _registers(resource for resource in resources if kinds.intersection(resource.access or ()))
-        details["unused"] = _registers(resource for resource in resources if not resource.access)
-    return details
+    if names == ["binds"] or not (analysis := shader.analysis):
+        return {"binds": _registers(shader.bindings)}
+    resources, uses = analysis.program.resources, analysis.shader.resources
+    accesses = [uses.get((resource.class_, resource.id), UNUSED).access for resource in resources]
+    return {
+        "binds": _registers(resources),
+        "reads": _registers(compress(resources, ("read" in access or "atomic" in access for access in accesses))),
+        "writes": _registers(compress(resources, ("write" in access or "atomic" in access for access in accesses))),
+        "unused": _registers(compress(resources, (not access for access in accesses))),
+    }
 
 
 def _registers(resources: Iterable[Resource]) -> str:

@@ -67,12 +67,27 @@ def measure_files(files: Sequence[File], request: Request) -> Table:
     if request.member is not None:
         return measure_entries(list(enumerate(map(deferred, files))), names)
     paths = [file.path if not file.named or _is_regular(file.path) else "" for file in files]
-    arena, tables, done = bytearray(_ARENA_BYTES), list[Table](), 0
+    arena, done = bytearray(_ARENA_BYTES), 0
+    tables, tallies = list[Table](), list[tuple[Column, ...]]()
     while done < len(files):
         starts, sizes = counting.read_files(paths[done:], arena, LARGE_BYTES)
-        tables += _measure_arena(files, done, memoryview(arena), starts, sizes, names)
+        view = memoryview(arena)
+        spans = [view[start:end] for start, end in zip(starts.tolist(), (starts + sizes).tolist(), strict=True)]
+        rows, faults = counting.tally_spans(arena, starts, sizes)
+        lone = (rows["size"] == sizes) & (rows["major"] >= 0) & (not needs_python(names))
+        lone[list(faults)] = False
+        tallies.append((lone, rows.view(np.uint8), *_hashes(rows, spans, names)))
+        entries = (
+            (done + at, item)
+            for at in np.flatnonzero(~lone).tolist()
+            for item in _items(files[done + at], None if sizes[at] == counting.UNREAD else spans[at])
+        )
+        tables += (measure_entries(piece, names) for piece in pieces(entries))
         done += len(starts)
-    return in_file_order(tables)
+    lone, rows, *hashes = map(np.concatenate, zip(*tallies, strict=True))
+    table = _tallied(rows.view(counting.TALLY), hashes, names)
+    table.columns["file"] = np.arange(len(files))
+    return in_file_order([table.take(lone), *tables]) if tables else table
 
 
 def measure_entries(entries: Sequence[Entry], names: Sequence[str]) -> Table:
@@ -121,27 +136,6 @@ def _is_regular(path: str) -> bool:
     return path != STDIN and os.path.isfile(path)
 
 
-def _measure_arena(
-    files: Sequence[File], first: int, arena: memoryview, starts: Column, sizes: Column, names: Sequence[str]
-) -> Iterator[Table]:
-    rows, faults = counting.tally_spans(arena, starts, sizes)
-    lone = (rows["size"] == sizes) & (rows["major"] >= 0) & (not needs_python(names))
-    lone[list(faults)] = False
-    spans = [arena[start:end] for start, end in zip(starts.tolist(), (starts + sizes).tolist(), strict=True)]
-    others = np.flatnonzero(~lone).tolist()
-    if len(others) < len(spans):
-        kept = np.flatnonzero(lone)
-        table = _tallied(rows[kept] if others else rows, [spans[at] for at in kept.tolist()], names)
-        table.columns["file"] = kept + first
-        yield table
-    entries = (
-        (first + at, item)
-        for at in others
-        for item in _items(files[first + at], None if sizes[at] == counting.UNREAD else spans[at])
-    )
-    yield from (measure_entries(piece, names) for piece in pieces(entries))
-
-
 def _items(file: File, data: memoryview | None) -> Iterable[Item | int]:
     from dxilkit.bulk.sources.reading import read_buffer
 
@@ -158,7 +152,7 @@ def _members(file: File, items: Iterable[Item], member: str | int) -> Iterator[I
         yield item
 
 
-def _tallied(rows: NDArray[Any], buffers: Sequence[counting.Buffer], names: Sequence[str]) -> Table:
+def _tallied(rows: NDArray[Any], hashes: Sequence[Column], names: Sequence[str]) -> Table:
     found = dict(zip(COUNTER_NAMES, counting.counter_matrix(rows).T.copy(), strict=True))
     found |= {
         "outcome": np.where(rows["format"] == 0, CODELESS, ROW).astype(np.int8),
@@ -167,19 +161,16 @@ def _tallied(rows: NDArray[Any], buffers: Sequence[counting.Buffer], names: Sequ
         "format": _FORMATS[rows["format"]],
         "stage": _STAGES[np.minimum(rows["stage"], len(STAGES))],
         "model": _models()[np.where(rows["major"] < 0, -1, rows["major"] * 16 + rows["minor"])],
-        "hash": _hashes(buffers),
     }
+    found |= zip(("hash", "code_hash"), hashes, strict=False)
     found |= {name: rows[name].copy() for name in ("debug_bytes", "reflection_bytes") if name in names}
-    if "code_hash" in names:
-        spans = zip(buffers, rows["code_start"].tolist(), rows["code_size"].tolist(), strict=True)
-        found["code_hash"] = _hashes([buffer[start : start + size] for buffer, start, size in spans])
     return Table(found | {name: columns.nulls(name, len(rows)) for name in names if name not in found})
 
 
 def _measure_found(found: Sequence[Found], names: Sequence[str]) -> Table:
     origins, buffers = zip(*found, strict=True)
     rows, faults = counting.tally(buffers)
-    table = _tallied(rows, buffers, names)
+    table = _tallied(rows, _hashes(rows, buffers, names), names)
     table.columns["size"] = np.fromiter(map(len, buffers), np.int64)
     table.columns |= _places(origins)
     for at, fault in faults.items():
@@ -221,8 +212,13 @@ def _places(origins: Sequence[Origin]) -> dict[str, Column]:
     return {"member": columns.text_column(members, slashes=True), "offset": np.array(offsets, np.int64)}
 
 
-def _hashes(buffers: Iterable[counting.Buffer]) -> Column:
-    return np.frombuffer(bytearray(b"".join(map(xxh3_64_digest, buffers)).hex(), "ascii"), HASH)
+def _hashes(rows: NDArray[Any], buffers: Sequence[counting.Buffer], names: Sequence[str]) -> list[Column]:
+    """`hash`, and `code_hash` if it is wanted."""
+    hashed = [buffers]
+    if "code_hash" in names:
+        spans = zip(buffers, rows["code_start"].tolist(), rows["code_size"].tolist(), strict=True)
+        hashed.append([buffer[start : start + size] for buffer, start, size in spans])
+    return [np.frombuffer(bytearray(b"".join(map(xxh3_64_digest, each)).hex(), "ascii"), HASH) for each in hashed]
 
 
 @cache

@@ -21,6 +21,8 @@ _LARGEST = 1 << 53  # past this, JSON readers and spreadsheets round
 _WHOLE_NUMBER = re.compile(r"([0-9]{1,16})(?:[.,]00?)?")
 _HASH = re.compile(r"[0-9a-fA-F]{16}")
 _MODEL = re.compile(r"([0-9]{1,2})(?:[.,]([0-9]|[1-9][0-9]|00))?")
+_HEX = b"0123456789abcdef"
+_PLAIN = ("path", "name", "member", "hash", "code_hash")
 _SMALL_NUMBERS = 1 << 13
 AS_TEXT = "if a spreadsheet changed it, import the column as text, or use the file that dxilkit wrote"
 
@@ -53,6 +55,8 @@ def column_of(name: str, chunk: Chunk) -> Column:
         if cells.dtype == NUMBER == columns.kind(name) and cells.min() >= 0 and cells.max() < _LARGEST:
             return columns.narrowed(cells)
         cells = cells.tolist()
+    if name in _PLAIN and (column := _plain_column(name, cells)) is not None:
+        return column
     parse = _PARSERS.get(name) or {NUMBER: _number, columns.HASH: _hash}.get(columns.kind(name), _text)
     try:
         parsed = {cell: parse(cell) for cell in set(cells)}
@@ -91,6 +95,20 @@ def numerals(column: Column, null: str) -> list[str]:
 @cache
 def _small_numerals(null: str) -> Column:
     return np.array([*map(str, range(_SMALL_NUMBERS)), null], object)
+
+
+def _plain_column(name: str, cells: Sequence[Any]) -> Column | None:
+    """A short cut for the columns whose cells mostly differ, if none of them needs a change."""
+    try:
+        joined = "".join(cells)
+    except TypeError:
+        return None
+    if columns.kind(name) == columns.HASH:
+        plain = set(map(len, cells)) == {16} and joined.isascii() and not joined.encode().translate(None, _HEX)
+        return np.frombuffer(joined.encode(), columns.HASH) if plain else None
+    if not all(cells) or not joined.isprintable() or (name != "path" and "\\" in joined):
+        return None
+    return columns.shared_texts(cells)
 
 
 def _first_mistake(name: str, cells: Sequence[Any], parse: Callable[[Any], object], chunk: Chunk) -> Malformed:

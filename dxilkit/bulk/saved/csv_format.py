@@ -91,7 +91,7 @@ def _find_header(lines: Iterator[str]) -> tuple[list[str], str, int]:
 def _whole_records(lines: Iterator[str]) -> list[str]:
     """The next lines, never ending inside a quoted cell."""
     block = list(islice(lines, _CHUNK_LINES))
-    quotes = "".join(block).count('"')
+    quotes = text.count('"') if '"' in (text := "".join(block)) else 0
     while quotes % 2 and len(block) < 2 * _CHUNK_LINES and (line := next(lines, "")):
         block.append(line)
         quotes += line.count('"')
@@ -102,7 +102,7 @@ def _read_plain(block: list[str], layout: list[str | None], delimiter: str, firs
     """The quick way, for lines of one row each with no empty or odd number."""
     types = [(name or f"_{at}", columns.TEXT if name else "U1") for at, name in enumerate(layout)]
     types = [(name, NUMBER if name in layout and columns.kind(name) == NUMBER else kind) for name, kind in types]
-    if not block[0].strip() or "".join(block).count('"') % 2:
+    if not block[0].strip() or block[-1].count('"') % 2:  # loadtxt takes a quote that is never closed
         return None
     try:
         rows = np.loadtxt(block, types, comments=None, delimiter=delimiter, quotechar='"', ndmin=1)

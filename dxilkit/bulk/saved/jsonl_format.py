@@ -6,15 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from json.encoder import encode_basestring_ascii
 from typing import Any
 
-import numpy as np
-
 from dxilkit.bulk.columns import Column, to_values
 from dxilkit.bulk.saved import cells, limits
 from dxilkit.bulk.saved.cells import Cells, Chunk, Malformed
+from dxilkit.bulk.saved.jsonl_cutting import cut_columns
 from dxilkit.bulk.table import Table
 
-_BLOCK = 1 << 20
-_WIDEST_CUT = 1024  # cutting pads every cell of a column to the widest
+_BLOCK = 2 << 20
 
 
 def text_of(names: Sequence[str], batches: Iterable[Table]) -> Iterator[str]:
@@ -42,7 +40,7 @@ def read(path: str, names: Sequence[str]) -> Iterator[Chunk]:
         name: key for name, key in zip(cells.known_names(headings), headings, strict=True) if name and name in names
     }
     for block, first in _blocks(path):
-        if chunk := _read_plain(block.encode(), headings, keys, first) or _read_any(block, keys, first):
+        if chunk := _read_plain(block, headings, keys, first) or _read_any(block, keys, first):
             yield chunk
 
 
@@ -87,44 +85,7 @@ def _read_any(block: str, keys: dict[str, str], first: int) -> Chunk | None:
     return Chunk(found, lambda position: f"line {list(rows)[position]}") if rows else None
 
 
-def _read_plain(block: bytes, headings: list[str], keys: dict[str, str], first: int) -> Chunk | None:
-    """The quick way, for lines laid out just as `text_of` does: cut out each column, and parse only that."""
-    spans = _value_spans(block, [key.encode() for key in _keys(headings)])
-    if spans is None:
-        return None
-    padded, found = block + bytes(_WIDEST_CUT + 1), {}
-    for name, key in keys.items():
-        starts, sizes = (array[:, headings.index(key)] for array in spans)
-        cut = _gather(padded, starts, int(sizes.max()) + 1)
-        cut *= np.arange(cut.shape[1]) < sizes[:, None]
-        cut[:-1, -1] = ord(",")
-        try:
-            found[name] = cells.json_cells(cut.tobytes().translate(None, b"\0"))
-        except (ValueError, RecursionError):
-            return None
-        if len(found[name]) != len(starts):
-            return None
-    return Chunk(found, lambda position: f"line {first + position}")
-
-
-def _value_spans(block: bytes, keys: list[bytes]) -> tuple[Column, Column] | None:
-    """The start and size of each value, by line and column, if every line has just these keys."""
-    text = np.frombuffer(block, np.uint8)
-    starts: Column = np.flatnonzero((text[:-1] == ord('"')) & (text[1:] == ord(":"))) + 2
-    line_ends = np.flatnonzero(text == ord("\n"))
-    if len(starts) != len(line_ends) * len(keys) or not block.endswith(b"\n") or b"\0" in block or not keys:
-        return None
-    starts = starts.reshape(-1, len(keys))
-    key_starts = starts - [len(key) for key in keys]
-    sizes = np.column_stack([key_starts[:, 1:], line_ends - 1]) - starts
-    framed = (key_starts[:, 0] == [0, *line_ends[:-1] + 1]).all() and (text[line_ends - 1] == ord("}")).all()
-    if not framed or sizes.min() < 1 or sizes.max() > _WIDEST_CUT:
-        return None
-    same = (_gather(block, at, len(key)).tobytes() == key * len(at) for key, at in zip(keys, key_starts.T, strict=True))
-    return (starts, sizes) if all(same) else None
-
-
-def _gather(block: bytes, starts: Column, width: int) -> Column:
-    """A row of `width` bytes from each start."""
-    windows: Column = np.ndarray(len(block) - width + 1, f"V{width}", block, strides=(1,))
-    return windows[starts].view(np.uint8).reshape(-1, width)
+def _read_plain(block: str, headings: list[str], keys: dict[str, str], first: int) -> Chunk | None:
+    wanted = {name: headings.index(key) for name, key in keys.items()}
+    found = cut_columns(block.encode(), [key.encode() for key in _keys(headings)], wanted)
+    return Chunk(found, lambda position: f"line {first + position}") if found else None

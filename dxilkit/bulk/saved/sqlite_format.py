@@ -12,6 +12,9 @@ from dxilkit.bulk.table import Table
 
 _APPLICATION_ID = int.from_bytes(b"dxkt")
 _CHUNK_ROWS = 4096
+_LAST_ROWID = (1 << 63) - 1
+_NEXT_CHUNK = f"SELECT (SELECT rowid FROM shaders WHERE rowid >= ? ORDER BY rowid LIMIT 1 OFFSET {_CHUNK_ROWS})"
+_IN_CHUNK = "FROM shaders WHERE rowid BETWEEN ? AND ?"
 
 
 def write(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
@@ -20,21 +23,18 @@ def write(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
             # The file is a draft until it is whole, so there is nothing for a journal to save.
             database.executescript(
                 f"PRAGMA journal_mode = OFF; PRAGMA application_id = {_APPLICATION_ID};"
-                f"PRAGMA user_version = {columns.SCHEMA}; CREATE TABLE shaders ({declarations(names)})"
+                f"PRAGMA user_version = {columns.SCHEMA}; CREATE TABLE shaders ({_declarations(names)})"
             )
             for batch in batches:
-                insert(database, map(batch.values, names), len(names))
+                rows = zip(*map(batch.values, names), strict=True)
+                database.executemany(f"INSERT INTO shaders VALUES ({','.join('?' * len(names))})", rows)
             database.commit()
     except sqlite3.Error as error:
         raise OSError(str(error)) from error
 
 
-def declarations(names: Iterable[str]) -> str:
+def _declarations(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}` {'INTEGER' if columns.kind(name) == columns.NUMBER else 'TEXT'}" for name in names)
-
-
-def insert(database: sqlite3.Connection, values: Iterable[list[object]], width: int) -> None:
-    database.executemany(f"INSERT INTO shaders VALUES ({','.join('?' * width)})", zip(*values, strict=True))
 
 
 def header(path: str) -> list[str]:
@@ -49,17 +49,16 @@ def read(path: str, names: Sequence[str]) -> Iterator[Chunk]:
     # An array for each column is several times quicker than a Python object for each cell.
     arrays = ", ".join(f"json_group_array(`{name}`)" for name in names)
     with _opened(path) as database:
-        rowids = database.execute("SELECT rowid FROM shaders ORDER BY rowid")
-        done = 0
-        while some := rowids.fetchmany(_CHUNK_ROWS):
-            found = database.execute(f"SELECT {arrays} FROM shaders WHERE rowid BETWEEN ? AND ?", some[0] + some[-1])
-            chunk = dict(
-                zip(names, (cells.json_cells(array[1:-1].encode()) for array in found.fetchone()), strict=True)
-            )
-            if len(chunk[names[0]]) != len(some):
+        done, (first,) = 0, database.execute("SELECT min(rowid) FROM shaders").fetchone()
+        while first is not None:
+            (following,) = database.execute(_NEXT_CHUNK, [first]).fetchone()
+            span = (first, _LAST_ROWID if following is None else following - 1)
+            count, *found = database.execute(f"SELECT count(*), {arrays} {_IN_CHUNK}", span).fetchone()
+            if not count or (following is not None and (count != _CHUNK_ROWS or following <= first)):
                 raise Malformed("the database is damaged: its rows are out of order")
+            chunk = {name: cells.json_cells(array[1:-1].encode()) for name, array in zip(names, found, strict=True)}
             yield Chunk(chunk, cells.rows_after(done))
-            done += len(some)
+            done, first = done + count, following
 
 
 @contextmanager
