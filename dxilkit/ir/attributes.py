@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
+from dxilkit.ir import limits
 from dxilkit.ir.codes import AttributeCode, BlockId
 from dxilkit.text import decode, encode
 
@@ -49,10 +50,6 @@ class Attributes(NamedTuple):
     def result(self) -> tuple[Attribute, ...]:
         return self.places.get(RESULT, ())
 
-    @property
-    def parameters(self) -> dict[int, tuple[Attribute, ...]]:
-        return {place: group for place, group in self.places.items() if place not in (RESULT, FUNCTION)}
-
     def parameter(self, position: int) -> tuple[Attribute, ...]:
         return self.places.get(position + 1, ())
 
@@ -61,7 +58,10 @@ def read_attribute_lists(module: "Module") -> list[Attributes]:
     groups = {}
     for record in module.select(BlockId.ATTRIBUTE_GROUPS, AttributeCode.GROUP):
         number, place, *words = module.record(record, at_least=2)
-        groups[number] = place & FUNCTION, tuple(sorted(set(_group(module, record, iter(words))), key=_order))
+        group = set(_group(module, record, iter(words)))
+        if len(group) > limits.MAX_ATTRIBUTES:
+            raise module.limit_error(f"a group has more than {limits.MAX_ATTRIBUTES} attributes", record)
+        groups[number] = place & FUNCTION, tuple(sorted(group, key=_order))
     if old := module.select(BlockId.ATTRIBUTES, AttributeCode.OLD_LIST):
         raise module.error("attributes are in an encoding from before LLVM 3.3", old[0])
     lists = map(module.record, module.select(BlockId.ATTRIBUTES, AttributeCode.LIST))

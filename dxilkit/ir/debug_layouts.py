@@ -57,6 +57,7 @@ _LAYOUTS = {
 class Layout(NamedTuple):
     kind: str
     fields: tuple[tuple[str, str], ...]  # each one's mark and name
+    rest: str | None
     operands: tuple[str, ...]
     strings: frozenset[str]
 
@@ -65,6 +66,8 @@ class Layout(NamedTuple):
 def layout(code: int) -> Layout | None:
     if code not in _LAYOUTS:
         return None
-    kind, fields, operands = _LAYOUTS[code]
-    marked = tuple(("", field) if field[0].isalpha() else (field[0], field[1:]) for field in fields.split())
-    return Layout(kind, marked, tuple(operands.split()), frozenset(name for mark, name in marked if mark == "$"))
+    kind, spelled, operands = _LAYOUTS[code]
+    fixed, _, rest = spelled.partition("*")
+    fields = tuple(("", field) if field[0].isalpha() else (field[0], field[1:]) for field in fixed.split())
+    strings = frozenset(name for mark, name in fields if mark == "$")
+    return Layout(kind, fields, rest or None, tuple(operands.split()), strings)

@@ -1,5 +1,7 @@
 """Caps on what the IR builds from a module's unchecked operands."""
 
+# In one group. DXC writes about a dozen on a library function.
+MAX_ATTRIBUTES = 256
 # A constant array nests as deep as its type, and an expression two or three deep.
 MAX_CONSTANT_DEPTH = 100
 # Scalars in one constant, counting a shared part each time. Large lookup tables have tens of thousands.

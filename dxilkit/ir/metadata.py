@@ -1,8 +1,10 @@
 """Metadata: as a graph of nodes, and as plain Python data."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from dxilkit import _core
 from dxilkit.ir import limits
 from dxilkit.ir.codes import MetadataCode
 from dxilkit.ir.debug_layouts import Layout, layout
@@ -14,7 +16,6 @@ if TYPE_CHECKING:
 
 Metadata: TypeAlias = "str | Value | Node"
 _TUPLES = (MetadataCode.NODE, MetadataCode.DISTINCT_NODE)
-_UNREAD = object()
 
 
 class Node:
@@ -28,16 +29,23 @@ class Node:
         return self.module.record_columns.code[self._record] == MetadataCode.DISTINCT_NODE
 
     @cached_property
+    def operand_rows(self) -> list[int]:
+        """In the metadata table, with NONE for null."""
+        return self._rows(self.module.record(self._record))
+
+    @cached_property
     def operands(self) -> "tuple[Metadata | None, ...]":
-        return tuple(map(self._optional, self.module.record(self._record)))
+        return tuple([None if row == NONE else self.module.metadata(row) for row in self.operand_rows])
 
     @property
     def data(self) -> Any:
         """The node as nested tuples: see `Module.data`."""
-        return Unpacker(self.module).item(self.row, 0)
+        return unpack(self.module, [self.row])[0]
 
-    def _optional(self, number: int) -> "Metadata | None":
-        return self.module.metadata(self.module.metadata_row(number - 1, self._record)) if number else None
+    def _rows(self, words: list[int]) -> list[int]:
+        """A record holds each operand's number plus one."""
+        shared, local = self.module.tables.module_metadata, self.module.metadata_row
+        return [word - 1 if word <= shared else local(word - 1, self._record) for word in words]
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.row}>"
@@ -56,25 +64,32 @@ class DebugNode(Node):
 
     @cached_property
     def fields(self) -> dict[str, Any]:
-        marks = self.layout.fields
-        has_optional_end = marks[-1][0] == "*" or self.kind == "DICompileUnit"
-        words = self.module.record(self._record, at_least=len(marks) + 1 - has_optional_end)[1:]
-        if self.kind == "DILocation":
-            words[2] += 1  # its scope alone cannot be null, and so is not stored plus one
-        pairs = zip(marks, [*words, 0], strict=False)
-        fields: dict[str, Any] = {name: self._read(mark, word) for (mark, name), word in pairs}
-        if marks[-1][0] == "*":
-            rest = words[len(marks) - 1 :]
-            fields[marks[-1][1]] = tuple(rest if self.kind == "DIExpression" else map(self._optional, rest))
+        fields = {name: self._read(mark, self._words[name]) for mark, name in self.layout.fields}
+        if self.layout.rest:
+            is_numbers = self.kind == "DIExpression"
+            fields[self.layout.rest] = tuple(self._rest if is_numbers else self.operands[len(self.layout.operands) :])
         return fields
 
     @cached_property
-    def operands(self) -> "tuple[Metadata | None, ...]":
-        return (*(self.fields[name] for name in self.layout.operands), *self.fields.get("operands", ()))
+    def operand_rows(self) -> list[int]:
+        rest = self._rest if self.layout.rest == "operands" else []
+        return self._rows([self._words[name] for name in self.layout.operands] + rest)
 
-    def _read(self, mark: str, word: int) -> "int | Metadata | None":
+    @cached_property
+    def _words(self) -> dict[str, int]:
+        has_optional_end = self.kind == "DICompileUnit"
+        words = self.module.record(self._record, at_least=1 + len(self.layout.fields) - has_optional_end)
+        if self.kind == "DILocation":
+            words[3] += 1  # its scope alone cannot be null, and so is not stored plus one
+        return {name: word for (_, name), word in zip(self.layout.fields, [*words[1:], 0], strict=False)}
+
+    @property
+    def _rest(self) -> list[int]:
+        return self.module.record(self._record)[1 + len(self.layout.fields) :]
+
+    def _read(self, mark: str, word: int) -> Any:
         if mark in ("^", "$"):
-            item = self._optional(word)
+            item = self.module.metadata(self._rows([word])[0]) if word else None
             if mark == "$" and not isinstance(item, str | None):
                 raise self.module.error(f"a name in a {self.kind} is not a string", self._record)
             return item
@@ -96,7 +111,7 @@ def read_metadata(module: "Module", row: int) -> Metadata:
     if code == MetadataCode.STRING:
         return module.text(record)
     if code == MetadataCode.VALUE:
-        return module.value(_wrapped_row(module, record))
+        return module.value(wrapped_row(module, record))
     if code in _TUPLES:
         return Node(module, row, record)
     if known := layout(code):
@@ -104,47 +119,25 @@ def read_metadata(module: "Module", row: int) -> Metadata:
     raise module.error(f"metadata of code {code} is not from LLVM 3.7", record)
 
 
-class Unpacker:
-    """Turns nodes into nested tuples straight from the tables. Reflection spends most of its time here."""
+def unpack(module: "Module", rows: Sequence[int]) -> tuple[Any, ...]:
+    """These nodes as nested tuples. Reflection reads little else, so the walk is native."""
 
-    def __init__(self, module: "Module") -> None:
-        self._module = module
-        self._records, self._codes = module.metadata_records, module.record_columns.code
-        self._leaves: dict[int, Any] = {0: None}  # by operand: the module's metadata number plus one
-        self._room = limits.MAX_METADATA_ITEMS
+    def view(row: int) -> object:
+        item = module.metadata(row)
+        return item.real if isinstance(item, Value) and item.real is not None else item
 
-    def item(self, row: int, depth: int) -> Any:
-        module, record = self._module, self._records[row]
-        code = self._codes[record]
-        if code in _TUPLES:
-            return self._tuple(record, depth + 1)
-        if code == MetadataCode.VALUE and module.value_columns.is_integer[value := _wrapped_row(module, record)]:
-            leaf: object = module.value_columns.bits[value]
-        else:
-            leaf = module.metadata(row)
-            if isinstance(leaf, Value) and leaf.real is not None:
-                leaf = leaf.real
-        if row < module.tables.module_metadata:
-            self._leaves[row + 1] = leaf
-        return leaf
-
-    def _tuple(self, record: int, depth: int) -> tuple[Any, ...]:
-        module, known = self._module, self._leaves.get
-        numbers = module.record(record)
-        self._room -= len(numbers)
-        if depth > limits.MAX_METADATA_DEPTH:
-            reason = f"metadata contains itself, or nests more than {limits.MAX_METADATA_DEPTH} deep"
-            raise module.limit_error(reason, record)
-        if self._room < 0:
-            raise module.limit_error(f"metadata unpacks to more than {limits.MAX_METADATA_ITEMS} items", record)
-        items = []
-        for number in numbers:
-            item = known(number, _UNREAD)
-            items.append(self.item(module.metadata_row(number - 1, record), depth) if item is _UNREAD else item)
-        return tuple(items)
+    depth, items = limits.MAX_METADATA_DEPTH, limits.MAX_METADATA_ITEMS
+    try:
+        return _core.unpack_metadata(module.tables, rows, view, depth, items)
+    except LookupError as fault:
+        cause, record = fault.args
+    if cause == "depth":
+        raise module.limit_error(f"metadata contains itself, or nests more than {depth} deep", record)
+    if cause == "items":
+        raise module.limit_error(f"metadata unpacks to more than {items:,} items", record)
+    raise module.error("a metadata node refers to an item that the module lacks", record)
 
 
-def _wrapped_row(module: "Module", record: int) -> int:
-    number = module.record(record, 2)[1]
-    is_local = module.record_columns.body[record] != NONE
-    return module.value_row(number, record) if is_local else module.constant_row(number, record)
+def wrapped_row(module: "Module", record: int) -> int:
+    """The value in a record of metadata that wraps one."""
+    return module.value_row(module.record(record, 2)[1], record)

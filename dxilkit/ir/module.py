@@ -13,10 +13,11 @@ from dxilkit.ir.attributes import Attributes, read_attribute_lists
 from dxilkit.ir.codes import BlockId, MetadataCode, ModuleCode
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.functions import Argument, Function, Instruction, MetadataArgument
-from dxilkit.ir.metadata import Location, Metadata, Node, Unpacker, read_metadata
+from dxilkit.ir.metadata import Location, Metadata, Node, read_metadata, unpack
 from dxilkit.ir.records import Records
+from dxilkit.ir.spelling import Budget
 from dxilkit.ir.tables import NONE, ValueKind
-from dxilkit.ir.types import Type
+from dxilkit.ir.types import Type, spell_types
 from dxilkit.ir.values import Alias, Comdat, Value, Variable
 
 _VIEWS: dict[int, type[Value]] = {
@@ -77,8 +78,7 @@ class Module(Records):
 
         Other values, and debug information nodes, stay as their views.
         """
-        unpacker = Unpacker(self)
-        return tuple([unpacker.item(node.row, 0) for node in self._named_nodes(name)])
+        return unpack(self, [node.row for node in self._named_nodes(name)])
 
     @cached_property
     def named_metadata(self) -> dict[str, tuple[Node, ...]]:
@@ -161,6 +161,10 @@ class Module(Records):
         if kind not in self._types_by_kind:
             raise self.error(f"the module uses the {kind} type but does not list it")
         return self._types_by_kind[kind]
+
+    @cached_property
+    def type_texts(self) -> list[str]:
+        return spell_types(self, {}, Budget(self))
 
     @cached_property
     def body_rows(self) -> dict[int, int]:

@@ -40,6 +40,7 @@ class Records:
         self.record_columns, self.type_columns = Columns(decoded.records), Columns(decoded.types)
         self.value_columns, self.body_columns = Columns(decoded.values), Columns(decoded.bodies)
         self.instruction_columns = Columns(decoded.instructions)
+        self._codes = decoded.records["code"]
         self._starts, self._counts = self.record_columns.start, self.record_columns.count
 
     def error(self, reason: str, record: int | None = None) -> FormatError:
@@ -67,9 +68,9 @@ class Records:
         first, count = 0, self._module_records
         if body != NONE:
             first, count = self.body_columns.first_record[body], self.body_columns.record_count[body]
-        records = self.tables.records[first : first + count]
-        rows: list[int] = (((records["code"] == code) & (records["block"] == block)).nonzero()[0] + first).tolist()
-        return rows
+        rows = (self._codes[first : first + count] == code).nonzero()[0].tolist()
+        blocks = self.record_columns.block
+        return [first + row for row in rows if blocks[first + row] == block]
 
     def value_row(self, number: int, record: int) -> int:
         """The row of the value that a record names."""
@@ -99,6 +100,17 @@ class Records:
         if number > len(items):
             raise self.error(f"{what} {number} is named, but there are only {len(items)}")
         return items[number - 1] if number else None
+
+    @cached_property
+    def type_parts(self) -> list[list[int]]:
+        """For each type, the rows of its element (if it has one) and its members."""
+        columns, members = self.type_columns, self.tables.members.tolist()
+        rows = zip(columns.element, columns.first_member, columns.member_count, strict=True)
+        return [[element] * (element != NONE) + members[first : first + count] for element, first, count in rows]
+
+    @property
+    def constant_rows(self) -> NDArray[np.intp]:
+        return (self.tables.values["kind"] == ValueKind.CONSTANT.value).nonzero()[0]
 
     def user_rows(self, value: int) -> list[int]:
         """The instructions that have this value as an operand, each once and in order."""

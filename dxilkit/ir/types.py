@@ -18,6 +18,7 @@ _KINDS = {
     TypeCode.POINTER: "pointer", TypeCode.ARRAY: "array", TypeCode.VECTOR: "vector", TypeCode.FUNCTION: "function",
     TypeCode.OPAQUE: "struct", TypeCode.STRUCT_ANON: "struct", TypeCode.STRUCT_NAMED: "struct",
 }  # fmt: skip
+IDENTIFIED = (TypeCode.STRUCT_NAMED, TypeCode.OPAQUE)
 FLOAT_BITS = {"half": 16, "float": 32, "double": 64, "x86_fp80": 80, "fp128": 128, "ppc_fp128": 128}
 
 
@@ -48,8 +49,9 @@ class Type:
         """A struct's fields, or a function's parameters."""
         columns = self.module.type_columns
         first = columns.first_member[self.row]
-        rows = self.module.tables.members[first : first + columns.member_count[self.row]]
-        return tuple(map(self.module.type, rows.tolist()))
+        return tuple(
+            map(self.module.type, self.module.tables.members.data[first : first + columns.member_count[self.row]])
+        )
 
     @cached_property
     def name(self) -> str | None:
@@ -58,7 +60,7 @@ class Type:
     @property
     def is_identified(self) -> bool:
         """A struct that is known by its name or number, not by its fields."""
-        return self._code in (TypeCode.STRUCT_NAMED, TypeCode.OPAQUE)
+        return self._code in IDENTIFIED
 
     @property
     def is_opaque(self) -> bool:
@@ -91,48 +93,44 @@ class Type:
         return tuple(offsets)
 
     def __str__(self) -> str:
-        return TypeTexts({}, Budget(self.module)).text(self)
+        return self.module.type_texts[self.row]
 
     def __repr__(self) -> str:
         return f"<Type {self}>"
 
 
-class TypeTexts:
-    """Spells each type once. `names` renames identified structs; one with no name at all goes by its row."""
+def spell_types(module: "Module", names: Mapping[int, str | int], budget: Budget) -> list[str]:
+    """Each type's text. `names` renames identified structs by row; one with no name at all goes by its row."""
+    columns = module.type_columns
+    texts = [""] * len(module.tables.types)
+    for row, code in enumerate(columns.kind):
+        if code in IDENTIFIED:
+            name = names[row] if row in names else module.name(columns.name[row], 0) or row
+            texts[row] = f"%{identifier(name) if isinstance(name, str) else name}"
+    # Any other type comes after its parts.
+    for row, (code, parts) in enumerate(zip(columns.kind, module.type_parts, strict=True)):
+        if code not in IDENTIFIED:
+            spelled = [texts[part] for part in parts]
+            budget.reserve(sum(map(len, spelled)))
+            texts[row] = _spell(_KINDS[code], spelled, columns.length[row], bool(columns.flag[row]))
+    return texts
 
-    def __init__(self, names: Mapping[Type, str], budget: Budget) -> None:
-        self._budget = budget
-        self._texts = {struct: f"%{name}" for struct, name in names.items()}
 
-    def text(self, type_: Type) -> str:
-        if type_ not in self._texts:
-            self._texts[type_] = self._budget.spend(self._spell(type_))
-        return self._texts[type_]
-
-    def fields(self, struct: Type) -> str:
-        return "opaque" if struct.is_opaque else braced(self._members(struct), struct.is_packed)
-
-    def _spell(self, type_: Type) -> str:
-        if type_.is_identified:
-            return f"%{identifier(type_.name) if type_.name else type_.row}"
-        element = self.text(type_.element) if type_.element else ""
-        match type_.kind:
-            case "integer":
-                return f"i{type_.bits}"
-            case "pointer":
-                return f"{element} addrspace({type_.address_space})*" if type_.address_space else f"{element}*"
-            case "array":
-                return f"[{type_.length} x {element}]"
-            case "vector":
-                return f"<{type_.length} x {element}>"
-            case "function":
-                return f"{element} ({self._members(type_)})"
-            case "struct":
-                return self.fields(type_)
-        return type_.kind
-
-    def _members(self, type_: Type) -> str:
-        return self._budget.join([*map(self.text, type_.members), *["..."] * type_.is_variadic])
+def _spell(kind: str, parts: list[str], number: int, flag: bool) -> str:
+    match kind:
+        case "pointer":
+            return f"{parts[0]} addrspace({number})*" if number else f"{parts[0]}*"
+        case "function":
+            return f"{parts[0]} ({', '.join(parts[1:] + ['...'] * flag)})"
+        case "integer":
+            return f"i{number}"
+        case "array":
+            return f"[{number} x {parts[0]}]"
+        case "vector":
+            return f"<{number} x {parts[0]}>"
+        case "struct":
+            return braced(", ".join(parts), flag)
+    return kind
 
 
 def braced(fields: str, is_packed: bool) -> str:

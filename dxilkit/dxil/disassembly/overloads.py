@@ -63,9 +63,10 @@ def tidy_operation_names(loaded: Loaded) -> None:
 def _operation_functions(loaded: Loaded) -> list[tuple[Function, Operation]]:
     """Each function that is called with a known opcode, and the operation of its last call."""
     tables, known = loaded.module.tables, operations("dxil")
-    calls = tables.instructions[tables.instructions["operation"] != NONE]
-    callees = tables.operands[calls["first_operand"] + calls["operand_count"] - 1]
-    last = dict(zip(callees.tolist(), (calls["operation"] & UNSET).tolist(), strict=True))
+    table = tables.instructions
+    calls = (table["operation"] != NONE).nonzero()
+    callees = tables.operands[table["first_operand"][calls] + table["operand_count"][calls] - 1]
+    last = dict(zip(callees.tolist(), (table["operation"][calls] & UNSET).tolist(), strict=True))
     found = [(function, known.get(last.get(function.row, NONE))) for function in loaded.functions]
     # Linear algebra operations have several overloads each, and only compilers that name them well.
     return [(function, op) for function, op in found if op and not op.family.startswith("LinAlg")]

@@ -25,21 +25,22 @@ class BodyTexts:
         values.typed += [""] * len(loaded.module.tables.metadata)
         self._instructions = InstructionTexts(loaded.module, values, groups, budget)
 
-    def lines(self, function: Function, comments: Sequence[str]) -> Iterator[str]:
+    def lines(self, function: Function, comments: Sequence[str]) -> list[str]:
         """`comments` has one for each instruction of the module, or none."""
         rows, labels = function.instruction_rows, self._values.labels[function]
         endings = list(comments[rows.start : rows.stop]) or [""] * len(rows)
         for row, attached in self._number_metadata(function):
             endings[row - rows.start] = self._budget.spend(attached + endings[row - rows.start])
         lines = self._instructions.lines(function, endings)
-        shuffles = _use_list_shuffles(function)
+        shuffles, body = _use_list_shuffles(function), []
         for block in function.blocks:
-            yield from self._heading(block, labels, shuffles.get(block.index, []))
+            body += self._heading(block, labels, shuffles.get(block.index, []))
             own = block.instruction_rows
             if self._dropped:
-                yield from [lines[row - rows.start] for row in own if row not in self._dropped]
+                body += [lines[row - rows.start] for row in own if row not in self._dropped]
             else:
-                yield from lines[own.start - rows.start : own.stop - rows.start]
+                body += lines[own.start - rows.start : own.stop - rows.start]
+        return body
 
     def _number_metadata(self, function: Function) -> Iterator[tuple[int, str]]:
         """Spell metadata arguments and give each instruction's attachments, in the order that numbers their nodes."""
@@ -54,10 +55,9 @@ class BodyTexts:
             if row in self._dropped:
                 continue
             for operand in arguments.get(row, ()):
-                text = metadata.operand(module.metadata(~operand))
-                self._values.typed[operand] = self._budget.spend(f"metadata {text}")
+                self._values.typed[operand] = self._budget.spend(f"metadata {metadata.reference(~operand)}")
             location = module.location(locations[row]) if located else None
-            text = f", !dbg {metadata.operand(location)}" if location else ""
+            text = f", !dbg {metadata.location(location)}" if location else ""
             if row in attachments:
                 text += metadata.attachments(self._loaded.in_order(attachments[row]), ", ")
             yield row, text

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import lru_cache
 
+from dxilkit.ir.attributes import FUNCTION
 from dxilkit.ir.codes import BINARY, CASTS, FLOAT_BINARY, OPCODE_NAMES, PREDICATES, flag_names
 from dxilkit.ir.functions import Function
 from dxilkit.ir.module import Module
 from dxilkit.ir.printer.attributes import AttributeGroups, spaced
-from dxilkit.ir.printer.values import ValueTexts, pointee
+from dxilkit.ir.printer.values import ValueTexts, lengths, pointee
 from dxilkit.ir.spelling import Budget
 from dxilkit.ir.tables import NONE
 from dxilkit.ir.values import alignment
@@ -38,7 +39,10 @@ class InstructionTexts:
             values.typed,
             values.labels,
         )
-        self._operands, self._words = module.tables.operands.tolist(), module.words
+        self._operands, self._words = module.tables.operands.tolist(), module.words.tolist()
+        # Operands and results are paid for at once. Whatever else can be long is paid for where it is used.
+        sizes, results = lengths(values.typed), module.tables.instructions["value"]
+        budget.reserve(int(sizes[module.tables.operands].sum() + sizes[results[results != NONE]].sum()))
         self._labels: list[str] = []
         self._call_frames: dict[tuple[int, ...], tuple[str, dict[int, str], str]] = {}
         formats: dict[str, _Format] = {
@@ -61,18 +65,18 @@ class InstructionTexts:
         fields = ("opcode", "type", "value", "first_operand", "operand_count", "first_literal", "literal_count")
         columns = [table[field].tolist() for field in fields]
         formats, names, operands, words = self._formats, self._names, self._operands, self._words
-        spend, lines = self._budget.spend, []
+        lines = []
         for opcode, type_, result, first, count, at, length, ending in zip(*columns, endings, strict=True):
             name, format_ = formats[opcode]
-            text = format_(name, type_, operands[first : first + count], words[at : at + length].tolist())
-            lines.append(spend(f"  {text}{ending}" if result == NONE else f"  {names[result]} = {text}{ending}"))
+            text = format_(name, type_, operands[first : first + count], words[at : at + length])
+            lines.append(f"  {text}{ending}" if result == NONE else f"  {names[result]} = {text}{ending}")
         return lines
 
     def _plain(self, opcode: str, type_: int, operands: list[int], literals: list[int]) -> str:
         return f"{opcode} {self._list(operands)}" if operands else opcode
 
     def _binary(self, opcode: str, type_: int, operands: list[int], literals: list[int]) -> str:
-        head = _with_flags(opcode, *literals[:1]) if literals else opcode
+        head = _with_flags(opcode, literals[0]) if literals else opcode
         return f"{head} {self._typed[operands[0]]}, {self._names[operands[1]]}"
 
     def _compare(self, opcode: str, type_: int, operands: list[int], literals: list[int]) -> str:
@@ -92,11 +96,11 @@ class InstructionTexts:
 
     def _call(self, opcode: str, type_: int, operands: list[int], literals: list[int]) -> str:
         key = (operands.pop(), *literals)
-        head, parameters, tail = self._call_frames.get(key) or self._call_frame(key)
-        if not parameters:
+        head, places, tail = self._call_frames.get(key) or self._call_frame(key)
+        if not places:
             return f"{head}({self._list(operands)}){tail}"
         spend, arguments = self._budget.spend, enumerate(operands, 1)
-        return f"{head}({', '.join([spend(self._argument(row, parameters.get(n))) for n, row in arguments])}){tail}"
+        return f"{spend(head)}({', '.join([spend(self._argument(row, places.get(n))) for n, row in arguments])}){tail}"
 
     def _call_frame(self, key: tuple[int, ...]) -> tuple[str, dict[int, str], str]:
         """What is the same in all calls to one function: the text around the arguments, and their attributes."""
@@ -107,7 +111,11 @@ class InstructionTexts:
         head = f"{call}{convention(flags >> 1 & _CONVENTION_BITS)}{spaced(attributes.result)}"
         frame = self._call_frames[key] = (
             f"{head} {self._types[shown_type.row]} {self._names[callee]}",
-            {place: self._budget.spend(spaced(group)) for place, group in attributes.parameters.items()},
+            {
+                place: self._budget.spend(spaced(group))
+                for place, group in attributes.places.items()
+                if place != FUNCTION
+            },
             self._groups.reference(attributes.function),
         )
         return frame
@@ -118,8 +126,8 @@ class InstructionTexts:
         return f"{self._types[self._module.value_columns.type[row]]}{attributes} {self._names[row]}"
 
     def _phi(self, opcode: str, type_: int, operands: list[int], literals: list[int]) -> str:
-        spend, names, pairs = self._budget.spend, self._names, zip(operands, literals, strict=True)
-        return f"phi {self._types[type_]} " + ", ".join([spend(f"[ {names[v]}, {self._label(b)} ]") for v, b in pairs])
+        names, pairs = self._names, zip(operands, literals, strict=True)
+        return f"phi {self._types[type_]} " + ", ".join([f"[ {names[v]}, {self._label(b)} ]" for v, b in pairs])
 
     def _branch(self, opcode: str, type_: int, operands: list[int], literals: list[int]) -> str:
         if not operands:
@@ -128,7 +136,7 @@ class InstructionTexts:
 
     def _switch(self, opcode: str, type_: int, operands: list[int], literals: list[int]) -> str:
         pairs = zip(operands, literals, strict=True)
-        first, *cases = [self._budget.spend(f"{self._typed[row]}, label {self._label(block)}") for row, block in pairs]
+        first, *cases = [f"{self._typed[row]}, label {self._label(block)}" for row, block in pairs]
         return "\n    ".join([f"switch {first} [", *cases]) + "\n  ]"
 
     def _return(self, opcode: str, type_: int, operands: list[int], literals: list[int]) -> str:
@@ -167,13 +175,12 @@ class InstructionTexts:
         return f"{opcode}{_atomic(*literals)}"
 
     def _list(self, operands: list[int]) -> str:
-        typed = self._typed
-        return self._budget.join([typed[row] for row in operands])
+        return ", ".join(map(self._typed.__getitem__, operands))
 
     def _label(self, block: int) -> str:
         if block >= len(self._labels):
             raise self._module.error(f"block {block} is named in a function of {len(self._labels)} blocks")
-        return self._labels[block]
+        return self._budget.spend(self._labels[block])
 
     def _align(self, code: int) -> str:
         return f", align {alignment(self._module, code)}" if code else ""

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from dxilkit.ir.attributes import FUNCTION, Attribute, Attributes
+from dxilkit.ir.codes import MetadataCode
 from dxilkit.ir.functions import Function
-from dxilkit.ir.metadata import Node
+from dxilkit.ir.metadata import Node, wrapped_row
 from dxilkit.ir.module import Module
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
@@ -56,8 +57,23 @@ class Loaded:
             for name, nodes in module.named_metadata.items()
             if self.has_debug_info or not name.startswith("llvm.dbg.")
         }
+        self.nodes: dict[int, Node] = {}
+        self.strings: dict[int, str] = {}
+        self.wrapped_values: dict[int, int] = {}
+        self._sort_metadata()
         kinds = dict.fromkeys((*_BUILT_IN_KINDS, *module.metadata_kinds.values()))
         self._kind_ranks = {kind: rank for rank, kind in enumerate(kinds)}
+
+    def _sort_metadata(self) -> None:
+        """Most metadata is strings and numbers, which need no views."""
+        module, codes = self.module, self.module.record_columns.code
+        for row, record in enumerate(module.metadata_records):
+            if codes[record] == MetadataCode.VALUE:
+                self.wrapped_values[row] = wrapped_row(module, record)
+            elif isinstance(item := module.metadata(row), Node):
+                self.nodes[row] = item
+            elif isinstance(item, str):
+                self.strings[row] = item
 
     def in_order(self, attachments: dict[str, Node]) -> list[tuple[str, Node]]:
         return sorted(attachments.items(), key=lambda pair: self._kind_ranks[pair[0]])

@@ -2,90 +2,102 @@
 
 import re
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from dxilkit.ir.metadata import DebugNode, Location, Metadata, Node
-from dxilkit.ir.module import Module
 from dxilkit.ir.printer.debug import debug_text
+from dxilkit.ir.printer.loading import Loaded
 from dxilkit.ir.spelling import Budget, quoted
 from dxilkit.ir.values import Value
 from dxilkit.text import encode
 
-# What gets a number. An instruction's location is a node in the text, though not in the file.
-_Numbered: TypeAlias = Node | Location
 _NOT_IN_NAMES = re.compile(rb"^[0-9]|[^-$._0-9A-Za-z]")
 
 
 class MetadataTexts:
-    def __init__(self, module: Module, typed: list[str], budget: Budget) -> None:
-        self._typed, self._budget = typed, budget
-        self._numbers: dict[_Numbered, str] = {}
-        self._strings: dict[str, str] = {}
-        self._twins: dict[object, _Numbered] = {}
-        self._merge_equal_nodes(module)
+    def __init__(self, loaded: Loaded, typed: list[str], budget: Budget) -> None:
+        self._nodes, self._typed, self._budget = loaded.nodes, typed, budget
+        # By row, how each item is referred to. A node has nothing until it is numbered; NONE finds "null" at the end.
+        self._texts = [""] * len(loaded.module.tables.metadata) + ["null"]
+        for row, text in loaded.strings.items():
+            self._texts[row] = f"!{quoted(text)}"
+        for row, value in loaded.wrapped_values.items():
+            self._texts[row] = typed[value]
+        self._numbered: list[Node | Location] = []
+        self._locations: dict[Location, str] = {}
+        self._location_rows: dict[Location, int] = {}
+        self._twins: dict[int, int] = {}
+        self._merge_equal_nodes()
 
-    def operand(self, item: "Metadata | Location | None") -> str:
-        """How the item is referred to. A node is numbered now, with all that it leads to, if it was not before."""
-        if isinstance(item, Value):
-            return self._typed[item.row]
-        if isinstance(item, str):
-            return self._strings.get(item) or self._strings.setdefault(item, f"!{quoted(item)}")
-        if item is None:
-            return "null"
-        node = self._twins.get(item, item)
-        if node not in self._numbers:
-            self._number(node)
-        return self._numbers[node]
+    def reference(self, row: int) -> str:
+        """A node is numbered now, with all that it leads to, if it was not before."""
+        texts, pending = self._texts, [row]
+        while pending:
+            met = pending.pop()
+            twin = self._twins.get(met, met)
+            if not texts[twin]:
+                texts[twin] = self._number(self._nodes[twin])
+                pending += [item for item in reversed(self._nodes[twin].operand_rows) if not texts[item]]
+            texts[met] = texts[twin]
+        return texts[row]
 
-    def attachments(self, attachments: Sequence[tuple[str, _Numbered]], separator: str) -> str:
+    def location(self, location: Location) -> str:
+        """An instruction's location is a node in the text, though not in the file."""
+        if location in self._location_rows:
+            return self.reference(self._location_rows[location])
+        if location not in self._locations:
+            self._locations[location] = self._number(location)
+            self._operand(location.scope)
+            self._operand(location.inlined_at)
+        return self._locations[location]
+
+    def attachments(self, attachments: Sequence[tuple[str, Node]], separator: str) -> str:
         spend = self._budget.spend
-        return "".join([spend(f"{separator}!{_name(kind)} {self.operand(node)}") for kind, node in attachments])
+        return "".join([spend(f"{separator}!{_name(kind)} {self.reference(node.row)}") for kind, node in attachments])
 
     def named(self, name: str, nodes: Sequence[Node]) -> str:
-        return f"!{_name(name)} = !{{{', '.join(map(self.operand, nodes))}}}"
+        return f"!{_name(name)} = !{{{', '.join(map(self._operand, nodes))}}}"
 
     def lines(self) -> list[str]:
         """The definition of each node that has been numbered."""
-        return [self._budget.spend(f"{number} = {self._definition(node)}") for node, number in self._numbers.items()]
+        return [f"!{number} = {self._definition(node)}" for number, node in enumerate(self._numbered)]
 
-    def _merge_equal_nodes(self, module: Module) -> None:
+    def _merge_equal_nodes(self) -> None:
         """LLVM keeps one copy of equal nodes that are not distinct, and not every writer does."""
-        firsts: dict[tuple[object, ...], Node] = {}
-        for node in map(module.metadata, range(len(module.tables.metadata))):
-            if not isinstance(node, Node) or _is_distinct(node):
+        texts, twins, firsts = self._texts, self._twins, dict[tuple[object, ...], int]()
+        for row, node in self._nodes.items():
+            if _is_distinct(node):
                 continue
             if not isinstance(node, DebugNode):
-                self._twins[node] = firsts.setdefault(tuple(map(self._identity, node.operands)), node)
+                contents = tuple([texts[item] or twins.get(item, item) for item in node.operand_rows])
+                twins[row] = firsts.setdefault(contents, row)
             elif node.kind == "DILocation":
-                self._twins.setdefault(Location(*node.fields.values()), node)
+                twins[row] = self._location_rows.setdefault(Location(*node.fields.values()), row)
 
-    def _identity(self, item: "Metadata | None") -> object:
-        return self._twins.get(item, item) if isinstance(item, Node) else self.operand(item)
+    def _number(self, node: Node | Location) -> str:
+        self._numbered.append(node)
+        return f"!{len(self._numbered) - 1}"
 
-    def _number(self, root: _Numbered) -> None:
-        pending = [root]
-        while pending:
-            node = pending.pop()
-            node = self._twins.get(node, node)
-            if node not in self._numbers:
-                self._numbers[node] = f"!{len(self._numbers)}"
-                operands = node.operands if isinstance(node, Node) else (node.scope, node.inlined_at)
-                pending += [item for item in reversed(operands) if isinstance(item, Node)]
+    def _operand(self, item: "Metadata | None") -> str:
+        if isinstance(item, Node):
+            return self.reference(item.row)
+        if isinstance(item, Value):
+            return self._budget.spend(self._typed[item.row])
+        return "null" if item is None else self._budget.spend(f"!{quoted(item)}")
 
-    def _definition(self, node: _Numbered) -> str:
+    def _definition(self, node: Node | Location) -> str:
         if isinstance(node, Location):
             column = f", column: {node.column}" if node.column else ""
-            caller = f", inlinedAt: {self.operand(node.inlined_at)}" if node.inlined_at else ""
-            return f"!DILocation(line: {node.line}{column}, scope: {self.operand(node.scope)}{caller})"
+            caller = f", inlinedAt: {self._operand(node.inlined_at)}" if node.inlined_at else ""
+            return f"!DILocation(line: {node.line}{column}, scope: {self._operand(node.scope)}{caller})"
         if isinstance(node, DebugNode):
-            text = debug_text(node, lambda item: self._budget.spend(self.operand(item)))
+            text = self._budget.spend(debug_text(node, self._operand))
         else:
-            text = f"!{{{self._budget.join(list(map(self.operand, node.operands)))}}}"
+            text = f"!{{{self._budget.join([self._texts[item] for item in node.operand_rows])}}}"
         return f"distinct {text}" if _is_distinct(node) else text
 
 
 def _is_distinct(node: Node) -> bool:
-    return node.is_distinct or node in node.operands
+    return node.is_distinct or node.row in node.operand_rows
 
 
 def _name(name: str) -> str:

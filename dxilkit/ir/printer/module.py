@@ -14,7 +14,7 @@ from dxilkit.ir.printer.structs import struct_names, used_structs
 from dxilkit.ir.printer.values import ValueTexts
 from dxilkit.ir.spelling import Budget, identifier, quoted
 from dxilkit.ir.tables import NONE
-from dxilkit.ir.types import TypeTexts
+from dxilkit.ir.types import Type, braced, spell_types
 from dxilkit.ir.values import Alias, Global, Variable
 
 
@@ -30,15 +30,16 @@ class _Printer:
         structs, names = used_structs(loaded), struct_names(loaded.module)
         nameless = [struct for struct in structs if struct not in names]
         self._structs = [*nameless, *{names[struct]: struct for struct in structs if struct in names}.values()]
-        spelled = {struct: identifier(name) for struct, name in names.items()}
-        self._types = TypeTexts(spelled | {struct: str(number) for number, struct in enumerate(nameless)}, budget)
-        self._values = ValueTexts(loaded, list(map(self._types.text, loaded.module.types)), budget)
-        self._metadata = MetadataTexts(loaded.module, self._values.typed, budget)
+        renamed: dict[int, str | int] = {struct.row: name for struct, name in names.items()}
+        renamed |= {struct.row: number for number, struct in enumerate(nameless)}
+        self._types = spell_types(loaded.module, renamed, budget)
+        self._values = ValueTexts(loaded, self._types, budget)
+        self._metadata = MetadataTexts(loaded, self._values.typed, budget)
         self._groups = AttributeGroups()
         self._bodies = BodyTexts(loaded, self._values, self._metadata, self._groups, budget)
 
     def lines(self, comments: Sequence[str]) -> Iterator[str]:
-        module, types = self._module, self._types
+        module = self._module
         # These are printed late but numbered first.
         named = [self._metadata.named(name, nodes) for name, nodes in self._loaded.named_metadata.items()]
         for function in self._loaded.functions:
@@ -49,7 +50,7 @@ class _Printer:
         yield from (f'target {what} = "{value}"' for what, value in targets.items() if value)
         if module.assembly:
             yield from _section(f"module asm {quoted(line)}" for line in module.assembly.removesuffix("\n").split("\n"))
-        yield from _section(f"{types.text(struct)} = type {types.fields(struct)}" for struct in self._structs)
+        yield from _section(map(self._struct, self._structs))
         for comdat in dict.fromkeys(filter(None, (item.comdat for item in (*module.functions, *module.variables)))):
             yield from ("", f"${identifier(comdat.name)} = comdat {comdat.selection}")
         yield from _section(map(self._budget.spend, map(self._variable, module.variables)))
@@ -61,6 +62,13 @@ class _Printer:
         yield from _section(named)
         yield from _section(self._metadata.lines())
 
+    def _type_parts(self, type_: Type) -> list[str]:
+        return [self._types[row] for row in self._module.type_parts[type_.row]]
+
+    def _struct(self, struct: Type) -> str:
+        fields = braced(self._budget.join(self._type_parts(struct)), struct.is_packed)
+        return f"{self._types[struct.row]} = type {'opaque' if struct.is_opaque else fields}"
+
     def _variable(self, variable: Variable) -> str:
         initializer = variable.initializer
         definition = _words(
@@ -69,7 +77,7 @@ class _Printer:
             variable.address_space and f"addrspace({variable.address_space})",
             variable.is_externally_initialized and "externally_initialized",
             "constant" if variable.is_constant else "global",
-            self._types.text(variable.value_type),
+            self._types[variable.value_type.row],
             initializer and self._values.names[initializer.row],
         )
         return ", ".join([f"{self._values.names[variable.row]} = {definition}", *_placement(variable)])
@@ -87,15 +95,14 @@ class _Printer:
             yield heading
         else:
             yield f"{heading} {{"
-            yield from self._bodies.lines(function, comments)
+            yield "\n".join(self._bodies.lines(function, comments))
             yield "}"
 
     def _added(self, added: Added) -> Iterator[str]:
-        text = self._types.text
-        result, parameters = text(added.type.element or added.type), self._budget.join([*map(text, added.type.members)])
+        result, *parameters = self._type_parts(added.type)
         group = self._groups.reference(added.attributes.function)
         yield from _preamble(added.attributes)
-        yield f"declare {result} @{identifier(added.name)}({parameters}){group}"
+        yield f"declare {result} @{identifier(added.name)}({self._budget.join(parameters)}){group}"
 
     def _heading(self, function: Function, attributes: Attributes) -> str:
         values = self._values
@@ -104,8 +111,8 @@ class _Printer:
             *_linkage(function),
             convention(function.convention).lstrip(),
             spaced(attributes.result).lstrip(),
-            self._types.text(function.value_type.element or function.value_type),
-            f"{values.names[function.row]}({', '.join(map(self._budget.spend, self._parameters(function, attributes)))})",
+            self._type_parts(function.value_type)[0],
+            f"{values.names[function.row]}({self._parameters(function, attributes)})",
             function.has_unnamed_address and "unnamed_addr",
             self._groups.reference(attributes.function).lstrip(),
             *_placement(function),
@@ -114,12 +121,15 @@ class _Printer:
         )
         return heading + self._metadata.attachments(self._loaded.in_order(function.attachments), " ")
 
-    def _parameters(self, function: Function, attributes: Attributes) -> Iterator[str]:
-        names = {arg.position: f" {self._values.names[arg.row]}" for arg in function.arguments if arg.name}
-        for position, type_ in enumerate(function.value_type.members):
-            yield f"{self._types.text(type_)}{spaced(attributes.parameter(position))}{names.get(position, '')}"
-        if function.value_type.is_variadic:
-            yield "..."
+    def _parameters(self, function: Function, attributes: Attributes) -> str:
+        signature = function.value_type
+        parameters = self._type_parts(signature)[1:]
+        for place, group in attributes.places.items():
+            if 0 < place <= len(parameters):
+                parameters[place - 1] += self._budget.spend(spaced(group))
+        for argument in function.arguments:
+            parameters[argument.position] += f" {self._values.names[argument.row]}" if argument.name else ""
+        return ", ".join(parameters + ["..."] * signature.is_variadic)
 
 
 def _preamble(attributes: Attributes) -> list[str]:

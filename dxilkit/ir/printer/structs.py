@@ -1,106 +1,124 @@
 """Which structs a module's text declares, in what order, and under what names."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import count
+from operator import itemgetter
 
 import numpy as np
 
+from dxilkit.ir.codes import ConstantCode
 from dxilkit.ir.constants import Constant
-from dxilkit.ir.functions import Function, MetadataArgument
-from dxilkit.ir.metadata import Node
+from dxilkit.ir.functions import Function
 from dxilkit.ir.module import Module
 from dxilkit.ir.printer.loading import Loaded
-from dxilkit.ir.tables import NONE, ValueKind
-from dxilkit.ir.types import Type
+from dxilkit.ir.tables import NONE
+from dxilkit.ir.types import IDENTIFIED, Type
+from dxilkit.ir.values import Global, Value
 
 
 def struct_names(*modules: Module) -> dict[Type, str]:
     """The names that structs have when these modules are loaded together.
 
-    One whose name is taken becomes the owner's twin if their fields are the same, and otherwise gets a number.
+    One whose name is taken is the same as the name's owner if their fields are the same, and otherwise gets a number.
     """
     names: dict[Type, str] = {}
-    owners: dict[str, tuple[Type, object]] = {}
-    twins: dict[Type | None, Type] = {}
-    shapes: dict[object, Type] = {}
+    owners: dict[str, object] = {}
+    shapes: dict[object, int] = {}
     suffixes = count()
-    for type_ in (type_ for module in modules for type_ in module.types):
-        parts = [twins.get(part, part) for part in (type_.element, *type_.members)]
-        shape = (type_.kind, type_.bits, type_.length, type_.address_space, type_.is_packed, type_.is_variadic, *parts)
-        if not type_.is_identified:
-            twins[type_] = shapes.setdefault(shape, type_)
-        elif given := type_.name:
-            name = given
-            while name in owners:
-                name = f"{given}.{next(suffixes)}"
-            owners[name] = type_, shape
-            owner, owner_shape = owners[given]
-            twins[type_], names[type_] = (
-                (owner, given) if shape == owner_shape and not type_.is_opaque else (type_, name)
-            )
+    for module in modules:
+        columns, identities = module.type_columns, dict[int, object]()
+        for row, parts in enumerate(module.type_parts):
+            code = columns.kind[row]
+            shape = (code, columns.length[row], columns.flag[row], *map(identities.get, parts))
+            if code not in IDENTIFIED:
+                identities[row] = shapes.setdefault(shape, len(shapes))
+                continue
+            struct = identities[row] = module.type(row)
+            if given := struct.name:
+                name = given
+                while name in owners:
+                    name = f"{given}.{next(suffixes)}"
+                owners[name] = shape
+                identities[row] = names[struct] = given if owners[given] == shape and not struct.is_opaque else name
     return names
 
 
 def used_structs(loaded: Loaded) -> list[Type]:
     """The identified structs, in the order in which a walk of the whole module first meets them."""
-    seen: set[object] = set()
-    structs: list[Type] = []
-    for root in _roots(loaded):
-        pending = [root]
-        while pending:
-            item = pending.pop()
-            if isinstance(item, Constant | Node) and item not in seen:
-                seen.add(item)
-                pending += reversed(item.operands)
-                pending += [item.type] if isinstance(item, Constant) else []
-            elif isinstance(item, Type) and item not in seen:
-                structs += _new_structs(item, seen)
-    return structs
-
-
-def _new_structs(root: Type, seen: set[object]) -> Iterator[Type]:
-    # A type counts as met when it is queued, not when it is visited, which changes the order.
-    seen.add(root)
-    pending = [root]
-    while pending:
-        type_ = pending.pop()
-        if type_.is_identified:
-            yield type_
-        for part in reversed((type_.element, *type_.members)):
-            if part and part not in seen:
-                seen.add(part)
-                pending.append(part)
-
-
-def _roots(loaded: Loaded) -> Iterator[object]:
-    module = loaded.module
+    module, walk = loaded.module, _Walk(loaded)
     for variable in module.variables:
-        yield from (variable.type, variable.initializer)
+        walk.global_value(variable, [variable.initializer])
     for alias in module.aliases:
-        yield from (alias.type, alias.aliasee)
+        walk.global_value(alias, [alias.aliasee])
     for function in loaded.functions:
-        yield from (function.type, *function.attached_constants.values())
+        walk.global_value(function, function.attached_constants.values())
         if function.body != NONE:
-            yield from _first_uses(function, loaded)
+            walk.body(function)
     for nodes in loaded.named_metadata.values():
-        yield from nodes
+        for node in nodes:
+            walk.operand(~node.row)
+    return [module.type(row) for row in walk.types if module.type_columns.kind[row] in IDENTIFIED]
 
 
-def _first_uses(function: Function, loaded: Loaded) -> Iterable[object]:
-    """Each instruction's type, constant and metadata operands, and attachments, leaving out most repeats."""
-    module, rows = function.module, function.instruction_rows
-    instructions = module.tables.instructions[rows.start : rows.stop]
-    uses: list[tuple[int, int, object]] = []
-    types, places = np.unique(instructions["type"], return_index=True)
-    for type_, place in zip(types.tolist(), (places + rows.start).tolist(), strict=True):
-        uses += [(place, 0, module.type(type_))] if type_ != NONE else []
-    users, operands = module.uses(rows)
-    values = module.tables.values[np.maximum(operands, 0)]
-    may_hold_struct = (values["kind"] == ValueKind.CONSTANT) & (values["is_integer"] == 0)
-    chosen = np.where(operands < 0, loaded.has_debug_info, may_hold_struct).nonzero()[0]
-    firsts = chosen[np.sort(np.unique(operands[chosen], return_index=True)[1])]
-    for operand, place in zip(map(module.value, operands[firsts].tolist()), users[firsts].tolist(), strict=True):
-        uses.append((place, 1, operand.metadata if isinstance(operand, MetadataArgument) else operand))
-    for place, attachments in function.attachments_by_row.items():
-        uses += [(place, 2, node) for _, node in loaded.in_order(attachments) if place != NONE]
-    return [item for _, _, item in sorted(uses, key=lambda use: use[:2])]
+class _Walk:
+    """Values and metadata are both numbered as in `tables.operands`."""
+
+    def __init__(self, loaded: Loaded) -> None:
+        self._loaded, self._module = loaded, loaded.module
+        self.types: list[int] = []
+        self._met_types: set[int] = set()
+        tables, constants = self._module.tables, self._module.constant_rows
+        codes = tables.records["code"][tables.values["source"][constants]]
+        # What is still to be visited: constants that are not plain numbers, and (from the end) metadata.
+        self._is_wanted = np.zeros(len(tables.values) + len(tables.metadata), np.bool_)
+        self._is_wanted[constants] = (codes != ConstantCode.INTEGER) & (codes != ConstantCode.FLOAT)
+        self._is_wanted[len(tables.values) :] = True
+
+    def global_value(self, value: Global, constants: Iterable[Value | None]) -> None:
+        self._type(self._module.value_columns.type[value.row])
+        for constant in filter(None, constants):
+            self.operand(constant.row)
+
+    def body(self, function: Function) -> None:
+        """For each instruction in turn its type, its operands and its attachments, leaving out most repeats."""
+        module, rows = self._module, function.instruction_rows
+        types = module.instruction_columns.type[rows.start : rows.stop].tolist()
+        firsts = dict(zip(reversed(types), reversed(rows), strict=True))
+        visits = [(row, self._type, type_) for type_, row in firsts.items() if type_ != NONE]
+        users, operands = module.uses(rows)
+        wanted = self._is_wanted[operands] & ((operands >= 0) | self._loaded.has_debug_info)
+        met = set()
+        for row, operand in zip(users[wanted].tolist(), operands[wanted].tolist(), strict=True):
+            if operand not in met:
+                met.add(operand)
+                visits.append((row, self.operand, operand))
+        for row, attachments in function.attachments_by_row.items():
+            visits += [(row, self.operand, ~node.row) for _, node in self._loaded.in_order(attachments) if row != NONE]
+        for _, visit, number in sorted(visits, key=itemgetter(0)):
+            visit(number)
+
+    def operand(self, root: int) -> None:
+        loaded, is_wanted, pending = self._loaded, self._is_wanted.data, [root]
+        while pending:
+            number = pending.pop()
+            if number < 0:
+                number = loaded.wrapped_values.get(~number, number)
+            if not is_wanted[number]:
+                continue
+            is_wanted[number] = False
+            if number >= 0 and isinstance(constant := self._module.value(number), Constant):
+                self._type(constant.type.row)
+                pending += [operand.row for operand in reversed(constant.operands)]
+            elif ~number in loaded.nodes:
+                pending += [~row for row in reversed(loaded.nodes[~number].operand_rows) if row != NONE]
+
+    def _type(self, root: int) -> None:
+        """A type counts as met when it is queued, not when it is visited, which changes the order."""
+        met, pending = self._met_types, [] if root in self._met_types else [root]
+        met.add(root)
+        while pending:
+            self.types.append(pending.pop())
+            for part in reversed(self._module.type_parts[self.types[-1]]):
+                if part not in met:
+                    met.add(part)
+                    pending.append(part)

@@ -5,12 +5,15 @@ from functools import lru_cache
 from itertools import count
 from math import isfinite
 
+import numpy as np
+from numpy.typing import NDArray
+
 from dxilkit.ir.codes import CASTS
 from dxilkit.ir.constants import Constant, real
 from dxilkit.ir.functions import Function
 from dxilkit.ir.printer.loading import Loaded
 from dxilkit.ir.spelling import Budget, identifier, quoted
-from dxilkit.ir.tables import NONE, ValueKind
+from dxilkit.ir.tables import NONE
 from dxilkit.ir.types import Type, braced
 from dxilkit.ir.values import Value, Variable, signed
 
@@ -28,9 +31,8 @@ class ValueTexts:
         self._name_globals(loaded.renamed)
         self.labels = {function: self._name_locals(function) for function in module.definitions}
         self._name_constants()
-        value_types = [types[row] for row in self._type_rows]
-        budget.reserve(sum(map(len, value_types)))
-        self.typed = [f"{type_} {name}" for type_, name in zip(value_types, self.names, strict=True)]
+        budget.reserve(int(lengths(types)[module.tables.values["type"]].sum()))
+        self.typed = [f"{types[row]} {name}" for row, name in zip(self._type_rows, self.names, strict=True)]
 
     def _name_globals(self, renamed: dict[Value, str]) -> None:
         module, slots = self._module, count()
@@ -40,14 +42,14 @@ class ValueTexts:
 
     def _name_locals(self, function: Function) -> list[str]:
         """Name a function's arguments and results, and give its blocks' labels. Those with no name share one count."""
-        module, slots = self._module, count()
+        module, names, slots = self._module, self.names, count()
         symbols, results = module.value_columns.name, module.instruction_columns.value
 
         def name(rows: list[int]) -> None:
             for row in rows:
                 if row != NONE:
                     given = symbols[row] != NONE and module.name(symbols[row], 1)
-                    self.names[row] = f"%{identifier(given) if given else next(slots)}"
+                    names[row] = f"%{identifier(given) if given else next(slots)}"
 
         name([argument.row for argument in function.arguments])
         labels = []
@@ -58,7 +60,7 @@ class ValueTexts:
 
     def _name_constants(self) -> None:
         module, columns = self._module, self._module.value_columns
-        for row in (module.tables.values["kind"] == ValueKind.CONSTANT).nonzero()[0].tolist():
+        for row in module.constant_rows.tolist():
             if columns.is_integer[row]:  # most are, and they need no view
                 self.names[row] = _integer(columns.bits[row], module.type(self._type_rows[row]).bits)
             else:
@@ -114,6 +116,10 @@ class ValueTexts:
     def _operands(self, constant: Constant) -> str:
         spend, types = self._budget.spend, self.types
         return ", ".join([spend(f"{types[item.type.row]} {self._name(item)}") for item in constant.operands])
+
+
+def lengths(texts: list[str]) -> NDArray[np.int64]:
+    return np.fromiter(map(len, texts), np.int64, len(texts))
 
 
 def pointee(pointer: Type) -> Type:
