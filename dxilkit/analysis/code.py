@@ -1,12 +1,13 @@
 """The way in: what a module, a function or an entry point uses."""
 
 from functools import cached_property
+from typing import Any
 
 from dxilkit.analysis.access import Accesses
 from dxilkit.analysis.handles import Handles
 from dxilkit.analysis.instructions import Code, Scope
 from dxilkit.analysis.results import HeapResource, Key, ResourceUse, SignatureUse, Usage
-from dxilkit.analysis.signatures import signature_use
+from dxilkit.analysis.signatures import SignatureAccess, signature_accesses, signature_details, signature_use
 from dxilkit.analysis.usage import usage
 from dxilkit.dxil.entries import Entry
 from dxilkit.dxil.program import Program
@@ -16,7 +17,7 @@ class Use:
     """What some functions use. Each answer is worked out when it is first asked for."""
 
     def __init__(self, scope: Scope, program: Program, entry: Entry | None) -> None:
-        self.scope, self._program, self._entry = scope, program, entry
+        self.scope, self._program, self._library_entry = scope, program, entry
 
     @cached_property
     def handles(self) -> Handles:
@@ -37,7 +38,19 @@ class Use:
 
     @cached_property
     def signatures(self) -> SignatureUse:
-        return signature_use(self.scope, self._entry or self._program.entry)
+        return signature_use(self.scope, self._entry)
+
+    @cached_property
+    def signature_details(self) -> dict[str, Any] | None:
+        return signature_details(self.signatures, self._entry) if self._entry else None
+
+    @cached_property
+    def signature_accesses(self) -> list[SignatureAccess]:
+        return signature_accesses(self.scope, self._entry) if self._entry else []
+
+    @property
+    def _entry(self) -> Entry | None:
+        return self._library_entry or self._program.entry
 
     @cached_property
     def _accesses(self) -> Accesses:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dxilkit.analysis.instructions import DXIL, LLVM, Code
+from dxilkit.analysis.instructions import CHOICES, DXIL, LLVM, Code
 from dxilkit.analysis.results import Key
 from dxilkit.bindings import CLASSES, name_in
 from dxilkit.dxil.program import Program
@@ -18,15 +18,12 @@ UNDECLARED = -1  # the id of a binding that the code names and the module does n
 
 _ANNOTATE, _FOR_LIBRARY = DXIL["AnnotateHandle"], DXIL["CreateHandleForLib"]
 _BY_ID, _BY_BINDING, _FROM_HEAP = DXIL["CreateHandle"], DXIL["CreateHandleFromBinding"], DXIL["CreateHandleFromHeap"]
-_FIRST, _ALL = slice(1), slice(None)
 # The operands whose handle, or pointer to one, an instruction may pass on. Fields of one object are not told apart.
 _PASSED_ON = {
-    LLVM[name]: operands
-    for name, operands in {
-        "phi": _ALL, "select": slice(1, 3), "load": _FIRST, "getelementptr": _FIRST, "bitcast": _FIRST,
-        "addrspacecast": _FIRST, "extractvalue": _FIRST, "insertvalue": _ALL,
-    }.items()
-}  # fmt: skip
+    **CHOICES,
+    **{LLVM[name]: slice(1) for name in ("load", "getelementptr", "bitcast", "addrspacecast", "extractvalue")},
+    LLVM["insertvalue"]: slice(None),
+}
 
 
 class Source(NamedTuple):

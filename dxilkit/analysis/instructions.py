@@ -21,6 +21,7 @@ Selection: TypeAlias = NDArray[np.bool_] | slice  # of a scope's instructions
 
 LLVM = opcodes("llvm")
 DXIL = opcodes("dxil")
+CHOICES = {LLVM["phi"]: slice(None), LLVM["select"]: slice(1, 3)}  # the operands that the result is one of
 _MEMBER_BITS = np.array([1 << member for member in range(8)], np.uint8)
 _INSTRUCTION = int(ValueKind.INSTRUCTION)
 

@@ -6,3 +6,5 @@ MAX_ANALYSIS_STEPS = 1 << 23
 MAX_DYNAMIC_RANGES = 4096
 # Operations looked through to bound an index, which is taken as unbounded past them. Real indices take two or three.
 MAX_INDEX_DEPTH = 8
+# Bytes read of a root signature that has no container. One with all 2,032 static samplers takes 114 KB.
+MAX_ROOT_SIGNATURE_BYTES = 1 << 20

@@ -6,7 +6,7 @@ from math import gcd
 from typing import NamedTuple, TypeAlias
 
 from dxilkit.analysis import limits
-from dxilkit.analysis.instructions import DXIL, LLVM, Code
+from dxilkit.analysis.instructions import CHOICES, DXIL, LLVM, Code
 from dxilkit.analysis.results import Ranges
 from dxilkit.ir.tables import NONE
 
@@ -14,7 +14,6 @@ Piece: TypeAlias = tuple[int, int, int, int]  # the `Steps` of the offsets where
 
 _WRAP = 1 << 32
 _ARITHMETIC = {LLVM[name]: name for name in ("add", "mul", "shl", "lshr", "and", "or", "urem")}
-_CHOICES = {LLVM["phi"]: slice(None), LLVM["select"]: slice(1, 3)}
 
 
 class Steps(NamedTuple):
@@ -56,15 +55,24 @@ class Indices:
         code = self._code
         opcode, operands = code.opcode[row], code.operands(row)
         if opcode in _ARITHMETIC:
-            return _wrapped(_apply(_ARITHMETIC[opcode], *(self.bounds(value, depth) for value in operands)))
-        if opcode in _CHOICES and operands:
-            return reduce(_either, (self.bounds(value, depth) for value in operands[_CHOICES[opcode]]))
+            return bounds_after(_ARITHMETIC[opcode], *(self.bounds(value, depth) for value in operands))
+        if opcode in CHOICES and operands:
+            return reduce(_either, (self.bounds(value, depth) for value in operands[CHOICES[opcode]]))
         if code.operation[row] == DXIL["UMin"]:
             return Steps(0, min(self.bounds(code.argument(row, at), depth).high for at in (1, 2)), 1)
         return ANY
 
 
-def _apply(operator: str, left: Steps, right: Steps) -> Steps:
+def bounds_after(operator: str, left: Steps, right: Steps) -> Steps:
+    """The values that one of LLVM's binary operators can give, in 32 bits."""
+    low, high, step = _unwrapped(operator, left, right)
+    if low // _WRAP == high // _WRAP:
+        return Steps(low % _WRAP, high % _WRAP, step)
+    step = gcd(step, _WRAP)
+    return Steps(low % step, _WRAP - 1, step)
+
+
+def _unwrapped(operator: str, left: Steps, right: Steps) -> Steps:
     if operator in ("mul", "or") and right.step:
         left, right = right, left
     constant = None if right.step else right.low
@@ -86,14 +94,6 @@ def _apply(operator: str, left: Steps, right: Steps) -> Steps:
 def _alignment(steps: Steps) -> int:
     """The largest power of two that divides every number."""
     return gcd(steps.low, steps.step, _WRAP)
-
-
-def _wrapped(steps: Steps) -> Steps:
-    low, high, step = steps
-    if low // _WRAP == high // _WRAP:
-        return Steps(low % _WRAP, high % _WRAP, step)
-    step = gcd(step, _WRAP)
-    return Steps(low % step, _WRAP - 1, step)
 
 
 def _either(one: Steps, other: Steps) -> Steps:

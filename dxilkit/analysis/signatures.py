@@ -1,10 +1,12 @@
 """Ties each input load and output store to its signature element, row and component."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from dxilkit.analysis.instructions import DXIL, LLVM, Code, Scope
+from dxilkit.analysis.instructions import CHOICES, DXIL, LLVM, Code, Scope
 from dxilkit.analysis.results import Masks, SignatureUse, StreamUse
+from dxilkit.container.signatures import mask_letters
 from dxilkit.dxil.elements import Element
 from dxilkit.dxil.entries import Entry
 from dxilkit.ir.tables import NONE
@@ -21,32 +23,38 @@ _SYSTEM_VALUES = {
     "StartVertexLocation": "StartVertexLocation", "StartInstanceLocation": "StartInstanceLocation",
 }  # fmt: skip
 _FAST_MATH = {LLVM[name] for name in ("fadd", "fsub", "fmul", "fdiv", "frem")}
-_CHOICES = {LLVM["phi"]: slice(None), LLVM["select"]: slice(1, 3)}
+
+
+class SignatureAccess(NamedTuple):
+    """One load or store. A row or column that is not a constant is None, and so is an element that is not declared."""
+
+    instruction: int  # its row in the module's instructions
+    operation: str
+    signature: str  # "inputs", "outputs" or "patch_constants"
+    element: Element | None
+    row: int | None  # both count from the element's own first
+    column: int | None
 
 
 def signature_use(scope: Scope, entry: Entry | None) -> SignatureUse:
     inputs, outputs, patch = (entry.inputs, entry.outputs, entry.patch_constants) if entry else ((), (), ())
     stage = entry.stage if entry else None
     code, calls = scope.code, scope.calls_of
-    # A hull shader reads back what it wrote, with the operations by which a domain shader reads its inputs.
-    points, constants = ["LoadOutputControlPoint"], ["LoadPatchConstant"]
-    own_points, own_constants = (points, constants) if stage == "hull" else ([], [])
-    read_points, read_constants = ([], []) if stage == "hull" else (points, constants)
-    loaded = _masks(code, inputs, calls("LoadInput", "AttributeAtVertex", *_EVALUATIONS, *read_points))
-    stored = _masks(code, outputs, calls(*_OUTPUT_STORES))
+    names, is_hull = _operations(stage, read_back=False), stage == "hull"
+    loaded, stored = _masks(code, inputs, calls(*names["inputs"])), _masks(code, outputs, calls(*names["outputs"]))
     system_values = _system_values(scope)
     for element in inputs:
         if system_values.pop(f"SV_{element.kind}", None):
-            loaded[element.id, 0] = column_mask(element)
+            loaded[element.id, 0] = _column_mask(element)
     distances = (inputs, loaded) if stage == "pixel" else (outputs, stored)
     return SignatureUse(
         inputs=loaded,
         outputs=stored,
-        patch_constants=_masks(code, patch, calls(*_PATCH_STORES, *read_constants)),
+        patch_constants=_masks(code, patch, calls(*names["patch_constants"])),
         evaluated=_masks(code, inputs, calls(*_EVALUATIONS)),
         per_vertex=_masks(code, inputs, calls("AttributeAtVertex")),
-        outputs_read=_masks(code, outputs, calls(*own_points)),
-        patch_constants_read=_masks(code, patch, calls(*own_constants)),
+        outputs_read=_masks(code, outputs, calls("LoadOutputControlPoint")) if is_hull else {},
+        patch_constants_read=_masks(code, patch, calls("LoadPatchConstant")) if is_hull else {},
         precise_outputs=_masks(code, outputs, _precise(code, calls(*_OUTPUT_STORES))),
         precise_patch_constants=_masks(code, patch, _precise(code, calls(*_PATCH_STORES))),
         streams=_streams(scope),
@@ -56,25 +64,61 @@ def signature_use(scope: Scope, entry: Entry | None) -> SignatureUse:
     )
 
 
-def column_mask(element: Element) -> int:
+def _column_mask(element: Element) -> int:
     """The register columns that an element takes."""
     return (1 << element.columns) - 1 << max(element.start_column, 0)
 
 
-def stray_accesses(scope: Scope, entry: Entry) -> Iterator[tuple[str, int | None]]:
-    """The operation and the element id of each access that falls outside the declared signatures."""
-    code = scope.code
-    for elements, names in (
-        (entry.inputs, ("LoadInput", "AttributeAtVertex", *_EVALUATIONS)),
-        (entry.outputs, _OUTPUT_STORES),
-        (entry.patch_constants, (*_PATCH_STORES, "LoadPatchConstant")),
-    ):
-        by_id = {element.id: element for element in elements}
+def signature_accesses(scope: Scope, entry: Entry) -> list[SignatureAccess]:
+    """Each load and store of a signature, in the order of the code."""
+    code, found = scope.code, []
+    for which, names in _operations(entry.stage, read_back=True).items():
+        by_id: dict[int | None, Element] = {element.id: element for element in getattr(entry, which)}
         for name in names:
-            for id_, row, column in _addresses(code, scope.calls_of(name)):
-                element = None if id_ is None else by_id.get(id_)
-                if element is None or (row or 0) >= element.rows or (column or 0) >= element.columns:
-                    yield name, id_
+            for call in scope.calls_of(name):
+                id_, row, column = (code.constant(call, position) for position in (1, 2, 3))
+                found.append(SignatureAccess(call, name, which, by_id.get(id_), row, column))
+    return sorted(found, key=lambda access: access.instruction)
+
+
+def signature_details(use: SignatureUse, entry: Entry) -> dict[str, Any]:
+    """What signature rows do not show, as values that JSON can hold. Masks are letters, by semantic and index."""
+    return {
+        "evaluated": _named(entry.inputs, use.evaluated),
+        "per_vertex": _named(entry.inputs, use.per_vertex),
+        "precise": _named(entry.outputs, use.precise_outputs)
+        | _named(entry.patch_constants, use.precise_patch_constants),
+        "read_back": _named(entry.outputs, use.outputs_read) | _named(entry.patch_constants, use.patch_constants_read),
+        "streams": [stream._asdict() for stream in use.streams],
+        "clip_distances": use.clip_distances,
+        "cull_distances": use.cull_distances,
+        "system_values": dict(use.system_values),
+    }
+
+
+def semantic_name(semantic: str, index: int) -> str:
+    return semantic if not index and semantic.lower().startswith("sv_") else f"{semantic}{index}"
+
+
+def _named(elements: Sequence[Element], masks: Masks) -> dict[str, str]:
+    named: dict[str, int] = defaultdict(int)  # geometry streams can share a semantic
+    for element in elements if masks else ():
+        for row, index in enumerate(element.indices):
+            named[semantic_name(element.semantic, index)] |= masks.get((element.id, row), 0)
+    return {name: mask_letters(mask) for name, mask in named.items() if mask}
+
+
+def _operations(stage: str | None, *, read_back: bool) -> dict[str, list[str]]:
+    """A hull shader reads back its outputs with the operations by which a domain shader reads its inputs."""
+    names = {
+        "inputs": ["LoadInput", "AttributeAtVertex", *_EVALUATIONS],
+        "outputs": [*_OUTPUT_STORES],
+        "patch_constants": [*_PATCH_STORES],
+    }
+    if stage != "hull" or read_back:
+        names["outputs" if stage == "hull" else "inputs"].append("LoadOutputControlPoint")
+        names["patch_constants"].append("LoadPatchConstant")
+    return names
 
 
 def _addresses(code: Code, calls: list[int]) -> set[tuple[int | None, int | None, int | None]]:
@@ -87,7 +131,7 @@ def _masks(code: Code, elements: Sequence[Element], calls: list[int]) -> Masks:
     if not calls:
         return {}
     masks: Masks = defaultdict(int)
-    every = [(element, column_mask(element)) for element in elements]
+    every = [(element, _column_mask(element)) for element in elements]
     by_id: dict[int | None, list[tuple[Element, int]]] = {pair[0].id: [pair] for pair in every} | {None: every}
     for id_, row, column in _addresses(code, calls):
         for element, whole in by_id.get(id_, ()):
@@ -132,8 +176,8 @@ def _computed_precisely(code: Code, value: int) -> bool:
     verdicts, pending, seen = set(), [value], {value}
     while pending and False not in verdicts:
         row = code.definition(pending.pop())
-        if row != NONE and code.opcode[row] in _CHOICES:
-            choices = set(code.operands(row)[_CHOICES[code.opcode[row]]])
+        if row != NONE and code.opcode[row] in CHOICES:
+            choices = set(code.operands(row)[CHOICES[code.opcode[row]]])
             code.spend(len(choices))
             pending += choices - seen
             seen |= choices

@@ -2,10 +2,12 @@
 
 import argparse
 import json
+import os
 from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 
+from dxilkit.analysis import limits
 from dxilkit.analysis.checks.budgets import Budget
 from dxilkit.analysis.checks.findings import ADVICE, ERROR, RULES, Finding
 from dxilkit.analysis.checks.linkage import GRAPHICS_STAGES
@@ -13,8 +15,9 @@ from dxilkit.analysis.checks.roots import check_root_signature
 from dxilkit.analysis.checks.running import check_pipeline, check_shader
 from dxilkit.cli import inputs
 from dxilkit.cli.terminal import complain, paint
-from dxilkit.container.root_signature import RootSignature
-from dxilkit.errors import InputError, UnsupportedError, UsageError
+from dxilkit.container.part import Part
+from dxilkit.container.root_signature import RootSignature, parse_root_signature
+from dxilkit.errors import InputError, Origin, UnsupportedError, UsageError
 from dxilkit.shader import Shader
 from dxilkit.text import plural, printable
 
@@ -58,12 +61,25 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _given_root_signature(path: str, report: "_Report") -> RootSignature:
-    holder = inputs.one_shader(path)
-    if holder.root_signature is None:
-        damage = next((warning for warning in holder.warnings if "RTS0" in warning), None)
-        raise UnsupportedError(damage or "it holds no root signature", str(holder.origin))
-    report.add(check_root_signature(holder.origin, holder.root_signature))
-    return holder.root_signature
+    root = _bare_root_signature(path)
+    if root is None:
+        holder = inputs.one_shader(path)
+        root = holder.root_signature
+        if root is None:
+            damage = next((warning for warning in holder.warnings if "RTS0" in warning), None)
+            raise UnsupportedError(damage or "it holds no root signature", str(holder.origin))
+    report.add(check_root_signature(Origin(path), root))
+    return root
+
+
+def _bare_root_signature(path: str) -> RootSignature | None:
+    """An RTS0 part with no container, as `extract --part` writes it. It starts with its version, 1 to 3."""
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        data = file.read(limits.MAX_ROOT_SIGNATURE_BYTES)
+    is_bare = 1 <= int.from_bytes(data[:4], "little") <= 3
+    return parse_root_signature(Part("RTS0", 0, data, Origin(path))) if is_bare else None
 
 
 class _Stages:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from dxilkit.analysis.checks.findings import Finding, finding
-from dxilkit.analysis.checks.subject import SIGNATURES, Subject, noun, resource_name, rows_of, semantic_name
+from dxilkit.analysis.checks.subject import SIGNATURES, Subject, noun, resource_name, rows_of
 from dxilkit.analysis.layouts import conflicts, signatures_of
+from dxilkit.analysis.signatures import semantic_name
 from dxilkit.bindings import UNSET
 from dxilkit.dxil.elements import Element
 from dxilkit.dxil.program import Program

@@ -6,8 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from dxilkit.analysis.checks.findings import Finding, finding
-from dxilkit.analysis.checks.subject import Subject, entry_of, noun, rows_of, semantic_name
+from dxilkit.analysis.checks.subject import Subject, entry_of, noun, rows_of
 from dxilkit.analysis.layouts import signatures_of
+from dxilkit.analysis.signatures import semantic_name
 from dxilkit.container.signatures import mask_letters
 from dxilkit.dxil.rows import SignatureRow
 from dxilkit.text import plural

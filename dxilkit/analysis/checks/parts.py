@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from dxilkit.analysis.checks.findings import Finding, finding
-from dxilkit.analysis.checks.subject import SIGNATURES, Subject, noun, rows_of, semantic_name
+from dxilkit.analysis.checks.subject import SIGNATURES, Subject, noun, rows_of
 from dxilkit.analysis.code import Analysis
 from dxilkit.analysis.features import CODE_FEATURES, code_features
-from dxilkit.analysis.signatures import stray_accesses
+from dxilkit.analysis.signatures import semantic_name
 from dxilkit.bindings import REGISTER_LETTERS, UNSET
 from dxilkit.container.features import feature_names, parse_features
 from dxilkit.container.part import Part
@@ -116,8 +116,10 @@ def _undeclared(analysis: Analysis) -> Iterator[tuple[str, str]]:
         name = f"{class_} {id_}" if id_ >= 0 else f"a {class_} binding"
         yield name, f"the code uses {name}, which the module does not declare"
     for entry in analysis.program.entries:
-        for operation, element in dict.fromkeys(stray_accesses(analysis.entry(entry).scope, entry)):
-            yield operation, f"a {operation} of element {element} in {bare_name(entry.name)} is outside its signature"
+        for _, operation, which, element, row, column in analysis.entry(entry).signature_accesses:
+            if element is None or (row or 0) >= element.rows or (column or 0) >= element.columns:
+                name = element.semantic if element else f"the {noun(which, entry.stage)}s"
+                yield name, f"a {operation} in {bare_name(entry.name)} is outside {name} as declared"
 
 
 def _signatures(shader: Subject, entry: Entry) -> Iterator[tuple[str, str]]:

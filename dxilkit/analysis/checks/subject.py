@@ -64,9 +64,5 @@ def noun(which: str, stage: str | None) -> str:
     return "primitive output" if (which, stage) == ("patch_constants", "mesh") else SIGNATURES[which]
 
 
-def semantic_name(semantic: str, index: int) -> str:
-    return semantic if not index and semantic.lower().startswith("sv_") else f"{semantic}{index}"
-
-
 def resource_name(resource: Resource) -> str:
     return f"{resource.name} ({resource.binding})" if resource.name else resource.binding
