@@ -1,10 +1,10 @@
 """Constants and constant expressions."""
 
 import struct
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dxilkit.ir import limits
+from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import BINARY, CASTS, FLOAT_BINARY, PREDICATES, ConstantCode, flag_names, unrotate
 from dxilkit.ir.types import FLOAT_BITS
 from dxilkit.ir.values import Value, signed
@@ -66,7 +66,7 @@ class Constant(Value):
     def predicate(self) -> str | None:
         return PREDICATES.get(self.literals[0], "unknown") if self._code == ConstantCode.CMP else None
 
-    @cached_property
+    @cached
     def numbers(self) -> list[int] | None:
         """The bit patterns in an array or vector of plain numbers, however the file encodes it."""
         element = self.type.element

@@ -1,13 +1,13 @@
 """Functions, with their arguments, blocks and instructions."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dxilkit.ir.attributes import Attributes
+from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import OPCODE_NAMES, PREDICATES, BlockId, MetadataCode, SymbolCode, flag_names
 from dxilkit.ir.metadata import Location, Metadata, Node
 from dxilkit.ir.tables import NONE
@@ -48,31 +48,31 @@ class Function(Global):
         found = {field: self._optional_constant(field) for field in ("prefix", "prologue", "personality")}
         return {field: constant for field, constant in found.items() if constant}
 
-    @cached_property
+    @cached
     def body(self) -> int:
         return self.module.body_rows.get(self.row, NONE)
 
-    @cached_property
+    @cached
     def value_rows(self) -> range:
         """Its arguments, constants and results in the value table."""
         columns = self.module.body_columns
         return self._span(columns.first_value, columns.value_count)
 
-    @cached_property
+    @cached
     def instruction_rows(self) -> range:
         columns = self.module.body_columns
         return self._span(columns.first_instruction, columns.instruction_count)
 
-    @cached_property
+    @cached
     def arguments(self) -> "tuple[Argument, ...]":
         values = map(self.module.value, self.value_rows[: len(self.value_type.members)])
         return tuple(value for value in values if isinstance(value, Argument))
 
-    @cached_property
+    @cached
     def instructions(self) -> "tuple[Instruction, ...]":
         return tuple(map(self.module.instruction, self.instruction_rows))
 
-    @cached_property
+    @cached
     def blocks(self) -> "tuple[Block, ...]":
         if self.body == NONE:
             return ()
@@ -95,7 +95,7 @@ class Function(Global):
     def attachments(self) -> dict[str, Node]:
         return self.attachments_by_row.get(NONE, {})
 
-    @cached_property
+    @cached
     def attachments_by_row(self) -> dict[int, dict[str, Node]]:
         """The metadata on each instruction that has any, by kind. The function's own is under NONE."""
         found: dict[int, dict[str, Node]] = {}
@@ -115,7 +115,7 @@ class Function(Global):
                 raise self.module.error(f"metadata of undeclared kind {kind} is attached", record)
             yield self.module.metadata_kinds[kind], self.module.node(number, record)
 
-    @cached_property
+    @cached
     def _predecessors(self) -> "list[list[Block]]":
         found: list[list[Block]] = [[] for _ in self.blocks]
         for block in self.blocks:
@@ -193,7 +193,7 @@ class Instruction(Value):
         row = self.module.instruction_columns.type[self.index]
         return self.module.simple_type("void") if row == NONE else self.module.type(row)
 
-    @cached_property
+    @cached
     def operands(self) -> tuple[Value, ...]:
         columns = self.module.instruction_columns
         first = columns.first_operand[self.index]

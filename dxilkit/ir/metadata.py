@@ -1,11 +1,11 @@
 """Metadata: as a graph of nodes, and as plain Python data."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from dxilkit import _core
 from dxilkit.ir import limits
+from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import MetadataCode
 from dxilkit.ir.debug_layouts import Layout, layout
 from dxilkit.ir.tables import NONE
@@ -28,12 +28,12 @@ class Node:
     def is_distinct(self) -> bool:
         return self.module.record_columns.code[self._record] == MetadataCode.DISTINCT_NODE
 
-    @cached_property
+    @cached
     def operand_rows(self) -> list[int]:
         """In the metadata table, with NONE for null."""
         return self._rows(self.module.record(self._record))
 
-    @cached_property
+    @cached
     def operands(self) -> "tuple[Metadata | None, ...]":
         return tuple([None if row == NONE else self.module.metadata(row) for row in self.operand_rows])
 
@@ -62,7 +62,7 @@ class DebugNode(Node):
     def is_distinct(self) -> bool:
         return bool(self.module.record(self._record, at_least=1)[0])
 
-    @cached_property
+    @cached
     def fields(self) -> dict[str, Any]:
         fields = {name: self._read(mark, self._words[name]) for mark, name in self.layout.fields}
         if self.layout.rest:
@@ -70,12 +70,12 @@ class DebugNode(Node):
             fields[self.layout.rest] = tuple(self._rest if is_numbers else self.operands[len(self.layout.operands) :])
         return fields
 
-    @cached_property
+    @cached
     def operand_rows(self) -> list[int]:
         rest = self._rest if self.layout.rest == "operands" else []
         return self._rows([self._words[name] for name in self.layout.operands] + rest)
 
-    @cached_property
+    @cached
     def _words(self) -> dict[str, int]:
         has_optional_end = self.kind == "DICompileUnit"
         words = self.module.record(self._record, at_least=1 + len(self.layout.fields) - has_optional_end)

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from dxilkit.counting import Buffer
 from dxilkit.errors import Origin
 from dxilkit.ir.attributes import Attributes, read_attribute_lists
+from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import BlockId, MetadataCode, ModuleCode
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.functions import Argument, Function, Instruction, MetadataArgument
@@ -40,24 +40,24 @@ class Module(Records):
         self._instructions: dict[int, Instruction] = {}
         self._metadata: dict[int, Metadata] = {}
 
-    @cached_property
+    @cached
     def variables(self) -> tuple[Variable, ...]:
         return tuple(value for value in self._globals if isinstance(value, Variable))
 
-    @cached_property
+    @cached
     def functions(self) -> tuple[Function, ...]:
         return tuple(value for value in self._globals if isinstance(value, Function))
 
-    @cached_property
+    @cached
     def aliases(self) -> tuple[Alias, ...]:
         return tuple(value for value in self._globals if isinstance(value, Alias))
 
-    @cached_property
+    @cached
     def definitions(self) -> tuple[Function, ...]:
         """The function of each row of `tables.bodies`."""
         return tuple(value for value in map(self.value, self.body_rows) if isinstance(value, Function))
 
-    @cached_property
+    @cached
     def types(self) -> tuple[Type, ...]:
         return tuple(map(self.type, range(len(self.tables.types))))
 
@@ -70,7 +70,7 @@ class Module(Records):
     def calls(self, *operations: int) -> list[Instruction]:
         """The dx.op calls that have one of these opcodes, or all of them."""
         column = self.tables.instructions["operation"]
-        chosen = np.isin(column, operations) if operations else column != NONE
+        chosen = np.equal.outer(operations, column).any(axis=0) if operations else column != NONE
         return list(map(self.instruction, chosen.nonzero()[0].tolist()))
 
     def data(self, name: str) -> tuple[Any, ...]:
@@ -80,7 +80,7 @@ class Module(Records):
         """
         return unpack(self, [node.row for node in self._named_nodes(name)])
 
-    @cached_property
+    @cached
     def named_metadata(self) -> dict[str, tuple[Node, ...]]:
         return {name: self._named_nodes(name) for name in self._named_records}
 
@@ -162,46 +162,46 @@ class Module(Records):
             raise self.error(f"the module uses the {kind} type but does not list it")
         return self._types_by_kind[kind]
 
-    @cached_property
+    @cached
     def type_texts(self) -> list[str]:
         return spell_types(self, {}, Budget(self))
 
-    @cached_property
+    @cached
     def body_rows(self) -> dict[int, int]:
         """The row in `tables.bodies` of each function that has one, by its value."""
         return {value: body for body, value in enumerate(self.body_columns.value)}
 
-    @cached_property
+    @cached
     def metadata_kinds(self) -> dict[int, str]:
         records = self.select(BlockId.METADATA, MetadataCode.KIND)
         return {self.record(record, at_least=2)[0]: self.text(record, 1) for record in records}
 
-    @cached_property
+    @cached
     def sections(self) -> list[str]:
         return list(map(self.text, self.select(BlockId.MODULE, ModuleCode.SECTIONNAME)))
 
-    @cached_property
+    @cached
     def collectors(self) -> list[str]:
         return list(map(self.text, self.select(BlockId.MODULE, ModuleCode.GCNAME)))
 
-    @cached_property
+    @cached
     def comdats(self) -> list[Comdat]:
         records = self.select(BlockId.MODULE, ModuleCode.COMDAT)
         return [Comdat(self.text(row, 2), _SELECTIONS.get(self.record(row, at_least=2)[0], "any")) for row in records]
 
-    @cached_property
+    @cached
     def _attribute_lists(self) -> list[Attributes]:
         return read_attribute_lists(self)
 
-    @cached_property
+    @cached
     def _types_by_kind(self) -> dict[str, Type]:
         return {type_.kind: type_ for type_ in self.types}
 
-    @cached_property
+    @cached
     def _functions_by_name(self) -> dict[str | None, Function]:
         return {function.name: function for function in self.functions}
 
-    @cached_property
+    @cached
     def _named_records(self) -> dict[str, list[int]]:
         """Each name's lists of nodes. A list is the record after its name."""
         found: dict[str, list[int]] = {}
@@ -216,7 +216,7 @@ class Module(Records):
         records = self._named_records.get(name, ())
         return tuple([self.node(number, record) for record in records for number in self.record(record)])
 
-    @cached_property
+    @cached
     def _globals(self) -> list[Value]:
         kinds = self.tables.values["kind"][: self.tables.module_values]
         return list(map(self.value, (kinds != _CONSTANT).nonzero()[0].tolist()))

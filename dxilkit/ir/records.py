@@ -1,8 +1,8 @@
 """The decoder's tables, read a cell at a time, and the checks on the numbers that records hold."""
 
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, TypeVar
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,23 +10,22 @@ from numpy.typing import NDArray
 from dxilkit.counting import Buffer
 from dxilkit.errors import FormatError, LimitError, Origin
 from dxilkit.ir import tables
+from dxilkit.ir.cached import cached
 from dxilkit.ir.tables import NONE, ValueKind
 from dxilkit.text import decode
 
 _Item = TypeVar("_Item")
 
 
-class Columns:
-    """Each column of a table as a memoryview, which gives a Python int several times faster than numpy does."""
+class Columns(SimpleNamespace):
+    if TYPE_CHECKING:
 
-    def __init__(self, table: NDArray[Any]) -> None:
-        self._table = table
+        def __getattribute__(self, name: str) -> memoryview: ...
 
-    def __getattr__(self, name: str) -> memoryview:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        column = self.__dict__[name] = self._table[name].data
-        return column
+
+def _columns(table: NDArray[Any]) -> Columns:
+    """Each column as a memoryview, which gives a Python int several times faster than numpy does."""
+    return Columns(**{name: table[name].data for name in table.dtype.names or ()})
 
 
 class Records:
@@ -37,11 +36,18 @@ class Records:
         self.tables = decoded = tables.decode(bitcode, origin, part, bodies=bodies)
         self.words, self.metadata_records = decoded.words.data, decoded.metadata.data
         self.operand_rows = decoded.operands.data
-        self.record_columns, self.type_columns = Columns(decoded.records), Columns(decoded.types)
-        self.value_columns, self.body_columns = Columns(decoded.values), Columns(decoded.bodies)
-        self.instruction_columns = Columns(decoded.instructions)
+        self.record_columns, self.value_columns = _columns(decoded.records), _columns(decoded.values)
+        self.type_columns = _columns(decoded.types)
         self._codes = decoded.records["code"]
         self._starts, self._counts = self.record_columns.start, self.record_columns.count
+
+    @cached
+    def body_columns(self) -> Columns:
+        return _columns(self.tables.bodies)
+
+    @cached
+    def instruction_columns(self) -> Columns:
+        return _columns(self.tables.instructions)
 
     def error(self, reason: str, record: int | None = None) -> FormatError:
         return self.origin.error(reason, self.part, 0 if record is None else self.record_columns.offset[record])
@@ -101,7 +107,7 @@ class Records:
             raise self.error(f"{what} {number} is named, but there are only {len(items)}")
         return items[number - 1] if number else None
 
-    @cached_property
+    @cached
     def type_parts(self) -> list[list[int]]:
         """For each type, the rows of its element (if it has one) and its members."""
         columns, members = self.type_columns, self.tables.members.tolist()
@@ -125,13 +131,13 @@ class Records:
         users = np.repeat(np.arange(rows.start, rows.stop, dtype=np.int64), counts)
         return users, self.tables.operands[np.arange(len(users)) + shifts]
 
-    @cached_property
+    @cached
     def _users(self) -> tuple[memoryview, memoryview]:
         users, used = self.uses(range(len(self.tables.instructions)))
         order = np.argsort(used, kind="stable")
         return np.searchsorted(used[order], np.arange(len(self.tables.values) + 1)).data, users[order].data
 
-    @cached_property
+    @cached
     def _characters(self) -> bytes:
         return self.tables.words.astype(np.uint8).tobytes()
 

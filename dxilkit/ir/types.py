@@ -1,9 +1,9 @@
 """Types, and their text."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import TypeCode
 from dxilkit.ir.spelling import Budget, identifier
 from dxilkit.ir.tables import NONE
@@ -44,7 +44,7 @@ class Type:
     def scalar(self) -> "Type":
         return self.element or self if self.kind == "vector" else self
 
-    @cached_property
+    @cached
     def members(self) -> "tuple[Type, ...]":
         """A struct's fields, or a function's parameters."""
         columns = self.module.type_columns
@@ -53,7 +53,7 @@ class Type:
             map(self.module.type, self.module.tables.members.data[first : first + columns.member_count[self.row]])
         )
 
-    @cached_property
+    @cached
     def name(self) -> str | None:
         return self.module.name(self.module.type_columns.name[self.row], 0)
 
@@ -83,7 +83,7 @@ class Type:
     def align(self) -> int:
         return self.module.type_columns.align[self.row]
 
-    @cached_property
+    @cached
     def offsets(self) -> tuple[int, ...]:
         """Where each of a struct's fields starts under the module's data layout."""
         offsets, end = [], 0

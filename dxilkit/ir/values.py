@@ -1,8 +1,8 @@
 """What all values share, and the module's variables and aliases."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from dxilkit.ir.cached import cached
 from dxilkit.ir.tables import NONE
 from dxilkit.ir.types import Type
 
@@ -58,7 +58,7 @@ class Global(Value):
 
     FIELDS: ClassVar[tuple[str, ...]]
 
-    @cached_property
+    @cached
     def _fields(self) -> dict[str, int]:
         return dict(zip(self.FIELDS, self.module.record(self._record), strict=False))
 

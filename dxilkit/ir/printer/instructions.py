@@ -175,7 +175,8 @@ class InstructionTexts:
         return f"{opcode}{_atomic(*literals)}"
 
     def _list(self, operands: list[int]) -> str:
-        return ", ".join(map(self._typed.__getitem__, operands))
+        typed = self._typed
+        return ", ".join([typed[row] for row in operands])
 
     def _label(self, block: int) -> str:
         if block >= len(self._labels):

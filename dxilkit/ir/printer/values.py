@@ -59,10 +59,14 @@ class ValueTexts:
         return labels
 
     def _name_constants(self) -> None:
-        module, columns = self._module, self._module.value_columns
+        module, values, types = self._module, self._module.value_columns, self._module.type_columns
         for row in module.constant_rows.tolist():
-            if columns.is_integer[row]:  # most are, and they need no view
-                self.names[row] = _integer(columns.bits[row], module.type(self._type_rows[row]).bits)
+            # Most are plain numbers, which need no view.
+            type_ = self._type_rows[row]
+            if values.is_integer[row]:
+                self.names[row] = _integer(values.bits[row], types.length[type_])
+            elif values.bits[row]:
+                self.names[row] = _real(values.bits[row], self.types[type_])
             else:
                 self._name(module.value(row))
 
@@ -140,6 +144,7 @@ def _number(bits: int, type_: Type) -> str:
     return _integer(bits, type_.bits) if type_.kind == "integer" else _real(bits, type_.kind)
 
 
+@lru_cache(maxsize=4096)
 def _integer(bits: int, width: int) -> str:
     return ("false", "true")[bits & 1] if width == 1 else str(signed(bits, width))
 
