@@ -20,7 +20,7 @@ _KINDS = {
     **dict.fromkeys((ConstantCode.SHUFVEC_EX, ConstantCode.INBOUNDS_GEP), "expression"),
 }  # fmt: skip
 _NOT_IN_SHADERS = (ConstantCode.INLINEASM_OLD, ConstantCode.INLINEASM, ConstantCode.BLOCKADDRESS)
-_REALS = {"half": struct.Struct("<e"), "float": struct.Struct("<f"), "double": struct.Struct("<d")}
+REALS = {"half": struct.Struct("<e"), "float": struct.Struct("<f"), "double": struct.Struct("<d")}
 _WIDEST_INTEGER = 1024
 
 
@@ -96,7 +96,7 @@ class Constant(Value):
         if type_.kind == "integer" and self.kind != "float" and type_.bits <= _WIDEST_INTEGER:
             self.signed = signed(bits if type_.bits <= 64 else self._wide_integer(), type_.bits)
             self.integer = self.signed & (1 << type_.bits) - 1
-        elif type_.kind in _REALS and self.kind != "integer":
+        elif type_.kind in REALS and self.kind != "integer":
             self.real = real(bits, type_.kind)
         elif self.kind != "null" or type_.bits:
             raise self.module.error(f"DXIL has no {self.kind} constant of type {type_}", self._record)
@@ -173,6 +173,6 @@ class Constant(Value):
 
 def real(bits: int, kind: str) -> float:
     """The number that a half, float or double's bit pattern stands for."""
-    layout = _REALS[kind]
+    layout = REALS[kind]
     number: float = layout.unpack_from(bits.to_bytes(8, "little"))[0]
     return number

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dxilkit.ir.codes import CASTS
-from dxilkit.ir.constants import Constant, real
+from dxilkit.ir.constants import REALS, Constant, real
 from dxilkit.ir.functions import Function
 from dxilkit.ir.printer.loading import Loaded
 from dxilkit.ir.spelling import Budget, identifier, quoted
@@ -65,7 +65,7 @@ class ValueTexts:
             type_ = self._type_rows[row]
             if values.is_integer[row]:
                 self.names[row] = _integer(values.bits[row], types.length[type_])
-            elif values.bits[row]:
+            elif values.bits[row] and self.types[type_] in REALS:
                 self.names[row] = _real(values.bits[row], self.types[type_])
             else:
                 self._name(module.value(row))
@@ -153,12 +153,12 @@ def _integer(bits: int, width: int) -> str:
 def _real(bits: int, kind: str) -> str:
     """Six decimals if they give the number back exactly, else the bits of the equal double."""
     if kind == "half":
-        return f"0xH{bits:04X}"
+        return f"0xH{bits & 0xFFFF:04X}"
     number = real(bits, kind)
     if isfinite(number):
         if float(text := f"{number:e}") == number:
             return text
         (bits,) = struct.unpack("<Q", struct.pack("<d", number))
     elif kind == "float":  # widened by hand, since the processor would make a signalling NaN quiet
-        bits = bits >> 31 << 63 | 0x7FF << 52 | (bits & 0x7FFFFF) << 29
+        bits = (bits >> 31 & 1) << 63 | 0x7FF << 52 | (bits & 0x7FFFFF) << 29
     return f"0x{bits:X}"
