@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
+from dxilkit.analysis.flow import Source
 from dxilkit.analysis.footprints import EVERYTHING, RANGED_KINDS, Footprints
-from dxilkit.analysis.handles import Handles, Source, may_hold_handle
+from dxilkit.analysis.handles import Handles
 from dxilkit.analysis.heap import Field, Slot, heap_slot
 from dxilkit.analysis.instructions import Scope
 from dxilkit.analysis.ranges import Piece, byte_ranges
 from dxilkit.analysis.results import HeapResource, IndexSource, Key, ResourceUse
 from dxilkit.bindings import UNSET, Resource
-from dxilkit.dxil.program import Program
 from dxilkit.ir.tables import NONE
 from dxilkit.operations import Operation, operations
 
@@ -48,10 +48,9 @@ class _Tally:
 
 
 class Accesses:
-    def __init__(self, scope: Scope, handles: Handles, program: Program) -> None:
+    def __init__(self, scope: Scope, handles: Handles) -> None:
         self._scope, self._code, self._handles = scope, scope.code, handles
         self._footprints = Footprints(scope.code)
-        self._declared = {(resource.class_, resource.id): resource for resource in program.resources}
         self._by_value: dict[int, list[_Tally]] = {}
         self._by_source: dict[Source, _Tally] = {}
         self._by_slot: dict[Slot, _Tally] = {}
@@ -101,7 +100,7 @@ class Accesses:
         if tally is not None:
             return tally
         if source.heap is None:
-            tally = _Tally(self._declared.get(source.resource) if source.resource else None)
+            tally = _Tally(self._handles.flow.declared.get(source.resource))
         else:
             slot = heap_slot(self._code, self._handles, source.heap, source.annotation)
             tally = self._by_slot.setdefault(slot, _Tally(slot.resource, slot))
@@ -149,7 +148,7 @@ class Accesses:
                 yield from rows
 
     def _note_escapes(self, row: int) -> None:
-        values = [value for value in self._code.operands(row)[:-1] if may_hold_handle(self._code, value)]
+        values = [value for value in self._code.operands(row)[:-1] if self._handles.flow.may_hold_handle(value)]
         tallies = [tally for value in values for tally in self._tallies(value)]
         samplers = [tally for tally in tallies if tally.is_sampler]
         self._code.spend(len(tallies) * len(samplers))

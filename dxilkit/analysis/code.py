@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from dxilkit.analysis.access import Accesses
+from dxilkit.analysis.flow import Flow
 from dxilkit.analysis.handles import Handles
 from dxilkit.analysis.instructions import Code, Scope
 from dxilkit.analysis.results import HeapResource, Key, ResourceUse, SignatureUse, Usage
@@ -16,12 +17,9 @@ from dxilkit.dxil.program import Program
 class Use:
     """What some functions use. Each answer is worked out when it is first asked for."""
 
-    def __init__(self, scope: Scope, program: Program, entry: Entry | None) -> None:
-        self.scope, self._program, self._library_entry = scope, program, entry
-
-    @cached_property
-    def handles(self) -> Handles:
-        return Handles(self.scope.code, self._program, self.scope.bodies)
+    def __init__(self, flow: Flow, bodies: frozenset[int], library_entry: Entry | None) -> None:
+        self.scope, self.handles = Scope(flow.code, bodies), Handles(flow, bodies)
+        self._program, self._library_entry = flow.program, library_entry
 
     @cached_property
     def usage(self) -> Usage:
@@ -54,7 +52,7 @@ class Use:
 
     @cached_property
     def _accesses(self) -> Accesses:
-        return Accesses(self.scope, self.handles, self._program)
+        return Accesses(self.scope, self.handles)
 
 
 class Analysis:
@@ -62,6 +60,7 @@ class Analysis:
 
     def __init__(self, program: Program) -> None:
         self.program, self._code = program, Code(program.module)
+        self._flow = Flow(self._code, program)
         self._uses: dict[tuple[frozenset[int], int], Use] = {}
 
     @cached_property
@@ -89,5 +88,5 @@ class Analysis:
     def _use(self, bodies: frozenset[int], entry: Entry | None) -> Use:
         key = (bodies, id(entry))
         if key not in self._uses:
-            self._uses[key] = Use(Scope(self._code, bodies), self.program, entry)
+            self._uses[key] = Use(self._flow, bodies, entry)
         return self._uses[key]

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from dxilkit.analysis.flow import Source
 from dxilkit.analysis.footprints import ROW_BYTES, lanes
-from dxilkit.analysis.handles import Handles, Source
+from dxilkit.analysis.handles import Handles
 from dxilkit.analysis.instructions import DXIL, LLVM, Code
 from dxilkit.bindings import Resource
 from dxilkit.dxil.handles import annotated_resource

@@ -31,7 +31,7 @@ class CallGraph(NamedTuple):
 
     callees: dict[int, set[int]]  # by the caller's body
     sites: dict[int, list[int]]  # by the callee's body
-    external: list[int]  # calls of functions that the module only declares
+    external: dict[int, list[int]]  # calls of functions that the module only declares, by the caller's body
 
 
 class Code:
@@ -127,7 +127,7 @@ class Code:
     @cached_property
     def graph(self) -> CallGraph:
         instructions = self.tables.instructions
-        graph = CallGraph(defaultdict(set), defaultdict(list), [])
+        graph = CallGraph(defaultdict(set), defaultdict(list), defaultdict(list))
         rows = np.flatnonzero((instructions["opcode"] == LLVM["call"]) & (instructions["operation"] == NONE))
         for row in rows.tolist():
             callee = self.callee(row)
@@ -135,7 +135,7 @@ class Code:
                 graph.callees[self.body[row]].add(self.bodies[callee])
                 graph.sites[self.bodies[callee]].append(row)
             elif not (self.module.value(callee).name or "").startswith("llvm."):
-                graph.external.append(row)
+                graph.external[self.body[row]].append(row)
         return graph
 
     def callee(self, row: int) -> int:
@@ -167,9 +167,9 @@ class Scope:
         else:
             chosen = code.tables.bodies[sorted(bodies)]
             self.rows = runs(chosen["first_instruction"], chosen["instruction_count"])
-            code.spend(len(self.rows) // 8)
             self.instructions = instructions[self.rows]
         self._opcodes = self.instructions["opcode"].astype(np.uint8).tobytes()
+        code.spend((len(self.rows) + len(code.tables.types)) // 32 + self._opcodes.count(LLVM["call"]))
         self.calls = self._group_calls()
 
     def _group_calls(self) -> dict[int, list[int]]:
@@ -188,9 +188,7 @@ class Scope:
         """The calls of functions that the module only declares, other than DXIL's operations and LLVM's own."""
         if self._opcodes.count(LLVM["call"]) == sum(map(len, self.calls.values())):
             return []
-        code = self.code
-        code.spend(len(code.graph.external))
-        return [row for row in code.graph.external if code.body[row] in self.bodies]
+        return [row for body in sorted(self.bodies) for row in self.code.graph.external.get(body, ())]
 
     def calls_of(self, *names: str) -> list[int]:
         return [row for name in names for row in self.calls.get(DXIL[name], ())]

@@ -5,7 +5,17 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
-from dxilkit.analysis.packing import Block, Place, Role, pack_optimized, pack_prefix_stable, rows_used, verify
+from dxilkit.analysis.packing import (
+    COLUMNS,
+    REGISTERS,
+    Block,
+    Place,
+    Role,
+    pack_optimized,
+    pack_prefix_stable,
+    rows_used,
+    verify,
+)
 from dxilkit.dxil.elements import INTERPOLATIONS, Element
 from dxilkit.dxil.entries import Entry
 from dxilkit.dxil.program import Program
@@ -42,6 +52,8 @@ class Signature(NamedTuple):
 
     def rows(self, *, optimized: bool | None = None) -> int | None:
         """The registers that it takes as stored, or when it is packed again."""
+        if len(self.blocks) > REGISTERS * COLUMNS:
+            return None
         return rows_used(self.blocks, self.stored if optimized is None else self.packed(optimized=optimized))
 
     def narrowed(self, columns: Mapping[int, int]) -> "Signature":

@@ -1,7 +1,7 @@
 """Caps on the work of analysis."""
 
-# Values followed and ranges listed for one module. The largest real shaders take a few thousand.
-MAX_ANALYSIS_STEPS = 1 << 23
+# Calls examined, values followed and ranges listed for one module. A large real shader takes some thousands.
+MAX_ANALYSIS_STEPS = 1 << 22
 # Byte ranges that one dynamic access may list before they are joined into one. A constant buffer has 4,096 rows.
 MAX_DYNAMIC_RANGES = 4096
 # Operations looked through to bound an index, which is taken as unbounded past them. Real indices take two or three.
