@@ -7,8 +7,7 @@ from dxilkit import _core
 from dxilkit.bulk.sources import limits
 from dxilkit.bulk.sources.items import Damaged, Found, Item, Skipped
 from dxilkit.bulk.sources.source import Source
-from dxilkit.container.header import HEADER, MAGIC, PART_HEADER, read_part_table
-from dxilkit.container.reading import container_size
+from dxilkit.container.header import HEADER, MAGIC, read_part_table
 from dxilkit.errors import FormatError, Origin
 
 _VERSION_SIZE_COUNT = Struct("<20xIII")
@@ -25,19 +24,15 @@ def carve(source: Source) -> Iterator[Found | Damaged]:
     """Every container from here on. `DXBC` starts one if the right version follows, or if it starts the source."""
     path, member, base = source.origin
     while _skip_to_magic(source):
-        origin = Origin(path, member, base + source.position)
-        try:
-            data = _container_here(source, origin)
-        except FormatError as error:
-            yield Damaged(origin, error)
-            data = None
-        if data is None:
-            source.advance(len(MAGIC))
+        data, start = source.window(len(MAGIC))
+        run = _sound_run(data, start) if source.position else None
+        if not run:
+            yield from _examine(source, Origin(path, member, base + source.position))
             continue
-        source.advance(len(data))
-        if origin.offset == base:
-            source.at_end()  # if this is all of an archive's member, its checksum is verified now
-        yield Found(origin, data)
+        shift = base + source.position - start
+        for at, end in run:
+            yield Found(Origin(path, member, shift + at), data[at:end])
+        source.advance(end - start)
 
 
 def carve_unknown(source: Source, reason: str | None = None) -> Iterator[Item]:
@@ -59,12 +54,11 @@ def carve_unknown(source: Source, reason: str | None = None) -> Iterator[Item]:
 
 def carve_entry(data: bytes, origin: Origin) -> list[Found | Damaged]:
     """The containers in one entry of a pack. An entry with a single sound one takes a short cut."""
-    at = _core.find_magic(data, 0, len(data))
-    if at < 0:
-        return []
-    size = int.from_bytes(data[at + 24 : at + 28], "little")
-    if _is_plainly_whole(data, at, size) and _core.find_magic(data, at + len(MAGIC), len(data)) < 0:
-        return [Found(Origin(origin.path, origin.member, origin.offset + at) if at else origin, data[at : at + size])]
+    run = _sound_run(data, 0)
+    if len(run) == 1:
+        [(at, end)] = run
+        if end == len(data) or _core.find_magic(data, end, len(data)) < 0:
+            return [Found(Origin(origin.path, origin.member, origin.offset + at) if at else origin, data[at:end])]
     return list(carve(Source(origin, (data,))))
 
 
@@ -98,6 +92,21 @@ def _skip_to_magic(source: Source) -> bool:
         source.advance(end - at - (len(MAGIC) - 1 if data.endswith(_MAGIC_STARTS) else 0))
 
 
+def _examine(source: Source, origin: Origin) -> Iterator[Found | Damaged]:
+    """Judge the magic that is next, and pass over it or over its container."""
+    is_first = not source.position
+    try:
+        data = _container_here(source, origin)
+    except FormatError as error:
+        yield Damaged(origin, error)
+        data = None
+    source.advance(len(data or MAGIC))
+    if data and is_first:
+        source.at_end()  # if this is all of an archive's member, its checksum is verified now
+    if data:
+        yield Found(origin, data)
+
+
 def _container_here(source: Source, origin: Origin) -> bytes | None:
     """None if this magic is chance or text."""
     data, at = source.window(HEADER.size)
@@ -107,27 +116,32 @@ def _container_here(source: Source, origin: Origin) -> bytes | None:
     if version == 1 and size > limits.MAX_HELD_BYTES:
         raise source.past_limit(f"a container of {size:,} bytes", "MAX_HELD_BYTES")
     data, at = source.window(min(size, limits.MAX_HELD_BYTES))
-    if not _is_plainly_whole(data, at, size):
-        size = container_size(data, origin._replace(offset=origin.offset - at), at)
+    size = read_part_table(memoryview(data)[at:], origin)[0]
     inner = _core.find_magic(data, at + len(MAGIC), at + size)
     if inner >= 0 and source.size != size and _is_cut_at(data, at, inner):
         raise origin.error(f"truncated: the container needs {size} bytes, and another starts after {inner - at}")
     return data[at : at + size]
 
 
-def _is_plainly_whole(data: bytes, at: int, size: int) -> bool:
-    """A quick yes for what compilers write: a few parts, in order. Any other case is for `container_size` to judge."""
-    if not HEADER.size <= size <= len(data) - at:
-        return False
-    version, stated_size, count = _VERSION_SIZE_COUNT.unpack_from(data, at)
-    end, last = HEADER.size + 4 * count, size - PART_HEADER.size
-    if version != 1 or stated_size != size or count >= len(_PART_TABLES) or end > size:
-        return False
-    for offset in _PART_TABLES[count].unpack_from(data, at):
-        if not end <= offset <= last:
-            return False
-        end = offset + 8 + _PART_SIZE.unpack_from(data, at + offset)[0]
-    return bool(end <= size)
+def _sound_run(data: bytes, start: int) -> list[tuple[int, int]]:
+    """The starts and ends of containers as compilers write them, up to the first magic that needs a closer look."""
+    run, size = [], len(data)
+    at = _core.find_magic(data, start, size)
+    while 0 <= at <= size - _VERSION_SIZE_COUNT.size:
+        version, length, count = _VERSION_SIZE_COUNT.unpack_from(data, at)
+        used, last = _VERSION_SIZE_COUNT.size + 4 * count, length - _PART_SIZE.size
+        if version != 1 or count >= len(_PART_TABLES) or not used <= length <= size - at:
+            break
+        for offset in _PART_TABLES[count].unpack_from(data, at):
+            if not used <= offset <= last:
+                return run
+            used = offset + 8 + _PART_SIZE.unpack_from(data, at + offset)[0]
+        following = _core.find_magic(data, at + 4, size)
+        if used > length or 0 <= following < at + length:
+            break
+        run.append((at, at + length))
+        at = following
+    return run
 
 
 def _is_cut_at(data: bytes, at: int, inner: int) -> bool:

@@ -73,8 +73,9 @@ class Source:
 
     def at_end(self) -> bool:
         """Whether no byte is left. Raises if that is because of a failure, such as a wrong checksum."""
-        buffer, at = self.window(1)
-        return at == len(buffer)
+        if self._at == len(self._buffer):
+            self.window(1)
+        return self._at == len(self._buffer)
 
     def read(self, count: int) -> bytes:
         """`count` bytes, or fewer at the end."""
@@ -87,6 +88,11 @@ class Source:
 
     def take(self, count: int, what: str) -> bytes:
         """Exactly `count` bytes."""
+        data = self._buffer[self._at : self._at + count]
+        if len(data) == count:  # a short cut, since a pack takes a few fields for each of a million entries
+            self._at += count
+            self.position += count
+            return data
         data = self.read(count)
         if len(data) < count:
             raise self._truncated(what, count, len(data))

@@ -29,10 +29,13 @@ def read(source: Source) -> Contents:
         if header.type in _EXTENSIONS:
             overrides |= _overrides(source, header)
         else:
+            end = source.position + _data_size(header, overrides)
             yield from _member(source, header, overrides)
+            if source.position < end:
+                return  # the member has said that it is truncated
             overrides = {}
         source.read(-source.position % _BLOCK)
-    if not closed and not lost and not source.position % _BLOCK:
+    if not closed and not lost:
         raise source.origin.error("truncated: the tar archive has no end marker", at=source.position)
 
 
@@ -50,12 +53,16 @@ def _overrides(source: Source, header: tarfile.TarInfo) -> dict[bytes, bytes]:
     return dict(_PAX_RECORD.findall(data)) if header.type == tarfile.XHDTYPE else {b"path": data.rstrip(b"\0")}
 
 
-def _member(source: Source, header: tarfile.TarInfo, overrides: dict[bytes, bytes]) -> Contents:
-    if header.type in tarfile.SUPPORTED_TYPES and not header.isreg() and header.type != tarfile.GNUTYPE_LONGLINK:
-        return  # folders, links and devices have no data
-    name = text.decode(overrides[b"path"][: limits.MAX_NAME_BYTES]) if b"path" in overrides else header.name
+def _data_size(header: tarfile.TarInfo, overrides: dict[bytes, bytes]) -> int:
+    if header.isdir() or header.islnk() or header.issym() or header.isdev():
+        return 0
     size = overrides.get(b"size", b"")
-    data = source.span(int(size) if size.isdigit() and len(size) < 20 else header.size, "a tar member")
+    return int(size) if size.isdigit() and len(size) < 20 else header.size
+
+
+def _member(source: Source, header: tarfile.TarInfo, overrides: dict[bytes, bytes]) -> Contents:
+    name = text.decode(overrides[b"path"][: limits.MAX_NAME_BYTES]) if b"path" in overrides else header.name
+    data = source.span(_data_size(header, overrides), "a tar member")
     if header.issparse() or b"GNU.sparse.name" in overrides:
         yield Skipped(source.origin, "dxilkit does not unpack a tar archive's sparse files; unpack it first")
     elif header.isreg():
