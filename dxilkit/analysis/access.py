@@ -163,7 +163,7 @@ class Accesses:
         samplers = tuple([name for _, name in sorted(set(map(_Tally.as_sampler, tally.samplers)))])
         if tally.resource is None or tally.kind not in RANGED_KINDS:
             return ResourceUse(access, samplers, exact=not tally.escapes)
-        limit = tally.resource.size or tally.resource.stride or _LARGEST_CBUFFER
+        limit = min(tally.resource.size or tally.resource.stride or _LARGEST_CBUFFER, UNSET)
         exact = not any(step for _, _, step, _ in tally.read | tally.written)
         read = byte_ranges(self._code, tally.read, limit)
         touched = byte_ranges(self._code, tally.read | tally.written, limit) if tally.written else read

@@ -12,8 +12,10 @@ from dxilkit.analysis.instructions import CHOICES, DXIL, LLVM, Code
 from dxilkit.analysis.results import Key
 from dxilkit.bindings import CLASSES, Resource, name_in
 from dxilkit.dxil.program import Program
+from dxilkit.dxil.resources import split_arrays
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.tables import NONE, ValueKind
+from dxilkit.ir.types import Type
 
 UNDECLARED = -1  # the id of a binding that the code names and the module does not declare
 BY_ID, BY_BINDING, FROM_HEAP = DXIL["CreateHandle"], DXIL["CreateHandleFromBinding"], DXIL["CreateHandleFromHeap"]
@@ -40,7 +42,14 @@ class Flow:
 
     @cached_property
     def declared(self) -> dict[Key | None, Resource]:
-        return {(resource.class_, resource.id): resource for resource in self.program.resources}
+        """The bound resources. A tbuffer, whose record has no size, is given one that its type cannot exceed."""
+        found: dict[Key | None, Resource] = {}
+        sizes: dict[Type, int] = {}
+        for resource, _, type_, _ in self.program.declarations:
+            if resource.kind == "TBuffer" and type_:
+                resource = resource._replace(size=_size_in_rows(split_arrays(type_)[1], sizes))
+            found[resource.class_, resource.id] = resource
+        return found
 
     @cached_property
     def symbols(self) -> dict[int, list[Source]]:
@@ -135,3 +144,15 @@ class Flow:
         instructions = self.code.tables.instructions
         rows = np.flatnonzero((instructions["opcode"] == LLVM[opcode]) & (instructions["operand_count"] > 0))
         return [row for row in rows.tolist() if self.may_hold_handle(self.code.operands(row)[0])]
+
+
+def _size_in_rows(type_: Type, known: dict[Type, int]) -> int:
+    """The bytes that a type would take if each scalar and vector in it started a 16-byte row."""
+    if type_ not in known:
+        if type_.kind == "array" and type_.element:
+            known[type_] = type_.length * _size_in_rows(type_.element, known)
+        elif type_.kind == "struct":
+            known[type_] = sum(_size_in_rows(member, known) for member in type_.members)
+        else:
+            known[type_] = -(-type_.size // 16) * 16
+    return known[type_]

@@ -231,3 +231,11 @@ def test_the_manual_lists_every_rule():
     manual = (FIXTURES.parent / "docs" / "check.md").read_text("utf-8")
 
     assert [rule for rule in RULES if f"`{rule}`" not in manual] == []
+
+
+def test_a_local_root_signature_covers_part_of_a_library():
+    # Its local root signature has b0,space1.
+    library, scene = load("features/lib_ray_pipeline.lib"), RootParameter("srv", "all", (), 0, 0)
+
+    assert errors(check_shader(library, root(scene, table("uav", 0, 1)))) == set()
+    assert errors(check_shader(library, root(scene))) == {("root-missing", "image (u0)")}

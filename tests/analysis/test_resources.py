@@ -146,3 +146,13 @@ def test_analysis_stops_at_its_limit(monkeypatch):
 
     with pytest.raises(dxilkit.LimitError, match=r"handle_flow.*more than 5 steps"):
         _ = Analysis(load(FLOW).analysis.program).shader.resources
+
+
+@pytest.mark.parametrize("variant", ["vs", "sm66"])
+def test_a_dynamic_index_stays_near_a_tbuffer_whose_size_is_not_stored(variant):
+    # 48 matrices of three rows, then two scalars.
+    palette = by_name(load(f"features/tbuffer_palette.{variant}").resources)["Palette"]
+
+    ((start, end),) = palette.read_ranges
+    assert start == 0
+    assert 48 * 48 + 8 <= end <= 48 * 48 + 32

@@ -1,0 +1,33 @@
+import pytest
+from container.building import words
+from container.tokens import op, shader
+
+PIXEL, VERTEX, RET, FLOAT, UINT = 0, 1, 62, 3, 1
+
+
+def signature(register=0, type_=FLOAT, mask=0xF, rw_mask=0):
+    """An ISGN or OSGN part that holds COLOR0."""
+    return words(1, 8, 32, 0, 0, type_, register, mask | rw_mask << 8) + b"COLOR\0\0\0"
+
+
+@pytest.mark.parametrize(
+    ("outputs", "inputs", "said"),
+    [
+        (signature(), signature(mask=0x3, rw_mask=0x3), "no errors"),
+        (signature(), signature(register=1), "[link-register]"),
+        (signature(), signature(type_=UINT), "[link-type]"),
+        (signature(rw_mask=0x8), signature(rw_mask=0xF), "[link-unwritten]"),  # w is never written, and always read
+    ],
+)
+def test_stages_link_by_their_stored_signatures(cli, tmp_path, outputs, inputs, said):
+    (tmp_path / "vs").write_bytes(shader(op(RET), stage=VERTEX, parts=[(b"OSGN", outputs)]))
+    (tmp_path / "ps").write_bytes(shader(op(RET), stage=PIXEL, parts=[(b"ISGN", inputs)]))
+
+    assert said in cli("check", tmp_path / "ps", tmp_path / "vs").out
+
+
+def test_budgets_use_the_counters_and_pass_on_unknown_usage(cli, tmp_path):
+    (tmp_path / "ps").write_bytes(shader(op(RET)))
+
+    assert cli("check", tmp_path / "ps", "--fail-if", "insts = 1 and format = 'dxbc'").code == 1
+    assert cli("check", tmp_path / "ps", "--fail-if", "fp64", "--max-model", "5.0").code == 0
