@@ -119,7 +119,7 @@ def _compile(text: str, on_totals: bool) -> Expression:
     if on_totals:
         return Expression(text, _TOTAL_COLUMNS, "--fail-if-total")
     try:
-        return Expression(text, _SHADER_COLUMNS, "--fail-if")
+        return Expression(text, _SHADER_COLUMNS, "--fail-if", choices={"status": STATUSES})
     except UsageError as error:
         if "one row at a time" in str(error):
             raise UsageError(f"{error}; in --fail-if-total, old.insts and new.insts are the totals") from None

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from dxilkit.bulk import columns
 from dxilkit.bulk.columns import Column
+from dxilkit.bulk.summary import labels
 from dxilkit.bulk.table import Table
 from dxilkit.compare.joining import ABSENT, Rows, join, present
 from dxilkit.counters import COUNTER_NAMES
@@ -78,9 +79,7 @@ class Pairs:
         return columns.to_values(self.column(name, rows))
 
     def labels(self, rows: Rows, side: str | None = None) -> list[str]:
-        """How a person finds each shader: `sky.dxil`, `pack.zip[sky.dxil]`, or `cache.bin@0x1f40`."""
-        names, members, offsets = (self.values(f"{side}.{key}" if side else key, rows) for key in _PLACE)
-        return list(map(label, names, members, offsets))
+        return labels(Table({key: self.column(f"{side}.{key}" if side else key, rows) for key in _PLACE}))
 
     def changes(self, rows: Rows) -> Iterator[Change]:
         for step in in_steps(rows):
@@ -110,12 +109,6 @@ class Pairs:
             "recompiled": self.column("old.hash") != self.column("new.hash"),
         }
         return np.select(list(tests.values()), [STATUSES.index(status) for status in tests]).astype(np.uint8)
-
-
-def label(name: str | None, member: str | None, offset: int | None) -> str:
-    if member is not None:
-        return f"{name}[{member}]"
-    return f"{name}@{offset:#x}" if offset else name or ""
 
 
 def in_steps(rows: Rows) -> Iterator[Rows]:

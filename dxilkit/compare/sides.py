@@ -38,7 +38,9 @@ def read_side(
             raise UsageError(f"a table to compare needs the columns {', '.join(missing)}")
         return Side("<table>", source.select(COLUMNS), (), None)
     paths = [os.fsdecode(path) for path in ([source] if isinstance(source, str | bytes | os.PathLike) else source)]
-    return side_of(paths, scan_batches(paths, COLUMNS, jobs=jobs, progress=progress))._replace(member=member)
+    return side_of(paths, scan_batches(paths, COLUMNS, member=member, jobs=jobs, progress=progress))._replace(
+        member=member
+    )
 
 
 def side_of(paths: Sequence[str], batches: Iterable[Table]) -> Side:

@@ -1,13 +1,16 @@
 // Each chart is aggregated here first, so that plotly draws about as much for a million shaders as for a thousand.
 
-const PALETTE = ["#5b7cf0", "#e9a23b", "#a06be0", "#35a9d6", "#e06ba5", "#74b04b", "#c2825a", "#8792a8"];
+const STAGE_COLOURS = new Map(Object.entries({
+  pixel: "#5b7cf0", vertex: "#e9a23b", compute: "#a06be0", geometry: "#35a9d6", hull: "#e06ba5", domain: "#74b04b",
+  mesh: "#c2825a", amplification: "#c4bd3f", library: "#3fb59a",
+}));
 const HISTOGRAM_BINS = 48;
-const MOST_POINTS = 2500;
 const MOST_OPCODES = 12;
 // A saved scan that has no opcode columns still has these.
 const OPERATION_COUNTERS = METRICS.filter(metric => !/^(insts|size|array_.*_bytes)$/.test(metric));
 
 const colour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const stageColour = stage => STAGE_COLOURS.get(stage) ?? "#8792a8";
 const axis = more => ({ gridcolor: colour("line"), zeroline: false, automargin: true, fixedrange: true, ...more });
 
 function plot(id, traces, layout) {
@@ -47,11 +50,11 @@ function drawDistribution(counted) {
   const step = (Math.log1p(most + 1) - Math.log1p(least)) / HISTOGRAM_BINS;
   const edgeAt = (_, bin) => Math.round(Math.expm1(Math.log1p(least) + bin * step));
   const edges = [...new Set(Array.from({ length: HISTOGRAM_BINS + 1 }, edgeAt))];
-  const stages = [...groupBy(counted, row => data.text.stage.codes[row])].sort((a, b) => a[1].length - b[1].length);
+  const stages = [...groupBy(counted, row => textOf("stage", row))].sort((a, b) => a[1].length - b[1].length);
   const sorted = stages.map(([, rows]) => Float64Array.from(rows, row => values[row]).sort());
-  const names = stages.map(([code]) => plotText(data.text.stage.values[code] ?? "no stage"));
-  const traces = stages.map(([code], level) => ({
-    ...histogram(sorted[level], edges, names[level]), base: level, marker: { color: PALETTE[code % PALETTE.length] },
+  const names = stages.map(([stage]) => plotText(stage ?? "no stage"));
+  const traces = stages.map(([stage], level) => ({
+    ...histogram(sorted[level], edges, names[level]), base: level, marker: { color: stageColour(stage) },
   }));
   const label = (name, level) => {
     const median = `median ${number(sorted[level][(sorted[level].length - 1) >> 1])}`;
@@ -95,52 +98,13 @@ function drawMix(counted) {
   const total = sum(mix, ([, count]) => count), shown = mix.slice(0, MOST_OPCODES);
   byId("mix-note").textContent = mix.length > shown.length ? `the commonest ${shown.length} of ${mix.length}` : "";
   const bars = {
-    type: "bar", orientation: "h", marker: { color: PALETTE[0] }, hoverinfo: "text",
+    type: "bar", orientation: "h", marker: { color: colour("accent") }, hoverinfo: "text",
     x: shown.map(([, count]) => count), y: shown.map(([name]) => `${plotText(name)} `),
     text: shown.map(([, count]) => `${(100 * count / total).toFixed(1)}%`), textposition: "outside",
     hovertext: shown.map(([name, count]) => `${plotText(name)}: ${number(count)}`),
   };
   return plot("mix", shown.length ? [bars] : [], {
-    xaxis: axis({ range: [0, 1.12 * bars.x[0]] }),
-    yaxis: axis({ type: "category", range: [MOST_OPCODES - 0.5, -0.5] }), bargap: 0.3,
+    xaxis: axis({ range: [0, 1.12 * bars.x[0]], tickformat: "," }),
+    yaxis: axis({ type: "category", showgrid: false, range: [MOST_OPCODES - 0.5, -0.5] }), bargap: 0.3,
   });
-}
-
-async function drawScatter(compared) {
-  const [least, most] = extent(compared, data.old[state.metric], data.new[state.metric]);
-  const byTrend = groupBy(compared, row => trend(changeOf(state.metric, row)));
-  const names = { faint: "unchanged", better: "helped", worse: "hurt" };
-  const traces = Object.keys(names).filter(key => byTrend.has(key)).map(key => ({
-    ...points(byTrend.get(key), Math.log1p(most) - Math.log1p(least)),
-    name: names[key], marker: { color: colour(key), size: key === "faint" ? 4 : 6, opacity: 0.8 },
-  }));
-  const ends = [Math.log1p(least) - 1, Math.log1p(most) + 1];
-  const chart = await plot("scatter", traces, {
-    xaxis: costAxis(least, most, { title: { text: "old", standoff: 4 }, fixedrange: false }),
-    yaxis: costAxis(least, most, { title: { text: "new", standoff: 6 }, fixedrange: false }),
-    shapes: [{ type: "line", layer: "below", x0: ends[0], y0: ends[0], x1: ends[1], y1: ends[1], line: { color: colour("faint"), width: 1 } }],
-    showlegend: true, legend: { x: 0.01, y: 1, orientation: "h", itemsizing: "constant" },
-  });
-  chart.removeAllListeners("plotly_click");
-  chart.on("plotly_click", event => showDetails(event.points[0].customdata));
-}
-
-// One point stands for all the shaders in a cell of a grid, which is made coarser until there are few enough.
-function points(rows, span) {
-  const x = row => Math.log1p(data.old[state.metric][row]), y = row => Math.log1p(data.new[state.metric][row]);
-  let cells, side = (span || 1) / 1000;
-  do {
-    cells = groupBy(rows, row => `${Math.round(x(row) / side)} ${Math.round(y(row) / side)}`);
-    side *= 2;
-  } while (cells.size > MOST_POINTS);
-  const firsts = [...cells.values()].map(cell => cell[0]);
-  const describe = ([row, ...others]) => [
-    plotText(textOf("label", row)),
-    `${number(data.old[state.metric][row])} → ${number(data.new[state.metric][row])} (${percent(ratioOf(state.metric, row))})`,
-    ...(others.length ? [`and ${number(others.length)} more here`] : []),
-  ].join("<br>");
-  return {
-    type: "scatter", mode: "markers", hoverinfo: "text",
-    x: firsts.map(x), y: firsts.map(y), customdata: firsts, hovertext: [...cells.values()].map(describe),
-  };
 }

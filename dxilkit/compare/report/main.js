@@ -43,6 +43,12 @@ byId("status").parentElement.hidden = choices("status").length < 2;
 
 for (const id of ["stage", "status", "metric"]) byId(id).onchange = () => update({ [id]: byId(id).value });
 byId("mix-kind").onchange = () => drawMix(view.counted);
+if (comparing) {
+  // Changes of a few percent cannot be told from the diagonal.
+  const isLarge = row => Math.abs(ratioOf("insts", row)) > 0.25;
+  byId("scatter-kind").value = ALL_ROWS.some(isLarge) ? "value" : "change";
+  byId("scatter-kind").onchange = () => drawScatter(view.compared);
+}
 byId("scope").onclick = () => update({ scope: null });
 byId("details").onclick = event => event.target === byId("details") && byId("details").close();
 

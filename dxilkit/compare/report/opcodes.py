@@ -54,5 +54,5 @@ def read_with_opcodes(
     for saved in filter(None, map(saved_columns, paths)):
         wanted = [name for name in wanted if name in saved]
     opcodes = Opcodes([name for name in wanted if name != "code_hash"])
-    batches = scan_batches(paths, [*COLUMNS, *wanted], jobs=jobs, progress=progress)
+    batches = scan_batches(paths, [*COLUMNS, *wanted], member=member, jobs=jobs, progress=progress)
     return side_of(paths, map(opcodes.take_from, batches)), opcodes

@@ -2,7 +2,9 @@
 
 const MOST_BOXES = 400;
 const DEEPEST_FOLDER = 12;
-const FULL_COLOUR_CHANGE = 0.15;
+const FULL_COLOUR_CHANGE = 0.1;
+const HEADING_PIXELS = 20;
+const LETTER_PIXELS = 7;
 
 const ROOT = { label: "", path: "", parent: null, children: new Map() };
 const PLACES = ALL_ROWS.map(placeOf);
@@ -73,9 +75,9 @@ async function drawTreemap(counted) {
   const trace = {
     type: "treemap", branchvalues: "total", hoverinfo: "text", textinfo: "label", pathbar: { visible: false },
     ids: [...ids.values()], parents: boxes.map(box => ids.get(box.parent) ?? ""),
-    labels: boxes.map(box => plotText(box.label) || " "), values: boxes.map(box => box.cost), hovertext: boxes.map(describe),
+    labels: boxes.map(box => boxLabel(box, boxes[0].cost)), values: boxes.map(box => box.cost), hovertext: boxes.map(describe),
     textfont: { color: colour("text") }, tiling: { pad: 2 },
-    marker: { colors: boxes.map(boxColour), line: { color: colour("card"), width: 1 }, pad: { t: 20, l: 3, r: 3, b: 3 } },
+    marker: { colors: boxes.map(boxColour), line: { color: colour("card"), width: 1 }, pad: { t: HEADING_PIXELS, l: 3, r: 3, b: 3 } },
   };
   const chart = await plot("treemap", boxes.length ? [trace] : [], {
     margin: { l: 0, r: 0, t: 0, b: 0 }, uniformtext: { minsize: 11, mode: "hide" },
@@ -89,15 +91,25 @@ async function drawTreemap(counted) {
   });
 }
 
+// Plotly hides a label that does not fit, so a shader's is broken to the width that its box would have if square.
+function boxLabel(box, totalCost) {
+  if (box.row === undefined) return plotText(box.parent ? box.label : "All shaders") || " ";
+  const { clientWidth, clientHeight } = byId("treemap");
+  const side = Math.sqrt(clientWidth * (clientHeight - 3 * HEADING_PIXELS) * box.cost / totalCost);
+  const width = Math.max(7, Math.floor(0.85 * side / LETTER_PIXELS));
+  const pieces = box.label.replace(/\.dxil$/, "").match(new RegExp(`.{1,${width}}$|.{3,${width - 1}}[_./ -]|.{1,${width}}`, "gu"));
+  return pieces?.map(plotText).join("<br>") ?? " ";
+}
+
 // With a baseline, by how much it changed. Without, a shader by its stage.
 function boxColour(box) {
   if (!box.parent) return colour("card");
   if (box.change) {
     const strength = Math.min(1, Math.abs(relative(box.old, box.old + box.change)) / FULL_COLOUR_CHANGE);
-    return blend(colour("neutral"), colour(trend(box.change)), 0.08 + 0.47 * strength);
+    return blend(colour("neutral"), colour(trend(box.change)), 0.1 + 0.55 * Math.sqrt(strength));
   }
   if (comparing || box.row === undefined) return colour("neutral");
-  return blend(colour("neutral"), PALETTE[data.text.stage.codes[box.row] % PALETTE.length], 0.5);
+  return blend(colour("neutral"), stageColour(textOf("stage", box.row)), 0.55);
 }
 
 function blend(from, to, share) {
