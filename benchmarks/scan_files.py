@@ -70,9 +70,8 @@ def compare_processes(scratch: Path, paths: list[str], rounds: int) -> None:
         show_ratio(f"scan {jobs} of {len(paths):,} files", best[jobs], best[against], against, 1.5)
     show_ratio("scan -j 2", best["-j 2"], best["-j 1"], "-j 1")
     show_ratio("unchanged rescan with --cache", best["rescan"], best["-j 2"], "-j 2")
-    print(
-        f"peak memory: {max(peaks):.0f} MB  (goal {MEMORY_GOAL_MB}: {'met' if max(peaks) < MEMORY_GOAL_MB else 'MISSED'})"
-    )
+    verdict = "met" if max(peaks) < MEMORY_GOAL_MB else "MISSED"
+    print(f"peak memory: {max(peaks):.0f} MB  (goal {MEMORY_GOAL_MB}: {verdict})")
 
 
 def show_stages(folder: Path, paths: list[str]) -> None:

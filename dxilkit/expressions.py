@@ -56,8 +56,9 @@ class Expression:
         weakref.finalize(self, self._database.close)
         self._database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_EXPRESSION_VALUE_BYTES)
         self._database.create_collation("version", _compare_versions)
+        self._refusals: list[str] = []
         for name, function in (functions or {}).items():
-            self._database.create_function(name, function.__code__.co_argcount, function)
+            self._database.create_function(name, function.__code__.co_argcount, _noting(function, self._refusals))
         # SQLite refuses aggregates in a WHERE clause, where among the results they would fold all rows into one.
         self._run(f"SELECT 1 FROM row WHERE ({self._sql})", dict.fromkeys(self.columns, ()), 0)
 
@@ -138,6 +139,8 @@ class Expression:
 
     def _explain(self, error: Exception) -> BaseException:
         message = str(error)
+        if self._refusals:
+            return self._mistake(self._refusals.pop())
         if message == "interrupted":
             return self._mistake(f"it takes more than {MAX_EXPRESSION_STEPS:,} steps a row")
         if message.startswith("no such column: "):
@@ -162,6 +165,19 @@ def no_such_column(name: str, columns: Iterable[str], advice: str = "") -> str:
     """A message with the nearest column and those that exist."""
     known = list(columns)
     return f"there is no column {name!r}{_hint(name, known)}{advice}; the columns are {_listing(known)}"
+
+
+def _noting(function: Callable[..., Any], refusals: list[str]) -> Callable[..., Any]:
+    """SQLite would drop the text of a function's ValueError."""
+
+    def call(*arguments: object) -> Any:
+        try:
+            return function(*arguments)
+        except ValueError as error:
+            refusals.append(str(error))
+            raise
+
+    return call
 
 
 def _hint(word: str, choices: Sequence[str]) -> str:

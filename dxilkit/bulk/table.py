@@ -186,14 +186,14 @@ def row_expression(text: str, names: Iterable[str], label: str) -> "Expression":
     return Expression(text, names, label, {"has": _has})
 
 
-def _has(listed: str | None, register: str) -> bool | None:
+def _has(listed: object, register: object) -> bool | None:
     """Whether a list of bindings, such as `t0 u2-u5 t8-,space1`, covers a register. LIKE would find u3 in u30."""
-    wanted = _REGISTERS.fullmatch(register.lower().replace(" ", ""))
+    wanted = _REGISTERS.fullmatch(str(register).lower().replace(" ", ""))
     if not wanted or wanted[3]:
-        raise ValueError(register)
+        raise ValueError(f"{register!r} is not a register, such as 'u3' or 't0,space1'")
     if listed is None:
         return None
-    for span in filter(None, map(_REGISTERS.fullmatch, listed.split())):
+    for span in filter(None, map(_REGISTERS.fullmatch, str(listed).split())):
         last = span[4] or "inf" if span[3] else span[2]
         if (span[1], span[5]) == (wanted[1], wanted[5]) and int(span[2]) <= int(wanted[2]) <= float(last):
             return True

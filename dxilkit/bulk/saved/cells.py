@@ -52,7 +52,8 @@ def open_text(path: str, newline: str | None) -> TextIO:
 def column_of(name: str, chunk: Chunk) -> Column:
     cells = chunk.cells[name]
     if isinstance(cells, np.ndarray):
-        if cells.dtype == NUMBER == columns.kind(name) and cells.min() >= 0 and cells.max() < _LARGEST:
+        least, most = (1, columns.SCHEMA) if name == "schema" else (0, _LARGEST - 1)
+        if cells.dtype == NUMBER == columns.kind(name) and least <= cells.min() and cells.max() <= most:
             return columns.narrowed(cells)
         cells = cells.tolist()
     if name in _PLAIN and (column := _plain_column(name, cells)) is not None:
@@ -84,10 +85,9 @@ def known_names(header: Iterable[str]) -> list[str | None]:
 
 def numerals(column: Column, null: str) -> list[str]:
     """Numbers as text. Looking the small ones up is several times quicker than `str`."""
-    texts = _small_numerals(null).take(column, mode="wrap")  # wraps NULL to the last entry
     large = np.flatnonzero(column >= _SMALL_NUMBERS)
-    if len(large):
-        texts[large] = list(map(str, column[large].tolist()))
+    texts = _small_numerals(null)[column.clip(None, _SMALL_NUMBERS) if len(large) else column]  # NULL is the last
+    texts[large] = list(map(str, column[large].tolist()))
     result: list[str] = texts.tolist()
     return result
 

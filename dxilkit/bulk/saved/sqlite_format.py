@@ -13,7 +13,7 @@ from dxilkit.bulk.table import Table
 _APPLICATION_ID = int.from_bytes(b"dxkt")
 _CHUNK_ROWS = 4096
 _LAST_ROWID = (1 << 63) - 1
-_NEXT_CHUNK = f"SELECT (SELECT rowid FROM shaders WHERE rowid >= ? ORDER BY rowid LIMIT 1 OFFSET {_CHUNK_ROWS})"
+_NEXT_CHUNK = "SELECT (SELECT rowid FROM shaders WHERE rowid >= ? ORDER BY rowid LIMIT 1 OFFSET ?)"
 _IN_CHUNK = "FROM shaders WHERE rowid BETWEEN ? AND ?"
 
 
@@ -51,7 +51,7 @@ def read(path: str, names: Sequence[str]) -> Iterator[Chunk]:
     with _opened(path) as database:
         done, (first,) = 0, database.execute("SELECT min(rowid) FROM shaders").fetchone()
         while first is not None:
-            (following,) = database.execute(_NEXT_CHUNK, [first]).fetchone()
+            (following,) = database.execute(_NEXT_CHUNK, [first, _CHUNK_ROWS]).fetchone()
             span = (first, _LAST_ROWID if following is None else following - 1)
             count, *found = database.execute(f"SELECT count(*), {arrays} {_IN_CHUNK}", span).fetchone()
             if not count or (following is not None and (count != _CHUNK_ROWS or following <= first)):
