@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from dxilkit.errors import LimitError
-from dxilkit.ir.writer.model import NO_TYPE, Block, Draft, Function, Instruction, Value
+from dxilkit.ir.writer.model import NO_TYPE, Block, Draft, Function, Instruction, Value, is_undef
 from dxilkit.rewrite import limits
 
 _Node = TypeVar("_Node")
@@ -61,6 +61,37 @@ def prune(function: Function) -> None:
                     edges[source] -= 1
                     phi.operands.append(value)
                     phi.targets.append(source)
+
+
+def flatten_empty_branches(function: Function) -> None:
+    """Turn a branch that only picks between values into selects, unless the source said [branch]."""
+    sources = predecessors(function)
+    for block in function.blocks:
+        branch = block.instructions[-1]
+        if branch.opcode != "br" or not branch.operands or branch.attachments:
+            continue
+        is_empty = [len(arm.instructions) == len(arm.successors) == len(sources[arm]) == 1 for arm in branch.targets]
+        edges = [
+            (arm, arm.successors[0]) if empty else (block, arm)
+            for arm, empty in zip(branch.targets, is_empty, strict=True)
+        ]
+        (if_true, join), (if_false, other_join) = edges
+        if join is not other_join or len(sources[join]) != 2:
+            continue
+        choices = list(phis(join))
+        if all(
+            phi.type.bits and set(phi.targets) == {if_true, if_false} and not any(map(is_undef, phi.operands))
+            for phi in choices
+        ):
+            for phi in choices:
+                values = dict(zip(phi.targets, phi.operands, strict=True))
+                phi.opcode, phi.operands, phi.targets = (
+                    "select",
+                    [*branch.operands, values[if_true], values[if_false]],
+                    [],
+                )
+            jump(block, join)
+    prune(function)
 
 
 def merge_blocks(function: Function) -> None:

@@ -45,9 +45,11 @@ def fold(
     """Specialise a container. If there is nothing to fold, the result is the same shader, written again and signed."""
     container = read_container(data, origin)
     reflection = Reflection(container)
-    source = read_source(reflection)
+    if not sizes and not colors and reflection.code:
+        same = counters_of(container.data, origin)
+        return Folded(parts.rewritten(container), same, same, (), ("no size or colour was given",))
+    source, before = read_source(reflection), counters_of(container.data, origin)
     known = checked_knowledge(source.resources, sizes or {}, colors or {}, origin)
-    before = counters_of(container.data, origin)
     result = specialise(source, known)
     notes = [*reflection.warnings, *result.notes, *_unused_facts(known, result)]
     if not result.substituter.folded_sizes and not result.substituter.folded_colours:

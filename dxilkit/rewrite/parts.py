@@ -7,6 +7,7 @@ from itertools import chain, repeat
 from dxilkit.analysis.code import Analysis
 from dxilkit.container.features import build_features, parse_features
 from dxilkit.container.part import Part
+from dxilkit.container.program import Program as StoredProgram
 from dxilkit.container.program import build_program, holds_bitcode, parse_program
 from dxilkit.container.psv import PipelineState, PsvElement, parse_psv, rebuild_psv
 from dxilkit.container.reading import Container
@@ -29,8 +30,11 @@ _MODULE_PARTS = ("DXIL", "ILDB", "STAT")
 
 def rewritten(container: Container) -> bytes:
     """The same shader, with every module read and written again."""
+    if container.bare and (program := container.program):
+        code = _written_again(program)
+        return code if program.major is None else build_program(program._replace(code=code))
     modules = (part for part in container.parts if part.name in _MODULE_PARTS and holds_bitcode(part))
-    return _assembled(container, {part: _with_code(part, write_bitcode(load_draft(_module(part)))) for part in modules})
+    return _assembled(container, {part: _with_code(part, _written_again(parse_program(part))) for part in modules})
 
 
 def rebuilt(container: Container, code: bytes, counters: Mapping[str, int], changes: Changes) -> bytes:
@@ -64,9 +68,12 @@ def _assembled(container: Container, new: Mapping[Part, bytes | None]) -> bytes:
     return build_container(parts)
 
 
-def _module(part: Part) -> Module:
-    program = parse_program(part)
+def _module(program: StoredProgram) -> Module:
     return Module(program.code, program.origin, program.part)
+
+
+def _written_again(program: StoredProgram) -> bytes:
+    return write_bitcode(load_draft(_module(program)))
 
 
 def _with_code(part: Part, code: bytes) -> bytes:
@@ -74,7 +81,7 @@ def _with_code(part: Part, code: bytes) -> bytes:
 
 
 def _statistics(part: Part, code: bytes, counters: Mapping[str, int], changes: Changes) -> bytes:
-    program = Program(_module(part))
+    program = Program(_module(parse_program(part)))
     draft = load_draft(program.module)
     uses = Analysis(Program(Module(code, part.origin))).shader.resources
     declarations.update_variable_use(draft, program, uses, changes.ids)

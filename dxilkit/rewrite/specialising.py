@@ -86,6 +86,7 @@ def _fold(function: Function, substituter: Substituter, algebra: Algebra, fold_b
         substituted = substituter.substitute(function)
         propagate(function, algebra, fold_branches=fold_branches)
         remove_dead_code(algebra.draft, function)
+        flow.flatten_empty_branches(function)
         flow.merge_blocks(function)
         last_size, size = size, sum(len(block.instructions) for block in function.blocks)
         if size == last_size and not substituted:
