@@ -32,9 +32,11 @@ class _Tally:
         self.is_sampler = resource.class_ == "sampler" if resource else bool(slot and slot.sampler_heap)
         self.access: set[str] = set()
         self.samplers: set[_Tally] = set()
-        self.read: set[Piece] = set()
-        self.written: set[Piece] = set()
+        self.calls: list[tuple[str, list[int]]] = []  # groups of one operation, each with its access
         self.escapes = self.non_uniform = False
+
+    def ordered_access(self) -> tuple[str, ...]:
+        return tuple(filter(self.access.__contains__, ACCESSES))
 
     def as_sampler(self) -> tuple[tuple[int, ...], str]:
         """The key that sorts it among a texture's samplers, and its name there."""
@@ -67,8 +69,10 @@ class Accesses:
             self._note_escapes(row)
 
     def bound(self) -> dict[Key, ResourceUse]:
-        tallies = self._by_source.items()
-        return {source.resource: self._result(tally) for source, tally in tallies if source.resource and tally.access}
+        return {key: self._result(tally) for key, tally in self._touched()}
+
+    def bound_access(self) -> dict[Key, tuple[str, ...]]:
+        return {key: tally.ordered_access() for key, tally in self._touched()}
 
     def heap(self) -> tuple[HeapResource, ...]:
         positions = {tally: position for position, tally in enumerate(self._by_slot.values())}
@@ -84,6 +88,9 @@ class Accesses:
             )
             for slot, tally in self._by_slot.items()
         )
+
+    def _touched(self) -> Iterator[tuple[Key, _Tally]]:
+        return ((key, tally) for (key, _, _), tally in self._by_source.items() if key and tally.access)
 
     def _list_heap(self) -> None:
         """Enter heap resources in the order of the code, those that it never touches too."""
@@ -132,12 +139,7 @@ class Accesses:
                 continue
             tally.access.add(access)
             tally.samplers.update(samplers)
-            if tally.kind in RANGED_KINDS and access != "query":
-                pieces = self._footprints.of(calls, tally.kind)
-                if access != "write":
-                    tally.read.update(pieces)
-                if access != "read":
-                    tally.written.update(pieces)
+            tally.calls.append((access, calls))
 
     def _unseen_calls(self) -> Iterator[int]:
         """Calls of functions in other libraries, and of operations that are newer than the table."""
@@ -155,19 +157,22 @@ class Accesses:
         for tally in tallies:
             tally.escapes = True
             tally.access.update(_POSSIBLE.get(tally.resource.class_ if tally.resource else "uav", ["read"]))
-            tally.read.update(EVERYTHING)
             tally.samplers.update(samplers if tally.kind.startswith("Texture") else ())
 
     def _result(self, tally: _Tally) -> ResourceUse:
-        access = tuple(filter(tally.access.__contains__, ACCESSES))
         samplers = tuple([name for _, name in sorted(set(map(_Tally.as_sampler, tally.samplers)))])
         if tally.resource is None or tally.kind not in RANGED_KINDS:
-            return ResourceUse(access, samplers, exact=not tally.escapes)
+            return ResourceUse(tally.ordered_access(), samplers, exact=not tally.escapes)
         limit = min(tally.resource.size or tally.resource.stride or _LARGEST_CBUFFER, UNSET)
-        exact = not any(step for _, _, step, _ in tally.read | tally.written)
-        read = byte_ranges(self._code, tally.read, limit)
-        touched = byte_ranges(self._code, tally.read | tally.written, limit) if tally.written else read
-        return ResourceUse(access, samplers, read, exact, touched)
+        read: set[Piece] = set(EVERYTHING if tally.escapes else ())
+        written: set[Piece] = set()
+        for access, calls in tally.calls:
+            if access != "query":
+                (written if access == "write" else read).update(self._footprints.of(calls, tally.kind))
+        exact = not any(step for _, _, step, _ in read | written)
+        read_ranges = byte_ranges(self._code, read, limit)
+        touched = byte_ranges(self._code, read | written, limit) if written else read_ranges
+        return ResourceUse(tally.ordered_access(), samplers, read_ranges, exact, touched)
 
     def _index_source(self, field: Field, positions: dict[_Tally, int]) -> IndexSource | None:
         if field.cbuffer.resource:

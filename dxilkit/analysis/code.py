@@ -31,6 +31,11 @@ class Use:
         return self._accesses.bound()
 
     @cached_property
+    def access(self) -> dict[Key, tuple[str, ...]]:
+        """The `access` of each of `resources`, without the cost of their byte ranges."""
+        return self._accesses.bound_access()
+
+    @cached_property
     def heap(self) -> tuple[HeapResource, ...]:
         return self._accesses.heap()
 

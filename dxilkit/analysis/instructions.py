@@ -162,14 +162,15 @@ class Scope:
     def __init__(self, code: Code, bodies: frozenset[int]) -> None:
         self.code, self.bodies = code, bodies
         instructions = code.tables.instructions
-        if len(bodies) == len(code.tables.bodies):
+        self._is_whole = len(bodies) == len(code.tables.bodies)
+        if self._is_whole:
             self.rows, self.instructions = np.arange(len(instructions)), instructions
         else:
             chosen = code.tables.bodies[sorted(bodies)]
             self.rows = runs(chosen["first_instruction"], chosen["instruction_count"])
             self.instructions = instructions[self.rows]
         self._opcodes = self.instructions["opcode"].astype(np.uint8).tobytes()
-        code.spend((len(self.rows) + len(code.tables.types)) // 32 + self._opcodes.count(LLVM["call"]))
+        code.spend(len(self.rows) // 32 + len(code.tables.types) // 512 + self._opcodes.count(LLVM["call"]))
         self.calls = self._group_calls()
 
     def _group_calls(self) -> dict[int, list[int]]:
@@ -200,11 +201,15 @@ class Scope:
         rows: list[int] = self.rows[self.instructions["opcode"] == number].tolist()
         return rows
 
-    def operands_of(self, chosen: Selection) -> NDArray[np.int32]:
-        """The values that some of `instructions` use."""
+    def operands_of(self, types: NDArray[np.bool_], chosen: Selection) -> NDArray[np.int32]:
+        """The values that some of `instructions` use, of the types that are marked."""
+        operands, type_of = self.code.tables.operands, self.code.tables.values["type"]
+        if self._is_whole and not types.take(type_of).take(operands, mode="clip").any():  # the usual answer
+            return operands[:0]
         first, count = self.instructions["first_operand"][chosen], self.instructions["operand_count"][chosen]
-        values = self.code.tables.operands.take(runs(first, count))
-        return values[values >= 0]
+        values = operands.take(runs(first, count))
+        values = values[values >= 0]
+        return values[types.take(type_of[values])]
 
 
 def runs(starts: NDArray[Any], counts: NDArray[Any]) -> NDArray[np.intp]:

@@ -70,7 +70,7 @@ def number_types(scope: Scope, giving: Selection, taking: Selection) -> list[Typ
     )
     present = np.zeros(len(wanted) + 1, bool)  # the last place takes NONE
     present[scope.instructions["type"][giving]] = True
-    present[tables.values["type"].take(scope.operands_of(taking))] = True
+    present[tables.values["type"][scope.operands_of(wanted, taking)]] = True
     return [scope.code.module.type(row) for row in (present[:-1] & wanted).nonzero()[0].tolist()]
 
 
@@ -106,11 +106,11 @@ def _groupshared_bytes(scope: Scope) -> int:
     is_pointer = tables.types["kind"] == TypeCode.POINTER
     if not (is_pointer & (tables.types["length"] == GROUPSHARED_SPACE)).any():
         return 0
-    operands = scope.operands_of(slice(None))
-    kinds = tables.values["kind"][operands]
-    fixed = is_pointer[tables.values["type"][operands]] & (kinds <= ValueKind.CONSTANT) & (kinds != ValueKind.FUNCTION)
+    pointers = scope.operands_of(is_pointer, slice(None))
+    kinds = tables.values["kind"][pointers]
+    fixed = pointers[(kinds <= ValueKind.CONSTANT) & (kinds != ValueKind.FUNCTION)]
     variables = set()
-    for value in map(module.value, set(operands[fixed].tolist())):
+    for value in map(module.value, set(fixed.tolist())):
         while isinstance(value, Constant) and value.operands:
             value = value.operands[0]
         if isinstance(value, Variable) and value.address_space == GROUPSHARED_SPACE:

@@ -112,7 +112,7 @@ def _features(shader: Subject, analysis: Analysis) -> Iterator[tuple[str, str]]:
 
 def _undeclared(analysis: Analysis) -> Iterator[tuple[str, str]]:
     declared = {(resource.class_, resource.id) for resource in analysis.program.resources}
-    for class_, id_ in sorted(analysis.shader.resources.keys() - declared):
+    for class_, id_ in sorted(analysis.shader.access.keys() - declared):
         name = f"{class_} {id_}" if id_ >= 0 else f"a {class_} binding"
         yield name, f"the code uses {name}, which the module does not declare"
     for entry in analysis.program.entries:
