@@ -33,6 +33,9 @@ def read_files(paths: Sequence[str], arena: _Buffer, largest: int, starts: _Buff
 def find_magic(data: _Buffer, start: int, end: int) -> int:
     """The first offset in [start, end - 4] that holds `DXBC`, or -1. Runs at memory speed, without the GIL."""
 
+def find_containers(setup: Setup, data: _Buffer, start: int) -> list[tuple[int, int]]:
+    """The starts and ends of sound containers of version 1.0, up to the first `DXBC` that is none or holds another."""
+
 def md5_blocks(blocks: _Buffer) -> bytes:
     """MD5's state after these 64-byte blocks, with no padding added."""
 

@@ -7,8 +7,10 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
 
+from dxilkit._native.bits cimport word_at
 from dxilkit._native.bodies cimport read_body
 from dxilkit._native.bytewise cimport find_container_magic, fnv1, md5_state
+from dxilkit._native.container cimport Span, open_container
 from dxilkit._native.counting cimport Feed, Feeds, Rules, count_input
 from dxilkit._native.layout cimport lay_out
 from dxilkit._native.metadata cimport Unpacking, unpack_item
@@ -230,15 +232,37 @@ def read_files(paths, arena, int32_t largest, starts, sizes):
     return done
 
 
+cdef int64_t search(const uint8_t* data, int64_t start, int64_t end) noexcept:
+    # In a pack the next container is near, and releasing the GIL would mean queueing for it again.
+    cdef int64_t near = min(start + (64 << 10), end), found = find_container_magic(data, start, near)
+    if found < 0 and near < end:
+        with nogil:
+            found = find_container_magic(data, near - 3, end)
+    return found
+
+
 def find_magic(data, int64_t start, int64_t end):
     cdef _View held = view(data)
     end = max(min(end, held.size), 0)
-    start = min(max(start, 0), end)
-    # In a pack the next container is near, and releasing the GIL would mean queueing for it again.
-    cdef int64_t near = min(start + (64 << 10), end), found = find_container_magic(held.data, start, near)
-    if found < 0 and near < end:
-        with nogil:
-            found = find_container_magic(held.data, near - 3, end)
+    return search(held.data, min(max(start, 0), end), end)
+
+
+def find_containers(Setup setup not None, data, int64_t start):
+    cdef _View held = view(data)
+    cdef int64_t at = search(held.data, min(max(start, 0), held.size), held.size), following
+    cdef _Job job = _Job(setup, 0)
+    cdef TallyRow row
+    cdef Span span
+    cdef list found = []
+    while at >= 0:
+        span, row.debug_bytes, row.reflection_bytes = Span(0, held.size - at), 0, 0
+        if not open_container(&job.decoder, held.data + at, &span, &row) or word_at(held.data + at + 20) != 1:
+            break
+        following = search(held.data, at + 4, held.size)
+        if 0 <= following < at + row.size:
+            break
+        found.append((at, at + row.size))
+        at = following
     return found
 
 

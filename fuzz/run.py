@@ -1,72 +1,105 @@
-"""Fuzz the parsers with coverage guidance, under AddressSanitizer and UBSan. Needs Linux and clang.
+"""Fuzz the parsers with coverage guidance, under AddressSanitizer and UBSan. Needs Linux, clang and atheris.
 
-python fuzz/run.py native --runs 10000000
+native is the container locator, the bitstream, and both instruction walkers. shaders is every part, the IR and all
+that is built on it. pdbs and packs are the files that hold containers. The exit code is 1 after any finding.
 """
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Iterable
 from pathlib import Path
 
 FUZZ = Path(__file__).resolve().parent
 ROOT = FUZZ.parent
 sys.path.insert(0, str(ROOT / "tests"))
 
-SANITIZE = ["-g", "-O2", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-w"]
+import seeds  # noqa: E402
+
+RUNS = {"native": 10_000_000, "shaders": 40_000, "pdbs": 20_000, "packs": 500_000}
+SANITIZE = ["-g1", "-O2", "-w", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+# Tracing comparisons makes the native code five times slower, and record scripts reach the same branches.
+COVERAGE = "-fno-sanitize-coverage=trace-cmp,stack-depth"
 DIRECTIVES = "language_level=3,boundscheck=False,wraparound=False,cdivision=True"
+ASAN = "malloc_context_size=0:quarantine_size_mb=8"
 
 
 def compile_pyx(source: Path, out: Path, *flags: str) -> None:
     generated = out.with_suffix(".c")
-    cython = [sys.executable, "-m", "cython", "-X", DIRECTIVES, "-I", ROOT, source, "-o", generated]
-    subprocess.run(cython, check=True)
+    subprocess.run([sys.executable, "-m", "cython", "-X", DIRECTIVES, "-I", ROOT, source, "-o", generated], check=True)
     include = f"-I{sysconfig.get_paths()['include']}"
-    subprocess.run(["clang", *SANITIZE, *flags, include, generated, "-o", out], check=True)
+    subprocess.run(["clang", *SANITIZE, *flags, COVERAGE, include, generated, "-o", out], check=True)
 
 
-def fill_corpus(folder: Path, seeds: list[bytes]) -> Path:
+def build_native(work: Path) -> tuple[list[object], dict[str, str]]:
+    # The target calls no Python, so the module's set-up code may stay unlinked.
+    flags = ("-fsanitize=fuzzer", "-no-pie", "-Wl,--unresolved-symbols=ignore-all")
+    compile_pyx(FUZZ / "native_target.pyx", work / "native", *flags)
+    return [work / "native"], {"ASAN_OPTIONS": ASAN}
+
+
+def build_package(work: Path) -> dict[str, str]:
+    """Copy the package with a sanitized `_core`, and give the environment that runs it."""
+    import atheris
+
+    shutil.rmtree(work / "dxilkit", ignore_errors=True)
+    shutil.copytree(ROOT / "dxilkit", work / "dxilkit", ignore=shutil.ignore_patterns("*.so", "__pycache__"))
+    flags = ("-fsanitize=fuzzer-no-link", "-shared", "-fPIC")
+    compile_pyx(ROOT / "dxilkit" / "_core.pyx", work / "dxilkit" / "_core.so", *flags)
+    return {
+        "ASAN_OPTIONS": f"{ASAN}:detect_leaks=0:allocator_may_return_null=1",  # Python frees little at exit
+        "LD_PRELOAD": os.path.join(atheris.path(), "asan_with_fuzzer.so"),
+        "PYTHONPATH": os.pathsep.join([str(work), str(ROOT / "tests")]),
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+
+
+def fill_corpus(folder: Path, inputs: Iterable[bytes], largest: int) -> Path:
     folder.mkdir(exist_ok=True)
-    for number, seed in enumerate(seeds):
-        (folder / f"seed-{number}").write_bytes(seed)
+    for number, data in enumerate(data for data in inputs if len(data) <= largest):
+        (folder / f"seed-{number}").write_bytes(data)
     return folder
 
 
-def fuzz_native(work: Path, options: list[str]) -> int:
-    from seeds import LARGEST, native_seeds
-
-    # The target calls no Python, so the module's set-up code may stay unlinked.
-    flags = (
-        "-fsanitize=fuzzer",
-        "-fno-sanitize-coverage=trace-cmp,stack-depth",
-        "-no-pie",
-        "-Wl,--unresolved-symbols=ignore-all",
+def fuzz(target: str, command: list[object], environment: dict[str, str], args: argparse.Namespace) -> bool:
+    make_seeds, largest = seeds.FOR_TARGET[target]
+    corpus = fill_corpus(args.work / f"{target}-corpus", make_seeds(), largest)
+    options = [f"-runs={int(RUNS[target] * args.scale)}", f"-seed={args.seed}", f"-max_len={largest}", "-timeout=60"]
+    options += [f"-artifact_prefix={args.work}/", "-entropic_scale_per_exec_time=1", "-len_control=0"]
+    log = args.work / f"{target}.log"
+    with log.open("w") as out:
+        words = [str(word) for word in (*command, corpus, *options)]
+        code = subprocess.run(words, env={**os.environ, **environment}, stdout=out, stderr=out, check=False).returncode
+    lines = log.read_text(errors="replace").splitlines()
+    print(
+        f"{target}:", *(lines[-40:] if code else [line for line in lines if "\tDONE" in line]), sep="\n  ", flush=True
     )
-    compile_pyx(FUZZ / "native_target.pyx", work / "native", *flags)
-    corpus = fill_corpus(work / "native-corpus", [seed for seed in native_seeds() if len(seed) <= LARGEST])
-    environment = {**os.environ, "ASAN_OPTIONS": "malloc_context_size=0:quarantine_size_mb=8"}
-    command = [
-        work / "native",
-        corpus,
-        f"-max_len={LARGEST}",
-        "-timeout=25",
-        "-entropic_scale_per_exec_time=1",
-        *options,
-    ]
-    return subprocess.run(command, env=environment, check=False).returncode
+    return code == 0
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("target", choices=["native"])
-    parser.add_argument("--runs", type=int, default=100_000)
+    parser.add_argument("--only", action="append", choices=RUNS, help="run just these targets")
+    parser.add_argument("--scale", type=float, default=1.0, help="the share of the full number of inputs")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--work", type=Path, default=ROOT / "build" / "fuzz", help="keeps the corpus and findings")
+    parser.add_argument("--work", type=Path, default=ROOT / "build" / "fuzz", help="keeps corpora, logs and findings")
     args = parser.parse_args()
+    args.work = args.work.resolve()
     args.work.mkdir(parents=True, exist_ok=True)
-    options = [f"-runs={args.runs}", f"-seed={args.seed}", f"-artifact_prefix={args.work}/", "-print_final_stats=1"]
-    return fuzz_native(args.work, options)
+    targets = args.only or list(RUNS)
+    ended_well = [fuzz("native", *build_native(args.work), args)] if "native" in targets else []
+    if in_python := [target for target in targets if target != "native"]:
+        environment = build_package(args.work)
+        for target in in_python:
+            command = [sys.executable, FUZZ / "python_targets.py", target, args.work]
+            ended_well.append(fuzz(target, command, environment, args))
+    findings = sorted(args.work.glob("crash-*"))
+    for path in findings:
+        print(f"finding: {path}")
+    return int(bool(findings) or not all(ended_well))
 
 
 if __name__ == "__main__":

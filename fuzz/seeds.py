@@ -1,12 +1,13 @@
-"""Starting inputs for the native fuzzer, made from the fixtures."""
+"""Starting inputs for the fuzzers, made from the fixtures."""
 
-import struct
 from collections.abc import Iterator
 
+from container.building import pdb, pdb_info
+from container.tokens import CBUFFER, INDEXABLE, INPUT, RESOURCE, TGSM, literal, op, register, scene, shader
 from native import bitstream
-from support import expected, fixture_bytes, join_parts, split_parts
+from sources.test_damage import SEEDS as PACKS
+from support import FIXTURES, expected, fixture_bytes, join_parts, split_parts
 
-LARGEST = 3000
 _FUNCTION, _SYMBOLS, _METADATA, _TYPES = 12, 14, 15, 17
 _TYPE_NAME = 19
 
@@ -19,7 +20,7 @@ def native_seeds() -> Iterator[bytes]:
         yield join_parts([(b"DXIL", parts[b"DXIL"])]) if b"DXIL" in parts else data
         for at in {data.find(bitstream.MAGIC), data.rfind(bitstream.MAGIC)}:
             yield b"RECS" + b"".join(map(_leb128, _script(bitstream.read(data[at:]))))
-    yield _token_stream()
+    yield from _token_streams()
 
 
 def _script(block: bitstream.Block) -> Iterator[int]:
@@ -37,8 +38,31 @@ def _leb128(number: int) -> bytes:
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _leb128(number >> 7)
 
 
-def _token_stream() -> bytes:
-    """A compute shader of model 5: arrays are declared, one is copied from the other, and it returns."""
-    tokens = [0x04000069, 0, 4, 4, 0x0400009F, 0x0011F000, 0, 64, 0x00001835, 3, 7]
-    tokens += [0x07000036, 0x00203012, 0, 1, 0x0020300A, 0, 2, 0x0100003E]
-    return join_parts([(b"SHEX", struct.pack(f"<{len(tokens) + 2}I", 0x50050, len(tokens) + 2, *tokens))])
+def shader_seeds() -> Iterator[bytes]:
+    yield from (path.read_bytes() for path in sorted(FIXTURES.glob("*/*.dxil")))
+    yield from (fixture_bytes("odd/shipped.rts"), *_token_streams())
+
+
+def pdb_seeds() -> Iterator[bytes]:
+    yield from (path.read_bytes() for path in sorted(FIXTURES.glob("*/*.pdb")))
+    yield from (fixture_bytes("odd/shipped.refl"), pdb(join_parts([(b"PDBI", pdb_info(method=0).data)]), bytes(16)))
+
+
+def _token_streams() -> Iterator[bytes]:
+    """Declarations of bindings and arrays, custom data, then loads and stores with nested indices."""
+    shared, indexed = register(TGSM, 0), register(INDEXABLE, 0, (0, register(INDEXABLE, 1, 2)))
+    tokens = [op(88, register(RESOURCE, 4), 0x3333, controls=4 << 11), op(89, register(CBUFFER, 2, 5))]
+    tokens += [op(98, register(INPUT, 1)), op(105, 0, 10, 4), op(160, shared, 12, 100), op(155, 8, 4, 1), [53, 3, 7]]
+    tokens += [op(54, indexed, register(INPUT, 1)), op(168, shared, literal(0), literal(0), indexed), op(62)]
+    for model in (0x40, 0x50, 0x51):
+        yield shader(*tokens, model=model)
+        yield shader(*tokens, model=model, parts=[(b"RDEF", scene(model))])
+
+
+# What makes each target's seeds, and its largest input in bytes.
+FOR_TARGET = {
+    "native": (native_seeds, 3000),
+    "shaders": (shader_seeds, 12_000),
+    "pdbs": (pdb_seeds, 12_000),
+    "packs": (PACKS.values, 60_000),
+}

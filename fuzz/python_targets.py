@@ -1,0 +1,106 @@
+"""Atheris targets for the parsers that are written in Python. run.py starts this with a sanitized `_core`.
+
+Any exception but a `dxilkit.Error` is a finding. One input is kept for each place that raises, and the run goes on.
+"""
+
+import json
+import pkgutil
+import random
+import struct
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["dxilkit"]):
+    import dxilkit
+
+    for found in pkgutil.walk_packages(dxilkit.__path__, "dxilkit."):
+        if not found.name.startswith(("dxilkit.compare", "dxilkit.bulk.cluster", "dxilkit.bulk.saved")):
+            import_module(found.name)
+
+from native import bitstream
+from support import join_parts, split_parts
+
+from dxilkit.analysis.checks.running import check_shader
+from dxilkit.bulk.sources.reading import read_buffer
+
+_PROGRAM_HEADER = 24
+
+
+def read_pack(data: bytes) -> None:
+    for _ in read_buffer(data):
+        pass
+
+
+def use_shader(data: bytes) -> None:
+    with suppress(dxilkit.Error):
+        shader = dxilkit.load(data)
+        for use in (_describe, check_shader, dxilkit.Shader.disassemble, dxilkit.Shader.suggest_folds, _fold):
+            with suppress(dxilkit.Error):
+                use(shader)
+
+
+def _describe(shader: dxilkit.Shader) -> None:
+    json.dumps(shader.to_dict(), allow_nan=False)
+
+
+def _fold(shader: dxilkit.Shader) -> None:
+    shader.fold(colors={"t0": "1,0,0,1"})
+
+
+def mutate_part(data: bytes, most: int, seed: int) -> bytes:
+    """Mutate one part and keep the container whole, so that the part's own parser is reached."""
+    chance = random.Random(seed)
+    try:
+        parts = split_parts(data)
+        at = chance.randrange(len(parts))
+        name, content = parts[at]
+        parts[at] = name, _mutate_records(content, chance) if _has_bitcode(content) else _mutate_bytes(content)
+    except (struct.error, ValueError, IndexError, RecursionError, MemoryError):  # it is damaged already
+        return atheris.Mutate(data, most)
+    return join_parts(parts)[:most]
+
+
+def _has_bitcode(content: bytes) -> bool:
+    return content.startswith(bitstream.MAGIC, _PROGRAM_HEADER)
+
+
+def _mutate_bytes(content: bytes) -> bytes:
+    return atheris.Mutate(content or b"\0", len(content) + 16)
+
+
+def _mutate_records(program: bytes, chance: random.Random) -> bytes:
+    module = bitstream.read(program[_PROGRAM_HEADER:])
+    for _ in range(chance.choice([1, 1, 2, 3])):
+        bitstream.mutate(module, chance)
+    bitcode = bitstream.write(module)
+    return program[: _PROGRAM_HEADER - 4] + struct.pack("<I", len(bitcode)) + bitcode
+
+
+def keeping_findings(target: Callable[[bytes], None], folder: Path) -> Callable[[bytes], None]:
+    def run(data: bytes) -> None:
+        try:
+            target(data)
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            place = [frame for frame in frames if "dxilkit" in frame.filename or frame is frames[0]][-1]
+            path = folder / f"crash-{type(error).__name__}-{Path(place.filename).stem}-{place.lineno}"
+            if not path.exists():
+                path.write_bytes(data)
+                traceback.print_exception(error)
+
+    return run
+
+
+TARGETS = {"shaders": (use_shader, mutate_part), "pdbs": (use_shader, None), "packs": (read_pack, None)}
+
+if __name__ == "__main__":
+    target, mutator = TARGETS[sys.argv[1]]
+    options = {"custom_mutator": mutator} if mutator else {}
+    atheris.Setup([sys.argv[0], *sys.argv[3:]], keeping_findings(target, Path(sys.argv[2])), **options)
+    atheris.Fuzz()
