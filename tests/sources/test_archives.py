@@ -140,3 +140,9 @@ def test_the_unpacked_size_is_limited(monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", len(PIXEL) - 1)
 
     assert "MAX_UNPACKED_BYTES" in errors(gzip.compress(PIXEL))[0].reason
+
+
+def test_false_starts_count_as_unpacking(small_allowance):
+    [error] = errors(gzip.compress(b"\0" + b"DXBC" * 100_000))
+
+    assert isinstance(error, LimitError)

@@ -73,3 +73,9 @@ def test_a_damaged_array_costs_only_itself(typed, cause):
 
 def test_text_in_front_of_a_binary_container_is_carved():
     assert contents(b'{"sizes": [68, 88, 66, 67]}' * 9 + PIXEL) == [(None, PIXEL)]
+
+
+def test_other_lists_of_numbers_are_not_damage():
+    text = "int a[] = {0x42, 0x43, 0x100, 1, 2, 3, 4, 5};\nfixes 64, 65, 66, 67, 68, 69, 6A, 6B\n143425844" + ", 1" * 9
+
+    assert contents(text.encode()) == []

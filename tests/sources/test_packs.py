@@ -187,3 +187,7 @@ def test_a_database_cannot_compute_without_end():
     data = building.database(script, {"shader_bytecode": [(b"\1", PIXEL)], "pipeline_states": [(0, b"\1")]})
 
     assert contents(data) == [("01", PIXEL)]
+
+
+def test_a_godot_variant_of_endless_frames_is_refused():
+    assert "MAX_VARIANT_STAGES" in building.errors(building.godot(b"\x28\xb5\x2f\xfd" * 10_000))[-1].reason

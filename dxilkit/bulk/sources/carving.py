@@ -6,7 +6,7 @@ from struct import Struct
 from dxilkit import _core
 from dxilkit.bulk.sources import limits
 from dxilkit.bulk.sources.items import Damaged, Found, Item, Skipped
-from dxilkit.bulk.sources.source import Source
+from dxilkit.bulk.sources.source import DETOUR, Source
 from dxilkit.container.header import HEADER, MAGIC, read_part_table
 from dxilkit.errors import FormatError, Origin
 
@@ -101,10 +101,12 @@ def _examine(source: Source, origin: Origin) -> Iterator[Found | Damaged]:
         yield Damaged(origin, error)
         data = None
     source.advance(len(data or MAGIC))
-    if data and is_first:
+    if data is None:
+        source.charge(DETOUR)
+        return
+    if is_first:
         source.at_end()  # if this is all of an archive's member, its checksum is verified now
-    if data:
-        yield Found(origin, data)
+    yield Found(origin, data)
 
 
 def _container_here(source: Source, origin: Origin) -> bytes | None:

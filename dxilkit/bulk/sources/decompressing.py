@@ -35,9 +35,7 @@ def frame(source: Source, codec: str) -> Iterator[bytes]:
 
 def block(source: Source, origin: Origin, data: bytes, codec: str) -> bytes:
     """Unpack one small frame that was taken from `source`."""
-    plain = Source(origin, frame(Source(origin, (data,)), codec)).whole()
-    source.charge(len(plain))
-    return plain
+    return Source(origin, frame(Source(origin, (data,)), codec), source).whole()
 
 
 def lz4_block(source: Source, origin: Origin, data: bytes, most: int, history: bytes = b"") -> bytes:

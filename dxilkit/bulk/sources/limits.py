@@ -20,3 +20,5 @@ MAX_TABLE_BYTES = 128 << 20
 MAX_TEXT_SEARCHED = 4 << 20
 # SQLite's work for each byte of a database. Reading a state object database takes under 1.
 MAX_SQL_STEPS_PER_BYTE = 50
+# Compressed stages in one variant of a Godot shader. Godot has 5 kinds, and 5 more for ray tracing.
+MAX_VARIANT_STAGES = 32

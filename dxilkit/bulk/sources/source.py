@@ -13,7 +13,7 @@ from dxilkit.bulk.sources.items import Item
 from dxilkit.errors import InputError, LimitError, Origin
 
 CHUNK = 256 << 10  # small enough to stay in the processor's cache between being read and being searched
-_MEMBER_COST = 16 << 10  # opening a member takes about as long as unpacking this much
+DETOUR = 16 << 10  # opening a member, or judging a false start, takes about as long as unpacking this much
 _FURTHEST_SEEK = 1 << 42  # file systems refuse to seek much further
 _U32 = Struct("<I")
 
@@ -49,7 +49,7 @@ class Source:
         return Origin(path, f"{outer}/{name}" if outer and name else name or outer, offset)
 
     def member(self, name: str | None, chunks: Iterable[bytes]) -> "Source":
-        self.charge(_MEMBER_COST)
+        self.charge(DETOUR)
         return Source(self.place(name), chunks, self)
 
     def peek(self, count: int) -> bytes:
@@ -175,7 +175,7 @@ class Source:
         root = self._root or self
         root._unpacked += count
         if root._unpacked > limits.MAX_FILE_SHARES * _allowance(root.size or root.position):
-            root._failure = root._failure or root.past_limit("what its members unpack to in all", "MAX_EXPANSION")
+            root._failure = root._failure or root.past_limit("the work of unpacking it all", "MAX_EXPANSION")
             raise root._failure
 
     def past_limit(self, what: str, limit: str) -> LimitError:

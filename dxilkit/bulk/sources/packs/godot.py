@@ -6,6 +6,7 @@ The records around them are raw structs that change between releases, so frames 
 import re
 from collections.abc import Iterator
 
+from dxilkit.bulk.sources import limits
 from dxilkit.bulk.sources.carving import carve_entry
 from dxilkit.bulk.sources.decompressing import ZSTD_MAGIC, frame
 from dxilkit.bulk.sources.items import Damaged, Found, Skipped
@@ -39,7 +40,7 @@ def read(source: Source) -> Contents:
 
 def _containers(source: Source, variant: bytes, origin: Origin) -> Iterator[Found | Damaged]:
     rest, after_damage = Source(origin, (variant,)), False
-    while True:
+    for _ in range(limits.MAX_VARIANT_STAGES + 1):
         at = rest.position
         start = variant.find(ZSTD_MAGIC, at)
         gap = rest.read((len(variant) if start < 0 else start) - at)
@@ -48,11 +49,12 @@ def _containers(source: Source, variant: bytes, origin: Origin) -> Iterator[Foun
         yield from (item for item in plain_items if isinstance(item, Found) or not after_damage)
         if start < 0:
             return
+        unpacked = source.member(None, frame(rest, "zstd"))
         try:
-            code, after_damage = Source(origin, frame(rest, "zstd")).whole(), False
+            code, after_damage = unpacked.whole(), False
         except FormatError as error:
             yield Damaged(origin, error)
             rest.advance(start + len(ZSTD_MAGIC) - rest.position)
             code, after_damage = b"", True
-        source.charge(len(code))
         yield from carve_entry(code, origin._replace(offset=0))
+    yield Damaged(origin, source.past_limit("the count of a variant's stages", "MAX_VARIANT_STAGES"))

@@ -10,16 +10,20 @@ from dxilkit.bulk.sources.carving import carve_unknown
 from dxilkit.bulk.sources.items import Damaged
 from dxilkit.bulk.sources.source import Contents, Source
 
-_GAP = r"(?:[\s\\]|//.{,200}+|/\*[^*]{,200}\*/){,200}+"
-# The end of `DXBC` as two bytes, or all of it as a word, in hex or decimal.
-_MAGIC = re.compile(rf"42\w{{,3}}{_GAP},{_GAP}0[xX]0*43|66\w{{,3}}{_GAP},{_GAP}67|43425844|1128421444")
+_GAP = r"[\s\\]*+(?:(?://.{,200}+|/\*[^*]{,200}+\*/)\s*+){,3}+"
+_COMMA = rf"[uU_8]{{,3}}{_GAP},{_GAP}"
+# `DXBC` as four bytes or as the low half of a word, in hex and in decimal. Leading literals keep the search fast.
+_MAGIC = re.compile(
+    rf"44{_COMMA}0[xX]0*58{_COMMA}0[xX]0*42{_COMMA}0[xX]0*43|68{_COMMA}88{_COMMA}66{_COMMA}67{_COMMA}"
+    r"|43425844(?:(?<=[xX].{8})|(?<=[xX].{16}))|1128421444(?<!\d.{10})(?!\d)"
+)
 
 _CONDITIONAL = re.compile(r"^[^\S\n]*+#[^\S\n]*+(if[^\S\n]++0\b(?!\s*\|)|if|el|endif).*", re.MULTILINE)
 _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*+"?|//.*|/\*(?s:.*?)(?:\*/|\Z)|\\\n')
 _NUMBERS = re.compile(r"(?<![\w.])-?\d\w*+(?:\s*+,\s*+-?\d\w*+){7,}+")
 _NUMBER = re.compile(r"(-?)(?:0x([\da-f]{1,16})|(0[0-7]{,22})|([1-9]\d{,19}))_?(?:u?l{,2}|[ui]\d+)")
 _BRACKETED = re.compile(r"\[[^][]*\]|<[^<>]*>|\([^()]*\)")
-_DECLARATION = re.compile(r"(\w+)\s*(?::[^:=;]*)?(?:=[^=;{}]*)?[{[]\s*$")
+_DECLARATION = re.compile(r"(?<!\w)(\w++)\s*+(?::[^:=;]*)?(?:=[^=;{}]*)?[{[]\s*$")
 _DECLARATION_WITHIN = 300
 _NULS_IN_A_CONTAINER = 12  # at the least, in its header
 

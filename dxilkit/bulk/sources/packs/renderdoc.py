@@ -31,7 +31,7 @@ def read(source: Source) -> Contents:
     source.take(name_size, "the section's name")
     source.check_expansion(stored, plain)
     chunks = _blocks(source, stored, plain, flags) if flags & (_LZ4 | _ZSTD) else source.span(stored, "the frame")
-    yield from carve_unknown(Source(source.origin, chunks), "no Direct3D shader was found in this capture's frame")
+    yield from carve_unknown(source.member(None, chunks), "no Direct3D shader was found in this capture's frame")
 
 
 def _blocks(source: Source, stored: int, plain: int, flags: int) -> Iterator[bytes]:
