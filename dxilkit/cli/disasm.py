@@ -19,9 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     shader = one_shader(args.file, args.member)
-    if args.output and os.path.exists(args.output) and os.path.exists(shader.path):  # noqa: SIM102
-        if os.path.samefile(args.output, shader.path):
-            raise UsageError(f"{args.output}: the output would replace the input")
+    if (
+        args.output
+        and all(map(os.path.exists, (args.output, shader.path)))
+        and os.path.samefile(args.output, shader.path)
+    ):
+        raise UsageError(f"{args.output}: the output would replace the input")
     text = shader.disassemble()
     if args.output:
         write_bytes(args.output, encode(text))

@@ -61,7 +61,8 @@ def read_attribute_lists(module: "Module") -> list[Attributes]:
         group = set(_group(module, record, iter(words)))
         if len(group) > limits.MAX_ATTRIBUTES:
             raise module.limit_error(f"a group has more than {limits.MAX_ATTRIBUTES} attributes", record)
-        groups[number] = place & FUNCTION, tuple(sorted(group, key=_order))
+        if group:
+            groups[number] = place & FUNCTION, tuple(sorted(group, key=_order))
     if old := module.select(BlockId.ATTRIBUTES, AttributeCode.OLD_LIST):
         raise module.error("attributes are in an encoding from before LLVM 3.3", old[0])
     lists = map(module.record, module.select(BlockId.ATTRIBUTES, AttributeCode.LIST))

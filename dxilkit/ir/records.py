@@ -116,7 +116,7 @@ class Records:
 
     @property
     def constant_rows(self) -> NDArray[np.intp]:
-        return (self.tables.values["kind"] == ValueKind.CONSTANT.value).nonzero()[0]
+        return np.flatnonzero(self.tables.values["kind"] == ValueKind.CONSTANT.value)
 
     def user_rows(self, value: int) -> list[int]:
         """The instructions that have this value as an operand, each once and in order."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 
 from dxilkit.bindings import UNSET, table_order, table_row
+from dxilkit.dxil import limits
 from dxilkit.dxil.annotations import COLUMN_MAJOR, ROW_MAJOR, Field, StructAnnotation, hlsl_scalar
 from dxilkit.dxil.disassembly.columns import left
 from dxilkit.dxil.program import Program
@@ -16,7 +17,6 @@ _INDENT, _STEP, _OFFSET_COLUMN = 3, 4, 53
 _ORIENTATIONS = {ROW_MAJOR: "row_major ", COLUMN_MAJOR: "column_major "}
 _UNANNOTATED = "(type annotation not present)"
 _NO_FIELD = Field(offset=UNSET)  # what DXC sees in the one byte that old compilers gave an empty struct
-_LINE_COST = 256  # charged for each line beyond its length, so that the budget bounds time too
 
 
 def bindings(program: Program) -> Iterator[str]:
@@ -33,7 +33,7 @@ class BufferDefinitions:
 
     def __init__(self, program: Program, annotations: Mapping[Type, StructAnnotation], names: Mapping[Type, str]):
         self._program, self._annotations, self._names = program, annotations, names
-        self._budget = Budget(program.module)
+        self._budget, self._fields = Budget(program.module), 0
         self._lines = [";", "; Buffer Definitions:", ";"]
 
     def lines(self) -> list[str]:
@@ -89,6 +89,9 @@ class BufferDefinitions:
         self._write(indent, "", _placed(f"}} {name};", offset, indent, size), None)
 
     def _field(self, type_: Type, field: Field, offset: int, indent: int, in_registers: bool, size: int = 0) -> None:
+        self._fields += 1
+        if self._fields > limits.MAX_VARIABLES:
+            raise type_.module.limit_error(f"its buffers have more than {limits.MAX_VARIABLES:,} variables")
         lengths, leaf = split_arrays(type_)
         count = math.prod(lengths) & UNSET if lengths else 0
         if field.matrix:
@@ -108,7 +111,6 @@ class BufferDefinitions:
 
     def _write(self, indent: int, *lines: str | None) -> None:
         """None stands for a line that is not even indented."""
-        self._budget.reserve(_LINE_COST * len(lines))
         self._lines += [";" if line is None else self._budget.spend(f";{' ' * indent}{line}") for line in lines]
 
 

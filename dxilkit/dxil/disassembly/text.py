@@ -31,8 +31,8 @@ def disassemble(container: Container, salvage: Salvage) -> str:
     """The text of `dxc -dumpbin`. A section of the header that cannot be read is left out, with a warning."""
     code = container.program
     if code is None or code.format != "dxil":
-        holds = f"shader model {code.model} bytecode" if code else container.contents
-        raise UnsupportedError(f"there is no DXIL to disassemble: it holds {holds}", str(container.origin))
+        holds = f"shader model {code.model} bytecode" if code else "a container with no code"
+        raise UnsupportedError(f"only DXIL can be disassembled, and this is {holds}", str(container.origin))
     text = None
     if code.part != "ILDB" and (debug := container.part("ILDB")):
         text = salvage.attempt(lambda: _text(stored.parse_program(debug), container, salvage))
@@ -71,7 +71,11 @@ def _reflection(container: Container) -> Program | None:
     if not part or not stored.holds_bitcode(part):
         return None
     code = stored.parse_program(part)
-    return Program(Module(code.code, code.origin, code.part, bodies=False)) if code.code else None
+    if not code.code:
+        return None
+    reflection = Program(Module(code.code, code.origin, code.part, bodies=False))
+    _ = reflection.declarations  # if these are damaged, the program's own will do
+    return reflection
 
 
 def _buffer_definitions(program: Program, reflection: Program, salvage: Salvage) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from dxilkit.dxil import limits
 from dxilkit.dxil.program import Program
 
 _USES_VIEW_ID = 1 << 21
@@ -27,7 +28,10 @@ class _Reader:
         self._program, self._words, self._at = program, words, 0
 
     def count(self) -> int:
-        return self._take(1)[0]
+        (scalars,) = self._take(1)
+        if scalars > limits.MAX_SIGNATURE_ROWS:
+            raise self._program.module.limit_error(f"dx.viewIdState has a signature of {scalars:,} scalars")
+        return scalars
 
     def outputs(self, title: str, inputs: int) -> _Outputs:
         size = self.count()

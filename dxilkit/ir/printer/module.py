@@ -124,9 +124,9 @@ class _Printer:
     def _parameters(self, function: Function, attributes: Attributes) -> str:
         signature = function.value_type
         parameters = self._type_parts(signature)[1:]
-        for place, group in attributes.places.items():
-            if 0 < place <= len(parameters):
-                parameters[place - 1] += self._budget.spend(spaced(group))
+        for position in range(len(parameters)):
+            if group := attributes.parameter(position):
+                parameters[position] += self._budget.spend(spaced(group))
         for argument in function.arguments:
             parameters[argument.position] += f" {self._values.names[argument.row]}" if argument.name else ""
         return ", ".join(parameters + ["..."] * signature.is_variadic)
