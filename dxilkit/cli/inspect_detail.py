@@ -11,6 +11,7 @@ from dxilkit.cli.inspect_summary import (
     resource_table,
     section,
     signature_sections,
+    signature_use,
     spell,
     summary,
 )
@@ -74,6 +75,7 @@ def _function(function: Function) -> str:
     sections = [
         section(f"Function {function.name}", "\n".join([facts(described), *_tree(function.properties)])),
         *signature_sections(function.stage, *signatures, prefix=f"{function.name}: "),
+        section(f"{function.name}: Signature use", signature_use(function.signature_use)),
         section(f"{function.name}: Resources", resource_table(function.resources or ())),
         section(f"{function.name}: Counters", counter_grid(function.counters or {})),
     ]

@@ -20,6 +20,7 @@ def summary(shader: Shader, commonest: int | None = _COMMONEST) -> str:
     sections = [
         _heading(shader),
         *signature_sections(shader.stage, shader.inputs, shader.outputs, shader.patch_constants),
+        section("Signature use", signature_use(shader.signature_use)),
         section("Resources", resource_table(shader.resources)),
         section("Descriptor heap", _heap(shader)),
         _root_signature(shader),
@@ -66,6 +67,10 @@ def counter_grid(counters: Mapping[str, int]) -> str:
 def signature_sections(stage: str | None, *signatures: Sequence[SignatureRow] | None, prefix: str = "") -> list[str]:
     titles = ("Inputs", "Outputs", "Primitive outputs" if stage == "mesh" else "Patch constants")
     return [section(prefix + title, _signature(rows or ())) for title, rows in zip(titles, signatures, strict=True)]
+
+
+def signature_use(details: Mapping[str, Any] | None) -> str:
+    return facts({name.replace("_", " "): value for name, value in (details or {}).items() if value})
 
 
 def resource_table(resources: Iterable[Resource]) -> str:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dxilkit.dxil.schema import Malformed, Node, expect, integers, items, number, tagged
+from dxilkit.dxil.schema import Malformed, Node, checked_name, expect, integers, items, number, tagged
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
 
@@ -79,7 +79,7 @@ def _field(node: object, is_bit_field: bool = False) -> Field:
     tags = tagged(node, what)
     bit_fields = () if is_bit_field else items(tags.get(_BIT_FIELDS), what)
     return Field(
-        expect(str, tags.get(_NAME, ""), what),
+        checked_name(expect(str, tags.get(_NAME, ""), what)),
         number(tags, _OFFSET, what) or 0,
         number(tags, _COMPONENT, what) or 0,
         _matrix(tags[_MATRIX]) if _MATRIX in tags else None,

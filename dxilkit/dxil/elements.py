@@ -5,7 +5,7 @@ from typing import NamedTuple
 from dxilkit.bindings import FORMATS, name_in
 from dxilkit.container.enums import SEMANTIC_KINDS
 from dxilkit.dxil import limits
-from dxilkit.dxil.schema import Malformed, fields, integers, items, number, signed, tagged
+from dxilkit.dxil.schema import Malformed, PastLimit, checked_name, fields, integers, items, number, signed, tagged
 
 INTERPOLATIONS = (
     "", "nointerpolation", "linear", "centroid", "noperspective", "noperspective centroid", "sample",
@@ -39,14 +39,17 @@ def _element(record: object) -> Element:
     what = "a signature element"
     id_, name, type_, kind, indices, mode, rows, columns, row, column, extra = fields(record, _SHAPE, what)
     row, column, tags = signed(row), signed(column, 8), tagged(extra, what)
-    if rows > limits.MAX_SIGNATURE_ROWS or not -1 <= column < 4 or max(column, 0) + columns > 4:
-        raise Malformed(f"signature element {name} has {rows} rows of {columns} columns from column {column}")
+    name, indices = checked_name(name), indices or ()
+    if max(rows, len(indices)) > limits.MAX_SIGNATURE_ROWS:
+        raise PastLimit(f"signature element {name} has more than {limits.MAX_SIGNATURE_ROWS} rows")
+    if not -1 <= column < 4 or max(column, 0) + columns > 4:
+        raise Malformed(f"signature element {name} has {columns} columns from column {column}")
     return Element(
         id_,
         name,
         name_in(FORMATS, type_),
         name_in(SEMANTIC_KINDS, kind),
-        integers(indices, len(indices), what) if indices else (),
+        integers(indices, len(indices), what),
         name_in(INTERPOLATIONS, mode),
         rows,
         columns,

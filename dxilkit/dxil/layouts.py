@@ -2,14 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+from operator import itemgetter
 
 from dxilkit.bindings import Variable
 from dxilkit.dxil import limits
 from dxilkit.dxil.annotations import ROW_MAJOR, Field, hlsl_scalar
 from dxilkit.dxil.program import Program
-from dxilkit.dxil.resources import Declaration, split_arrays, wrapped_type
-from dxilkit.errors import LimitError
+from dxilkit.dxil.resources import Declaration, split_arrays
 from dxilkit.ir.types import Type
 
 _REGISTER = 16
@@ -42,7 +44,8 @@ class Layouts:
         kind, annotations = declaration.resource.kind, self._program.annotations
         if kind in ("CBuffer", "TBuffer") and buffer in annotations:
             return tuple(self._members(buffer, 0, in_registers=True))
-        if kind == "StructuredBuffer" and (element := wrapped_type(buffer)):
+        if kind == "StructuredBuffer" and buffer.kind == "struct" and buffer.members:
+            element = buffer.members[0]
             fields = annotations[buffer].fields if buffer in annotations else ()
             if fields or element in annotations:
                 field = (fields[0] if fields else Field())._replace(name="$Element")
@@ -99,29 +102,34 @@ class Layouts:
     def _spend(self, variables: int) -> None:
         self._budget -= variables
         if self._budget < 0:
-            module = self._program.module
-            reason = f"its buffers have more than {limits.MAX_VARIABLES:,} variables"
-            raise LimitError(reason, str(module.origin), module.part, module.origin.offset)
+            raise self._program.module.limit_error(f"its buffers have more than {limits.MAX_VARIABLES:,} variables")
 
 
-def with_use(variables: tuple[Variable, ...], spans: Sequence[tuple[int, int]]) -> tuple[Variable, ...]:
-    """The same variables, each marked as used if it holds a byte of `spans`."""
+def with_use(variables: Iterable[Variable], spans: Sequence[tuple[int, int]]) -> tuple[Variable, ...]:
+    """The same variables, each marked as used if it holds a byte of `spans`, whose starts and ends both ascend."""
     marked = []
     for variable in variables:
-        first, last = variable.offset, variable.offset + variable.size
-        inside = [(max(start, first), min(end, last)) for start, end in spans if max(start, first) < min(end, last)]
+        first = bisect_right(spans, variable.offset, key=itemgetter(1))
+        last = bisect_left(spans, variable.offset + variable.size, key=itemgetter(0)) if variable.size else first
+        inside = spans
         if variable.members and variable.stride:
-            inside = list({moved for span in inside for moved in _in_first_element(span, first, variable.stride)})
-        marked.append(variable._replace(used=bool(inside), members=with_use(variable.members, inside)))
+            is_scattered = last - first > limits.MAX_ARRAY_SPANS
+            whole = [(variable.offset, variable.offset + variable.size)]
+            inside = _in_first_element(whole if is_scattered else spans[first:last], variable, variable.stride)
+        marked.append(variable._replace(used=first < last, members=with_use(variable.members, inside)))
     return tuple(marked)
 
 
-def _in_first_element(span: tuple[int, int], first: int, stride: int) -> Iterator[tuple[int, int]]:
-    start = first + (span[0] - first) % stride
-    end = start + min(span[1] - span[0], stride)
-    yield start, min(end, first + stride)
-    if end > first + stride:
-        yield first, end - stride
+def _in_first_element(spans: Iterable[tuple[int, int]], array: Variable, stride: int) -> list[tuple[int, int]]:
+    """Spans of an array, each moved to the same place in its first element."""
+    moved = []
+    for start, end in spans:
+        start, end = max(start - array.offset, 0), min(end - array.offset, array.size)
+        start, end = start % stride, start % stride + min(end - start, stride)
+        moved += [(start, stride), (0, end - stride)] if end > stride else [(start, end)]
+    moved.sort()
+    ends = accumulate((end for _, end in moved), max)  # stretching a span to an earlier one's end adds no byte
+    return [(array.offset + start, array.offset + end) for (start, _), end in zip(moved, ends, strict=True)]
 
 
 def _without_own_lengths(lengths: list[int], leaf: Type, field: Field) -> list[int]:
@@ -144,7 +152,7 @@ def _bit_fields(storage: Variable, field: Field) -> Iterator[Variable]:
 
 
 def _struct_name(type_: Type) -> str:
-    return _RENAME_SUFFIX.sub("", _PREFIXES.sub("", type_.name or "", count=1))
+    return _RENAME_SUFFIX.sub("", _PREFIXES.sub("", (type_.name or "")[: limits.MAX_NAME_LENGTH], count=1))
 
 
 def _round_up(size: int, step: int) -> int:

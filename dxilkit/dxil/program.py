@@ -1,7 +1,6 @@
 """One module's DXIL metadata, read as it is asked for."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import TypeVar
 
 from dxilkit.bindings import Resource
@@ -10,8 +9,9 @@ from dxilkit.dxil.annotations import StructAnnotation, read_annotations
 from dxilkit.dxil.entries import Entry, entry_tags, read_entry
 from dxilkit.dxil.flags import NATIVE_LOW_PRECISION
 from dxilkit.dxil.properties import Tag
-from dxilkit.dxil.resources import Declaration, read_declarations
-from dxilkit.dxil.schema import Malformed, Node, array, blob, expect, fields, integers, number, tagged
+from dxilkit.dxil.resources import Declaration, read_declarations, read_resources
+from dxilkit.dxil.schema import Malformed, Node, PastLimit, array, blob, expect, fields, integers, number, tagged
+from dxilkit.ir.cached import cached
 from dxilkit.ir.module import Module
 from dxilkit.ir.types import Type
 from dxilkit.stages import PROFILES
@@ -25,11 +25,11 @@ class Program:
     def __init__(self, module: Module) -> None:
         self.module = module
 
-    @cached_property
+    @cached
     def version(self) -> tuple[int, int] | None:
         return self.first("dx.version", _version)
 
-    @cached_property
+    @cached
     def validator_version(self) -> tuple[int, int] | None:
         return self.first("dx.valver", _version)
 
@@ -41,19 +41,19 @@ class Program:
     def model(self) -> tuple[int, int] | None:
         return self._target[1] if self._target else None
 
-    @cached_property
+    @cached
     def compiler(self) -> str | None:
         return self.first("llvm.ident", lambda node: str(fields(node, (str,), "the name")[0]))
 
-    @cached_property
-    def declarations(self) -> tuple[Declaration, ...]:
-        return self.first("dx.resources", read_declarations) or ()
-
-    @cached_property
+    @cached
     def resources(self) -> tuple[Resource, ...]:
-        return tuple(declaration.resource for declaration in self.declarations)
+        return self.first("dx.resources", read_resources) or ()
 
-    @cached_property
+    @cached
+    def declarations(self) -> tuple[Declaration, ...]:
+        return self.first("dx.resources", lambda lists: read_declarations(lists, self.resources)) or ()
+
+    @cached
     def entries(self) -> tuple[Entry, ...]:
         """A library's first record describes the module, not a function, and is left out."""
         stage = self.stage
@@ -64,7 +64,7 @@ class Program:
     def entry(self) -> Entry | None:
         return self.entries[0] if self.stage != "library" and self.entries else None
 
-    @cached_property
+    @cached
     def flags(self) -> int:
         return self.first("dx.entryPoints", lambda record: number(entry_tags(record), Tag.FLAGS, "the flags")) or 0
 
@@ -73,20 +73,20 @@ class Program:
         """Whether 16-bit types are hints, which take 32 bits in memory."""
         return not self.flags & NATIVE_LOW_PRECISION
 
-    @cached_property
+    @cached
     def annotations(self) -> dict[Type, StructAnnotation]:
         return self.read("dx.typeAnnotations", read_annotations)
 
-    @cached_property
+    @cached
     def view_id_state(self) -> tuple[int, ...] | None:
         return self.first("dx.viewIdState", lambda node: tuple(array(node, "the state")))
 
-    @cached_property
+    @cached
     def root_signature(self) -> bytes | None:
         """The serialised root signature of a module that has not been put in a container."""
         return self.first("dx.rootSignature", lambda node: blob(node, "the root signature"))
 
-    @cached_property
+    @cached
     def stored_counters(self) -> dict[str, int] | None:
         return self.first("dx.counters", _counters)
 
@@ -95,13 +95,14 @@ class Program:
         try:
             return parse(self.module.data(name))
         except Malformed as fault:
-            raise self.module.error(f"{name}: {fault}") from None
+            error = self.module.limit_error if isinstance(fault, PastLimit) else self.module.error
+            raise error(f"{name}: {fault}") from None
 
     def first(self, name: str, parse: Callable[[Node], _T]) -> _T | None:
         """Parse the first node of some named metadata, if the module has it."""
         return self.read(name, lambda nodes: parse(expect(tuple, nodes[0], "its node")) if nodes else None)
 
-    @cached_property
+    @cached
     def _target(self) -> tuple[str, tuple[int, int]] | None:
         return self.first("dx.shaderModel", _target)
 

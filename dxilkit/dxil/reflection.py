@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from dxilkit.bindings import Resource, Variable
@@ -11,6 +10,7 @@ from dxilkit.container.reading import Container
 from dxilkit.dxil.program import Program
 from dxilkit.dxil.resources import Key, key_of, read_names
 from dxilkit.dxil.salvage import Salvage
+from dxilkit.ir.cached import cached
 from dxilkit.ir.module import Module
 
 if TYPE_CHECKING:
@@ -35,13 +35,13 @@ class Reflection:
     def warnings(self) -> tuple[str, ...]:
         return self.salvage.warnings
 
-    @cached_property
+    @cached
     def code(self) -> Program | None:
         """The program with its function bodies."""
         program = self.container.program
         return _load(program, bodies=True) if program and program.format == "dxil" else None
 
-    @cached_property
+    @cached
     def head(self) -> Program | None:
         """The module that says what is declared: the program, or in a reflection blob, STAT."""
         if "code" in vars(self) and self.code:
@@ -54,18 +54,23 @@ class Reflection:
         is_essential = self.container.contents == "reflection"  # a slim PDB still has its sources without it
         return _load(stored.parse_program(part)) if is_essential else self.side_program("STAT")
 
-    @cached_property
+    @cached
     def bindings(self) -> tuple[Resource, ...]:
         """The declared resources, named if anything at hand still has their names."""
         resources = self.head.resources if self.head else ()
-        nameless = {key_of(resource) for resource in resources if resource.name is None}
+        keys = list(map(key_of, resources))
+        nameless = {key for key, resource in zip(keys, resources, strict=True) if resource.name is None}
         names = self._gather(nameless, _names)
         if len(names) < len(nameless) and self.runtime_data:
             by_id = {(known.resource_class, known.id): known.name for known in self.runtime_data.resources}
             names = {key: name for key in nameless if (name := by_id.get((key[0], key[1])))} | names
-        return tuple([Resource(resource.name or names.get(key_of(resource)), *resource[1:]) for resource in resources])
+        if not names:
+            return resources
+        return tuple(
+            [Resource._make((names.get(key, one.name), *one[1:])) for key, one in zip(keys, resources, strict=True)]
+        )
 
-    @cached_property
+    @cached
     def resources(self) -> tuple[Resource, ...]:
         """`bindings`, with the variables of each buffer."""
         buffers = {key_of(resource) for resource in self.bindings if resource.kind in _LAID_OUT}
@@ -73,7 +78,7 @@ class Reflection:
         layouts = self._gather(buffers - set(own or ()), _layouts) | (own or {})
         return tuple(resource._replace(variables=layouts.get(key_of(resource))) for resource in self.bindings)
 
-    @cached_property
+    @cached
     def runtime_data(self) -> "RuntimeData | None":
         if not (part := self.container.part("RDAT")):
             return None
@@ -81,7 +86,7 @@ class Reflection:
 
         return self.salvage.attempt(parse_rdat, part)
 
-    @cached_property
+    @cached
     def pdb(self) -> Container | None:
         """The container in the PDB that is embedded in this one, or that matches it in the place given."""
         if self._pdb_place is None and not self.container.part("PRIV"):

@@ -1,15 +1,15 @@
 """The resource records of dx.resources."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 from dxilkit.bindings import CLASSES, FORMATS, KINDS, UNSET, UNTYPED_FORMATS, Resource, name_in
-from dxilkit.dxil.schema import Node, fields, items, number, tagged
+from dxilkit.dxil.schema import Node, checked_name, fields, items, number, tagged
+from dxilkit.ir.codes import TypeCode
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
 
-# What matches a resource across modules. It includes the binding, so that a stale module cannot misname one.
+# Class, ID, space and register match a resource across modules. With the last two, a stale module cannot misname one.
 Key: TypeAlias = tuple[str, int, int | None, int | None]
 _Common: TypeAlias = tuple[str | None, str, int, int | None, int | None, int | None]  # the first fields of a Resource
 
@@ -18,7 +18,13 @@ TYPED_KINDS = frozenset(KINDS[KINDS.index("Texture1D") : KINDS.index("TypedBuffe
 _ELEMENT_TYPE, _STRIDE, _FEEDBACK, _ATOMIC64, _REORDER_COHERENT = range(5)
 _COMPARISON = 1
 _COMMON = (int, object, str | None, int, int, int)
-_SHAPES = {"srv": (int, int, object), "uav": (int, int, int, int, object), "cbuffer": (int,), "sampler": (int,)}
+_SHAPES = {
+    "srv": (*_COMMON, int, int, object),
+    "uav": (*_COMMON, int, int, int, int, object),
+    "cbuffer": (*_COMMON, int),
+    "sampler": (*_COMMON, int),
+}
+_SCALARS = (TypeCode.INTEGER, TypeCode.HALF, TypeCode.FLOAT, TypeCode.DOUBLE)
 
 
 class Declaration(NamedTuple):
@@ -28,19 +34,27 @@ class Declaration(NamedTuple):
     node: Node
 
 
-def read_declarations(lists: object) -> tuple[Declaration, ...]:
+def read_resources(lists: object) -> tuple[Resource, ...]:
     """`lists` holds one list of records for each class."""
-    return tuple([_declaration(class_, record) for class_, record in _records(lists)])
+    return tuple([_resource(class_, record) for class_, record in _records(lists)])
+
+
+def read_declarations(lists: object, resources: tuple[Resource, ...]) -> tuple[Declaration, ...]:
+    """The resources that were read from `lists`, with their symbols and types."""
+    pairs = zip(resources, _records(lists), strict=True)
+    return tuple(Declaration(resource, *_symbol_and_type(record[1]), record) for resource, (_, record) in pairs)
 
 
 def read_names(lists: object) -> dict[Key, str]:
     """Only the names, which is all that most callers want of STAT."""
-    records = (_common_fields(class_, record) for class_, record in _records(lists))
-    return {(class_, id_, space, register): name for name, class_, id_, space, register, _ in records if name}
+    records = [
+        _common_fields(class_, fields(record, _COMMON, "a resource record")) for class_, record in _records(lists)
+    ]
+    return {record[1:5]: record[0] for record in records if record[0]}
 
 
 def key_of(resource: Resource) -> Key:
-    return resource.class_, resource.id, resource.space, resource.register
+    return resource[1:5]
 
 
 def split_arrays(type_: Type) -> tuple[list[int], Type]:
@@ -52,22 +66,15 @@ def split_arrays(type_: Type) -> tuple[list[int], Type]:
     return lengths, type_
 
 
-def wrapped_type(declared: Type | None) -> Type | None:
-    """The `T` of `Texture2D<T>` or `StructuredBuffer<T>`."""
-    wrapper = split_arrays(declared)[1] if declared else None
-    return wrapper.members[0] if wrapper and wrapper.kind == "struct" and wrapper.members else None
+def _records(lists: object) -> list[tuple[str, Any]]:
+    by_class = zip(CLASSES, items(lists, "the resource lists"), strict=False)
+    return [(class_, record) for class_, records in by_class for record in items(records, "a resource list")]
 
 
-def _records(lists: object) -> Iterator[tuple[str, Any]]:
-    for class_, records in zip(CLASSES, items(lists, "the resource lists"), strict=False):
-        for record in items(records, "a resource list"):
-            yield class_, record
-
-
-def _common_fields(class_: str, record: object) -> _Common:
-    id_, _, name, space, register, count = fields(record, _COMMON, "a resource record")
+def _common_fields(class_: str, checked: Node) -> _Common:
+    id_, _, name, space, register, count = checked[: len(_COMMON)]
     return (
-        name or None,
+        checked_name(name) if name else None,
         class_,
         id_,
         None if space == UNSET else space,
@@ -76,27 +83,25 @@ def _common_fields(class_: str, record: object) -> _Common:
     )
 
 
-def _declaration(class_: str, record: Any) -> Declaration:
-    common = _common_fields(class_, record)
-    symbol, declared = _symbol_and_type(record[1])
-    own = fields(record[len(_COMMON) :], _SHAPES[class_], "a resource record")
+def _resource(class_: str, record: object) -> Resource:
+    checked = fields(record, _SHAPES[class_], "a resource record")
+    common, symbol, own = _common_fields(class_, checked), checked[1], checked[len(_COMMON) :]
+    if class_ == "cbuffer":
+        return Resource(*common, "CBuffer", size=own[0])
+    if class_ == "sampler":
+        return Resource(*common, "Sampler", comparison=own[0] == _COMPARISON)
     if class_ == "srv":
         kind, samples, tags = own
-        resource = _view(common, kind, tags, declared, samples=samples)
-    elif class_ == "uav":
-        kind, coherent, counter, ordered, tags = own
-        resource = _view(common, kind, tags, declared, coherent=coherent, counter=counter, ordered=ordered)
-    elif class_ == "cbuffer":
-        resource = Resource(*common, "CBuffer", size=own[0])
-    else:
-        resource = Resource(*common, "Sampler", comparison=own[0] == _COMPARISON)
-    return Declaration(resource, symbol, declared, record)
+        return _view(common, kind, tags, symbol, samples=samples)
+    kind, coherent, counter, ordered, tags = own
+    return _view(common, kind, tags, symbol, coherent=coherent, counter=counter, ordered=ordered)
 
 
 def _symbol_and_type(symbol: object) -> tuple[Value | None, Type | None]:
     if not isinstance(symbol, Value):
         return None, None
-    declared = symbol.type.element if symbol.type.kind == "pointer" else None
+    pointer = symbol.type
+    declared = pointer.element if pointer.kind == "pointer" else None
     # From shader model 6.6 a library's global is a handle, and a bitcast keeps the HLSL type.
     if isinstance(symbol, Constant) and symbol.opcode == "bitcast":
         return symbol.operands[0], declared
@@ -107,7 +112,7 @@ def _view(
     common: _Common,
     shape: int,
     node: object,
-    declared: Type | None,
+    symbol: object,
     *,
     samples: int = 0,
     coherent: int = 0,
@@ -121,7 +126,7 @@ def _view(
         *common,
         kind,
         format=UNTYPED_FORMATS.get(kind) or (name_in(FORMATS, element) if element else None),
-        components=_components(wrapped_type(declared)) if kind in TYPED_KINDS else None,
+        components=_components(symbol) if kind in TYPED_KINDS else None,
         stride=number(tags, _STRIDE, what),
         samples=samples or None,
         feedback=None if feedback is None else name_in(FEEDBACK_KINDS, feedback),
@@ -133,7 +138,20 @@ def _view(
     )
 
 
-def _components(texel: Type | None) -> int | None:
-    if texel is None:
+def _components(symbol: object) -> int | None:
+    """The scalars in the `T` of `Texture2D<T>`, straight from the tables: views of these types are too slow."""
+    if not isinstance(symbol, Value):
         return None
-    return texel.length if texel.kind in ("vector", "array") else 1 if texel.bits else None
+    module = symbol.module
+    types, row = module.type_columns, module.value_columns.type[symbol.row]
+    if types.kind[row] != TypeCode.POINTER:
+        return None
+    row = types.element[row]
+    while types.kind[row] == TypeCode.ARRAY:
+        row = types.element[row]
+    if types.kind[row] == TypeCode.FUNCTION or not types.member_count[row]:
+        return None
+    texel = module.tables.members.item(types.first_member[row])
+    if types.kind[texel] in (TypeCode.VECTOR, TypeCode.ARRAY):
+        return types.length[texel]
+    return 1 if types.kind[texel] in _SCALARS else None

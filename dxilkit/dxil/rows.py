@@ -44,14 +44,10 @@ class Signatures(NamedTuple):
 def stored_rows(
     stored: Iterable[SignatureElement], elements: Iterable[Element], is_input: bool, masks: Masks | None
 ) -> tuple[SignatureRow, ...]:
-    by_name, by_place = {}, {}
-    for element, row, index in _each_row(elements):
-        by_name[element.stream, element.semantic.lower(), index] = element, row
-        by_place[element.stream, _register(element, row), _mask(element)] = element, row
+    declared = {(one.stream, one.semantic.lower(), index): (one, row) for one, row, index in _each_row(elements)}
     rows = []
     for one in stored:
-        found = by_name.get((one.stream, one.semantic.lower(), one.index))
-        found = found or by_place.get((one.stream, one.register, one.mask) if one.register is not None else (0, 0, 0))
+        element, row = declared.get((one.stream, one.semantic.lower(), one.index), (None, 0))
         rows.append(
             SignatureRow(
                 one.semantic,
@@ -60,11 +56,11 @@ def stored_rows(
                 one.stream,
                 one.type,
                 one.min_precision,
-                (found[0].interpolation or None) if found else None,
+                (element.interpolation or None) if element else None,
                 one.system_value,
                 mask_letters(one.mask),
                 mask_letters(one.stored_used(is_input)),
-                _used(*found, masks) if found else None,
+                _used(element, row, masks) if element else None,
             )
         )
     return tuple(rows)

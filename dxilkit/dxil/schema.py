@@ -2,6 +2,7 @@
 
 from typing import Any, TypeAlias, TypeVar
 
+from dxilkit.dxil import limits
 from dxilkit.ir.constants import Constant
 
 Node: TypeAlias = tuple[Any, ...]
@@ -10,6 +11,17 @@ _T = TypeVar("_T")
 
 class Malformed(Exception):
     """Metadata has the wrong shape. `Program` turns this into an error that names the file and the node."""
+
+
+class PastLimit(Malformed):
+    pass
+
+
+def checked_name(name: str) -> str:
+    """A name is repeated wherever its owner is, so a huge one would blow up the output."""
+    if len(name) > limits.MAX_NAME_LENGTH:
+        raise PastLimit(f"a name has more than {limits.MAX_NAME_LENGTH:,} characters")
+    return name
 
 
 def expect(kind: type[_T], value: object, what: str) -> _T:
@@ -44,7 +56,8 @@ def tagged(node: object, what: str) -> dict[Any, Any]:
 
 
 def number(tags: dict[int, Any], tag: int, what: str) -> int | None:
-    return expect(int, tags[tag], what) if tag in tags else None
+    value = tags.get(tag)
+    return value if value is None or isinstance(value, int) else expect(int, value, what)
 
 
 def array(node: object, what: str) -> list[int]:

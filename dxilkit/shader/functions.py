@@ -28,6 +28,7 @@ class Function(NamedTuple):
     inputs: tuple[SignatureRow, ...]
     outputs: tuple[SignatureRow, ...]
     patch_constants: tuple[SignatureRow, ...]
+    signature_use: dict[str, Any] | None
     counters: Counters | None = None
     usage: Usage | None = None
     resources: tuple[Resource, ...] | None = None  # only those that it touches, without their variables
@@ -97,4 +98,5 @@ def _declared(name: str, entry: Entry | None, record: "RdatFunction | None", use
         inputs,
         outputs,
         patch_constants,
+        use.signature_details if use else None,
     )

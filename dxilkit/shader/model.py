@@ -19,7 +19,9 @@ from dxilkit.shader.parts import StoredParts
 from dxilkit.shader.use import HeapResource, heap_resources, used_resource
 
 if TYPE_CHECKING:
+    from dxilkit.analysis.checks.findings import Finding
     from dxilkit.analysis.code import Analysis
+    from dxilkit.container.root_signature import RootSignature
     from dxilkit.rewrite.facts import Size
     from dxilkit.rewrite.folding import Folded
     from dxilkit.rewrite.suggesting import Suggestion
@@ -144,6 +146,12 @@ class Shader(StoredParts):
         return self._used_signature("patch_constants")
 
     @lazy
+    def signature_use(self) -> dict[str, Any] | None:
+        """What the rows do not show: evaluated inputs, precise outputs, streams, and system values with no row."""
+        details: dict[str, Any] | None = self._found("signature_details")
+        return details
+
+    @lazy
     def functions(self) -> "tuple[Function, ...] | None":
         from dxilkit.shader.functions import defined_functions, listed_functions
 
@@ -181,6 +189,13 @@ class Shader(StoredParts):
 
         with self._lock:
             return disassemble(self.container, self.reflection.salvage)
+
+    def check(self, root_signature: "RootSignature | None" = None) -> "list[Finding]":
+        """Errors, then advice. `root_signature` stands in for the one that the shader embeds."""
+        from dxilkit.analysis.checks.running import check_shader
+
+        with self._lock:
+            return check_shader(self, root_signature)
 
     def fold(
         self,

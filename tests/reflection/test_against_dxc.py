@@ -34,7 +34,7 @@ def test_bindings_are_those_that_dxc_prints(name):
 
 @every_fixture
 def test_variables_lie_where_dxc_says(name):
-    lines = re.findall(r"^; +(?:\w+ )?\w+ ([\w$]+)(?:\[\d+\])?; *; Offset: +(\d+)", dumpbin(name), re.MULTILINE)
+    lines = re.findall(r"^; +(?:\w+ )?\w+ ([\w$:]+)(?:\[\d+\])?; *; Offset: *(\d+)", dumpbin(name), re.MULTILINE)
     variables = [one for resource in shader(name).resources for one in walk(resource.variables)]
 
     found = [(one.name, one.offset) for one in variables if one.rows and not one.bits]

@@ -7,20 +7,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reflection.samples import by_name, shader
 
-from dxilkit import Error, FormatError
+from dxilkit import Error, FormatError, LimitError
 from dxilkit.dxil.entries import bare_name
 from dxilkit.dxil.program import Program
 from dxilkit.dxil.sources import read_embedded_build
 from dxilkit.dxil.subobjects import read_subobjects
-from dxilkit.errors import Origin
 
 NAMES = ("dx.resources", "dx.entryPoints", "dx.shaderModel", "dx.typeAnnotations", "dx.counters", "dx.viewIdState")
 
 
 def program_of(metadata):
     """A program over plain data, as `Module.data` would give it."""
-    error = Origin("odd.dxil").error
-    return Program(SimpleNamespace(data=lambda name: metadata.get(name, ()), error=lambda why: error(why, "DXIL")))
+    module = SimpleNamespace(
+        data=lambda name: metadata.get(name, ()),
+        error=lambda reason: FormatError(reason, "odd.dxil", "DXIL"),
+        limit_error=lambda reason: LimitError(reason, "odd.dxil", "DXIL"),
+    )
+    return Program(module)
 
 
 @pytest.mark.parametrize(
@@ -76,6 +79,15 @@ def test_a_malformed_record_names_the_file_the_part_and_the_node():
 
     with pytest.raises(FormatError, match=r"odd\.dxil: DXIL part.*dx\.resources: a resource record is malformed"):
         _ = program.resources
+
+
+@pytest.mark.parametrize(("name", "rows"), [("A" * 5000, 1), ("A", 5000)], ids=["name", "rows"])
+def test_a_signature_that_would_blow_up_the_output_is_refused(name, rows):
+    element = (0, name, 9, 0, (0,) * rows, 0, 1, 4, 0, 0, None)
+    program = program_of({"dx.entryPoints": ((None, "main", ((element,), None, None), None, None),)})
+
+    with pytest.raises(LimitError):
+        _ = program.entries
 
 
 def test_newer_fields_tags_and_kinds_are_read_as_far_as_they_are_known():

@@ -1,6 +1,8 @@
 """Resources and layouts. Expected values are read from the HLSL, and offsets from `dxc -dumpbin`."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from reflection.samples import CORNERS, altered, by_name, shader, walk
 
 from dxilkit.bindings import Variable, table_row
@@ -97,6 +99,20 @@ def test_a_member_is_used_if_any_element_of_its_array_is(span, used):
     (marked,) = with_use((array,), [span])
 
     assert "".join(one.name for one in marked.members if one.used) == used
+
+
+@given(st.sets(st.integers(0, 260), max_size=8))
+def test_use_of_nested_arrays_equals_a_search_of_every_element(edges):
+    ordered = sorted(edges)
+    spans = list(zip(ordered[::2], ordered[1::2], strict=False))
+    leaves = (Variable("a", "float", 32, 4), Variable("b", "float2", 36, 8))
+    inner = Variable("inner", "Pair[3]", 32, 44, members=leaves, elements=3, stride=16)
+    outer = Variable("outer", "Group[3]", 16, 188, members=(inner,), elements=3, stride=64)
+    touched = {byte for span in spans for byte in range(*span)}
+
+    for leaf in with_use((outer,), spans)[0].members[0].members:
+        places = {leaf.offset + 64 * i + 16 * j + k for i in range(3) for j in range(3) for k in range(leaf.size)}
+        assert leaf.used == bool(places & touched)
 
 
 @pytest.mark.parametrize("kept", ["STAT", "ILDB"])

@@ -57,6 +57,22 @@ def test_bare_bitcode_has_the_signatures_of_its_container(name):
         assert set(getattr(bare, which)) == {row._replace(stored_used=None) for row in getattr(whole, which)}
 
 
+def test_signature_use_beyond_the_rows():
+    streams = shader("cases/gs_streams.gs.dxil").signature_use["streams"]
+
+    assert [stream["stream"] for stream in streams] == [0, 1]
+    assert (sum(stream["emits"] for stream in streams), sum(stream["cuts"] for stream in streams)) == (3, 1)
+    assert shader(CORNERS).signature_use["system_values"] == {"SV_GroupIndex": "x"}
+
+
+def test_check_and_fold_are_at_hand():
+    uncovered = shader("cases/root_signature.other_space.dxil").check()
+    folded = shader("cases/fold_constant_mip.ps_dxc16.dxil").fold(sizes={"t0": "8x2,mips=4"})
+
+    assert uncovered[0].severity == "error"
+    assert "GetDimensions" not in Shader(folded.data).dxil_ops
+
+
 def test_a_reflection_blob():
     blob = dxilkit.load(FIXTURES / "odd/shipped.refl")
 
