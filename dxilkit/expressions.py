@@ -125,6 +125,9 @@ class Expression:
             database.set_progress_handler(lambda: next(ticks, None) is None, _STEPS_PER_TICK)
             return [value for (value,) in database.execute(query)]
         except (sqlite3.Error, UnicodeEncodeError) as error:
+            stopped = str(error).startswith(("interrupted", "user-defined")) and not self._refusals
+            if stopped and next(ticks, None) is not None:
+                raise KeyboardInterrupt from None  # it came inside a callback, and SQLite dropped it
             raise self._explain(error) from None
         finally:
             database.set_authorizer(None)
@@ -137,7 +140,7 @@ class Expression:
         self._database.execute(f"CREATE TABLE row ({', '.join(slots)})")
         self._database.executemany(f"INSERT INTO row VALUES ({','.join('?' * len(slots))})", zip(*columns, strict=True))
 
-    def _explain(self, error: Exception) -> BaseException:
+    def _explain(self, error: Exception) -> UsageError:
         message = str(error)
         if self._refusals:
             return self._mistake(self._refusals.pop())

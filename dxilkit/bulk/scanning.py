@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import TypeAlias
 
 from dxilkit.bulk.caching import Cache, open_cache
-from dxilkit.bulk.columns import STANDARD, expand, stored
+from dxilkit.bulk.columns import STANDARD, expand, narrowed, stored
 from dxilkit.bulk.measuring import Request
 from dxilkit.bulk.querying import Query
 from dxilkit.bulk.saved.reading import read_saved, saved_columns
@@ -45,7 +45,10 @@ def scan(
     names = output_columns(roots, [columns] if isinstance(columns, str) else columns)
     query = Query(where, sort, top, unique)
     batches = scan_batches(roots, (*names, *query.columns), member=member, jobs=jobs, cache=cache, cluster=cluster)
-    return concatenate(batch.select(names) for batch in query.order(query.filter(batches)))
+    return concatenate(
+        Table({name: narrowed(batch.columns[name]) for name in names}, batch.census)
+        for batch in query.order(query.filter(batches))
+    )
 
 
 def output_columns(paths: Sequence[str], requests: Iterable[str]) -> tuple[str, ...]:
@@ -78,7 +81,7 @@ def scan_batches(
     """Just these columns, in a stable order and in at least one batch. The cache and `outputs` are never inputs."""
     if jobs is not None and jobs < 1:
         raise UsageError(f"the number of jobs must be at least 1, and is {jobs}")
-    _check_some_exist(paths, cluster)
+    _check_some_readable(paths, cluster)
     cache = None if cache is None else os.fsdecode(cache)
     request, own = Request.for_columns(names, member), [*outputs, *filter(None, [cache])]
     yield empty(names)
@@ -120,11 +123,16 @@ def _workers(jobs: int | None, cluster: str | None) -> AbstractContextManager[Wo
     return connect(cluster)
 
 
-def _check_some_exist(paths: Sequence[str], cluster: str | None) -> None:
-    """Among several paths, one that is missing is a row with an error."""
-    if paths and not any(path == STDIN or os.path.exists(path) or (cluster and "://" in path) for path in paths):
+def _check_some_readable(paths: Sequence[str], cluster: str | None) -> None:
+    """Among several paths, one that cannot be read is a row with an error."""
+    if paths and not any(_readable(path) or (cluster and "://" in path) for path in paths):
         advice = "; a URL needs --cluster" if "://" in paths[0] else ""
-        raise InputError(f"cannot read: no such file or folder{advice}", paths[0])
+        cause = "permission denied" if os.path.exists(paths[0]) else "no such file or folder"
+        raise InputError(f"cannot read: {cause}{advice}", paths[0])
+
+
+def _readable(path: str) -> bool:
+    return path == STDIN or (os.path.exists(path) and os.access(path, os.R_OK))
 
 
 def _without(files: Iterable[File], own: Iterable[str]) -> Iterator[File]:

@@ -106,13 +106,18 @@ def _start_large(
         yield partial(_Batch, [file], keys, known[0])
         if ended:
             return
+    sound = True
+
+    def finish(keys: Column, pending: Pending) -> _Batch:
+        nonlocal sound
+        measured = pending()
+        # After a failure to read, the next attempt may cut the file into other pieces.
+        if sound := sound and UNREADABLE not in measured.columns["outcome"]:
+            cache.put(keys, measured)
+        return _Batch([file], keys, measured)
+
     for number, pending in enumerate(workers.measure_large(file, request, done), done):
-        yield partial(_finish_piece, file, cache.piece_keys(key, number), pending, cache)
-
-
-def _finish_piece(file: File, keys: Column, pending: Pending, cache: Cache) -> _Batch:
-    cache.put(keys, measured := pending())
-    return _Batch([file], keys, measured)
+        yield partial(finish, cache.piece_keys(key, number), pending)
 
 
 def _rows(batch: _Batch) -> Table:

@@ -173,7 +173,7 @@ def regrouped(batches: Iterable[Table], rows: int) -> Iterator[Table]:
         waiting.append(batch)
         count += len(batch)
         if count >= rows or len(waiting) >= _STEP:
-            yield concatenate(waiting)
+            yield concatenate(waiting) if len(waiting) > 1 else batch
             waiting, count = [], 0
     if waiting:
         yield concatenate(waiting)

@@ -15,15 +15,16 @@ from dxilkit.bulk.saved.reading import saved_columns
 from dxilkit.bulk.saved.writing import save
 from dxilkit.bulk.scanning import output_columns, scan_batches
 from dxilkit.bulk.summary import Summary
-from dxilkit.bulk.table import Table
+from dxilkit.bulk.table import Table, regrouped
 from dxilkit.bulk.walking import walk
 from dxilkit.cli import scan_view
 from dxilkit.cli.inputs import add_member_option, expand
-from dxilkit.cli.terminal import progress
+from dxilkit.cli.terminal import complain, progress
 from dxilkit.errors import UsageError
 from dxilkit.text import printable
 
 _STDOUT = "-"
+_LEAST_BATCH_ROWS = 256  # each large file is a batch of its own, and a batch has a cost for each column
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,9 +51,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     streamed = _check_output(args)
-    paths = expand(args.paths)
-    names, query = output_columns(paths, args.columns), Query(args.where, args.sort, args.top, args.unique)
     saved = args.output if args.output != _STDOUT else None
+    paths = _without_output(expand(args.paths), saved)
+    names, query = output_columns(paths, args.columns), Query(args.where, args.sort, args.top, args.unique)
     asks_for_rows = args.columns or any(option is not None for option in (args.where, args.sort, args.top))
     summary = Summary() if args.summary or not (saved or streamed or asks_for_rows) else None
     waste = WASTE if summary and all(set(saved_columns(path) or WASTE).issuperset(WASTE) for path in paths) else ()
@@ -65,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
             cluster=args.cluster, progress=update and _with_total(update, paths), outputs=filter(None, [saved]),
         )  # fmt: skip
         with closing(batches):
-            rows = query.filter(_watched(batches, totals.add))
+            rows = query.filter(_watched(regrouped(batches, _LEAST_BATCH_ROWS), totals.add))
             rows = _watched(query.order(_watched(rows, summary.add) if summary else rows), totals.add_kept)
             if saved:
                 save(saved, names, rows)
@@ -92,6 +93,18 @@ def _check_output(args: argparse.Namespace) -> str | None:
     if streamed and args.summary:
         raise UsageError("--summary and the rows cannot share standard output: save the rows with -o")
     return streamed
+
+
+def _without_output(paths: list[str], saved: str | None) -> list[str]:
+    """`scan * -o out.csv` names the last run's output. Among saved scans alone, it is an input that is being merged."""
+    if saved is None or not os.path.exists(saved):
+        return paths
+    name = os.path.basename(saved)
+    own = {path for path in paths if path.endswith(name) and os.path.realpath(path) == os.path.realpath(saved)}
+    if not own or all(path in own or saved_columns(path) for path in paths):
+        return paths
+    complain(f"{saved}: this is the output, so it is not read")
+    return [path for path in paths if path not in own]
 
 
 def _watched(batches: Iterable[Table], watch: Callable[[Table], None]) -> Iterator[Table]:

@@ -93,6 +93,13 @@ def test_own_output_and_cache_are_not_inputs(cli, tmp_path):
         assert code == 0 and said.startswith("2 shaders in 2 files") and "skipped" not in said
 
 
+def test_a_wildcard_does_not_read_the_last_output(cli, tmp_path):
+    fill(tmp_path, {"a": PIXEL})
+    for _ in range(2):
+        assert cli("scan", tmp_path / "*", "-o", tmp_path / "out.csv").code == 0
+    assert len(dxilkit.scan(tmp_path / "out.csv")) == 1
+
+
 def test_a_saved_scan_can_replace_itself(cli, tmp_path):
     out = tmp_path / "s.csv"
     cli("scan", FIXTURES / PIXEL, FIXTURES / COMPUTE, "-o", out)
@@ -127,7 +134,7 @@ def test_wrong_usage_is_one_line_and_writes_nothing(cli, tmp_path, monkeypatch, 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_ctrl_c_leaves_the_earlier_output_whole(cli, tmp_path, monkeypatch, suffix):
     out = fill(tmp_path, {f"out.{suffix}": b"earlier"}) / f"out.{suffix}"
-    rows, calls = scheduling._rows, iter([False, True])
+    rows, calls = scheduling._rows, iter([False, False, True])
     monkeypatch.setattr(
         scheduling, "_rows", lambda batch: signal.raise_signal(signal.SIGINT) if next(calls) else rows(batch)
     )

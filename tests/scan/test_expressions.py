@@ -85,6 +85,19 @@ def test_paired_columns_are_listed_once():
         Expression("insts > 5", PAIRED)
 
 
+def test_ctrl_c_inside_sqlite_is_not_a_mistake():
+    def interrupt(value):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Expression("wait(insts)", COLUMNS, functions={"wait": interrupt}).holds(ROW)
+
+
+def test_choices_are_checked():
+    with pytest.raises(UsageError, match=r"no name 'remove' \(did you mean 'removed'"):
+        Expression("name not in ('added', 'remove')", COLUMNS, choices={"name": ["added", "removed"]})
+
+
 def test_steps_are_bounded(monkeypatch):
     expression = Expression(" + ".join(["abs(insts)"] * 500), COLUMNS)
     monkeypatch.setattr(expressions, "MAX_EXPRESSION_STEPS", 10)

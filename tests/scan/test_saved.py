@@ -144,6 +144,12 @@ def test_a_spreadsheet_changes_nothing(table, tmp_path, edit, options):
     assert list(dxilkit.scan(edited_csv(table, tmp_path / "scan.csv", edit, **options))) == list(table)
 
 
+def test_spaces_around_separators_change_nothing(table, tmp_path):
+    path = saved(rows := table[3:6].select(columns.STANDARD), tmp_path / "scan.csv")
+    path.write_text(path.read_text().replace(",", " , "))
+    assert list(dxilkit.scan(path)) == list(rows)
+
+
 def test_titles_and_empty_rows_change_nothing(table, tmp_path):
     path = saved(table, tmp_path / "scan.csv")
     path.write_bytes(b"sep=,\nLast week's build,,\n\n" + path.read_bytes() + b"," * 40 + b"\n\n")
@@ -212,7 +218,7 @@ def test_a_cut_file_is_refused(table, tmp_path, suffix):
 def test_damaged_files_give_rows_or_an_error(table, tmp_path, suffix):
     path = saved(table, tmp_path / f"scan.{suffix}")
     whole, chance, refused = path.read_bytes(), random.Random(suffix), 0
-    for _ in range(int(os.environ.get("DXILKIT_MUTATIONS", 60))):
+    for _ in range(60):
         data = bytearray(whole)
         for _ in range(chance.randint(1, 4)):
             data[chance.randrange(len(data))] = chance.choice([chance.randrange(256), *b'",\n\0:9-[}'])

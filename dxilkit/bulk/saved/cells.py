@@ -76,7 +76,7 @@ def json_cells(items: bytes) -> Cells:
 
 def known_names(header: Iterable[str]) -> list[str | None]:
     """The column that each heading stands for, or None for one that a user added."""
-    names = [columns.catalogue().get(heading.strip().lower()) for heading in header]
+    names = [columns.catalogue().get(heading.strip().strip('"').lower()) for heading in header]
     for name in filter(None, names):
         if names.count(name) > 1:
             raise Malformed(f"it has two columns named {name}")
@@ -166,7 +166,7 @@ def _hash(cell: Any) -> str:
 
 
 def _model(cell: Any) -> str | None:
-    if cell is None or cell == "":
+    if cell is None or not str(cell).strip():
         return None
     if match := _MODEL.fullmatch(str(cell).strip()):
         return f"{int(match[1])}.{int(match[2] or 0)}"

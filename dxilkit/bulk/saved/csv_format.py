@@ -41,10 +41,10 @@ def read(path: str, names: Sequence[str]) -> Iterator[Chunk]:
         lines = _lines(file)
         headings, delimiter, line_number = _find_header(lines)
         layout = [name if name in names else None for name in cells.known_names(headings)]
+        spaced = any(heading != heading.strip() for heading in headings)  # then the cells are padded too
         while block := _whole_records(lines):
-            chunk = _read_plain(block, layout, delimiter, line_number) or _read_any(
-                block, layout, delimiter, line_number
-            )
+            chunk = None if spaced else _read_plain(block, layout, delimiter, line_number)
+            chunk = chunk or _read_any(block, layout, delimiter, line_number, spaced)
             if chunk:
                 yield chunk._replace(cells=_unguarded(chunk.cells)) if "'" in "".join(block) else chunk
             line_number += len(block)
@@ -82,9 +82,9 @@ def _find_header(lines: Iterator[str]) -> tuple[list[str], str, int]:
     """The headings, their delimiter, and the number of the next line."""
     for number, line in enumerate(islice(lines, limits.MAX_TITLE_LINES), 2):
         delimiter = max(",;\t|", key=line.count)
-        headings = [heading.strip().strip('"').lower() for heading in line.split(delimiter)]
-        if len(set(headings).intersection(columns.STANDARD)) > 1:
-            return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)), delimiter, number
+        headings = line.rstrip("\r\n").replace('"', "").split(delimiter)
+        if len({heading.strip().lower() for heading in headings}.intersection(columns.STANDARD)) > 1:
+            return next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter)), delimiter, number
     return [], ",", 1
 
 
@@ -112,8 +112,8 @@ def _read_plain(block: list[str], layout: list[str | None], delimiter: str, firs
     return Chunk(found, lambda position: f"line {first + position}") if len(rows) == len(block) else None
 
 
-def _read_any(block: list[str], layout: list[str | None], delimiter: str, first: int) -> Chunk | None:
-    reader = csv.reader(block, delimiter=delimiter, strict=True)
+def _read_any(block: list[str], layout: list[str | None], delimiter: str, first: int, spaced: bool) -> Chunk | None:
+    reader = csv.reader(block, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     rows, numbers = [], []
     try:
         for row in reader:
@@ -121,7 +121,7 @@ def _read_any(block: list[str], layout: list[str | None], delimiter: str, first:
                 continue
             if len(row) < len(layout) or any(row[len(layout) :]):
                 raise csv.Error(f"it has {len(row)} cells and the header has {len(layout)}")
-            rows.append(row)
+            rows.append([cell.strip(" ") for cell in row] if spaced else row)
             numbers.append(first + reader.line_num - 1)
     except csv.Error as error:
         raise Malformed(f"line {first + reader.line_num - 1}: {error}") from None

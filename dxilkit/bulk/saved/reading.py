@@ -84,7 +84,8 @@ class _Models:
         self._seen: set[object] = set()
 
     def check(self, chunk: Chunk) -> None:
-        self._seen.update(chunk.cells.get("model", ()))
+        models = set(chunk.cells.get("model", ()))
+        self._seen.update(model.strip() if isinstance(model, str) else model for model in models)
         if self._seen & {6.1, "6,1"} or ("6.1" in self._seen and self._seen & {"4", "5", "6"}):
             raise Malformed(f"its models were saved as numbers, so 6.1 may have been 6.10: {cells.AS_TEXT}")
 
