@@ -39,6 +39,7 @@ class Module(Records):
         self._values: dict[int, Value] = {}
         self._instructions: dict[int, Instruction] = {}
         self._metadata: dict[int, Metadata] = {}
+        self._locations: dict[int, Location | None] = {NONE: None}
 
     @cached
     def variables(self) -> tuple[Variable, ...]:
@@ -141,8 +142,11 @@ class Module(Records):
         return node
 
     def location(self, record: int) -> Location | None:
-        if record == NONE:
-            return None
+        if record not in self._locations:
+            self._locations[record] = self._read_location(record)
+        return self._locations[record]
+
+    def _read_location(self, record: int) -> Location | None:
         line, column, scope, inlined_at, *_ = self.record(record, at_least=4)
         if not scope:
             return None

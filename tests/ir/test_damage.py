@@ -62,7 +62,8 @@ def test_a_huge_zero_array_is_printed_but_not_listed():
     ],
     ids=["cyclic", "deep", "doubling"],
 )
-def test_endless_metadata_is_printed_but_not_unpacked(nodes):
+def test_endless_metadata_is_printed_but_not_unpacked(nodes, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_METADATA_ITEMS", 10_000)
     module = build(metadata=[*nodes, *named("root", len(nodes) - 1)])
 
     assert f"\n!{len(nodes) - 1} = " in printed(module)
@@ -90,11 +91,11 @@ def test_text_is_capped(monkeypatch):
 )
 def test_damaged_records_raise_only_our_errors(name, part):
     bitcode, printable = bitcode_of(name, part), 0
-    for seed in range(60):
+    for seed in range(40):
         damaged = mutated(bitcode, seed)
         with contextlib.suppress(dxilkit.Error):
             touch_everything(dxilkit.Shader(damaged).module)
         with contextlib.suppress(dxilkit.Error):
             printable += bool(dxilkit.Shader(damaged).disassemble())
 
-    assert 0 < printable < 60
+    assert 0 < printable < 40

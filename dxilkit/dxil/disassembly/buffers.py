@@ -29,9 +29,9 @@ def bindings(program: Program) -> Iterator[str]:
 
 
 class BufferDefinitions:
-    """`names` has the name under which each struct is shown."""
+    """`names` has the name under which each struct is shown, by row."""
 
-    def __init__(self, program: Program, annotations: Mapping[Type, StructAnnotation], names: Mapping[Type, str]):
+    def __init__(self, program: Program, annotations: Mapping[Type, StructAnnotation], names: Mapping[int, str]):
         self._program, self._annotations, self._names = program, annotations, names
         self._budget, self._fields = Budget(program.module), 0
         self._lines = [";", "; Buffer Definitions:", ";"]
@@ -78,7 +78,7 @@ class BufferDefinitions:
             self._write(0, None)
 
     def _struct(self, struct: Type, name: str, offset: int, indent: int, in_registers: bool, size: int = 0) -> None:
-        self._write(indent, f"struct {self._names.get(struct, '')}", "{", None)
+        self._write(indent, f"struct {self._names.get(struct.row, '')}", "{", None)
         if annotation := self._annotations.get(struct):
             fields = (field or _NO_FIELD for field, _ in zip_longest(annotation.fields, struct.members))
             for member, start, field in zip(struct.members, struct.offsets, fields, strict=False):

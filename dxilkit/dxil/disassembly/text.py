@@ -17,7 +17,6 @@ from dxilkit.errors import UnsupportedError
 from dxilkit.ir.module import Module
 from dxilkit.ir.printer.loading import Loaded
 from dxilkit.ir.printer.module import print_module
-from dxilkit.ir.printer.structs import struct_names
 
 _PART_SECTIONS = {
     "SFI0": parts.features,
@@ -53,7 +52,7 @@ def _text(code: stored.Program, container: Container, salvage: Salvage) -> str:
         reflection = salvage.attempt(_reflection, container) or program
         sections += [
             declared_signatures(program),
-            _buffer_definitions(program, reflection, salvage),
+            _buffer_definitions(loaded, reflection, salvage),
             bindings(reflection),
             view_id_state(reflection),
             subobjects(program, container.part("RDAT")),
@@ -78,7 +77,7 @@ def _reflection(container: Container) -> Program | None:
     return reflection
 
 
-def _buffer_definitions(program: Program, reflection: Program, salvage: Salvage) -> Iterator[str]:
-    names = struct_names(*dict.fromkeys((program.module, reflection.module)))
+def _buffer_definitions(loaded: Loaded, reflection: Program, salvage: Salvage) -> Iterator[str]:
+    names = loaded.struct_names if reflection.module is loaded.module else loaded.context.load(reflection.module)
     annotations = salvage.attempt(lambda: reflection.annotations) or {}
     yield from BufferDefinitions(reflection, annotations, names).lines()

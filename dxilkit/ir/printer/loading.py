@@ -7,6 +7,7 @@ from dxilkit.ir.codes import MetadataCode
 from dxilkit.ir.functions import Function
 from dxilkit.ir.metadata import Node, wrapped_row
 from dxilkit.ir.module import Module
+from dxilkit.ir.printer.struct_names import StructNames
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
 
@@ -37,7 +38,7 @@ class Added(NamedTuple):
 class Loaded:
     """Debug information is dropped unless the module's flags give its version as the current one.
 
-    `renamed` and `added` are for the caller to fill before printing.
+    `renamed` and `added` are for the caller to fill before printing. `context` names the structs of a later module.
     """
 
     def __init__(self, module: Module) -> None:
@@ -57,6 +58,8 @@ class Loaded:
             for name, nodes in module.named_metadata.items()
             if self.has_debug_info or not name.startswith("llvm.dbg.")
         }
+        self.context = StructNames()
+        self.struct_names = self.context.load(module)
         self.nodes: dict[int, Node] = {}
         self.strings: dict[int, str] = {}
         self.wrapped_values: dict[int, int] = {}

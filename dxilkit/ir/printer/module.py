@@ -10,7 +10,7 @@ from dxilkit.ir.printer.bodies import BodyTexts
 from dxilkit.ir.printer.instructions import convention
 from dxilkit.ir.printer.loading import Added, Loaded, loaded_attributes
 from dxilkit.ir.printer.metadata import MetadataTexts
-from dxilkit.ir.printer.structs import struct_names, used_structs
+from dxilkit.ir.printer.structs import used_structs
 from dxilkit.ir.printer.values import ValueTexts
 from dxilkit.ir.spelling import Budget, identifier, quoted
 from dxilkit.ir.tables import NONE
@@ -27,12 +27,10 @@ class _Printer:
     def __init__(self, loaded: Loaded) -> None:
         self._loaded, self._module = loaded, loaded.module
         self._budget = budget = Budget(loaded.module)
-        structs, names = used_structs(loaded), struct_names(loaded.module)
-        nameless = [struct for struct in structs if struct not in names]
-        self._structs = [*nameless, *{names[struct]: struct for struct in structs if struct in names}.values()]
-        renamed: dict[int, str | int] = {struct.row: name for struct, name in names.items()}
-        renamed |= {struct.row: number for number, struct in enumerate(nameless)}
-        self._types = spell_types(loaded.module, renamed, budget)
+        structs, names = used_structs(loaded), loaded.struct_names
+        numbers = {row: number for number, row in enumerate(row for row in structs if row not in names)}
+        self._structs = [*numbers, *{names[row]: row for row in structs if row in names}.values()]
+        self._types = spell_types(loaded.module, {**names, **numbers}, budget)
         self._values = ValueTexts(loaded, self._types, budget)
         self._metadata = MetadataTexts(loaded, self._values.typed, budget)
         self._groups = AttributeGroups()
@@ -50,7 +48,7 @@ class _Printer:
         yield from (f'target {what} = "{value}"' for what, value in targets.items() if value)
         if module.assembly:
             yield from _section(f"module asm {quoted(line)}" for line in module.assembly.removesuffix("\n").split("\n"))
-        yield from _section(map(self._struct, self._structs))
+        yield from _section(map(self._struct, map(module.type, self._structs)))
         for comdat in dict.fromkeys(filter(None, (item.comdat for item in (*module.functions, *module.variables)))):
             yield from ("", f"${identifier(comdat.name)} = comdat {comdat.selection}")
         yield from _section(map(self._budget.spend, map(self._variable, module.variables)))

@@ -1,7 +1,6 @@
-"""Which structs a module's text declares, in what order, and under what names."""
+"""Which structs a module's text declares, and in what order."""
 
 from collections.abc import Iterable
-from itertools import count
 from operator import itemgetter
 
 import numpy as np
@@ -9,42 +8,14 @@ import numpy as np
 from dxilkit.ir.codes import ConstantCode
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.functions import Function
-from dxilkit.ir.module import Module
 from dxilkit.ir.printer.loading import Loaded
 from dxilkit.ir.tables import NONE
-from dxilkit.ir.types import IDENTIFIED, Type
+from dxilkit.ir.types import IDENTIFIED
 from dxilkit.ir.values import Global, Value
 
 
-def struct_names(*modules: Module) -> dict[Type, str]:
-    """The names that structs have when these modules are loaded together.
-
-    One whose name is taken is the same as the name's owner if their fields are the same, and otherwise gets a number.
-    """
-    names: dict[Type, str] = {}
-    owners: dict[str, object] = {}
-    shapes: dict[object, int] = {}
-    suffixes = count()
-    for module in modules:
-        columns, identities = module.type_columns, dict[int, object]()
-        for row, parts in enumerate(module.type_parts):
-            code = columns.kind[row]
-            shape = (code, columns.length[row], columns.flag[row], *map(identities.get, parts))
-            if code not in IDENTIFIED:
-                identities[row] = shapes.setdefault(shape, len(shapes))
-                continue
-            struct = identities[row] = module.type(row)
-            if given := struct.name:
-                name = given
-                while name in owners:
-                    name = f"{given}.{next(suffixes)}"
-                owners[name] = shape
-                identities[row] = names[struct] = given if owners[given] == shape and not struct.is_opaque else name
-    return names
-
-
-def used_structs(loaded: Loaded) -> list[Type]:
-    """The identified structs, in the order in which a walk of the whole module first meets them."""
+def used_structs(loaded: Loaded) -> list[int]:
+    """The rows of the identified structs, in the order in which a walk of the whole module first meets them."""
     module, walk = loaded.module, _Walk(loaded)
     for variable in module.variables:
         walk.global_value(variable, [variable.initializer])
@@ -57,7 +28,7 @@ def used_structs(loaded: Loaded) -> list[Type]:
     for nodes in loaded.named_metadata.values():
         for node in nodes:
             walk.operand(~node.row)
-    return [module.type(row) for row in walk.types if module.type_columns.kind[row] in IDENTIFIED]
+    return [row for row in walk.types if module.type_columns.kind[row] in IDENTIFIED]
 
 
 class _Walk:
