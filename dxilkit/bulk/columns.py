@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import UsageError
 from dxilkit.operations import opcodes
+from dxilkit.text import decode, encode
 
 Column: TypeAlias = NDArray[Any]
 
@@ -32,6 +33,7 @@ NUMBER, TEXT, HASH = np.dtype(np.int64), np.dtype(object), np.dtype("S16")
 NULL = -1
 _NULLS = {NUMBER: NULL, TEXT: None, HASH: b""}
 _TEXT_COLUMNS = {"path", "name", "member", "format", "stage", "model", "error", *BINDINGS, *HASHES}
+_BYTES = re.compile("[\udc80-\udcff]+")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -119,7 +121,10 @@ def narrowed(column: Column) -> Column:
 
 def storable(text: str) -> str:
     """Text that every format and data frame can hold: a byte that was not UTF-8 becomes U+FFFD and its hex digits."""
-    return text if text.isprintable() else _UNSTORABLE.sub(_spell, text)
+    if text.isprintable():
+        return text
+    # In a locale that is not UTF-8, good UTF-8 in a file's name arrives as single bytes too.
+    return _UNSTORABLE.sub(_spell, _BYTES.sub(lambda run: decode(encode(run[0])), text))
 
 
 def _spell(match: re.Match[str]) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from itertools import compress
 
-from dxilkit.analysis.results import UNUSED
 from dxilkit.bindings import REGISTER_LETTERS, Resource
 from dxilkit.bulk import columns
 from dxilkit.bulk.sources.items import Found
@@ -47,8 +46,8 @@ def _usage(shader: Shader, names: list[str]) -> Details:
 def _bindings(shader: Shader, names: list[str]) -> Details:
     if names == ["binds"] or not (analysis := shader.analysis):
         return {"binds": _registers(shader.bindings)}
-    resources, uses = analysis.program.resources, analysis.shader.resources
-    accesses = [uses.get((resource.class_, resource.id), UNUSED).access for resource in resources]
+    resources, uses = analysis.program.resources, analysis.shader.access
+    accesses = [uses.get((resource.class_, resource.id), ()) for resource in resources]
     return {
         "binds": _registers(resources),
         "reads": _registers(compress(resources, ("read" in access or "atomic" in access for access in accesses))),

@@ -1,5 +1,6 @@
 """What `scan` shows to a person: the summary, a list of rows, and what was skipped or damaged."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -13,9 +14,11 @@ from dxilkit.errors import Origin
 from dxilkit.text import plural, printable
 
 _ROW_COLUMNS = ("stage", "model", "size", "insts")
-_COST_COLUMNS = ("floats", "ints", "uints", "tex_norm", "tex_load", "branches", "all_array_bytes")
+_COST_COLUMNS = ("floats", "tex_norm", "tex_load", "branches")
 _PAGE_ROWS = 4096  # rows that are aligned together
 _SHOWN_REASONS = 5
+_LONGEST_LABEL = 72
+_LONG_HASH = re.compile(r"([0-9a-fA-F]{8})[0-9a-fA-F]{16,}")
 
 
 class Totals:
@@ -40,11 +43,10 @@ class Totals:
 
 
 def print_rows(batches: Iterable[Table], used: Sequence[str], asked: Sequence[str]) -> None:
-    """A table with the columns that the query used. Of those asked for, any that is zero throughout is left out."""
+    """A table with the columns that the query used. Of a long group, any that is zero throughout is left out."""
     for page in filter(len, regrouped(batches, _PAGE_ROWS)):
         telling = [name for name in asked if len(asked) <= SHOWN or any(page.values(name))]
-        errors = ["error"] if any(page.values("error")) else []
-        print(_row_table(page, [*_ROW_COLUMNS, *used, *telling, *errors], indent=0))
+        print(_row_table(page, [*_ROW_COLUMNS, *used, *telling], labels(page), indent=0))
 
 
 def print_ending(totals: Totals, summary: Summary | None, saved: str | None) -> None:
@@ -89,11 +91,12 @@ def _sections(summary: Summary) -> Iterator[str]:
     yield _section("Instructions by stage", table([_spread_row(*pair) for pair in spreads], header, "<>>>>>>"))
     models = sorted(summary.models.items(), key=lambda item: [(len(str(word)), str(word)) for word in item[0]])
     yield _section("Models", table([(*key, count) for key, count in models], ["format", "model", "shaders"], "<<>"))
-    yield _section("Heaviest", _row_table(summary.heaviest, [*_ROW_COLUMNS, *_COST_COLUMNS]))
+    heaviest = list(map(_short, labels(summary.heaviest)))
+    yield _section("Heaviest", _row_table(summary.heaviest, [*_ROW_COLUMNS, *_COST_COLUMNS], heaviest))
     copies, twins = summary.repeats("hash"), summary.repeats("code_hash")
     yield _section(f"Waste, of {_bytes(summary.size)}", table(_waste_rows(summary, copies, twins), align="<>>>"))
     if (repeats := twins or copies) and repeats.groups:
-        rows = [(group.rows, _bytes(group.size), ", ".join(group.examples)) for group in repeats.largest]
+        rows = [(group.rows, _bytes(group.size), ", ".join(map(_short, group.examples))) for group in repeats.largest]
         title = f"Identical {'code' if twins else 'containers'}: {plural(repeats.groups, 'group')}"
         yield _section(title, table(rows, ["shaders", "each", "such as"], ">><"))
 
@@ -120,10 +123,20 @@ def _waste_rows(summary: Summary, copies: Repeats | None, twins: Repeats | None)
         yield "(a scan saved with --columns waste has more)", "", "", ""
 
 
-def _row_table(rows: Table, names: Sequence[str], indent: int = 2) -> str:
-    names = [name for name in dict.fromkeys(names) if name not in ("name", "member")]
+def _row_table(rows: Table, names: Sequence[str], shaders: list[str], indent: int = 2) -> str:
+    """The shader's name, which may be long, comes last."""
+    names = [name for name in dict.fromkeys(names) if name not in ("name", "member", "error")]
     align = "".join(">" if kind(name) == NUMBER else "<" for name in names)
-    return table(zip(labels(rows), *map(rows.values, names), strict=True), ["shader", *names], f"<{align}", indent)
+    shaders = [
+        f"{shader}: {error}" if error else shader for shader, error in zip(shaders, rows.values("error"), strict=True)
+    ]
+    return table(zip(*map(rows.values, names), shaders, strict=True), [*names, "shader"], align, indent)
+
+
+def _short(label: str) -> str:
+    """Engines name files by long hashes."""
+    label = _LONG_HASH.sub(r"\1…", label)
+    return label if len(label) <= _LONGEST_LABEL else f"…{label[1 - _LONGEST_LABEL :]}"
 
 
 def _bytes(size: float) -> str:

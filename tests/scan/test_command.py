@@ -83,7 +83,7 @@ def test_a_saved_scan_has_the_same_summary(cli, tmp_path):
 def test_a_question_lists_its_answers(cli):
     code, out, err = cli("scan", FIXTURES / "cases", "--where", "fp64 and name like 'number%'")
     assert code == 0 and "1 row kept" in err
-    assert re.fullmatch(r"shader stage model size insts fp64\nnumber_widths.double.dxil compute .* 1\n", squeezed(out))
+    assert re.fullmatch(r"stage model size insts fp64 shader\ncompute .* 1 number_widths.double.dxil\n", squeezed(out))
 
 
 def test_own_output_and_cache_are_not_inputs(cli, tmp_path):

@@ -73,6 +73,10 @@ def test_pandas_and_sqlite3_read_the_same_rows(table, tmp_path):
     assert {"caf\ufffde9", "a\ufffd00b", "é€😀"} < set(table["member"])
 
 
+def test_a_name_is_the_same_in_any_locale():
+    assert columns.storable("\udcc3\udca9 \udce9 \ud800") == "é \ufffde9 \ufffdd800"
+
+
 def test_formulas_stay_text_in_csv(table, tmp_path):
     with saved(table, tmp_path / "scan.csv").open(encoding="utf-8", newline="") as file:
         members = [row["member"] for row in csv.DictReader(file)]
@@ -161,6 +165,7 @@ def test_titles_and_empty_rows_change_nothing(table, tmp_path):
     [
         ({"hash": "1.23457E+15"}, "line 2, column hash: '1.23457E+15' is not 16 hex digits: if a spreadsheet"),
         ({"hash": "123456789012345"}, "column hash"),
+        ({"hash": ""}, "line 2, column hash: it is empty"),
         ({"insts": "1,234"}, "column insts: '1,234' is not a count"),
         ({"insts": "1.000"}, "column insts"),
         ({"insts": "-1"}, "column insts"),

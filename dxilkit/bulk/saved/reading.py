@@ -43,7 +43,7 @@ def read_saved(path: str, names: Sequence[str]) -> Iterator[Table]:
         models = _Models()
         for chunk in reader.read(path, wanted):
             table = Table({name: cells.column_of(name, chunk) for name in wanted})
-            _check_counters(table, chunk)
+            _check_sound_rows(table, chunk)
             models.check(chunk)
             yield table.select(names)
 
@@ -70,10 +70,10 @@ def _refuse_missing(path: str, missing: list[str], present: Sequence[str]) -> No
     raise UsageError(f"{path}: this scan was saved without {listed}: scan the shaders again with --columns")
 
 
-def _check_counters(table: Table, chunk: Chunk) -> None:
+def _check_sound_rows(table: Table, chunk: Chunk) -> None:
     sound = np.equal(table.columns["error"], np.array(None))
-    for name in COUNTER_NAMES:
-        if name in table.columns and (lost := sound & (table.columns[name] < 0)).any():
+    for name in (*COUNTER_NAMES, "size", "hash"):
+        if name in table.columns and (lost := sound & (table.columns[name] == columns.nulls(name, 1))).any():
             raise Malformed(f"{chunk.place(int(lost.argmax()))}, column {name}: it is empty in a row with no error")
 
 
