@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dxilkit.bulk.columns import NULL
-from dxilkit.bulk.loading import load
 from dxilkit.compare.contents import Difference, differences
 from dxilkit.compare.gates import Gate, Verdict
 from dxilkit.compare.pairs import COMPARED, SIDES, STATUSES, Change, Pairs
@@ -135,4 +134,6 @@ def _contents(old: Side, new: Side) -> list[Difference] | None:
     files = [side.file for side in (old, new) if side.file and len(side.table) == 1 and os.path.isfile(side.file)]
     if len(files) < 2:
         return None
+    from dxilkit.bulk.loading import load
+
     return differences(*(load(file, member=new.member).to_dict() for file in files))

@@ -98,7 +98,7 @@ class Gate:
     def _offenders(self, pairs: Pairs, rows: Rows) -> Rows:
         values = {name: pairs.values(name, rows) for name in self._expression.columns}
         truths = np.array(self._expression.test(values, len(rows)), float)  # NULL becomes NaN
-        return rows[(truths == 1) | (np.isnan(truths) & self._rose_from_zero(pairs, rows))]
+        return rows[np.flatnonzero((truths == 1) | (np.isnan(truths) & self._rose_from_zero(pairs, rows)))]
 
     def _rose_from_zero(self, pairs: Pairs, rows: Rows) -> NDArray[np.bool_]:
         """SQL makes NULL of `new.x / old.x` when old.x is 0, which would let the largest rise of all pass."""

@@ -2,6 +2,7 @@
 
 from itertools import count
 from typing import Any, NamedTuple, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,7 @@ def join(old: Table, new: Table, keys: tuple[str, ...]) -> Join:
     pairing = _Pairing(len(old), both("offset"))
     place = np.zeros(len(old) + len(new), np.int64)
     for key in keys:
-        place = _combined(place, numbered(both(key)))
+        place = _combined(place, numbered(_normalised(both(key))))
     identity = _combined(place, numbered(both("stage")))
     hashes, damaged = both("hash"), present(both("error"))
     content = _hash_numbers(hashes)
@@ -90,9 +91,17 @@ class _Pairing:
         return rows[np.argsort(key[rows], kind="stable")]
 
 
+def _normalised(names: NDArray[Any]) -> NDArray[Any]:
+    """macOS and Windows spell an accent differently, and editors swap spaces for others that look the same."""
+    if all(map(str.isascii, filter(None, names))):
+        return names
+    return np.array([name and normalize("NFKC", name) for name in names], object)
+
+
 def _combined(first: Rows, second: Rows) -> Rows:
     """One number for each distinct pair. Like its arguments it is less than their length, so nothing overflows."""
-    return np.unique(first * len(first) + second, return_inverse=True)[1]
+    numbers: Rows = np.unique(first * len(first) + second, return_inverse=True)[1]
+    return numbers
 
 
 def _hash_numbers(hashes: NDArray[np.bytes_]) -> Rows:

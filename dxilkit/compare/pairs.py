@@ -18,7 +18,7 @@ SIDES = ("old", "new")
 STATUSES = ("identical", "recompiled", "changed", "renamed", "added", "removed", "unreadable", "repaired")
 COMPARED = STATUSES[:4]
 _PLACE = ("name", "member", "offset")
-_FIELDS = (*_PLACE, "stage", "status", "old.name", "old.member")
+_FIELDS = (*_PLACE, "stage", "status", "was")
 _ROWS_AT_ONCE = 20_000
 
 
@@ -30,8 +30,7 @@ class Change(NamedTuple):
     offset: int | None
     stage: str | None
     status: str
-    old_name: str | None
-    old_member: str | None
+    was: str | None  # what a renamed shader was called
     error: str | None
     counters: dict[str, tuple[int, int]]  # old and new, of those that differ
 
@@ -48,7 +47,8 @@ class Pairs:
         self._statuses = self._classify(renamed)
         self.compared = self.having(*COMPARED)
         unreadable = self.having("unreadable")
-        self.broken = unreadable[~present(self.column("old.error", unreadable))]  # not yet so in the old build
+        # Those that the old build did not have with the same damage.
+        self.broken = unreadable[self.column("old.error", unreadable) != self.column("new.error", unreadable)]
 
     def __len__(self) -> int:
         return len(self._statuses)
@@ -56,8 +56,11 @@ class Pairs:
     def having(self, *statuses: str) -> Rows:
         return np.flatnonzero(np.isin(self._statuses, [STATUSES.index(status) for status in statuses]))
 
-    def column(self, name: str, rows: Rows | slice = slice(None)) -> Column:
-        """`old.insts`, `new.model`, `status`, or a bare `name`, which is the new side's unless the shader is gone."""
+    def column(self, name: str, rows: Rows | None = None) -> Column:
+        """`old.insts`, `status`, `was`, or a bare `name`, which is the new side's unless the shader is gone."""
+        rows = np.arange(len(self._rows["new"])) if rows is None else rows
+        if name == "was":
+            return self._former_labels(rows)
         if name == "status":
             return np.array(STATUSES, object)[self._statuses[rows]]
         side, _, bare = name.rpartition(".")
@@ -89,11 +92,14 @@ class Pairs:
                 values = (self.values(f"{side}.{name}", step[moved]) for side in SIDES)
                 for position, before, after in zip(moved.tolist(), *values, strict=True):
                     counters[position][name] = before, after
-            errors = np.where(
-                present(self.column("new.error", step)),
-                *(self.column(f"{side}.error", step) for side in ("new", "old")),
-            )
+            old_errors, new_errors = (self.column(f"{side}.error", step) for side in SIDES)
+            errors = np.where(present(new_errors), new_errors, old_errors)
             yield from map(Change, *(self.values(name, step) for name in _FIELDS), errors, counters)
+
+    def _former_labels(self, rows: Rows) -> Column:
+        found, renamed = np.full(len(rows), None), self._statuses[rows] == STATUSES.index("renamed")
+        found[renamed] = self.labels(rows[renamed], "old")
+        return found
 
     def _classify(self, renamed: NDArray[np.bool_]) -> NDArray[np.uint8]:
         changed = np.zeros(len(renamed), bool)

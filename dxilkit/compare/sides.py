@@ -38,12 +38,10 @@ def read_side(
             raise UsageError(f"a table to compare needs the columns {', '.join(missing)}")
         return Side("<table>", source.select(COLUMNS), (), None)
     paths = [os.fsdecode(path) for path in ([source] if isinstance(source, str | bytes | os.PathLike) else source)]
-    return side_of(paths, scan_batches(paths, COLUMNS, member=member, jobs=jobs, progress=progress))._replace(
-        member=member
-    )
+    return side_of(paths, member, scan_batches(paths, COLUMNS, member=member, jobs=jobs, progress=progress))
 
 
-def side_of(paths: Sequence[str], batches: Iterable[Table]) -> Side:
+def side_of(paths: Sequence[str], member: str | None, batches: Iterable[Table]) -> Side:
     """Raises InputError if the side is one file, and no shader in it can be read."""
     table = concatenate(
         Table({name: columns.narrowed(column) for name, column in batch.columns.items()}, batch.census)
@@ -55,7 +53,7 @@ def side_of(paths: Sequence[str], batches: Iterable[Table]) -> Side:
     if file is not None and all(errors):
         reason = errors[0] if len(table) else next(iter(table.census.skipped), _NO_CODE)
         raise InputError(reason, file)
-    return Side(paths[0] + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""), table, roots, file)
+    return Side(paths[0] if len(paths) == 1 else f"<{len(paths):,} paths>", table, roots, file, member)
 
 
 def with_lost_shaders(side: Side, missing: dict[str, set[str | None]]) -> Side:

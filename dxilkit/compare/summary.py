@@ -35,13 +35,13 @@ class Section(NamedTuple):
     header: Sequence[str]
     align: str
     rows: list[Sequence[object]]
-    count: int = 0  # of all the rows, if some may have been left out
+    full_length: int = 0  # of all the rows, if some may have been left out
     subject: str = ""
     failed: bool | None = None  # of a gate
 
     @property
     def left_out(self) -> int:
-        return max(0, self.count - len(self.rows))
+        return max(0, self.full_length - len(self.rows))
 
 
 def sections(diff: "Diff", verdicts: Sequence[Verdict] = (), top: int = DEFAULT_TOP) -> list[Section]:
@@ -51,7 +51,7 @@ def sections(diff: "Diff", verdicts: Sequence[Verdict] = (), top: int = DEFAULT_
     else:
         found = [_totals(diff.totals), _extremes(diff.totals), *_changed(pairs, top), *_unpaired(pairs, top)]
     found.append(Section("Passed over", (), "<", [[note] for note in diff.notes]))
-    return [section for section in found if section.rows or section.count] + [
+    return [section for section in found if section.rows or section.full_length] + [
         _gate(verdict, top) for verdict in verdicts
     ]
 
@@ -116,9 +116,7 @@ def _changed(pairs: Pairs, top: int) -> Iterator[Section]:
 def _unpaired(pairs: Pairs, top: int) -> Iterator[Section]:
     def listing(title: str, rows: Rows, align: str, **columns: str) -> Section:
         shown = rows[:top]
-        values = [
-            pairs.labels(shown, name) if name == "old" else pairs.values(name, shown) for name in columns.values()
-        ]
+        values = (pairs.values(name, shown) for name in columns.values())
         return Section(
             title, ("shader", *columns), f"<{align}", list(zip(pairs.labels(shown), *values, strict=True)), len(rows)
         )
@@ -129,7 +127,7 @@ def _unpaired(pairs: Pairs, top: int) -> Iterator[Section]:
 
     yield listing("Added", heaviest("added"), "<>", stage="stage", insts="insts")
     yield listing("Removed", heaviest("removed"), "<>", stage="stage", insts="insts")
-    yield listing("Renamed", pairs.having("renamed"), "<", was="old")
+    yield listing("Renamed", pairs.having("renamed"), "<", was="was")
     yield listing("Unreadable in the old build only", pairs.having("repaired"), "<", cause="old.error")
     yield listing(
         "Unreadable in both builds", np.setdiff1d(pairs.having("unreadable"), pairs.broken), "<", cause="error"

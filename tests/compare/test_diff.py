@@ -22,7 +22,7 @@ def test_each_shader_gets_its_status(tmp_path):
         "moved/after.dxil": "renamed", "fresh.dxil": "added", "gone.dxil": "removed",
     }  # fmt: skip
     assert (changes.counts["compared"], changes.counts["identical"]) == (5, 1)
-    assert next(changes.shaders("renamed")).old_name == "before.dxil"
+    assert next(changes.shaders("renamed")).was == "before.dxil"
 
 
 def test_totals_are_those_of_dxc_over_the_shaders_in_both(tmp_path):
@@ -115,6 +115,13 @@ def test_among_nameless_shaders_equal_hashes_pair_first_and_the_rest_in_order(tm
 
     wanted = [(dxc(LEAN), dxc(UNOPTIMISED)), (dxc(atomics), dxc(particles))]
     assert [shader.counters["insts"] for shader in changed] == wanted
+
+
+def test_a_name_pairs_however_its_accents_are_composed(tmp_path):
+    old = archive(tmp_path / "mac.zip", {"cafe\u0301\u00a0lit": LEAN})
+    new = archive(tmp_path / "windows.zip", {"caf\u00e9 lit": UNOPTIMISED, "other": SKY})
+
+    assert statuses(dxilkit.diff(old, new)) == {"caf\u00e9 lit": "changed", "other": "added"}
 
 
 def test_another_stage_under_the_same_name_is_another_shader(tmp_path):

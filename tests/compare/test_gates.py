@@ -150,3 +150,9 @@ def test_damage_that_the_old_build_had_is_listed_and_fails_nothing(cli, tmp_path
 
     assert found["passed"]
     assert [[shader["name"] for shader in found[key]] for key in ("unreadable", "repaired")] == [["still"], ["fixed"]]
+
+
+def test_old_damage_does_not_excuse_other_damage(tmp_path):
+    sides = both(tmp_path, {"ok": MESH, "bad": DAMAGE["bad bitcode"]}, {"ok": MESH, "bad": DAMAGE["truncated"]})
+
+    assert not dxilkit.diff(*sides).gate(NEVER).passed

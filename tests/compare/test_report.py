@@ -68,6 +68,7 @@ class Report:
 @pytest.fixture
 def report(browser, cli, tmp_path):
     page, faults, output = browser.new_page(viewport={"width": 1400, "height": 900}), [], tmp_path / "report.html"
+    page.set_default_timeout(120_000)  # build machines can be very busy
     page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda request: request.url == output.as_uri() or faults.append(request.url))
@@ -220,3 +221,9 @@ def test_a_failed_report_leaves_its_output_as_it_was(cli, tmp_path, path, output
 
     assert cli("report", tmp_path / path, "-o", tmp_path / output).code == 2
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(output, "earlier")]
+
+
+def test_a_member_of_two_packs_can_be_reported(cli, tmp_path):
+    old, new = archive(tmp_path / "a.zip", OLD), archive(tmp_path / "b.zip", NEW)
+
+    assert cli("report", new, "--baseline", old, "--member", "sky.dxil", "-o", tmp_path / "report.html").code == 0

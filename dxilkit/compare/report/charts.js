@@ -96,7 +96,8 @@ function mixOf(kind, counted) {
 function drawMix(counted) {
   const mix = mixOf(byId("mix-kind").value, counted).filter(([, count]) => count).sort((a, b) => b[1] - a[1]);
   const total = sum(mix, ([, count]) => count), shown = mix.slice(0, MOST_OPCODES);
-  byId("mix-note").textContent = mix.length > shown.length ? `the commonest ${shown.length} of ${mix.length}` : "";
+  byId("mix-note").textContent = !data.opcodes.names.length && mix.length ? "this scan was saved without opcodes"
+    : mix.length > shown.length ? `the commonest ${shown.length} of ${mix.length}` : "";
   const bars = {
     type: "bar", orientation: "h", marker: { color: colour("accent") }, hoverinfo: "text",
     x: shown.map(([, count]) => count), y: shown.map(([name]) => `${plotText(name)} `),

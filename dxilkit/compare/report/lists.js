@@ -39,7 +39,7 @@ function drawTiles({ rows, counted, compared, duplicates }) {
 
 function drawRegressions(compared) {
   const { metric } = state, change = row => changeOf(metric, row);
-  const hurt = compared.filter(row => change(row) > 0).sort((a, b) => change(b) - change(a));
+  const hurt = compared.filter(row => change(row) > 0).sort((a, b) => change(b) - change(a) || data.old[metric][a] - data.old[metric][b]);
   const cellsOf = row => [
     textCell(textOf("label", row)), numberCell(data.old[metric][row]), numberCell(data.new[metric][row]),
     changeCell(change(row)), ratioCell(ratioOf(metric, row)),

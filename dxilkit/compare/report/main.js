@@ -18,8 +18,11 @@ async function update(changes) {
   drawDuplicates(view.duplicates);
   drawShaders(rows);
   if (comparing) drawRegressions(view.compared);
+  // Charts take longer, so the tables are painted first.
+  await new Promise(painted => requestAnimationFrame(() => setTimeout(painted)));
+  if (view.counted !== counted) return;
   await Promise.all([drawDistribution(counted), drawMix(counted), drawTreemap(counted), comparing && drawScatter(view.compared)]);
-  document.body.setAttribute("aria-busy", "false");
+  if (view.counted === counted) document.body.setAttribute("aria-busy", "false");
 }
 
 async function narrow(changes) {

@@ -19,7 +19,7 @@ class Opcodes:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
-        nothing = np.empty(0, np.int8)
+        nothing: Column = np.empty(0, np.int8)
         self._lengths, self._codes, self._counts = [nothing], [nothing], [nothing]
 
     def take_from(self, batch: Table) -> Table:
@@ -55,4 +55,4 @@ def read_with_opcodes(
         wanted = [name for name in wanted if name in saved]
     opcodes = Opcodes([name for name in wanted if name != "code_hash"])
     batches = scan_batches(paths, [*COLUMNS, *wanted], member=member, jobs=jobs, progress=progress)
-    return side_of(paths, map(opcodes.take_from, batches)), opcodes
+    return side_of(paths, member, map(opcodes.take_from, batches)), opcodes

@@ -17,6 +17,7 @@ from dxilkit.counters import COUNTER_NAMES
 from dxilkit.text import printable
 
 _METRICS = ("insts", *(name for name in COUNTER_NAMES if name != "insts"), "size")
+_TEXTS = ("name", "stage", "model", "format", "hash", "error", "status", "was")
 
 
 def payload(pairs: Pairs, opcodes: Opcodes, comparing: bool) -> str:
@@ -36,15 +37,10 @@ def payload(pairs: Pairs, opcodes: Opcodes, comparing: bool) -> str:
 
 def _texts(pairs: Pairs, comparing: bool) -> dict[str, list[Any]]:
     rows = np.arange(len(pairs))
-    texts = {name: pairs.values(name, rows) for name in ("name", "stage", "model", "format", "hash", "error", "status")}
+    texts = {name: pairs.values(name, rows) for name in _TEXTS}
     if not comparing:
         texts["status"] = ["unreadable" if error else "readable" for error in texts["error"]]
-    old_labels = zip(pairs.labels(rows, "old"), texts["status"], strict=True)
-    return texts | {
-        "label": pairs.labels(rows),
-        "was": [label if status == "renamed" else None for label, status in old_labels],
-        "within": _within(pairs, rows),
-    }
+    return texts | {"label": pairs.labels(rows), "within": _within(pairs, rows)}
 
 
 def _within(pairs: Pairs, rows: Rows) -> list[str | None]:

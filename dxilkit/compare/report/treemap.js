@@ -1,6 +1,7 @@
 // Cost by folder and pack. Only the heaviest boxes are drawn; a click on a folder narrows the page to it.
 
 const MOST_BOXES = 400;
+const SMALLEST_SHARE = 1 / 2000;
 const DEEPEST_FOLDER = 12;
 const FULL_COLOUR_CHANGE = 0.1;
 const HEADING_PIXELS = 20;
@@ -30,7 +31,7 @@ function isInside(row, folder) {
   return at === folder;
 }
 
-function weigh(counted) {
+function heaviestBoxes(counted) {
   const values = data.new[state.metric], boxes = new Map(), leaves = [];
   const boxOf = folder => {
     if (folder && !boxes.has(folder)) {
@@ -45,7 +46,12 @@ function weigh(counted) {
     leaves.push(leaf);
   }
   // The sort is stable and a folder weighs at least what it holds, so parents stay ahead of their children.
-  return [...boxes.values(), ...leaves].sort((a, b) => b.cost - a.cost);
+  const least = SMALLEST_SHARE * boxes.get(ROOT)?.cost;
+  const sorted = [...boxes.values(), ...leaves].filter(box => box.cost >= least).sort((a, b) => b.cost - a.cost);
+  // The picture starts at the deepest folder that holds everything.
+  const top = sorted.findLastIndex(box => box.folder && box.shaders === leaves.length);
+  if (sorted.length) sorted[top].parent = undefined;
+  return sorted.slice(top, top + MOST_BOXES);
 }
 
 function add(box, other, sign) {
@@ -65,7 +71,7 @@ function remainders(boxes) {
 }
 
 async function drawTreemap(counted) {
-  const heaviest = weigh(counted).slice(0, MOST_BOXES), boxes = [...heaviest, ...remainders(heaviest)];
+  const heaviest = heaviestBoxes(counted), boxes = [...heaviest, ...remainders(heaviest)];
   const ids = new Map(boxes.map((box, index) => [box, `box${index}`]));
   const describe = box => [
     plotText((box.row === undefined ? box.folder.path : textOf("label", box.row)) || "All shaders"),
@@ -93,12 +99,13 @@ async function drawTreemap(counted) {
 
 // Plotly hides a label that does not fit, so a shader's is broken to the width that its box would have if square.
 function boxLabel(box, totalCost) {
-  if (box.row === undefined) return plotText(box.parent ? box.label : "All shaders") || " ";
+  if (box.row === undefined) return plotText(box.parent ? box.label : box.folder.path || "All shaders");
   const { clientWidth, clientHeight } = byId("treemap");
   const side = Math.sqrt(clientWidth * (clientHeight - 3 * HEADING_PIXELS) * box.cost / totalCost);
-  const width = Math.max(7, Math.floor(0.85 * side / LETTER_PIXELS));
+  const width = Math.floor(0.85 * side / LETTER_PIXELS);
+  if (width < 6) return "";
   const pieces = box.label.replace(/\.dxil$/, "").match(new RegExp(`.{1,${width}}$|.{3,${width - 1}}[_./ -]|.{1,${width}}`, "gu"));
-  return pieces?.map(plotText).join("<br>") ?? " ";
+  return pieces?.map(plotText).join("<br>") ?? "";
 }
 
 // With a baseline, by how much it changed. Without, a shader by its stage.
