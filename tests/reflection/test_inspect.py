@@ -102,7 +102,7 @@ def test_a_files_text_cannot_reach_the_terminal_as_controls(cli, tmp_path):
 
 
 def test_the_manual_names_every_json_key(cli):
-    manual = (ROOT / "docs/inspect.md").read_text(encoding="utf-8")
+    manual = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("inspect.md", "check.md"))
     document = json.loads(cli("inspect", "--json", FIXTURES / "cases/bindless.heap.dxil").out)
     buffer = next(one for one in document["resources"] if one["variables"])
     records = [document, document["usage"], buffer, buffer["variables"][0]]
