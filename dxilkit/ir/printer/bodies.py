@@ -1,11 +1,11 @@
 """A function's body as text: its blocks, their predecessors, and the metadata on its instructions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from dxilkit.ir.codes import BlockId, UseListCode
 from dxilkit.ir.functions import Block, Function
 from dxilkit.ir.printer.attributes import AttributeGroups
-from dxilkit.ir.printer.instructions import InstructionTexts
+from dxilkit.ir.printer.instructions import instruction_lines
 from dxilkit.ir.printer.loading import Loaded
 from dxilkit.ir.printer.metadata import MetadataTexts
 from dxilkit.ir.printer.values import ValueTexts
@@ -16,51 +16,57 @@ _COMMENT_COLUMN = 50
 
 
 class BodyTexts:
+    """Call `number_metadata` for each function in turn, then `spell`; only then is any `text` known."""
+
     def __init__(
-        self, loaded: Loaded, values: ValueTexts, metadata: MetadataTexts, groups: AttributeGroups, budget: Budget
+        self, loaded: Loaded, values: ValueTexts, metadata: MetadataTexts, comments: Sequence[str], budget: Budget
     ) -> None:
         self._loaded, self._values, self._metadata, self._budget = loaded, values, metadata, budget
+        module = loaded.module
         self._dropped = {} if loaded.has_debug_info else loaded.debug_calls
+        self._endings = list(comments) or [""] * len(module.tables.instructions)
+        self._lines: list[str] = []
         # A metadata argument is written ~row, which indexes this room from its end.
-        values.typed += [""] * len(loaded.module.tables.metadata)
-        self._instructions = InstructionTexts(loaded.module, values, groups, budget)
+        values.typed += [""] * len(module.tables.metadata)
+        self._has_metadata_arguments = bool((module.tables.operands < 0).any())
 
-    def lines(self, function: Function, comments: Sequence[str]) -> list[str]:
-        """`comments` has one for each instruction of the module, or none."""
-        rows, labels = function.instruction_rows, self._values.labels[function]
-        endings = list(comments[rows.start : rows.stop]) or [""] * len(rows)
-        for row, attached in self._number_metadata(function):
-            endings[row - rows.start] = self._budget.spend(attached + endings[row - rows.start])
-        lines = self._instructions.lines(function, endings)
-        shuffles, body = _use_list_shuffles(function), []
-        for block in function.blocks:
-            body += self._heading(block, labels, shuffles.get(block.index, []))
-            own = block.instruction_rows
-            if self._dropped:
-                body += [lines[row - rows.start] for row in own if row not in self._dropped]
-            else:
-                body += lines[own.start - rows.start : own.stop - rows.start]
-        return body
-
-    def _number_metadata(self, function: Function) -> Iterator[tuple[int, str]]:
-        """Spell metadata arguments and give each instruction's attachments, in the order that numbers their nodes."""
-        module, rows, metadata = function.module, function.instruction_rows, self._metadata
-        users, operands = module.uses(rows)
-        arguments: dict[int, list[int]] = {}
-        for user, operand in zip(users[operands < 0].tolist(), operands[operands < 0].tolist(), strict=True):
-            arguments.setdefault(user, []).append(operand)
-        attachments, locations = function.attachments_by_row, module.instruction_columns.location
-        located = [row for row in rows if locations[row] != NONE] if self._loaded.has_debug_info else []
-        for row in sorted({*arguments, *attachments, *located} - {NONE}):
+    def number_metadata(self, function: Function) -> None:
+        """Spell each instruction's metadata arguments and attachments, in the order that numbers their nodes."""
+        module, metadata, spend = function.module, self._metadata, self._budget.spend
+        arguments, attachments = self._metadata_arguments(function), function.attachments_by_row
+        has_locations, locations = self._loaded.has_debug_info, module.instruction_columns.location
+        for row in function.instruction_rows if has_locations else sorted({*arguments, *attachments} - {NONE}):
             if row in self._dropped:
                 continue
             for operand in arguments.get(row, ()):
-                self._values.typed[operand] = self._budget.spend(f"metadata {metadata.reference(~operand)}")
-            location = module.location(locations[row]) if located else None
+                self._values.typed[operand] = spend(f"metadata {metadata.reference(~operand)}")
+            location = module.location(locations[row]) if has_locations else None
             text = f", !dbg {metadata.location(location)}" if location else ""
             if row in attachments:
                 text += metadata.attachments(self._loaded.in_order(attachments[row]), ", ")
-            yield row, text
+            self._endings[row] = text + self._endings[row]
+
+    def spell(self, groups: AttributeGroups) -> None:
+        self._lines = instruction_lines(self._loaded.module, self._values, groups, self._endings, self._budget)
+
+    def text(self, function: Function) -> str:
+        labels, shuffles, lines = self._values.labels[function.body], _use_list_shuffles(function), []
+        for block in function.blocks:
+            lines += self._heading(block, labels, shuffles.get(block.index, []))
+            rows = block.instruction_rows
+            if self._dropped:
+                lines += [self._lines[row] for row in rows if row not in self._dropped]
+            else:
+                lines += self._lines[rows.start : rows.stop]
+        return "\n".join(lines)
+
+    def _metadata_arguments(self, function: Function) -> dict[int, list[int]]:
+        arguments: dict[int, list[int]] = {}
+        if self._has_metadata_arguments:
+            users, operands = function.module.uses(function.instruction_rows)
+            for user, operand in zip(users[operands < 0].tolist(), operands[operands < 0].tolist(), strict=True):
+                arguments.setdefault(user, []).append(operand)
+        return arguments
 
     def _heading(self, block: Block, labels: list[str], shuffle: list[int]) -> list[str]:
         # LLVM lists a block's uses from the newest, and then applies the order that the writer may have stored.

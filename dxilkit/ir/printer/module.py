@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dxilkit.ir.attributes import Attributes
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.functions import Function
-from dxilkit.ir.printer.attributes import AttributeGroups, spaced
+from dxilkit.ir.printer.attributes import AttributeGroups, convention, spaced
 from dxilkit.ir.printer.bodies import BodyTexts
-from dxilkit.ir.printer.instructions import convention
 from dxilkit.ir.printer.loading import Added, Loaded, loaded_attributes
 from dxilkit.ir.printer.metadata import MetadataTexts
 from dxilkit.ir.printer.structs import used_structs
@@ -20,11 +19,11 @@ from dxilkit.ir.values import Alias, Global, Variable
 
 def print_module(loaded: Loaded, comments: Sequence[str] = ()) -> str:
     """`comments`, if given, has the text to put after each row of the instruction table."""
-    return "\n".join([*_Printer(loaded).lines(comments), ""])
+    return "\n".join([*_Printer(loaded, comments).lines(), ""])
 
 
 class _Printer:
-    def __init__(self, loaded: Loaded) -> None:
+    def __init__(self, loaded: Loaded, comments: Sequence[str]) -> None:
         self._loaded, self._module = loaded, loaded.module
         self._budget = budget = Budget(loaded.module)
         structs, names = used_structs(loaded), loaded.struct_names
@@ -34,15 +33,15 @@ class _Printer:
         self._values = ValueTexts(loaded, self._types, budget)
         self._metadata = MetadataTexts(loaded, self._values.typed, budget)
         self._groups = AttributeGroups()
-        self._bodies = BodyTexts(loaded, self._values, self._metadata, self._groups, budget)
+        self._bodies = BodyTexts(loaded, self._values, self._metadata, comments, budget)
 
-    def lines(self, comments: Sequence[str]) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
         module = self._module
-        # These are printed late but numbered first.
+        # Metadata and attribute groups are numbered as they are met, in this order.
         named = [self._metadata.named(name, nodes) for name, nodes in self._loaded.named_metadata.items()]
-        for function in self._loaded.functions:
-            self._groups.reference(loaded_attributes(function).function)
+        headings = {function: self._meet(function) for function in self._loaded.functions}
         added = [line for declaration in self._loaded.added for line in self._added(declaration)]
+        self._bodies.spell(self._groups)
 
         targets = {"datalayout": module.data_layout, "triple": module.triple}
         yield from (f'target {what} = "{value}"' for what, value in targets.items() if value)
@@ -53,8 +52,9 @@ class _Printer:
             yield from ("", f"${identifier(comdat.name)} = comdat {comdat.selection}")
         yield from _section(map(self._budget.spend, map(self._variable, module.variables)))
         yield from _section(map(self._budget.spend, map(self._alias, module.aliases)))
-        for function in self._loaded.functions:
-            yield from self._function(function, comments)
+        for function, (*preamble, heading) in headings.items():
+            yield from preamble
+            yield heading if function.body == NONE else f"{heading} {{\n{self._bodies.text(function)}\n}}"
         yield from added
         yield from _section(self._groups.lines())
         yield from _section(named)
@@ -85,16 +85,13 @@ class _Printer:
         texts = self._values.names if isinstance(aliasee, Constant) and aliasee.opcode else self._values.typed
         return _words(self._values.names[alias.row], "=", *_qualifiers(alias), "alias", texts[aliasee.row])
 
-    def _function(self, function: Function, comments: Sequence[str]) -> Iterator[str]:
+    def _meet(self, function: Function) -> list[str]:
+        """Number all that a function refers to, and give its lines up to its body."""
         attributes = loaded_attributes(function)
-        yield from map(self._budget.spend, _preamble(attributes))
-        heading = self._budget.spend(self._heading(function, attributes))
-        if function.body == NONE:
-            yield heading
-        else:
-            yield f"{heading} {{"
-            yield "\n".join(self._bodies.lines(function, comments))
-            yield "}"
+        lines = list(map(self._budget.spend, (*_preamble(attributes), self._heading(function, attributes))))
+        if function.body != NONE:
+            self._bodies.number_metadata(function)
+        return lines
 
     def _added(self, added: Added) -> Iterator[str]:
         result, *parameters = self._type_parts(added.type)

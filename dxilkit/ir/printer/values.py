@@ -21,7 +21,10 @@ _ZEROS = frozenset(("0", "false", "0.000000e+00", "0xH0000", "null", "zeroinitia
 
 
 class ValueTexts:
-    """By row, `names` has a value as an operand (`%3`, `1.0`) and `typed` has the same after its type."""
+    """By row, `names` has a value as an operand (`%3`, `1.0`) and `typed` has the same after its type.
+
+    `labels` has each body's blocks.
+    """
 
     def __init__(self, loaded: Loaded, types: list[str], budget: Budget) -> None:
         module = loaded.module
@@ -29,7 +32,7 @@ class ValueTexts:
         self._type_rows = module.value_columns.type.tolist()
         self.names = [""] * len(self._type_rows)
         self._name_globals(loaded.renamed)
-        self.labels = {function: self._name_locals(function) for function in module.definitions}
+        self.labels = list(map(self._name_locals, module.definitions))
         self._name_constants()
         budget.reserve(int(lengths(types)[module.tables.values["type"]].sum()))
         self.typed = [f"{types[row]} {name}" for row, name in zip(self._type_rows, self.names, strict=True)]
