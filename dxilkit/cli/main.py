@@ -1,6 +1,7 @@
 """Picks the command, and turns whatever ends it into an exit code."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -51,7 +52,10 @@ def console_main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    sys.exit(main())
+    gc.set_threshold(50_000)  # collecting during imports, and again at exit, is a fifth of a short command's time
+    code = main()
+    gc.freeze()
+    sys.exit(code)
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
