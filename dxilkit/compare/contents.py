@@ -32,17 +32,12 @@ def _topics(shader: Facts, named: bool) -> dict[str, Facts]:
     topics = {
         "shader": {key: shader.get(key) for key in ("format", "stage", "model", "threads", "size")},
         **{key: shader.get(key) or {} for key in ("llvm_ops", "dxil_ops", "sm4_ops")},
-        "resources": {name: _without(resource, "id", "variables") for name, resource in resources.items()},
+        "resources": {name: _binding_facts(resource) for name, resource in resources.items()},
         "variables": dict(_variables(resources.items(), "variables")) if named else None,
         "heap": _keyed(shader.get("heap"), _heap_slot),
         **{key: _keyed(shader.get(key), _semantic) for key in ("inputs", "outputs", "patch_constants")},
         "usage": shader.get("usage"),
-        "functions": {
-            name: {"stage": function["stage"], **(function["counters"] or {})}
-            for name, function in _keyed(shader.get("functions"), lambda function: function["name"]).items()
-        }
-        if shader["stage"] == "library"
-        else None,
+        "functions": _functions(shader["functions"]) if shader["stage"] == "library" else None,
     }
     return {topic: items for topic, items in topics.items() if items is not None}
 
@@ -66,6 +61,11 @@ def _keyed(items: Iterable[Facts] | None, key: Callable[[Facts], str]) -> dict[s
     return {f"{name} #{n + 1}" if n else name: item for name, group in groups.items() for n, item in enumerate(group)}
 
 
+def _functions(functions: Iterable[Facts] | None) -> Facts:
+    by_name = _keyed(functions, lambda function: function["name"])
+    return {name: {"stage": function["stage"], **(function["counters"] or {})} for name, function in by_name.items()}
+
+
 def _variables(owners: Iterable[tuple[str, Facts]], key: str) -> Iterator[tuple[str, Facts]]:
     for path, owner in owners:
         members = [(f"{path}.{member['name']}", member) for member in owner.get(key) or ()]
@@ -73,8 +73,10 @@ def _variables(owners: Iterable[tuple[str, Facts]], key: str) -> Iterator[tuple[
         yield from _variables(members, "members")
 
 
-def _without(facts: Facts, *keys: str) -> Facts:
-    return {key: value for key, value in facts.items() if key not in keys}
+def _binding_facts(resource: Facts) -> Facts:
+    """An id only counts the resources before it, so it would show as changed in all that follow a new one."""
+    left_out = ("id", "register", "space", "variables")
+    return {"binding": _register(resource)} | {key: fact for key, fact in resource.items() if key not in left_out}
 
 
 def _register(resource: Facts) -> str:

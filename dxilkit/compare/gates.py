@@ -13,10 +13,10 @@ from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import UsageError
 from dxilkit.expressions import Expression
 
-_NUMBERS = (*COUNTER_NAMES, *TOTALS, "size")
+NUMBERS = (*COUNTER_NAMES, *TOTALS, "size")
 _TEXTS = ("name", "member", "stage", "model", "format", "hash")
-_SHADER_COLUMNS = (*_TEXTS, "status", *(f"{side}.{name}" for name in (*_NUMBERS, *_TEXTS) for side in SIDES))
-_TOTAL_COLUMNS = ("compared", *STATUSES, *(f"{side}.{name}" for name in _NUMBERS for side in SIDES))
+_SHADER_COLUMNS = (*_TEXTS, "status", *(f"{side}.{name}" for name in (*NUMBERS, *_TEXTS) for side in SIDES))
+_TOTAL_COLUMNS = ("compared", *STATUSES, *(f"{side}.{name}" for name in NUMBERS for side in SIDES))
 
 
 class Offender(NamedTuple):
@@ -63,8 +63,8 @@ class Gate:
         self.text, self.on_totals = text, on_totals
         self._expression = _compile(text, on_totals)
         read = self._expression.columns
-        self._numbers = [*dict.fromkeys(bare for name in read if (bare := name.rpartition(".")[2]) in _NUMBERS)]
-        others = [name for name in read if name.rpartition(".")[2] not in (*_NUMBERS, "name", "member")]
+        self._numbers = [*dict.fromkeys(bare for name in read if (bare := name.rpartition(".")[2]) in NUMBERS)]
+        others = [name for name in read if name.rpartition(".")[2] not in (*NUMBERS, "name", "member")]
         self.shown_columns = [f"{side}.{name}" for name in self._numbers for side in SIDES]
         self.shown_columns += ["status"] if on_totals else others
 
@@ -78,9 +78,8 @@ class Gate:
 
     def run(self, pairs: Pairs) -> tuple[bool, Rows]:
         """Whether any shader trips it, and which do."""
-        rows = np.concatenate(
-            [np.empty(0, np.int64), *(self._offenders(pairs, step) for step in in_steps(np.arange(len(pairs))))]
-        )
+        found = (self._offenders(pairs, step) for step in in_steps(np.arange(len(pairs))))
+        rows = np.concatenate([np.empty(0, np.int64), *found])
         return len(rows) > 0, self._worst_first(pairs, rows)
 
     def run_on_totals(self, pairs: Pairs, totals: Mapping[str, int]) -> tuple[bool, Rows]:

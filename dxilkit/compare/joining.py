@@ -1,5 +1,6 @@
 """Which row of the old scan is which row of the new one. Everything here works on whole arrays."""
 
+from functools import reduce
 from itertools import count
 from typing import Any, NamedTuple, TypeAlias
 from unicodedata import normalize
@@ -29,14 +30,12 @@ def join(old: Table, new: Table, keys: tuple[str, ...]) -> Join:
         return np.concatenate([old.column(name), new.column(name)])
 
     pairing = _Pairing(len(old), both("offset"))
-    place = np.zeros(len(old) + len(new), np.int64)
-    for key in keys:
-        place = _combined(place, numbered(_normalised(both(key))))
+    place = reduce(_combined, (numbered(_normalised(both(key))) for key in keys))
     identity = _combined(place, numbered(both("stage")))
     hashes, damaged = both("hash"), present(both("error"))
     content = _hash_numbers(hashes)
 
-    pairing.match(_combined(identity, content))
+    pairing.match(identity * len(content) + content)
     pairing.match(identity)
     # A damaged shader may have lost its stage.
     pairing.match(place, old_rows=~damaged, new_rows=damaged)

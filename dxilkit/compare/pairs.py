@@ -56,9 +56,8 @@ class Pairs:
     def having(self, *statuses: str) -> Rows:
         return np.flatnonzero(np.isin(self._statuses, [STATUSES.index(status) for status in statuses]))
 
-    def column(self, name: str, rows: Rows | None = None) -> Column:
+    def column(self, name: str, rows: Rows | slice = slice(None)) -> Column:
         """`old.insts`, `status`, `was`, or a bare `name`, which is the new side's unless the shader is gone."""
-        rows = np.arange(len(self._rows["new"])) if rows is None else rows
         if name == "was":
             return self._former_labels(rows)
         if name == "status":
@@ -68,10 +67,11 @@ class Pairs:
             gone = self._rows["new"][rows] == ABSENT
             return np.where(gone, self.column(f"old.{name}", rows), self.column(f"new.{name}", rows))
         positions = self._rows[side][rows]
-        result, there = columns.nulls(bare, len(positions)), positions != ABSENT
-        parts = self.tables[side].select(columns.stored([bare]))
-        result[there] = parts.take(positions[there]).column(bare)
-        return result
+        if not len(self.tables[side]):
+            return columns.nulls(bare, len(positions))
+        found = self.tables[side].select(columns.stored([bare])).take(positions).column(bare).astype(columns.kind(bare))
+        found[positions == ABSENT] = columns.nulls(bare, 1)
+        return found
 
     def change(self, name: str, rows: Rows) -> NDArray[np.int64]:
         """New less old, or 0 where a side has no value."""
@@ -81,8 +81,8 @@ class Pairs:
     def values(self, name: str, rows: Rows) -> list[Any]:
         return columns.to_values(self.column(name, rows))
 
-    def labels(self, rows: Rows, side: str | None = None) -> list[str]:
-        return labels(Table({key: self.column(f"{side}.{key}" if side else key, rows) for key in _PLACE}))
+    def labels(self, rows: Rows) -> list[str]:
+        return labels(Table({key: self.column(key, rows) for key in _PLACE}))
 
     def changes(self, rows: Rows) -> Iterator[Change]:
         for step in in_steps(rows):
@@ -96,9 +96,10 @@ class Pairs:
             errors = np.where(present(new_errors), new_errors, old_errors)
             yield from map(Change, *(self.values(name, step) for name in _FIELDS), errors, counters)
 
-    def _former_labels(self, rows: Rows) -> Column:
-        found, renamed = np.full(len(rows), None), self._statuses[rows] == STATUSES.index("renamed")
-        found[renamed] = self.labels(rows[renamed], "old")
+    def _former_labels(self, rows: Rows | slice) -> Column:
+        renamed = self._statuses[rows] == STATUSES.index("renamed")
+        found = np.full(len(renamed), None)
+        found[renamed] = labels(self.tables["old"].select(_PLACE).take(self._rows["old"][rows][renamed]))
         return found
 
     def _classify(self, renamed: NDArray[np.bool_]) -> NDArray[np.uint8]:

@@ -1,7 +1,7 @@
 """One side of a diff, read as a table."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from dxilkit.bulk import columns
@@ -62,22 +62,23 @@ def with_lost_shaders(side: Side, missing: dict[str, set[str | None]]) -> Side:
     A scan passes over whatever does not look like a shader, so one that was emptied or overwritten has no row.
     """
     with_rows = set(side.table.column("name"))
-    lost = [
-        {"name": name, "member": member, "error": f"it is no longer a shader: {reason}"}
-        for file in walk(side.roots)
-        if (name := _spelled(file.name)) in missing and os.path.isfile(file.path)
-        for member, reason in (_lost_members(file, missing[name]) if name in with_rows else [(None, _why_empty(file))])
-    ]
+    lost: list[dict[str, str | None]] = []
+    for file in walk(side.roots):
+        name = _spelled(file.name)
+        if name in missing and os.path.isfile(file.path):
+            reasons = _lost_members(file, missing[name]) if name in with_rows else {None: _why_empty(file)}
+            lost += ({"name": name, "member": member, "error": reason} for member, reason in reasons.items())
     if not lost:
         return side
     rows = Table({name: columns.from_values(name, [row.get(name) for row in lost]) for name in side.table.columns})
     return side._replace(table=concatenate([side.table, rows]))
 
 
-def _lost_members(file: File, members: set[str | None]) -> Iterator[tuple[str | None, str]]:
-    for item in read_path(file.path) if any(members) else ():
-        if isinstance(item, Skipped) and item.origin.member and (member := _spelled(item.origin.member)) in members:
-            yield member, item.reason
+def _lost_members(file: File, members: set[str | None]) -> dict[str | None, str]:
+    """Why some of `members` gave no shader. The key None is for a part of the file that cannot be read."""
+    skipped = (item for item in read_path(file.path) if isinstance(item, Skipped))
+    named = ((item.origin.member and _spelled(item.origin.member), item) for item in skipped)
+    return {member: item.reason for member, item in named if (member in members if member else item.known)}
 
 
 def _why_empty(file: File) -> str:

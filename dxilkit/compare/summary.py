@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dxilkit.bulk.columns import NUMBER, kind
 from dxilkit.compare.contents import Difference
-from dxilkit.compare.gates import Verdict
+from dxilkit.compare.gates import NUMBERS, Verdict
 from dxilkit.compare.joining import Rows
-from dxilkit.compare.pairs import Change, Pairs
+from dxilkit.compare.pairs import SIDES, Change, Pairs
 from dxilkit.compare.totals import Move, Total
 from dxilkit.text import plural
 
@@ -25,7 +24,7 @@ _TOPICS = {
     "outputs": "Outputs", "patch_constants": "Patch constants", "usage": "Usage", "functions": "Functions",
 }  # fmt: skip
 # What is said of a binding, variable, signature row or function that came or went.
-_GIST = ("class", "kind", "format", "type", "register", "space", "offset", "mask", "access", "stage", "insts")
+_GIST = ("binding", "kind", "format", "type", "mask", "register", "offset", "access", "stage", "insts")
 
 
 class Section(NamedTuple):
@@ -34,8 +33,8 @@ class Section(NamedTuple):
     title: str
     header: Sequence[str]
     align: str
-    rows: list[Sequence[object]]
-    full_length: int = 0  # of all the rows, if some may have been left out
+    rows: Sequence[Sequence[object]]
+    full_length: int = 0  # if rows may have been left out
     subject: str = ""
     failed: bool | None = None  # of a gate
 
@@ -45,15 +44,15 @@ class Section(NamedTuple):
 
 
 def sections(diff: "Diff", verdicts: Sequence[Verdict] = (), top: int = DEFAULT_TOP) -> list[Section]:
-    pairs = diff.pairs
+    # Counters that no shader has are left out, and insts comes first.
+    totals = {name: total for name, total in ({"insts": diff.totals["insts"]} | diff.totals).items() if any(total)}
     if diff.contents is not None:
-        found = [_counters_of_one(diff.totals), *_contents(diff.contents)]
+        found = [_counters_of_one(totals), *_contents(diff.contents)]
     else:
-        found = [_totals(diff.totals), _extremes(diff.totals), *_changed(pairs, top), *_unpaired(pairs, top)]
+        found = [_totals(totals), _extremes(totals), *_changed(diff.pairs, top), *_unpaired(diff.pairs, top)]
     found.append(Section("Passed over", (), "<", [[note] for note in diff.notes]))
-    return [section for section in found if section.rows or section.full_length] + [
-        _gate(verdict, top) for verdict in verdicts
-    ]
+    found = [section for section in found if section.rows or section.left_out]
+    return found + [_gate(verdict, top) for verdict in verdicts]
 
 
 def _totals(totals: Mapping[str, Total]) -> Section:
@@ -63,111 +62,85 @@ def _totals(totals: Mapping[str, Total]) -> Section:
         return *_before_and_after(total.affected_old, total.affected_new), total.helped, total.hurt
 
     header = ("counter", "old", "new", "change", "affected old", "affected new", "change", "helped", "hurt")
-    rows: list[Sequence[object]] = [
-        (name, *_before_and_after(total.old, total.new), *affected(total)) for name, total in _in_use(totals)
-    ]
+    rows = [(name, *_before_and_after(total.old, total.new), *affected(total)) for name, total in totals.items()]
     return Section("Totals", header, "<" + ">" * 8, rows)
 
 
 def _counters_of_one(totals: Mapping[str, Total]) -> Section:
-    rows: list[Sequence[object]] = [
-        (name, *_before_and_after(total.old, total.new)) for name, total in _in_use(totals) if total.old != total.new
-    ]
+    rows = [(name, *_before_and_after(old, new)) for name, (old, new, *_) in totals.items() if old != new]
     return Section("Counters", ("counter", "old", "new", "change"), "<>>>", rows)
-
-
-def _in_use(totals: Mapping[str, Total]) -> list[tuple[str, Total]]:
-    return sorted(
-        ((name, total) for name, total in totals.items() if total.old or total.new), key=lambda item: item[0] != "insts"
-    )
 
 
 def _extremes(totals: Mapping[str, Total]) -> Section:
     def cells(move: Move | None) -> tuple[str, str]:
         return (move.shader, f"{move.new - move.old:+,}") if move else ("", "")
 
-    rows: list[Sequence[object]] = [
-        (name, *cells(total.worst), *cells(total.best)) for name, total in _in_use(totals) if total.worst or total.best
-    ]
+    rows = [(name, *cells(worst), *cells(best)) for name, (*_, best, worst) in totals.items() if best or worst]
     return Section("Worst and best", ("counter", "worst", "by", "best", "by"), "<<><>", rows)
 
 
 def _changed(pairs: Pairs, top: int) -> Iterator[Section]:
-    def cells(change: Change) -> str:
+    def cells(label: str, change: Change, before: int, after: int) -> tuple[object, ...]:
         moves = [f"{name} {new - old:+,}" for name, (old, new) in change.counters.items() if name != "insts"]
-        return ", ".join(moves[:_OTHER_COUNTERS] + ["..."] * (len(moves) > _OTHER_COUNTERS))
+        others = ", ".join(moves[:_OTHER_COUNTERS] + ["..."] * (len(moves) > _OTHER_COUNTERS))
+        return label, change.stage, *_before_and_after(before, after), others
 
+    header = ("shader", "stage", "old", "new", "change", "other counters")
     changed = pairs.having("changed")
     change = pairs.change("insts", changed)
     order = np.argsort(-abs(change), kind="stable")
     for title, sign in (("More instructions", 1), ("Fewer instructions", -1), ("As many instructions", 0)):
-        rows = changed[order[np.sign(change[order]) == sign]]
-        shown = rows[:top]
-        insts = map(_before_and_after, pairs.values("old.insts", shown), pairs.values("new.insts", shown))
-        lines = zip(
-            pairs.labels(shown), pairs.values("stage", shown), insts, map(cells, pairs.changes(shown)), strict=True
-        )
-        header = ("shader", "stage", "old", "new", "change", "other counters")
-        yield Section(
-            title, header, "<<>>><", [(label, stage, *both, other) for label, stage, both, other in lines], len(rows)
-        )
+        found = changed[order[np.sign(change[order]) == sign]]
+        shown = found[:top]
+        insts = (pairs.values(f"{side}.insts", shown) for side in SIDES)
+        rows = list(map(cells, pairs.labels(shown), pairs.changes(shown), *insts))
+        yield Section(title, header, "<<>>><", rows, len(found))
 
 
 def _unpaired(pairs: Pairs, top: int) -> Iterator[Section]:
-    def listing(title: str, rows: Rows, align: str, **columns: str) -> Section:
-        shown = rows[:top]
-        values = (pairs.values(name, shown) for name in columns.values())
-        return Section(
-            title, ("shader", *columns), f"<{align}", list(zip(pairs.labels(shown), *values, strict=True)), len(rows)
-        )
+    def listing(title: str, found: Rows, *columns: str) -> Section:
+        shown = found[:top]
+        rows = list(zip(pairs.labels(shown), *(pairs.values(name, shown) for name in columns), strict=True))
+        return Section(title, ("shader", *columns), _alignment(columns), rows, len(found))
 
-    def heaviest(status: str) -> Rows:
-        rows = pairs.having(status)
-        return rows[np.argsort(-pairs.column("insts", rows), kind="stable")]
-
-    yield listing("Added", heaviest("added"), "<>", stage="stage", insts="insts")
-    yield listing("Removed", heaviest("removed"), "<>", stage="stage", insts="insts")
-    yield listing("Renamed", pairs.having("renamed"), "<", was="was")
-    yield listing("Unreadable in the old build only", pairs.having("repaired"), "<", cause="old.error")
-    yield listing(
-        "Unreadable in both builds", np.setdiff1d(pairs.having("unreadable"), pairs.broken), "<", cause="error"
-    )
-    yield listing("Unreadable in the new build", pairs.broken, "<", cause="error")
+    for status in ("added", "removed"):
+        found = pairs.having(status)
+        heaviest_first = found[np.argsort(-pairs.column("insts", found), kind="stable")]
+        yield listing(status.capitalize(), heaviest_first, "stage", "insts")
+    yield listing("Renamed", pairs.having("renamed"), "was")
+    yield listing("Unreadable in the old build only", pairs.having("repaired"), "old.error")
+    yield listing("Unreadable in both builds", np.setdiff1d(pairs.having("unreadable"), pairs.broken), "error")
+    yield listing("Unreadable in the new build", pairs.broken, "error")
 
 
 def _contents(differences: Sequence[Difference]) -> Iterator[Section]:
     for topic, group in groupby(differences, lambda difference: difference.topic):
+        found = [(f"{item}: {field}" if field else item, old, new) for _, item, field, old, new in group]
         if topic.endswith("_ops"):
-            moves = sorted(group, key=lambda found: found.old - found.new)
-            rows: list[Sequence[object]] = [
-                (found.item, found.old, found.new, f"{found.new - found.old:+,}") for found in moves
-            ]
-            yield Section(_TOPICS[topic], ("opcode", "old", "new", "change"), "<>>>", rows)
+            found.sort(key=lambda row: row[1] - row[2])
+            counts = [(opcode, old, new, f"{new - old:+,}") for opcode, old, new in found]
+            yield Section(_TOPICS[topic], ("opcode", "old", "new", "change"), "<>>>", counts)
         else:
-            rows = [
-                (found.item + (f": {found.field}" if found.field else ""), _spell(found.old), _spell(found.new))
-                for found in group
-            ]
-            yield Section(_TOPICS[topic], ("what", "old", "new"), "<<<", rows)
+            facts = [(what, _spell(old), _spell(new)) for what, old, new in found]
+            yield Section(_TOPICS[topic], ("what", "old", "new"), "<<<", facts)
 
 
 def _gate(verdict: Verdict, top: int) -> Section:
-    offenders = list(islice(verdict.offenders(), top))
-    rows: list[Sequence[object]] = [(offender.shader, *offender.values.values()) for offender in offenders]
     if not verdict.tripped:
-        title = "Gate passed" if verdict.passed else f"Gate failed because {verdict.problems[0]}"
+        outcome = "passed" if verdict.passed else f"failed because {verdict.problems[0]}"
     elif verdict.totals is None:
-        title = f"Gate failed for {plural(verdict.offender_count, 'shader')}"
+        outcome = f"failed for {plural(verdict.offender_count, 'shader')}"
     else:
-        title = "Gate failed with " + (
-            ", ".join(f"{name} = {value:,}" for name, value in verdict.totals.items()) or "any totals"
-        )
-    align = "<" + "".join(
-        ">" if kind(name.rpartition(".")[2]) == NUMBER and name != "status" else "<" for name in verdict.columns
-    )
-    return Section(
-        title, ("shader", *verdict.columns), align, rows, verdict.offender_count, verdict.expression, not verdict.passed
-    )
+        outcome = ", ".join(["failed", *(f"{name} = {value:,}" for name, value in verdict.totals.items())])
+    title = f"Gate {outcome}" if verdict.totals is None else f"Gate on totals {outcome}"
+    rows = [(offender.shader, *offender.values.values()) for offender in islice(verdict.offenders(), top)]
+    listing = Section(title, ("shader", *verdict.columns), _alignment(verdict.columns), rows, verdict.offender_count)
+    return listing._replace(subject=verdict.expression, failed=not verdict.passed)
+
+
+def _alignment(columns: Sequence[str]) -> str:
+    """For a shader's label and these columns."""
+    return "<" + "".join(">" if name.rpartition(".")[2] in NUMBERS else "<" for name in columns)
 
 
 def _before_and_after(old: int, new: int) -> tuple[int, int, str]:
@@ -178,12 +151,11 @@ def _before_and_after(old: int, new: int) -> tuple[int, int, str]:
 
 def _spell(value: Any) -> str:
     if isinstance(value, Mapping):
-        return ", ".join(f"{key} {_spell(value[key])}" for key in _GIST if value.get(key) is not None)
-    if isinstance(value, list | tuple):
-        return (
-            " ".join(f"{item[0]}..{item[1]}" if isinstance(item, list | tuple) else str(item) for item in value)
-            or "none"
-        )
+        facts = ((key, value[key]) for key in _GIST if value.get(key) not in (None, [], ""))
+        return ", ".join(f"{key} {fact}" if isinstance(fact, int) else _spell(fact) for key, fact in facts)
+    if isinstance(value, list):
+        items = (f"{item[0]}..{item[1]}" if isinstance(item, list) else str(item) for item in value)
+        return " ".join(items) or "none"
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "-" if value is None else str(value) or "none"

@@ -156,3 +156,11 @@ def test_old_damage_does_not_excuse_other_damage(tmp_path):
     sides = both(tmp_path, {"ok": MESH, "bad": DAMAGE["bad bitcode"]}, {"ok": MESH, "bad": DAMAGE["truncated"]})
 
     assert not dxilkit.diff(*sides).gate(NEVER).passed
+
+
+def test_a_pack_of_unknown_layout_that_was_cut_short_fails(tmp_path):
+    pack = b"head" + b"".join(map(fixture_bytes, (MESH, SKY)))
+
+    changes = dxilkit.diff(*both(tmp_path, {"cache.bin": pack}, {"cache.bin": pack[:-100]}))
+
+    assert changes.problems == ["1 shader became unreadable"]
