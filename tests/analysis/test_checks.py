@@ -42,7 +42,7 @@ def test_a_changed_byte_breaks_the_digest():
     ("name", "part", "donor", "said"),
     [
         (PS, "ISG1", "cases/link_stages.swapped", "lacks the input NORMAL0"),
-        (PS, "ISG1", "cases/link_stages.retyped", "has the input MATERIAL0 (float)"),
+        (PS, "ISG1", "cases/link_stages.retyped", "has the input MATERIAL0 (float, register 4.x)"),
         (PS, "OSG1", VS, "has the output TEXCOORD0"),
         (PS, "PSV0", SAMPLING, "has the binding b0,space1"),
         (PS, "PSV0", VS, "describes a vertex shader"),
@@ -54,6 +54,11 @@ def test_a_part_of_another_shader_contradicts_the_code(name, part, donor, said):
     findings = check_shader(with_parts(name, **{part: part_of(donor, part)}))
 
     assert any(found.rule == "part-mismatch" and said in found.message for found in findings)
+
+
+@pytest.mark.parametrize("variant", ["unorm", "mesh"])
+def test_odd_signatures_that_dxc_accepts(variant):
+    assert errors(check_shader(load(f"analysis/odd_signatures.{variant}_dxc16"))) == set()
 
 
 def test_a_signature_that_hides_a_read():

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from dxilkit.analysis.checks.findings import Finding, finding
-from dxilkit.analysis.checks.subject import SIGNATURES, Subject, noun, rows_of
+from dxilkit.analysis.checks.signature_parts import signature_mismatches
+from dxilkit.analysis.checks.subject import SIGNATURES, Subject, noun
 from dxilkit.analysis.code import Analysis
 from dxilkit.analysis.features import CODE_FEATURES, code_features
-from dxilkit.analysis.signatures import semantic_name
 from dxilkit.bindings import REGISTER_LETTERS, UNSET
 from dxilkit.container.features import feature_names, parse_features
 from dxilkit.container.part import Part
@@ -16,12 +16,11 @@ from dxilkit.container.psv import PsvElement, PsvResource, parse_psv
 from dxilkit.container.rdat import RdatResource, parse_rdat
 from dxilkit.container.root_signature import parse_root_signature
 from dxilkit.container.shader_hash import parse_hash
-from dxilkit.container.signatures import parse_signature, signature_part
+from dxilkit.container.signatures import parse_signature
 from dxilkit.dxil.elements import Element
 from dxilkit.dxil.entries import Entry, bare_name
 from dxilkit.dxil.flags import feature_mask
 from dxilkit.dxil.program import Program
-from dxilkit.dxil.rows import SignatureRow, declared_rows
 from dxilkit.errors import FormatError
 
 _SIGNATURE_PARTS = ("ISGN", "OSGN", "PCSG", "OSG5", "ISG1", "OSG1", "PSG1")
@@ -56,7 +55,7 @@ def check_parts(shader: Subject, analysis: Analysis) -> Iterator[Finding]:
     program = analysis.program
     faults = [*_header(shader, program), *_runtime_data(shader, program)]
     if entry := program.entry:
-        faults += [*_signatures(shader, entry), *_pipeline_state(shader, program, entry)]
+        faults += [*signature_mismatches(shader, entry), *_pipeline_state(shader, program, entry)]
     for rule, found in (
         ("missing-part", _missing_parts(shader, program)),
         ("part-mismatch", faults),
@@ -122,41 +121,6 @@ def _undeclared(analysis: Analysis) -> Iterator[tuple[str, str]]:
                 yield name, f"a {operation} in {bare_name(entry.name)} is outside {name} as declared"
 
 
-def _signatures(shader: Subject, entry: Entry) -> Iterator[tuple[str, str]]:
-    for which in SIGNATURES:
-        if part := signature_part(shader.container, which):
-            rows, elements, what = rows_of(shader, which), getattr(entry, which), noun(which, entry.stage)
-            yield from _differences(
-                part.name, what, map(_row_text, rows), map(_row_text, declared_rows(elements, None))
-            )
-            yield from _understated(part.name, what, rows, elements)
-
-
-def _row_text(row: SignatureRow) -> str:
-    """Validators have differed on how a part spells system values, and the types of fewer than 32 bits."""
-    name = semantic_name(row.semantic, row.index).upper()
-    place = "" if row.register is None else f" at register {row.register}.{row.mask}"
-    type_ = {"fp16": "float", "int16": "int", "uint16": "uint", "unknown": "uint"}.get(row.type, row.type)
-    return (
-        name + (place if row.system_value else f" ({type_}){place}") + (f" of stream {row.stream}" * bool(row.stream))
-    )
-
-
-def _understated(
-    part: str, what: str, rows: Iterable[SignatureRow], elements: Iterable[Element]
-) -> Iterator[tuple[str, str]]:
-    """Only an element with a usage mask counts: before validator 1.5, parts said nothing true about use."""
-    masks = {
-        (one.id, row): (one.usage_mask or 0) << max(one.start_column, 0) for one in elements for row in range(one.rows)
-    }
-    declared = {_row_text(row): row.used or "" for row in declared_rows(elements, masks)}
-    for row in rows:
-        hidden = set(row.used or "") & set(declared.get(_row_text(row), "")) - set(row.stored_used or "")
-        if hidden and row.stored_used is not None:
-            name = semantic_name(row.semantic, row.index)
-            yield name, f"the code uses {what} {name}.{row.used}, and {part} says {row.stored_used or 'none of it'}"
-
-
 def _pipeline_state(shader: Subject, program: Program, entry: Entry) -> Iterator[tuple[str, str]]:
     if not (state := shader.pipeline_state):
         return
@@ -172,25 +136,31 @@ def _pipeline_state(shader: Subject, program: Program, entry: Entry) -> Iterator
 
 
 def _declared_bindings(program: Program) -> Iterator[str]:
-    return (_binding_text(one.class_, one.space, one.register, one.count) for one in program.resources)
+    for one in program.resources:
+        first = UNSET if one.register is None else one.register
+        yield _binding_text(
+            one.class_, one.space, first, UNSET if one.count is None else (first + one.count - 1) & UNSET
+        )
 
 
 def _stored_bindings(resources: Iterable[PsvResource | RdatResource]) -> Iterator[str]:
-    return (_binding_text(one.resource_class, one.space, one.lower, one.count) for one in resources)
+    return (_binding_text(one.resource_class, one.space, one.lower, one.upper) for one in resources)
 
 
-def _binding_text(class_: str | None, space: int | None, register: int | None, count: int | None) -> str:
+def _binding_text(class_: str | None, space: int | None, first: int, last: int) -> str:
     letter = REGISTER_LETTERS.get(class_ or "", "?")
-    if register in (None, UNSET):  # left to the linker, and so is its last register
+    if first == UNSET:  # left to the linker, and so is its last register
         return f"{letter}?"
-    return f"{letter}{register}" + (f",space{space}" if space else "") + {1: "", None: "[]"}.get(count, f"[{count}]")
+    rest = "" if last == first else " onwards" if last == UNSET else f" to {letter}{last}"
+    return f"{letter}{first}" + (f",space{space}" if space and space != UNSET else "") + rest
 
 
 def _element_text(element: Element | PsvElement) -> str:
     name = element.semantic.upper() if element.kind == "Arbitrary" else f"SV_{element.kind}"
+    indices = element.indices[: element.rows] if isinstance(element, Element) else element.indices
     packed = element.start_row is not None and element.start_row >= 0
     place = f" at register {element.start_row}, column {element.start_column}" if packed else ""
-    return f"{name}{'+'.join(map(str, element.indices))} of width {element.columns}{place}"
+    return f"{name}{'+'.join(map(str, indices))} of width {element.columns}{place}"
 
 
 def _runtime_data(shader: Subject, program: Program) -> Iterator[tuple[str, str]]:
