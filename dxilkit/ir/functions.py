@@ -28,25 +28,25 @@ class Function(Global):
 
     @property
     def is_declaration(self) -> bool:
-        return bool(self._field("is_declaration"))
+        return bool(self._fields["is_declaration"])
 
     @property
     def convention(self) -> int:
-        return self._field("convention")
+        return self._fields["convention"]
 
     @property
     def attributes(self) -> Attributes:
-        return self.module.attributes(self._field("attributes"))
+        return self.module.attributes(self._fields["attributes"])
 
     @property
     def collector(self) -> str | None:
-        return self.module.numbered(self.module.collectors, self._field("collector"), "garbage collector")
+        return self.module.numbered(self.module.collectors, self._fields["collector"], "garbage collector")
 
     @property
     def attached_constants(self) -> dict[str, Value]:
         """Its prefix, prologue and personality, where it has them."""
-        found = {field: self._optional_constant(field) for field in ("prefix", "prologue", "personality")}
-        return {field: constant for field, constant in found.items() if constant}
+        fields = ("prefix", "prologue", "personality")
+        return {field: self._constant(self._fields[field] - 1) for field in fields if self._fields[field]}
 
     @cached
     def body(self) -> int:
@@ -65,6 +65,8 @@ class Function(Global):
 
     @cached
     def arguments(self) -> "tuple[Argument, ...]":
+        if self.body == NONE:
+            return ()
         values = map(self.module.value, self.value_rows[: len(self.value_type.members)])
         return tuple(value for value in values if isinstance(value, Argument))
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -74,16 +74,17 @@ class Module(Records):
         chosen = np.equal.outer(operations, column).any(axis=0) if operations else column != NONE
         return list(map(self.instruction, chosen.nonzero()[0].tolist()))
 
-    def data(self, name: str) -> tuple[Any, ...]:
+    def data(self, name: str, *, views: bool = True) -> tuple[Any, ...]:
         """Named metadata as nested tuples of int (zero-extended), float, str and None; `()` if there is none.
 
-        Other values, and debug information nodes, stay as their views.
+        Other values, and debug information nodes, stay as their views. Views and their module refer to each other,
+        which only the garbage collector can undo; without `views` such values are bare, and debug nodes are None.
         """
-        return unpack(self, [node.row for node in self._named_nodes(name)])
+        return unpack(self, self._named_rows(name), views=views)
 
     @cached
     def named_metadata(self) -> dict[str, tuple[Node, ...]]:
-        return {name: self._named_nodes(name) for name in self._named_records}
+        return {name: tuple(map(self._node_at, self._named_rows(name))) for name in self._named_records}
 
     @property
     def triple(self) -> str:
@@ -136,10 +137,7 @@ class Module(Records):
     # What the views ask of their module.
 
     def node(self, number: int, record: int) -> Node:
-        node = self.metadata(self.metadata_row(number, record))
-        if not isinstance(node, Node):
-            raise self.error(f"metadata {number} is not a node", record)
-        return node
+        return self._node_at(self._node_row(number, record))
 
     def location(self, record: int) -> Location | None:
         if record not in self._locations:
@@ -216,9 +214,18 @@ class Module(Records):
             found.setdefault(self.text(record), []).append(record + 1)
         return found
 
-    def _named_nodes(self, name: str) -> tuple[Node, ...]:
+    def _named_rows(self, name: str) -> list[int]:
         records = self._named_records.get(name, ())
-        return tuple([self.node(number, record) for record in records for number in self.record(record)])
+        return [self._node_row(number, record) for record in records for number in self.record(record)]
+
+    def _node_row(self, number: int, record: int) -> int:
+        row = self.metadata_row(number, record)
+        if self.record_columns.code[self.metadata_records[row]] in (MetadataCode.STRING, MetadataCode.VALUE):
+            raise self.error(f"metadata {number} is not a node", record)
+        return row
+
+    def _node_at(self, row: int) -> Node:
+        return cast(Node, self.metadata(row))
 
     @cached
     def _globals(self) -> list[Value]:

@@ -1,5 +1,6 @@
 """What all values share, and the module's variables and aliases."""
 
+from collections import defaultdict
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from dxilkit.ir.cached import cached
@@ -40,7 +41,7 @@ class Value:
     def type(self) -> Type:
         return self.module.type(self.module.value_columns.type[self.row])
 
-    @property
+    @cached
     def name(self) -> str | None:
         return None if self.row == NONE else self.module.name(self.module.value_columns.name[self.row], 1)
 
@@ -60,60 +61,60 @@ class Global(Value):
 
     @cached
     def _fields(self) -> dict[str, int]:
-        return dict(zip(self.FIELDS, self.module.record(self._record), strict=False))
+        return defaultdict(int, zip(self.FIELDS, self.module.record(self._record), strict=False))
 
     @property
     def _record(self) -> int:
         return self.module.value_columns.source[self.row]
 
-    @property
+    @cached
     def value_type(self) -> Type:
         """What the global holds. Its own `type` is a pointer to this."""
         return self.type.element or self.type
 
-    @property
+    @cached
     def linkage(self) -> str:
-        return _LINKAGES.get(self._field("linkage"), "external")
+        return _LINKAGES.get(self._fields["linkage"], "external")
 
     @property
     def visibility(self) -> str | None:
         is_local = self.linkage in ("internal", "private")
-        return None if is_local else {1: "hidden", 2: "protected"}.get(self._field("visibility"))
+        return None if is_local else {1: "hidden", 2: "protected"}.get(self._fields["visibility"])
 
     @property
     def dll_storage(self) -> str | None:
         # Before the field existed, linkages 5 and 6 said this.
-        return {1: "dllimport", 2: "dllexport"}.get(self._fields.get("dll_storage", self._field("linkage") - 4))
+        storage = self._fields["dll_storage"] if self._has("dll_storage") else self._fields["linkage"] - 4
+        return {1: "dllimport", 2: "dllexport"}.get(storage)
 
     @property
     def thread_model(self) -> str | None:
-        return _THREAD_MODELS.get(self._field("thread_model"), "generaldynamic")
+        return _THREAD_MODELS.get(self._fields["thread_model"], "generaldynamic")
 
     @property
     def has_unnamed_address(self) -> bool:
-        return bool(self._field("unnamed_address"))
+        return bool(self._fields["unnamed_address"])
 
     @property
     def alignment(self) -> int:
-        return alignment(self.module, self._field("alignment"))
+        return alignment(self.module, self._fields["alignment"])
 
     @property
     def section(self) -> str | None:
-        return self.module.numbered(self.module.sections, self._field("section"), "section")
+        return self.module.numbered(self.module.sections, self._fields["section"], "section")
 
     @property
     def comdat(self) -> Comdat | None:
-        implied = "comdat" not in self._fields and self._field("linkage") in (1, 4, 10, 11)
-        if implied and "comdat" in self.FIELDS and self.name:
+        # Before the field existed, these linkages implied one.
+        if self._fields["linkage"] in (1, 4, 10, 11) and not self._has("comdat") and self.name:
             return Comdat(self.name, "any")
-        return self.module.numbered(self.module.comdats, self._field("comdat"), "comdat")
+        return self.module.numbered(self.module.comdats, self._fields["comdat"], "comdat")
 
-    def _field(self, name: str) -> int:
-        return self._fields.get(name, 0)
+    def _has(self, field: str) -> bool:
+        return field in self.FIELDS[: self.module.record_columns.count[self._record]]
 
-    def _optional_constant(self, field: str) -> Value | None:
-        number = self._field(field)
-        return self.module.value(self.module.constant_row(number - 1, self._record)) if number else None
+    def _constant(self, number: int) -> Value:
+        return self.module.value(self.module.constant_row(number, self._record))
 
 
 class Variable(Global):
@@ -124,15 +125,15 @@ class Variable(Global):
 
     @property
     def initializer(self) -> Value | None:
-        return self._optional_constant("initializer")
+        return self._constant(self._fields["initializer"] - 1) if self._fields["initializer"] else None
 
     @property
     def is_constant(self) -> bool:
-        return bool(self._field("flags") & 1)
+        return bool(self._fields["flags"] & 1)
 
     @property
     def is_externally_initialized(self) -> bool:
-        return bool(self._field("externally_initialized"))
+        return bool(self._fields["externally_initialized"])
 
     @property
     def address_space(self) -> int:
@@ -145,7 +146,7 @@ class Alias(Global):
     @property
     def aliasee(self) -> Value:
         """What it stands for. That can be another alias, and in a damaged file this one."""
-        return self.module.value(self.module.constant_row(self._field("aliasee"), self._record))
+        return self._constant(self._fields["aliasee"])
 
 
 def alignment(module: "Module", code: int) -> int:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import weakref
 from collections import Counter
 
 import pytest
@@ -9,7 +10,9 @@ from ir.mutation import bitcode_of
 from support import FIXTURES, dumpbin, expected
 
 import dxilkit
+from dxilkit.errors import Origin
 from dxilkit.ir.attributes import Attribute
+from dxilkit.ir.module import Module
 from dxilkit.operations import operation_name
 
 
@@ -103,6 +106,16 @@ def test_metadata_as_plain_data(rare):
     assert rare.data("dx.entryPoints") == ((rare.function("main"), "main", None, None, (4, (8, 1, 1))),)
     assert rare.data("1st name")[0][1:] == ("", "\0\x7f", 0.5)
     assert rare.data("nothing") == rare.data("absent") == ()
+
+
+def test_metadata_without_views_leaves_no_cycle():
+    module = Module(bitcode_of("ir/rare.dxil"), Origin())
+    ((function, *rest),) = module.data("dx.entryPoints", views=False)
+    assert (function.name, rest) == ("main", ["main", None, None, (4, (8, 1, 1))])
+
+    alive = weakref.ref(module)
+    del module, function
+    assert alive() is None
 
 
 def test_debug_information(rare):

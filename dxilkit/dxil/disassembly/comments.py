@@ -24,7 +24,8 @@ def instruction_comments(loaded: Loaded) -> list[str]:
     """One for each row of the instruction table; most are empty."""
     module = loaded.module
     column = module.instruction_columns.operation.tolist()
-    comments = ["" if operation == NONE else _operation(operation & UNSET) for operation in column]
+    texts = {operation: "" if operation == NONE else _operation(operation & UNSET) for operation in set(column)}
+    comments = list(map(texts.__getitem__, column))
     for call in module.calls(opcodes("dxil")["AnnotateHandle"]):
         match call.arguments:
             case (_, _, Constant() as properties, *_):

@@ -1,6 +1,6 @@
 """Which structs a module's text declares, and in what order."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from operator import itemgetter
 
 import numpy as np
@@ -54,8 +54,11 @@ class _Walk:
         """For each instruction in turn its type, its operands and its attachments, leaving out most repeats."""
         module, rows = self._module, function.instruction_rows
         types = module.instruction_columns.type[rows.start : rows.stop].tolist()
-        firsts = dict(zip(reversed(types), reversed(rows), strict=True))
-        visits = [(row, self._type, type_) for type_, row in firsts.items() if type_ != NONE]
+        visits: list[tuple[int, Callable[[int], None], int]] = []
+        place = 0
+        for type_ in dict.fromkeys(types):
+            place = types.index(type_, place)
+            visits += [(rows[place], self._type, type_)] if type_ != NONE else []
         users, operands = module.uses(rows)
         wanted = self._is_wanted[operands] & ((operands >= 0) | self._loaded.has_debug_info)
         met = set()
@@ -70,6 +73,7 @@ class _Walk:
 
     def operand(self, root: int) -> None:
         loaded, is_wanted, pending = self._loaded, self._is_wanted.data, [root]
+        values, codes = self._module.value_columns, self._module.record_columns.code
         while pending:
             number = pending.pop()
             if number < 0:
@@ -77,9 +81,11 @@ class _Walk:
             if not is_wanted[number]:
                 continue
             is_wanted[number] = False
-            if number >= 0 and isinstance(constant := self._module.value(number), Constant):
-                self._type(constant.type.row)
-                pending += [operand.row for operand in reversed(constant.operands)]
+            if number >= 0:
+                self._type(values.type[number])
+                is_leaf = codes[values.source[number]] in (ConstantCode.NULL, ConstantCode.UNDEF)
+                if not is_leaf and isinstance(constant := self._module.value(number), Constant):
+                    pending += [operand.row for operand in reversed(constant.operands)]
             elif ~number in loaded.nodes:
                 pending += [~row for row in reversed(loaded.nodes[~number].operand_rows) if row != NONE]
 

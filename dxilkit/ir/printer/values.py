@@ -8,7 +8,7 @@ from math import isfinite
 import numpy as np
 from numpy.typing import NDArray
 
-from dxilkit.ir.codes import CASTS
+from dxilkit.ir.codes import CASTS, ConstantCode
 from dxilkit.ir.constants import REALS, Constant, real
 from dxilkit.ir.functions import Function
 from dxilkit.ir.printer.loading import Loaded
@@ -64,12 +64,14 @@ class ValueTexts:
     def _name_constants(self) -> None:
         module, values, types = self._module, self._module.value_columns, self._module.type_columns
         for row in module.constant_rows.tolist():
-            # Most are plain numbers, which need no view.
+            # Most are plain numbers or undef, which need no view.
             type_ = self._type_rows[row]
             if values.is_integer[row]:
                 self.names[row] = _integer(values.bits[row], types.length[type_])
             elif values.bits[row] and self.types[type_] in REALS:
                 self.names[row] = _real(values.bits[row], self.types[type_])
+            elif module.record_columns.code[values.source[row]] == ConstantCode.UNDEF:
+                self.names[row] = "undef"
             else:
                 self._name(module.value(row))
 
