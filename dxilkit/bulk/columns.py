@@ -114,6 +114,11 @@ def to_values(column: Column) -> list[Any]:
     return values
 
 
+def hash_numbers(hashes: Column) -> Column:
+    """A uint64 for each hash, to compare and sort by. Null gives 0."""
+    return np.frombuffer(bytes.fromhex(hashes.tobytes().replace(b"\0", b"0").decode()), np.uint64)
+
+
 def narrowed(column: Column) -> Column:
     """Numbers in the smallest type that holds them: most counters need one byte."""
     return column.astype(np.min_scalar_type(-1 - int(column.max(initial=0)))) if column.dtype.kind == "i" else column

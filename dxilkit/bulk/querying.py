@@ -54,8 +54,8 @@ def _terms(sort: str) -> list[tuple[str, str | None]]:
 def _unseen(batch: Table, seen: set[int]) -> Table:
     """The first row with each hash. Rows with none are all kept."""
     keep = np.ones(len(batch), bool)
-    for position, text in enumerate(batch.columns["hash"].tolist()):
-        if text:
-            keep[position] = (number := int(text, 16)) not in seen
+    for position, number in enumerate(columns.hash_numbers(batch.columns["hash"]).tolist()):
+        if number:
+            keep[position] = number not in seen
             seen.add(number)
     return batch.take(keep)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dxilkit.bulk.columns import Column, narrowed
+from dxilkit.bulk.columns import Column, hash_numbers, narrowed
 from dxilkit.bulk.table import Table, concatenate
 
 PERCENTILES = (50, 90, 99, 100)
@@ -68,7 +68,7 @@ class Summary:
         stages = [self._stages.setdefault(stage, len(self._stages)) for stage in found["stage"].tolist()]
         kept = {"stage": np.array(stages, np.int8), "insts": narrowed(found["insts"]), "size": narrowed(found["size"])}
         for name, column in (
-            kept | {name: _as_numbers(found[name]) for name in ("hash", "code_hash") if name in found}
+            kept | {name: hash_numbers(found[name]) for name in ("hash", "code_hash") if name in found}
         ).items():
             self._kept.setdefault(name, []).append(column)
         self._labels.append(zlib.compress("\0".join(labels(batch)).encode(), 1))
@@ -114,10 +114,6 @@ def labels(table: Table) -> list[str]:
     """How a person finds each row: `name`, `name[member]`, or `name@0x40` for a container that was carved."""
     places = zip(*(table.columns[name].tolist() for name in ("name", "member", "offset")), strict=True)
     return [f"{name}[{member}]" if member else f"{name}@{at:#x}" if at > 0 else name for name, member, at in places]
-
-
-def _as_numbers(hashes: Column) -> Column:
-    return np.frombuffer(bytes.fromhex(hashes.tobytes().replace(b"\0", b"0").decode()), np.uint64)
 
 
 def _heaviest(table: Table) -> Table:
