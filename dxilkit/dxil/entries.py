@@ -14,6 +14,12 @@ _MANGLED = re.compile(r"\x01\?(?:\?\$)?([^@]*)")
 _SHAPE = (object, str | None, object, object, object)  # function, name, signatures, resources, properties
 
 
+class Elements(NamedTuple):
+    inputs: tuple[Element, ...]
+    outputs: tuple[Element, ...]
+    patch_constants: tuple[Element, ...]
+
+
 class Entry(NamedTuple):
     name: str
     function: Function | None
@@ -37,11 +43,15 @@ def entry_tags(record: object) -> dict[int, Any]:
     return tagged(fields(record, _SHAPE, "an entry point")[-1], "an entry point's property list")
 
 
+def entry_signatures(record: object) -> Elements:
+    lists = items(fields(record, _SHAPE, "an entry point")[2], "an entry point's signatures")
+    return Elements(*map(read_signature, (*lists, None, None, None)[:3]))
+
+
 def read_entry(record: Node, module_stage: str | None) -> Entry:
     tags = entry_tags(record)
-    function, name, signatures = record[:3]
+    function, name = record[:2]
     kind = number(tags, Tag.KIND, "an entry point's stage")
-    inputs, outputs, patch_constants, *_ = (*items(signatures, "an entry point's signatures"), None, None, None)
     properties = read_properties(tags)
     patch_function = _function(tags[Tag.HULL][0]) if Tag.HULL in tags else None
     if patch_function:
@@ -50,9 +60,7 @@ def read_entry(record: Node, module_stage: str | None) -> Entry:
         name or "",
         _function(function),
         module_stage if kind is None else stage_name(kind),
-        read_signature(inputs),
-        read_signature(outputs),
-        read_signature(patch_constants),
+        *entry_signatures(record),
         properties,
         patch_function,
         blob(tags[Tag.ROOT_SIGNATURE], "an entry point's root signature") if Tag.ROOT_SIGNATURE in tags else None,

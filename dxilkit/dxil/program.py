@@ -6,7 +6,7 @@ from typing import TypeVar
 from dxilkit.bindings import Resource
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.dxil.annotations import StructAnnotation, read_annotations
-from dxilkit.dxil.entries import Entry, entry_tags, read_entry
+from dxilkit.dxil.entries import Elements, Entry, entry_signatures, entry_tags, read_entry
 from dxilkit.dxil.flags import NATIVE_LOW_PRECISION
 from dxilkit.dxil.properties import Tag
 from dxilkit.dxil.resources import Declaration, read_declarations, read_resources
@@ -47,7 +47,7 @@ class Program:
 
     @cached
     def resources(self) -> tuple[Resource, ...]:
-        return self.first("dx.resources", read_resources) or ()
+        return self.first("dx.resources", read_resources, views=False) or ()
 
     @cached
     def declarations(self) -> tuple[Declaration, ...]:
@@ -63,6 +63,11 @@ class Program:
     @property
     def entry(self) -> Entry | None:
         return self.entries[0] if self.stage != "library" and self.entries else None
+
+    @cached
+    def signatures(self) -> Elements | None:
+        """Those of `entry`, for less than the whole of it costs."""
+        return self.first("dx.entryPoints", entry_signatures, views=False)
 
     @cached
     def flags(self) -> int:
@@ -90,21 +95,21 @@ class Program:
     def stored_counters(self) -> dict[str, int] | None:
         return self.first("dx.counters", _counters)
 
-    def read(self, name: str, parse: Callable[[Node], _T]) -> _T:
-        """Parse the nodes of some named metadata."""
+    def read(self, name: str, parse: Callable[[Node], _T], *, views: bool = True) -> _T:
+        """Parse the nodes of some named metadata. It is quicker without `views`, which `Module.data` explains."""
         try:
-            return parse(self.module.data(name))
+            return parse(self.module.data(name, views=views))
         except Malformed as fault:
             error = self.module.limit_error if isinstance(fault, PastLimit) else self.module.error
             raise error(f"{name}: {fault}") from None
 
-    def first(self, name: str, parse: Callable[[Node], _T]) -> _T | None:
+    def first(self, name: str, parse: Callable[[Node], _T], *, views: bool = True) -> _T | None:
         """Parse the first node of some named metadata, if the module has it."""
-        return self.read(name, lambda nodes: parse(expect(tuple, nodes[0], "its node")) if nodes else None)
+        return self.read(name, lambda nodes: parse(expect(tuple, nodes[0], "its node")) if nodes else None, views=views)
 
     @cached
     def _target(self) -> tuple[str, tuple[int, int]] | None:
-        return self.first("dx.shaderModel", _target)
+        return self.first("dx.shaderModel", _target, views=False)
 
 
 def _version(node: Node) -> tuple[int, int]:

@@ -133,7 +133,7 @@ def _load_side(container: Container, name: str, in_pdb: bool) -> Program | None:
 
 
 def _names(program: Program) -> dict[Key, str]:
-    return program.first("dx.resources", read_names) or {}
+    return program.first("dx.resources", read_names, views=False) or {}
 
 
 def _layouts(program: Program) -> dict[Key, tuple[Variable, ...]]:

@@ -264,11 +264,12 @@ class Shader(StoredParts):
         return self._signature(which, getattr(self._found("signatures"), which, None))
 
     def _signature(self, which: str, masks: Masks | None) -> tuple[SignatureRow, ...] | None:
-        elements = getattr(self._entry, which, ())
+        declared = self.reflection.head.signatures if self.reflection.head else None
+        elements = getattr(declared, which, ())
         part = signature_part(self.container, which)
         stored = self._attempt(parse_signature, part) if part else None
         if stored is None:
-            return declared_rows(elements, masks) if self._entry else () if self._header and not part else None
+            return declared_rows(elements, masks) if declared else () if self._header and not part else None
         is_input = which == "inputs" or (which == "patch_constants" and self.stage == "domain")
         rows = stored_rows(stored, elements, is_input, masks)
         if self._header and (self.format, self.stage, which) == ("dxbc", "pixel", "inputs"):

@@ -19,7 +19,7 @@ NAMES = ("dx.resources", "dx.entryPoints", "dx.shaderModel", "dx.typeAnnotations
 def program_of(metadata):
     """A program over plain data, as `Module.data` would give it."""
     module = SimpleNamespace(
-        data=lambda name: metadata.get(name, ()),
+        data=lambda name, views: metadata.get(name, ()),
         error=lambda reason: FormatError(reason, "odd.dxil", "DXIL"),
         limit_error=lambda reason: LimitError(reason, "odd.dxil", "DXIL"),
     )
@@ -135,7 +135,16 @@ def test_any_wrong_item_gives_a_result_or_an_error(name, node, path, value):
     metadata = {one: module.data(one) for one in NAMES}
     program = program_of(metadata | {node: replaced(metadata[node] or (None,), path, value)})
 
-    for attribute in ("resources", "entries", "model", "flags", "annotations", "stored_counters", "view_id_state"):
+    for attribute in (
+        "resources",
+        "entries",
+        "signatures",
+        "model",
+        "flags",
+        "annotations",
+        "stored_counters",
+        "view_id_state",
+    ):
         try:
             getattr(program, attribute)
         except Error as error:
