@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dxilkit.analysis import limits
-from dxilkit.errors import LimitError
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.module import Module
 from dxilkit.ir.tables import NONE, ValueKind
@@ -51,8 +50,7 @@ class Code:
         """Count work that a crafted module could make quadratic."""
         self._steps += steps
         if self._steps > limits.MAX_ANALYSIS_STEPS:
-            reason = f"following its code takes more than {limits.MAX_ANALYSIS_STEPS:,} steps"
-            raise LimitError(reason, str(self.module.origin), self.module.part, self.module.origin.offset)
+            raise self.module.limit_error(f"following its code takes more than {limits.MAX_ANALYSIS_STEPS:,} steps")
 
     def operands(self, row: int) -> list[int]:
         first = self._first[row]
