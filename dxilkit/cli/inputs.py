@@ -71,16 +71,7 @@ def exit_code(read: int, failed: int) -> int:
 def _matches(pattern: str) -> list[str]:
     if not any(character in pattern for character in "*?[") or os.path.lexists(pattern):
         return []
-    import glob
+    from dxilkit.bulk.sources.wildcards import matching
 
     # Brackets are more often part of a folder's name than a set of characters, so they are tried as that first.
-    for spelling in dict.fromkeys([pattern.replace("[", "[[]"), pattern]):
-        if matches := glob.glob(spelling, recursive=True, include_hidden=True):
-            return _outermost(sorted(matches))
-    return []
-
-
-def _outermost(paths: list[str]) -> list[str]:
-    """Leave out what lies in a folder that matched too, which `**` would otherwise have read twice."""
-    matched = {path.rstrip("/" + os.sep) for path in paths}
-    return [path for path in paths if os.path.dirname(path.rstrip("/" + os.sep)) not in matched]
+    return matching(pattern.replace("[", "[[]")) or (matching(pattern) if "[" in pattern else [])

@@ -122,7 +122,8 @@ def test_wildcards_are_expanded(tmp_path, monkeypatch):
     assert expanded("*.cso", "-", "none*") == ["a.cso", "b.cso", "-", "none*"]
     assert expanded("[ab].cso", "out[x64]/*.cso") == ["a.cso", "b.cso", "out[x64]/c.cso"]
     assert expanded("out*/**/*.cso") == ["out[x64]/.cache/d.cso", "out[x64]/c.cso"]
-    assert expanded("**") == ["a.cso", "b.cso", "out[x64]"]
+    assert expanded("**") == ["."]
+    assert expanded("**/.cache", "**/a.*", "**/out*/**/d.*") == ["out[x64]/.cache", "a.cso", "out[x64]/.cache/d.cso"]
 
 
 @pytest.mark.parametrize(("files", "code"), [("good", 0), ("good bad", 1), ("good foreign", 1), ("bad", 2), (". ", 1)])

@@ -4,6 +4,7 @@ import pytest
 
 from dxilkit.bulk.sources.reading import read_path
 from dxilkit.bulk.walking import walk
+from dxilkit.cli.inputs import expand
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links, pipes or devices")
 
@@ -53,6 +54,7 @@ def test_links_are_followed_once_and_loops_never(tmp_path):
         (root / name).symlink_to(target)
 
     assert names(root) == ["file", "out/b", "real/a"]
+    assert expand([f"{root}/**/a"]) == [f"{root}/real/a"]
 
 
 @posix_only

@@ -8,11 +8,10 @@ from dxilkit.bulk.sources import limits
 from dxilkit.bulk.sources.items import Damaged, Found, Item, Skipped
 from dxilkit.bulk.sources.source import DETOUR, Source
 from dxilkit.container.header import HEADER, MAGIC, read_part_table
+from dxilkit.counting import decoder_setup
 from dxilkit.errors import FormatError, Origin
 
-_VERSION_SIZE_COUNT = Struct("<20xIII")
-_PART_SIZE = Struct("<4xI")
-_PART_TABLES = [Struct(f"<32x{count}I") for count in range(24)]
+_VERSION_AND_SIZE = Struct("<20xII")
 _CODE_PARTS = ("DXIL", "SHEX", "SHDR", "STAT")
 _MAGIC_STARTS = (MAGIC[:1], MAGIC[:2], MAGIC[:3])
 # These caches have no published layout, and only their folders tell them.
@@ -25,7 +24,7 @@ def carve(source: Source) -> Iterator[Found | Damaged]:
     path, member, base = source.origin
     while _skip_to_magic(source):
         data, start = source.window(len(MAGIC))
-        run = _sound_run(data, start) if source.position else None
+        run = _core.find_containers(decoder_setup(), data, start) if source.position else None
         if not run:
             yield from _examine(source, Origin(path, member, base + source.position))
             continue
@@ -54,7 +53,7 @@ def carve_unknown(source: Source, reason: str | None = None) -> Iterator[Item]:
 
 def carve_entry(data: bytes, origin: Origin) -> list[Found | Damaged]:
     """The containers in one entry of a pack. An entry with a single sound one takes a short cut."""
-    run = _sound_run(data, 0)
+    run = _core.find_containers(decoder_setup(), data, 0)
     if len(run) == 1:
         [(at, end)] = run
         if end == len(data) or _core.find_magic(data, end, len(data)) < 0:
@@ -112,7 +111,7 @@ def _examine(source: Source, origin: Origin) -> Iterator[Found | Damaged]:
 def _container_here(source: Source, origin: Origin) -> bytes | None:
     """None if this magic is chance or text."""
     data, at = source.window(HEADER.size)
-    version, size, _ = _VERSION_SIZE_COUNT.unpack_from(data, at) if len(data) - at >= HEADER.size else (0, 0, 0)
+    version, size = _VERSION_AND_SIZE.unpack_from(data, at) if len(data) - at >= HEADER.size else (0, 0)
     if version != 1 and source.position:
         return None
     if version == 1 and size > limits.MAX_HELD_BYTES:
@@ -125,31 +124,10 @@ def _container_here(source: Source, origin: Origin) -> bytes | None:
     return data[at : at + size]
 
 
-def _sound_run(data: bytes, start: int) -> list[tuple[int, int]]:
-    """The starts and ends of containers as compilers write them, up to the first magic that needs a closer look."""
-    run, size = [], len(data)
-    at = _core.find_magic(data, start, size)
-    while 0 <= at <= size - _VERSION_SIZE_COUNT.size:
-        version, length, count = _VERSION_SIZE_COUNT.unpack_from(data, at)
-        used, last = _VERSION_SIZE_COUNT.size + 4 * count, length - _PART_SIZE.size
-        if version != 1 or count >= len(_PART_TABLES) or not used <= length <= size - at:
-            break
-        for offset in _PART_TABLES[count].unpack_from(data, at):
-            if not used <= offset <= last:
-                return run
-            used = offset + 8 + _PART_SIZE.unpack_from(data, at + offset)[0]
-        following = _core.find_magic(data, at + 4, size)
-        if used > length or 0 <= following < at + length:
-            break
-        run.append((at, at + length))
-        at = following
-    return run
-
-
 def _is_cut_at(data: bytes, at: int, inner: int) -> bool:
     """Whether a container starts inside the code of the one at `at`. Other parts, such as PRIV, may hold one."""
-    if len(data) - inner < HEADER.size or _VERSION_SIZE_COUNT.unpack_from(data, inner)[0] != 1:
+    if len(data) - inner < HEADER.size or _VERSION_AND_SIZE.unpack_from(data, inner)[0] != 1:
         return False
     size, parts = read_part_table(memoryview(data)[at:], Origin())
-    overhangs = inner + _VERSION_SIZE_COUNT.unpack_from(data, inner)[1] > at + size
+    overhangs = inner + _VERSION_AND_SIZE.unpack_from(data, inner)[1] > at + size
     return overhangs or any(name in _CODE_PARTS and 0 <= inner - at - start < length for name, start, length in parts)
