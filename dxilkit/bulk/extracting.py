@@ -9,7 +9,7 @@ from itertools import chain, groupby, islice
 
 from dxilkit import output, text
 from dxilkit.bulk.sources.finding import find
-from dxilkit.bulk.sources.items import Found
+from dxilkit.bulk.sources.items import Found, Skipped
 from dxilkit.bulk.walking import STDIN, File, real_folder
 from dxilkit.container.header import MAGIC, read_part_table
 from dxilkit.container.reading import read_container
@@ -27,8 +27,8 @@ _LONGEST_NAME, _LONGEST_FOLDERS = 80, 140
 
 def extract(
     roots: Sequence[str], folder: str, *, member: str | None = None, part: str | None = None
-) -> Iterator[str | InputError | None]:
-    """Give, for each container, the path written, or None if it lacks `part`; and each error in the inputs."""
+) -> Iterator[str | InputError | Skipped | None]:
+    """Give each path written; None for a container without `part`; each error; and notes on packs met in folders."""
     target = _Output(folder, roots)
     for file, pairs in groupby(find(roots, member), key=lambda pair: pair[0]):
         if not file.named and target.holds(file.path):
@@ -37,7 +37,7 @@ def extract(
         first = list(islice(items, 2))
         for item in chain(first, items):
             if not isinstance(item, Found):
-                yield item.error
+                yield item if isinstance(item, Skipped) and not file.named else item.error
             elif (data := item.data if part is None else _part(item, part)) is None:
                 yield None
             else:

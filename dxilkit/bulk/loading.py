@@ -28,7 +28,7 @@ def load(source: "Path | ReadableBuffer", *, member: str | int | None = None, pd
         path = os.fsdecode(source)
         item = find_one(read_path(path), path, member)
     else:
-        item = find_one(read_buffer(memoryview(source)), BUFFER, member)
+        item = find_one(read_buffer(source), BUFFER, member)
     return _shader(item, _finder(pdb))
 
 
@@ -45,7 +45,7 @@ def load_all(
     """
     if isinstance(source, str | os.PathLike):
         return shaders_of((item for _, item in find([source], member)), pdb, on_error)
-    return shaders_of(find_in_file(read_buffer(memoryview(source)), BUFFER, member), pdb, on_error)
+    return shaders_of(find_in_file(read_buffer(source), BUFFER, member), pdb, on_error)
 
 
 def shaders_of(

@@ -3,6 +3,7 @@
 import argparse
 
 from dxilkit.bulk.extracting import extract
+from dxilkit.bulk.sources.items import Skipped
 from dxilkit.cli import inputs
 from dxilkit.cli.terminal import complain, progress
 from dxilkit.errors import InputError, UsageError
@@ -17,12 +18,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    written = lacking = failed = 0
+    written = lacking = failed = notes = 0
     with progress("extracting") as update:
         for outcome in extract(inputs.expand(args.paths), args.output, member=args.member, part=args.part):
             if isinstance(outcome, InputError):
                 failed += 1
                 complain(outcome)
+            elif isinstance(outcome, Skipped):
+                notes += 1
+                complain(outcome.error)
             elif outcome is None:
                 lacking += 1
             else:
@@ -33,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"nothing to write: found only {without}")
     if written:
         print(printable(f"wrote {plural(written, 'file')} to {args.output}" + (f"; left {without}" if lacking else "")))
-    return inputs.exit_code(written, failed)
+    return inputs.exit_code(written, failed, notes)
 
 
 def _part_name(name: str) -> str:

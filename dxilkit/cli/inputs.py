@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from dxilkit.bulk.sources.items import Item, Skipped
 from dxilkit.cli.terminal import complain
 from dxilkit.errors import Error, UsageError
 
@@ -39,13 +40,12 @@ class Shaders:
 
     def __init__(self, arguments: Iterable[str], member: str | None = None, pdb: str | None = None) -> None:
         self._paths, self._member, self._pdb = expand(arguments), member, pdb
-        self._read = self._failed = 0
+        self._read = self._failed = self._notes = 0
 
     def __iter__(self) -> "Iterator[Shader]":
         from dxilkit.bulk.loading import shaders_of
-        from dxilkit.bulk.sources.finding import find
 
-        for shader in shaders_of((item for _, item in find(self._paths, self._member)), self._pdb, self._report):
+        for shader in shaders_of(self._items(), self._pdb, self._report):
             self._read += 1
             yield shader
 
@@ -56,16 +56,28 @@ class Shaders:
 
     @property
     def exit_code(self) -> int:
-        return exit_code(self._read, self._failed)
+        return exit_code(self._read, self._failed, self._notes)
+
+    def _items(self) -> Iterator[Item]:
+        from dxilkit.bulk.sources.finding import find
+
+        for file, item in find(self._paths, self._member):
+            if isinstance(item, Skipped) and not file.named:
+                self._notes += 1
+                complain(item.error)
+            else:
+                yield item
 
     def _report(self, error: Error) -> None:
         self._failed += 1
         complain(error)
 
 
-def exit_code(read: int, failed: int) -> int:
-    """0 if all was read, 1 if only some of it, and 2 if nothing."""
-    return 0 if not failed else 1 if read > 0 else 2
+def exit_code(read: int, failed: int, notes: int) -> int:
+    """0 if all was read, 1 if only some of it, and 2 if nothing. A note on a pack met in a folder is no failure."""
+    if read > 0:
+        return 1 if failed else 0
+    return 2 if failed or notes else 0
 
 
 def _matches(pattern: str) -> list[str]:

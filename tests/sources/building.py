@@ -159,7 +159,7 @@ def _section(kind, stored, plain, flags):
     return struct.pack("<4xIQQQII", kind, len(stored), plain, 1, flags, 2) + b"s\0" + stored
 
 
-def unreal(codes, compress=lz4_block, hash_size=20, version=2):
+def unreal(codes, compress=lz4_block, hash_size=20, version=2, maps=1):
     """Shader `i` has a hash of bytes that are all `i`."""
     hashes, rows, body = [], [], b""
     for index, code in enumerate(codes):
@@ -170,7 +170,7 @@ def unreal(codes, compress=lz4_block, hash_size=20, version=2):
         body += stored
     if version == 1:
         return u32(1, len(codes)) + b"".join(map(bytes.__add__, hashes, rows)) + body
-    arrays = [[b"\xee" * hash_size], hashes, [bytes(16)], rows, [bytes(16)], [u32(0)] * len(codes)]
+    arrays = [[b"\xee" * hash_size] * maps, hashes, [bytes(16)] * maps, rows, [bytes(16)], [u32(0)] * len(codes)]
     return u32(2) + b"".join(u32(len(array)) + b"".join(array) for array in arrays) + body
 
 

@@ -145,3 +145,9 @@ def test_a_file_that_shrinks_while_it_is_read_is_damage(tmp_path):
         file.truncate((count - 2) * len(PIXEL) + 100)
 
     assert [type(item) for item in items] == [Found] * (count - 3) + [Damaged]
+
+
+def test_a_size_that_is_too_large_does_not_swallow_the_next_containers():
+    swollen = PIXEL[:24] + u32(len(PIXEL + VERTEX) + 9) + PIXEL[28:]
+
+    assert contents(swollen + VERTEX + COMPUTE) == [(None, "damaged"), (None, VERTEX), (None, COMPUTE)]

@@ -143,3 +143,18 @@ def test_a_dash_is_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(PACK)))
 
     assert inputs.one_shader("-", "2").data == COMPUTE
+
+
+def test_a_mapping_can_be_closed_while_an_error_passes():
+    with pytest.raises(dxilkit.FormatError), mapped(PIXEL[:99]) as buffer:
+        dxilkit.load(buffer)
+
+
+def test_packs_for_other_apis_in_a_folder_are_noted_once_and_are_no_failure(tmp_path, capsys):
+    for name, code in {"a": SPIRV, "b": SPIRV, "c": PIXEL}.items():
+        (tmp_path / name).write_bytes(building.bgfx(code))
+    shaders = inputs.Shaders([str(tmp_path)])
+
+    assert [shader.data for shader in shaders] == [PIXEL]
+    assert shaders.exit_code == 0
+    assert capsys.readouterr().err.count("SPIR-V") == 1

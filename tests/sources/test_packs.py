@@ -191,3 +191,14 @@ def test_a_database_cannot_compute_without_end():
 
 def test_a_godot_variant_of_endless_frames_is_refused():
     assert "MAX_VARIANT_STAGES" in building.errors(building.godot(b"\x28\xb5\x2f\xfd" * 10_000))[-1].reason
+
+
+def test_a_database_may_have_any_file_name(tmp_path):
+    (path := tmp_path / "100% é #1.db").write_bytes(building.state_objects(shader_bytecode=[(b"\1", None, PIXEL)]))
+
+    assert building.summary(read_path(str(path))) == [("01", PIXEL)]
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_an_unreal_count_that_looks_like_a_zlib_header_is_no_qt_pack():
+    assert contents(building.unreal([PIXEL], maps=0x0178)) == [(HASHES[0], PIXEL)]

@@ -10,8 +10,9 @@ from dxilkit.bulk.sources.source import DETOUR, Source
 from dxilkit.container.header import HEADER, MAGIC, read_part_table
 from dxilkit.counting import decoder_setup
 from dxilkit.errors import FormatError, Origin
+from dxilkit.limits import MAX_PARTS
 
-_VERSION_AND_SIZE = Struct("<20xII")
+_VERSION_SIZE_COUNT = Struct("<20xIII")
 _CODE_PARTS = ("DXIL", "SHEX", "SHDR", "STAT")
 _MAGIC_STARTS = (MAGIC[:1], MAGIC[:2], MAGIC[:3])
 # These caches have no published layout, and only their folders tell them.
@@ -62,9 +63,7 @@ def carve_entry(data: bytes, origin: Origin) -> list[Found | Damaged]:
 
 
 def no_container(origin: Origin) -> Damaged:
-    return Damaged(
-        origin, origin.error("the pack promises a Direct3D shader here, but its header is missing or damaged")
-    )
+    return Damaged(origin, origin.error("expected a Direct3D shader here, but its header is missing or damaged"))
 
 
 def _foreign(head: bytes, origin: Origin) -> Skipped:
@@ -111,8 +110,8 @@ def _examine(source: Source, origin: Origin) -> Iterator[Found | Damaged]:
 def _container_here(source: Source, origin: Origin) -> bytes | None:
     """None if this magic is chance or text."""
     data, at = source.window(HEADER.size)
-    version, size = _VERSION_AND_SIZE.unpack_from(data, at) if len(data) - at >= HEADER.size else (0, 0)
-    if version != 1 and source.position:
+    version, size, count = _VERSION_SIZE_COUNT.unpack_from(data, at) if len(data) - at >= HEADER.size else (0, 0, 0)
+    if source.position and (version != 1 or count > MAX_PARTS):
         return None
     if version == 1 and size > limits.MAX_HELD_BYTES:
         raise source.past_limit(f"a container of {size:,} bytes", "MAX_HELD_BYTES")
@@ -125,9 +124,9 @@ def _container_here(source: Source, origin: Origin) -> bytes | None:
 
 
 def _is_cut_at(data: bytes, at: int, inner: int) -> bool:
-    """Whether a container starts inside the code of the one at `at`. Other parts, such as PRIV, may hold one."""
-    if len(data) - inner < HEADER.size or _VERSION_AND_SIZE.unpack_from(data, inner)[0] != 1:
+    """Whether a container starts inside the one at `at`, other than in a part that may hold one, such as PRIV."""
+    if len(data) - inner < HEADER.size or _VERSION_SIZE_COUNT.unpack_from(data, inner)[0] != 1:
         return False
-    size, parts = read_part_table(memoryview(data)[at:], Origin())
-    overhangs = inner + _VERSION_AND_SIZE.unpack_from(data, inner)[1] > at + size
-    return overhangs or any(name in _CODE_PARTS and 0 <= inner - at - start < length for name, start, length in parts)
+    first, last = inner - at, inner - at + _VERSION_SIZE_COUNT.unpack_from(data, inner)[1]
+    _, parts = read_part_table(memoryview(data)[at:], Origin())
+    return not any(name not in _CODE_PARTS and start <= first and last <= start + size for name, start, size in parts)

@@ -15,11 +15,18 @@ _NOTHING, _NO_CODE, _PROGRAM = range(3)
 
 
 def find(roots: Iterable[str | os.PathLike[str]], member: str | int | None = None) -> Iterator[tuple[File, Item]]:
-    """Each root gives at least one item. In a folder, files that are no shaders or lack `member` are passed over."""
+    """Each root gives at least one item, and no note twice.
+
+    In a folder, files that are no shaders or lack `member` are passed over.
+    """
     for root in map(os.fsdecode, roots):
-        pair = None
+        pair, told = None, set()
         for file in walk([root]):
             for item in _items(file, member):
+                if isinstance(item, Skipped):
+                    if item.reason in told:
+                        continue
+                    told.add(item.reason)
                 yield (pair := (file, item))
         if pair is None:
             reason = "no shaders in this folder" if member is None else f"no member {member!r} in this folder"

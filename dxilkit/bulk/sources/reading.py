@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from dxilkit.bulk.sources import limits
 from dxilkit.bulk.sources.carving import carve
@@ -14,6 +14,9 @@ from dxilkit.bulk.sources.source import CHUNK, Contents, Source, unreadable
 from dxilkit.bulk.walking import STDIN
 from dxilkit.container.reading import shader_wrapping
 from dxilkit.errors import InputError, Origin
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 BUFFER = Origin().path
 
@@ -29,11 +32,13 @@ def read_path(path: str) -> Iterator[Item]:
         yield Damaged(Origin(path), unreadable(Origin(path), error))
 
 
-def read_buffer(data: bytes | bytearray | memoryview, path: str = BUFFER) -> Iterator[Item]:
-    view = memoryview(data)
-    view = view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
-    source = Source(Origin(path), (bytes(view[at : at + CHUNK]) for at in range(0, len(view), CHUNK)))
-    source.size = len(view)
+def read_buffer(data: "ReadableBuffer", path: str = BUFFER) -> Iterator[Item]:
+    # No view outlives a read: one kept alive by a traceback would stop the caller from closing a mapping.
+    with memoryview(data) as view:
+        size, flat = view.nbytes, data if view.c_contiguous else view.tobytes()
+    chunks = (memoryview(flat).cast("B")[at : at + CHUNK].tobytes() for at in range(0, size, CHUNK))
+    source = Source(Origin(path), chunks)
+    source.size = size
     return _read(source, [])
 
 

@@ -3,11 +3,12 @@
 These cannot be carved: a large row goes on in other pages, so a sound header would come with a wrong body.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import count
-from pathlib import Path
+from urllib.parse import quote
 
 from dxilkit import text
 from dxilkit.bulk.sources import limits
@@ -25,6 +26,7 @@ _NAME_QUERIES = [
     ),
     "SELECT a.DxilLibKey, g.Key FROM groups g JOIN so_to_dxil_lib_associations a ON a.StateObjectKey = g.SOKey",
 ]
+_STORED_TABLES = "SELECT name FROM sqlite_master WHERE rootpage AND type = 'table'"
 _STEPS_PER_CALL = 10_000
 _ERRORS = (sqlite3.Error, UnicodeDecodeError)  # SQLite's messages can quote a damaged schema
 
@@ -34,9 +36,7 @@ def read(source: Source) -> Contents:
     is_ours, item = source.peek(100)[where] == application_id, None
     try:
         with source.local_path() as path, closing(_connect(path, source.size or 0)) as database:
-            tables = [
-                name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE rootpage AND type = 'table'")
-            ]
+            tables = [name for (name,) in database.execute(_STORED_TABLES)]
             is_ours |= "shader_bytecode" in tables
             for item in _state_objects(source, database, tables) if is_ours else _blobs(source, database, tables):
                 yield item
@@ -50,7 +50,9 @@ def read(source: Source) -> Contents:
 
 def _connect(path: str, size: int) -> sqlite3.Connection:
     """Open it without writing beside it, and so that a schema cannot compute without end."""
-    database = sqlite3.connect(f"{Path(path).absolute().as_uri()}?immutable=1", uri=True, check_same_thread=False)
+    # Path.as_uri would make a Windows share's server the URI's host, which SQLite refuses.
+    uri = "file:///" + quote(os.fsencode(os.path.abspath(path).replace(os.sep, "/").removeprefix("/")))
+    database = sqlite3.connect(f"{uri}?immutable=1", uri=True, check_same_thread=False)
     database.text_factory = text.decode
     database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, min(size + 4096, limits.MAX_HELD_BYTES))
     database.set_authorizer(
