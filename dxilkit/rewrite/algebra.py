@@ -33,19 +33,22 @@ class Algebra(NamedTuple):
                 return None
             operands = operands[1:-1]
         name = instruction.operation or instruction.opcode
+        bits = [operand.bits for operand in operands]
         if name == "select":
             found = _selected(*operands)
         elif name == "load":
             found = self._table_entry(instruction, operands[0])
-        elif all(operand.bits is not None for operand in operands):
-            bits = arithmetic.evaluate(instruction, operands, precise=self.is_precise(instruction))
-            found = None if bits is None else self.draft.scalar(instruction.type, bits)
+        elif None not in bits:
+            result = arithmetic.evaluate(instruction, operands, precise=self.is_precise(instruction))
+            found = None if result is None else self.draft.scalar(instruction.type, result)
         elif not instruction.type.bits:
             found = None
         elif name in ("FMad", "IMad", "UMad"):
             found = self._multiply_add(instruction, *operands)
+        elif bits == [None, None] and operands[0] is not operands[1]:  # by far the most common case
+            found = self._cancelled(instruction, *operands) if name == "fadd" else None
         elif len(operands) == 2:
-            left, right = operands[::-1] if name in _COMMUTATIVE and operands[0].bits is not None else operands
+            left, right = operands[::-1] if name in _COMMUTATIVE and bits[0] is not None else operands
             identity = self._float_identity if instruction.type.is_float else self._integer_identity
             found = identity(name, instruction, left, right)
         else:
@@ -87,17 +90,16 @@ class Algebra(NamedTuple):
         is_zero = {"fmul": real(right) == 0, "fdiv": real(left) == 0, "fsub": left is right}.get(name)
         if is_zero:
             return self.draft.scalar(instruction.type, 0)
-        return (self._cancelled(left, right) or self._cancelled(right, left)) if name == "fadd" else None
+        return self._cancelled(instruction, left, right) if name == "fadd" else None
 
-    def _cancelled(self, difference: Value, addend: Value) -> Value | None:
-        """(b - a) + a is b, which is what lerp(a, b, 1) comes to."""
-        if not isinstance(difference, Instruction) or self.is_precise(difference):
-            return None
-        match difference.opcode, difference.operands:
-            case "fsub", [kept, subtracted] if subtracted is addend:
-                return kept
-            case "fadd", [kept, added] if real(added) == -real(addend):
-                return kept
+    def _cancelled(self, total: Instruction, left: Value, right: Value) -> Value | None:
+        """(b - a) + a is b, which is what lerp(a, b, 1) comes to. DXC adds -a instead if it is a constant."""
+        for inner, addend in ((left, right), (right, left)):
+            if isinstance(inner, Instruction) and inner.opcode in ("fsub", "fadd"):
+                kept, other = inner.operands
+                cancels = other is addend if inner.opcode == "fsub" else real(other) == -real(addend)
+                if cancels and not self.is_precise(inner) and not self.is_precise(total):
+                    return kept
         return None
 
     def _multiply_add(self, instruction: Instruction, left: Value, right: Value, addend: Value) -> Value | None:

@@ -1,9 +1,11 @@
 """Brings a module's metadata and declarations up to date with its folded code. STAT's module gets the same edits."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from dxilkit.analysis.results import Key, ResourceUse
 from dxilkit.bindings import CLASSES, name_in
+from dxilkit.dxil.annotations import StructAnnotation
 from dxilkit.dxil.elements import Element
 from dxilkit.dxil.program import Program
 from dxilkit.dxil.properties import Tag
@@ -34,9 +36,7 @@ def renumber_handles(draft: Draft, ids: Mapping[Key, int]) -> None:
             if call.operation == "CreateHandle":
                 class_, old = call.operands[1].bits, call.operands[2].bits
                 if class_ is not None and old is not None:
-                    call.operands[2] = draft.scalar(
-                        call.operands[2].type, ids.get((name_in(CLASSES, class_), old), old)
-                    )
+                    call.operands[2] = draft.integer(ids.get((name_in(CLASSES, class_), old), old))
 
 
 def update_counters(draft: Draft, counters: Mapping[str, int]) -> None:
@@ -60,15 +60,19 @@ def update_variable_use(
         for position in range(1, len(node.fields) - 1, 2):
             name = node.fields[position].value.type.name
             if name in reads and name in layouts:
-                starts = sorted({field.offset for field in layouts[name].fields})
-                ends = dict(zip(starts, [*starts[1:], layouts[name].size], strict=False))
                 items = node.fields[position + 1].items
-                for at, field in enumerate(layouts[name].fields, 1):
-                    if field.used and not any(
-                        start < ends[field.offset] and field.offset < end for start, end in reads[name]
-                    ):
-                        items[at] = _with_tags(draft, items[at], {_FIELD_USED_TAG: None})
+                for at in _unread_fields(layouts[name], reads[name]):
+                    items[1 + at] = _with_tags(draft, items[1 + at], {_FIELD_USED_TAG: None})
                 node.fields[position + 1] = draft.node(items)
+
+
+def _unread_fields(layout: StructAnnotation, reads: list[tuple[int, int]]) -> Iterator[int]:
+    """A field is taken to reach to the next one."""
+    starts = sorted({field.offset for field in layout.fields})
+    read = set()
+    for start, end in reads:
+        read.update(starts[max(0, bisect_right(starts, start) - 1) : bisect_left(starts, end)])
+    return (at for at, field in enumerate(layout.fields) if field.used and field.offset not in read)
 
 
 def _update_resources(draft: Draft, program: Program, changes: Changes) -> set[Global]:

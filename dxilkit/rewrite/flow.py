@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
-from dxilkit.errors import LimitError
 from dxilkit.ir.writer.model import NO_TYPE, Block, Draft, Function, Instruction, Value, is_undef
 from dxilkit.rewrite import limits
 
@@ -131,16 +130,14 @@ class ControlDependence:
         exits = [block for block in function.blocks if not block.successors]
         self.join = _post_dominators(exits, sources)
         self.deciders: dict[Block, list[Block]] = {block: [] for block in self.join}
-        room = limits.MAX_CONTROL_DEPENDENCES
+        count = 0
         for block, join in self.join.items():
             for successor in block.successors:
                 runner: Block | None = successor
                 while runner in self.join and runner and runner is not join and self.deciders[runner][-1:] != [block]:
                     self.deciders[runner].append(block)
-                    runner, room = self.join[runner], room - 1
-            if room < 0:
-                reason = f"control flow has more than {limits.MAX_CONTROL_DEPENDENCES:,} dependences"
-                raise LimitError(*draft.error(reason).args)
+                    runner, count = self.join[runner], count + 1
+            draft.check_limit(count, limits.MAX_CONTROL_DEPENDENCES, "dependences of a block on a branch")
 
 
 def _post_dominators(exits: list[Block], sources: dict[Block, list[Block]]) -> dict[Block, Block | None]:

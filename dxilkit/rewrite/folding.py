@@ -121,4 +121,4 @@ def _unused_facts(known: Knowledge, result: Specialised) -> Iterator[str]:
 
 def _debug_information(container: Container, source: Source) -> list[str]:
     inline = ["the module's own"] if "llvm.dbg.cu" in source.program.module.named_metadata else []
-    return [part.name for part in container.parts if part.name in parts.DEBUG_PARTS] + inline
+    return [part.name for part in container.parts if parts.is_debug_information(part)] + inline

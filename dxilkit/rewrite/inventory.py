@@ -7,6 +7,7 @@ from dxilkit.bindings import Resource
 from dxilkit.dxil.program import Program
 from dxilkit.ir.writer.model import Constant, Draft, Function, Global
 from dxilkit.ir.writer.numbering import post_order
+from dxilkit.rewrite import limits
 from dxilkit.rewrite.flow import reachable
 from dxilkit.rewrite.handles import CREATIONS, Handles
 from dxilkit.rewrite.ports import Port, port_of
@@ -28,6 +29,7 @@ class Inventory:
         # A module that is not meant for any one validator says 0.0, and follows the newest rules.
         version = program.validator_version or (1, 0)
         self.rules = Rules(handles, (2, 0) if version == (0, 0) else version)
+        self._call_pairs = 0
         self.has_native_16_bits = not program.min_precision
         self.functions = {function: self._uses(function) for function in draft.definitions}
         self.resources = {resource for uses in self.functions.values() for resource in uses.resources}
@@ -45,23 +47,29 @@ class Inventory:
                 symbol for symbol in self.functions[caller].symbols if isinstance(symbol, Function) and symbol.blocks
             )
 
-        return [self.functions[called] for called in reachable([function], callees)]
+        found = [self.functions[called] for called in reachable([function], callees)]
+        self._call_pairs += len(found)
+        self.draft.check_limit(self._call_pairs, limits.MAX_CALL_PAIRS, "pairs of a caller and a callee")
+        return found
 
     def _uses(self, function: Function) -> Uses:
-        operands = {operand for instruction in function.instructions() for operand in instruction.operands}
-        operands.update(field for constant in list(post_order(operands, Constant)) for field in constant.fields)
-        symbols = {operand for operand in operands if isinstance(operand, Global)}
-        resources = {self.handles.by_symbol[symbol] for symbol in symbols if symbol in self.handles.by_symbol}
-        for call in function.instructions():
-            if call.operation in CREATIONS:
-                resource = self.handles.follow(call).resource
-                resources.update([resource] if resource else self.handles.resources)  # one not known may be any
-        return Uses(resources, symbols, self.rules.of_function(function, self.entries.get(function.name)))
+        requirements = self.rules.of_function(function, self.entries.get(function.name))
+        return Uses(*resources_and_symbols(function, self.handles), requirements)
 
     def _ports(self, program: Program) -> Iterable[Port]:
         if not (entry := program.entry):
             return ()
         return filter(None, (port_of(call, entry) for function in self.functions for call in function.instructions()))
+
+
+def resources_and_symbols(function: Function, handles: Handles) -> tuple[set[Resource], set[Global]]:
+    operands = {operand for instruction in function.instructions() for operand in instruction.operands}
+    operands.update(field for constant in list(post_order(operands, Constant)) for field in constant.fields)
+    symbols = {operand for operand in operands if isinstance(operand, Global)}
+    created = {handles.follow(call).resource for call in function.instructions() if call.operation in CREATIONS}
+    if None in created:  # a handle that cannot be told may be any
+        return set(handles.resources), symbols
+    return set(filter(None, (*created, *map(handles.by_symbol.get, symbols)))), symbols
 
 
 def groupshared_bytes(symbols: Iterable[Global]) -> int:

@@ -7,6 +7,7 @@ from itertools import chain, repeat
 from dxilkit.analysis.code import Analysis
 from dxilkit.container.features import build_features, parse_features
 from dxilkit.container.part import Part
+from dxilkit.container.pdb import is_pdb
 from dxilkit.container.program import Program as StoredProgram
 from dxilkit.container.program import build_program, holds_bitcode, parse_program
 from dxilkit.container.psv import PipelineState, PsvElement, parse_psv, rebuild_psv
@@ -24,7 +25,7 @@ from dxilkit.rewrite.ports import SIGNATURES
 from dxilkit.rewrite.runtime_data import rebuild_runtime_data
 
 # The debug module, the PDB's name, the sources and the build's arguments.
-DEBUG_PARTS = ("ILDB", "ILDN", "SRCI", "PDBI")
+_DEBUG_PARTS = ("ILDB", "ILDN", "SRCI", "PDBI")
 _MODULE_PARTS = ("DXIL", "ILDB", "STAT")
 
 
@@ -42,7 +43,7 @@ def rebuilt(container: Container, code: bytes, counters: Mapping[str, int], chan
     new: dict[Part, bytes | None] = {}
     signatures = {signature_part(container, name): name for name in SIGNATURES}
     for part in container.parts:
-        if part.name in DEBUG_PARTS:
+        if is_debug_information(part):
             new[part] = None
         elif part.name == "DXIL":
             new[part] = _with_code(part, code)
@@ -57,6 +58,10 @@ def rebuilt(container: Container, code: bytes, counters: Mapping[str, int], chan
         elif part in signatures:
             new[part] = _signature(part, signatures[part], changes)
     return _assembled(container, new)
+
+
+def is_debug_information(part: Part) -> bool:
+    return part.name in _DEBUG_PARTS or (part.name == "PRIV" and is_pdb(part.data))
 
 
 def _assembled(container: Container, new: Mapping[Part, bytes | None]) -> bytes:

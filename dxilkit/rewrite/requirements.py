@@ -47,13 +47,8 @@ _ATOMICS = ("AtomicBinOp", "AtomicCompareExchange")
 _ANNOTATIONS = ("AnnotateHandle", "CreateHandleFromBinding")
 # A library can be linked for a lower model than these belong to.
 _TRANSLATABLE = (
-    "RawBufferLoad",
-    "RawBufferStore",
-    "CreateHandleForLib",
-    "QuadVote",
-    "BarrierByMemoryType",
-    *_ANNOTATIONS,
-)
+    "RawBufferLoad", "RawBufferStore", "CreateHandleForLib", "QuadVote", "BarrierByMemoryType", *_ANNOTATIONS,
+)  # fmt: skip
 _FEW_UAVS = 8
 _GLOBAL_FENCE, _GROUP_MEMORY, _ALL_MEMORY, _GROUP_SEMANTICS = 2, 2, 15, 3
 
@@ -152,17 +147,21 @@ class Rules(NamedTuple):
             yield "sampler_heap" if call.operands[2].bits else "resource_heap"
         if name.startswith("Sample") or name == "TextureLoad":
             yield from self._texture_flags(call, name)
+        yield from self._resource_flags(call, name)
+
+    def _resource_flags(self, call: Instruction, name: str) -> Iterator[str]:
         if name in ("CreateHandle", "CreateHandleForLib", "AnnotateHandle") and self.validator >= (1, 8):
             yield from _uav_flags(self._seen_resource(call))
         elif name in ("TextureLoad", "BufferLoad") and (resource := self._seen_resource(call.operands[1])):
             is_wide = resource.kind in TYPED_KINDS and resource.components != 1
-            yield from (
-                ["uav_load_formats"] if resource.class_ == "uav" and (is_wide or self.validator == (1, 0)) else []
-            )
+            if resource.class_ == "uav" and (is_wide or self.validator == (1, 0)):
+                yield "uav_load_formats"
         elif name in _ATOMICS and call.type.bits == 64:
             handle = self.handles.follow(call.operands[1])
-            yield from ["typed_atomic64"] if handle.annotation and handle.annotation.kind in TYPED_KINDS else []
-            yield from [] if self._seen_resource(call.operands[1]) and handle.resource else ["heap_atomic64"]
+            if handle.annotation and handle.annotation.kind in TYPED_KINDS:
+                yield "typed_atomic64"
+            if not handle.resource:
+                yield "heap_atomic64"
         elif name == "TextureStoreSample":
             yield "writable_msaa"
 
@@ -179,14 +178,14 @@ class Rules(NamedTuple):
     def _seen_resource(self, value: Value) -> Resource | None:
         """The validator does not see through the indexing of a library's resource array."""
         handle = self.handles.follow(value)
-        is_hidden = isinstance(value, Instruction) and value.operation == "CreateHandleForLib"
-        return handle.annotation or (
-            None if is_hidden and handle.resource and handle.resource.count != 1 else handle.resource
-        )
+        if handle.annotation or not handle.resource:
+            return handle.annotation
+        is_in_library = isinstance(value, Instruction) and value.operation == "CreateHandleForLib"
+        return None if is_in_library and handle.resource.count != 1 else handle.resource
 
     def _model(self, call: Instruction) -> Version:
         name = call.operation or ""
-        if (name in _ATOMICS and call.type.bits == 64) or (name in _ANNOTATIONS and self.validator == (1, 6)):
+        if (name in _ATOMICS and call.type.bits == 64) or (name in _ANNOTATIONS and self.validator < (1, 8)):
             return 6, 6
         major, minor = ("6.0" if name in _TRANSLATABLE else operation_named(name).model).split(".")
         return int(major), int(minor)
@@ -222,12 +221,12 @@ def _type_flags(instruction: Instruction) -> Iterator[str]:
             yield "low_precision"
         elif type_.bits == 64 and type_.is_float:
             yield "doubles"
-            yield from (
-                ["double_extensions"] if (instruction.operation or instruction.opcode) in _DOUBLE_EXTENSIONS else []
-            )
+            if (instruction.operation or instruction.opcode) in _DOUBLE_EXTENSIONS:
+                yield "double_extensions"
         elif type_.bits == 64:
             yield "int64"
-            yield from ["groupshared_atomic64"] if instruction.opcode in ("atomicrmw", "cmpxchg") else []
+            if instruction.opcode in ("atomicrmw", "cmpxchg"):
+                yield "groupshared_atomic64"
         elif is_groupshared(type_):
             yield "group"
 

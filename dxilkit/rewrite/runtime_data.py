@@ -15,6 +15,7 @@ from dxilkit.container.part import Part
 from dxilkit.container.rdat import parse_rdat
 from dxilkit.container.rdat_tables import Tables
 from dxilkit.ir.writer.model import Function
+from dxilkit.rewrite import limits
 from dxilkit.rewrite.changes import Changes
 from dxilkit.rewrite.inventory import Inventory, groupshared_bytes
 from dxilkit.rewrite.requirements import Requirements, Version, carry_over
@@ -142,8 +143,8 @@ class _Rebuilder:
         )
         words[_MORE_FEATURES], words[_FEATURES] = divmod(features, 1 << 32)
         words[_STAGE_MASK] |= after.stages & ~before.stages
-        if after.model != before.model:
-            words[_TARGET] = words[_TARGET] & ~0xFF | after.model[0] << 4 | after.model[1]
+        if after.model < before.model:
+            words[_TARGET] = min(words[_TARGET], words[_TARGET] & ~0xFF | after.model[0] << 4 | after.model[1])
         if len(words) > _INFO and words[_INFO] != UNSET and stage in _STAGE_TABLES:
             table, memory = _STAGE_TABLES[stage]
             info = self._words(table, words[_INFO])
@@ -158,6 +159,7 @@ class _Rebuilder:
         if index >= self.tables.count(table):
             raise self.part.error(f"a reference to record {index} of table {table}, which is not there")
         stride = self.sections[table].word("a table's stride", 4)
+        self.part.check_limit(stride, limits.MAX_RUNTIME_RECORD_BYTES, f"bytes in a record of table {table}")
         return list(self.sections[table].words(f"table {table}", 8 + index * stride, max(1, stride // 4)))
 
     def _store(self, table: int, words: list[int]) -> int:

@@ -7,14 +7,15 @@ from dxilkit.container.reading import read_container
 from dxilkit.counters import Counters
 from dxilkit.counting import Buffer
 from dxilkit.dxil.reflection import Reflection
-from dxilkit.errors import LimitError, Origin
+from dxilkit.errors import Origin
 from dxilkit.ir.writer.bitcode import write_bitcode
 from dxilkit.ir.writer.loading import load_draft
+from dxilkit.ir.writer.model import Draft
 from dxilkit.rewrite import limits
 from dxilkit.rewrite.facts import Colour, Size, shape_of
 from dxilkit.rewrite.folding import counters_of, read_source
 from dxilkit.rewrite.handles import Handles
-from dxilkit.rewrite.inventory import Inventory
+from dxilkit.rewrite.inventory import resources_and_symbols
 from dxilkit.rewrite.naming import Knowledge, Texture
 from dxilkit.rewrite.specialising import Source, specialise
 from dxilkit.rewrite.textures import accesses
@@ -53,16 +54,18 @@ def suggest(data: Buffer, origin: Origin) -> list[Suggestion]:
     idle = (Texture(resource, None) for resource in source.resources if shape_of(resource) and resource not in touched)
     order = {resource: position for position, resource in enumerate(source.resources)}
     textures = sorted([*filter(None, uses), *idle], key=lambda it: (order[it.resource], it.element is None, it.element))
-    if len(textures) > limits.MAX_SUGGESTED_TEXTURES:
-        reason = f"{len(textures):,} textures is past the limit of {limits.MAX_SUGGESTED_TEXTURES} for suggestions"
-        raise LimitError(reason, str(origin))
+    draft.check_limit(len(textures), limits.MAX_SUGGESTED_TEXTURES, "textures to make suggestions for")
 
-    trials = _Trials(source, counters_of(bytes(data), origin), len(Inventory(draft, handles, source.program).resources))
+    trials = _Trials(source, counters_of(bytes(data), origin), _resource_count(draft, handles))
     found = [row for texture in textures for row in trials.rows(texture, uses.get(texture, set()))]
     if None in uses:
-        note = "a texture from a descriptor heap, or whose handle is passed in, cannot be folded"
+        note = "from a heap, or passed in as a handle"
         found.append(Suggestion("others", None, "", None, note=note))
     return found
+
+
+def _resource_count(draft: Draft, handles: Handles) -> int:
+    return len({resource for function in draft.definitions for resource in resources_and_symbols(function, handles)[0]})
 
 
 class _Trials(NamedTuple):
@@ -75,7 +78,7 @@ class _Trials(NamedTuple):
         if rows:
             return rows
         is_dynamic = are_queries and texture.element is None
-        note = "the array is indexed dynamically" if is_dynamic else "no size query, and no sample that can be folded"
+        note = "the array is indexed dynamically" if is_dynamic else "no query or sample that can be folded"
         return [Suggestion(str(texture), None, texture.spelling, None, note=note)]
 
     def _tried(self, texture: Texture, are_queries: set[bool]) -> Iterator[Suggestion]:
@@ -94,8 +97,7 @@ class _Trials(NamedTuple):
     def _saving(self, texture: Texture, option: str, value: str, known: Knowledge) -> Iterator[Suggestion]:
         result, before = specialise(self.source, known), self.before
         if result.substituter.folded_sizes or result.substituter.folded_colours:
-            program = self.source.program
-            after = counters_of(write_bitcode(result.draft), program.module.origin)
+            after = counters_of(write_bitcode(result.draft), self.source.program.module.origin)
             yield Suggestion(
                 str(texture),
                 option,
@@ -104,5 +106,5 @@ class _Trials(NamedTuple):
                 before.insts - after.insts,
                 sum(before[name] - after[name] for name in _FETCHES),
                 before.branches - after.branches,
-                self.resource_count - len(Inventory(result.draft, result.handles, program).resources),
+                self.resource_count - _resource_count(result.draft, result.handles),
             )

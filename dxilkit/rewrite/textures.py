@@ -16,13 +16,8 @@ from dxilkit.rewrite.naming import Knowledge, Texture, look_up
 from dxilkit.text import plural
 
 _COMPARISONS = (
-    "SampleCmp",
-    "SampleCmpLevelZero",
-    "SampleCmpLevel",
-    "SampleCmpGrad",
-    "SampleCmpBias",
-    "TextureGatherCmp",
-)
+    "SampleCmp", "SampleCmpLevelZero", "SampleCmpLevel", "SampleCmpGrad", "SampleCmpBias", "TextureGatherCmp",
+)  # fmt: skip
 # What each way to read a texture is called, and why it may be left as it is.
 _READS = {
     **dict.fromkeys(SAMPLES, ("sample", "the root signature gives its sampler a border colour")),
@@ -30,7 +25,7 @@ _READS = {
     "TextureLoad": ("load", "it gives 0 out of range, and is not known to be in range"),
     "TextureGatherRaw": ("raw gather", "it gives the stored bits, not the colour"),
 }
-_QUERIES = {"GetDimensions": ("size query", "the sample count is not known; give samples=N")}
+_QUERIES = {"GetDimensions": ("GetDimensions call", "the sample count is not known; give samples=N")}
 _STATUS, _COUNT = 4, 3  # the last field of a read's result, and of a size query's
 _UNSIGNED_LESS = 36
 _PURE_CALL = (0, 0)
@@ -77,7 +72,7 @@ class Substituter:
                 if found := self._why_left(call, texture):
                     counts[found] += 1
         for (subject, noun, reason), count in counts.items():
-            yield f"{subject}: left {plural(count, noun, noun.replace('query', 'querie') + 's')}: {reason}"
+            yield f"{subject}: left {plural(count, noun)}: {reason}"
 
     def _why_left(self, call: Instruction, texture: Texture | None) -> tuple[str, str, str] | None:
         is_query = call.operation in _QUERIES

@@ -116,3 +116,11 @@ def test_a_colour_must_suit_its_format(name, colour, reason):
 def test_a_uav_has_no_one_colour():
     with pytest.raises(dxilkit.UsageError, match="only its size"):
         shader("sizes.cs").fold(colors={"canvas": WHITE})
+
+
+def test_private_data_stays_unless_it_is_a_pdb():
+    parts = split_parts(shader("colours.heap").data)
+    pdb = next(FIXTURES.glob("odd/*.pdb")).read_bytes()
+    kept = [dxilkit.load(join_parts([*parts, (b"PRIV", data)])).fold(colors={"t0": WHITE}) for data in (b"mine", pdb)]
+
+    assert [dict(split_parts(folded.data)).get(b"PRIV") for folded in kept] == [b"mine", None]

@@ -61,5 +61,5 @@ def test_loops_nested_past_the_limit_are_refused(monkeypatch):
         [*([level + 1] for level in range(20)), *([20 - level, 21 + level] for level in range(20)), []], None
     )
 
-    with pytest.raises(dxilkit.LimitError, match="more than 100 dependences"):
+    with pytest.raises(dxilkit.LimitError, match="past the limit of 100"):
         flow.ControlDependence(Draft(Origin().error), function)

@@ -117,3 +117,18 @@ def test_a_loop_that_would_never_end_keeps_its_exit():
 
 def test_a_loop_that_never_runs_goes():
     assert shader("follows.endless").fold(colors={"mask": (0, 0, 0, 0)}).after.insts == 6  # a load, four stores, ret
+
+
+def test_a_position_that_would_never_be_written_keeps_its_branch():
+    folded = shader("follows.silent").fold(colors={"mask": WHITE})
+
+    assert folded.after.sig_st == folded.before.sig_st
+    assert "a system value is never written" in folded.notes[0]
+
+
+def test_a_branch_that_only_picks_a_value_becomes_a_select():
+    original, colour = shader("follows.silent"), (0, 0.25, 0, 0)
+    folded = original.fold(colors={"mask": colour})
+
+    assert (folded.before.branches, folded.after.branches) == (2, 0)
+    assert_same_output(original, folded, {"t0": Texture(colour=colour)})

@@ -73,7 +73,7 @@ def test_a_sample_count_that_is_not_given_is_still_asked_for():
     folded = shader("sizes.cs").fold(sizes={"rough": "8x8"})
 
     assert folded.removed == ()
-    assert folded.notes == ("rough (t7): left 1 size query: the sample count is not known; give samples=N",)
+    assert folded.notes == ("rough (t7): left 1 GetDimensions call: the sample count is not known; give samples=N",)
 
 
 @pytest.mark.parametrize(

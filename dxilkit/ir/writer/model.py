@@ -6,7 +6,7 @@ Types, constants and metadata are written only if something still refers to them
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from dxilkit.errors import FormatError
+from dxilkit.errors import FormatError, LimitError
 from dxilkit.ir.attributes import FUNCTION
 from dxilkit.ir.codes import AttributeCode, BlockId, ConstantCode, MetadataCode, ModuleCode, TypeCode
 from dxilkit.ir.values import signed
@@ -149,6 +149,10 @@ class Draft:
     @property
     def definitions(self) -> list[Function]:
         return [value for value in self.globals if isinstance(value, Function) and value.blocks]
+
+    def check_limit(self, count: int, limit: int, what: str) -> None:
+        if count > limit:
+            raise LimitError(*self.error(f"{count:,} {what} is past the limit of {limit:,}").args)
 
     def type(
         self, code: int, element: Type | None = None, members: tuple[Type, ...] = (), length: int = 0, flag: int = 0
