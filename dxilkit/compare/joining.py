@@ -8,6 +8,7 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
+from dxilkit.bulk.columns import hash_numbers
 from dxilkit.bulk.table import Table
 
 Rows: TypeAlias = NDArray[np.int64]
@@ -33,7 +34,7 @@ def join(old: Table, new: Table, keys: tuple[str, ...]) -> Join:
     place = reduce(_combined, (numbered(_normalised(both(key))) for key in keys))
     identity = _combined(place, numbered(both("stage")))
     hashes, damaged = both("hash"), present(both("error"))
-    content = _hash_numbers(hashes)
+    content = np.unique(hash_numbers(hashes), return_inverse=True)[1]
 
     pairing.match(identity * len(content) + content)
     pairing.match(identity)
@@ -101,9 +102,3 @@ def _combined(first: Rows, second: Rows) -> Rows:
     """One number for each distinct pair. Like its arguments it is less than their length, so nothing overflows."""
     numbers: Rows = np.unique(first * len(first) + second, return_inverse=True)[1]
     return numbers
-
-
-def _hash_numbers(hashes: NDArray[np.bytes_]) -> Rows:
-    # Two sorts of integers take a third of the time of one sort of text.
-    halves = hashes.view(np.uint64).reshape(-1, 2).T
-    return _combined(*(np.unique(half, return_inverse=True)[1] for half in halves))

@@ -101,7 +101,7 @@ function drawMix(counted) {
   const bars = {
     type: "bar", orientation: "h", marker: { color: colour("accent") }, hoverinfo: "text",
     x: shown.map(([, count]) => count), y: shown.map(([name]) => `${plotText(name)} `),
-    text: shown.map(([, count]) => `${(100 * count / total).toFixed(1)}%`), textposition: "outside",
+    text: shown.map(([, count]) => `${(100 * count / total).toFixed(1)}%`), textposition: "outside", cliponaxis: false,
     hovertext: shown.map(([name, count]) => `${plotText(name)}: ${number(count)}`),
   };
   return plot("mix", shown.length ? [bars] : [], {

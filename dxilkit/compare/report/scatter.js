@@ -16,7 +16,7 @@ async function drawScatter(compared) {
     ...points(byTrend.get(key), x, y),
     name: TRENDS[key], marker: { color: colour(key), size: key === "faint" ? 4 : 6, opacity: 0.75 },
   }));
-  const titled = text => ({ title: { text, standoff: 6 }, fixedrange: false });
+  const titled = text => ({ title: { text, standoff: 12 }, fixedrange: false });
   const [y0, y1] = asChange ? [0, 0] : ends;
   const chart = await plot("scatter", traces, {
     xaxis: costAxis(least, most, titled("old")),

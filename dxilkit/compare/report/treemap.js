@@ -103,7 +103,7 @@ function boxLabel(box, totalCost) {
   const { clientWidth, clientHeight } = byId("treemap");
   const side = Math.sqrt(clientWidth * (clientHeight - 3 * HEADING_PIXELS) * box.cost / totalCost);
   const width = Math.floor(0.85 * side / LETTER_PIXELS);
-  if (width < 6) return "";
+  if (width < 8) return "";
   const pieces = box.label.replace(/\.dxil$/, "").match(new RegExp(`.{1,${width}}$|.{3,${width - 1}}[_./ -]|.{1,${width}}`, "gu"));
   return pieces?.map(plotText).join("<br>") ?? "";
 }
