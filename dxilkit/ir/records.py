@@ -38,7 +38,7 @@ class Records:
         self.operand_rows = decoded.operands.data
         self.record_columns, self.value_columns = _columns(decoded.records), _columns(decoded.values)
         self.type_columns = _columns(decoded.types)
-        self._codes = decoded.records["code"]
+        self._codes = decoded.records["code"].copy()  # contiguous, to search
         self._starts, self._counts = self.record_columns.start, self.record_columns.count
 
     @cached

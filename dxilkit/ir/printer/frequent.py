@@ -37,6 +37,12 @@ class _Batch:
     def operand(self, position: int) -> list[int]:
         return self._tables.operands[self._cells("first_operand") + position].data.tolist()
 
+    def operand_spans(self) -> tuple[list[int], list[int], list[int]]:
+        """Where the operands start and where the last one is, in `tables.operands`, and that last one."""
+        firsts = self._cells("first_operand")
+        lasts = firsts + self._cells("operand_count") - 1
+        return firsts.data.tolist(), lasts.data.tolist(), self._tables.operands[lasts].data.tolist()
+
     def literal(self, position: int) -> list[int]:
         """0 where an instruction has none there."""
         words = self._tables.words.take(self._cells("first_literal") + position, mode="clip")
@@ -51,7 +57,7 @@ class FrequentTexts:
     def __init__(self, module: Module, values: ValueTexts, groups: AttributeGroups, budget: Budget) -> None:
         self._module, self._values, self._groups, self._budget = module, values, groups, budget
 
-    def texts(self) -> Iterator[tuple[list[int], list[str]]]:
+    def texts(self) -> Iterator[tuple[NDArray[np.intp], list[str]]]:
         """The rows of each kind, and their texts."""
         table = self._module.tables.instructions
         kinds = _KIND_OF_OPCODE[table["opcode"]]
@@ -61,7 +67,7 @@ class FrequentTexts:
         )  # fmt: skip
         for kind, format_ in enumerate(formats):
             if len(rows := np.flatnonzero(kinds == kind)):
-                yield rows.tolist(), format_(_Batch(self._module, rows))
+                yield rows, format_(_Batch(self._module, rows))
 
     def _binary(self, batch: _Batch) -> list[str]:
         return self._pairs(map(_with_flags, batch.column("opcode"), batch.literal(0)), batch)
@@ -84,17 +90,19 @@ class FrequentTexts:
         return [f"extractvalue {typed[aggregate]}, {index}" for aggregate, index in rows]
 
     def _call(self, batch: _Batch) -> list[str]:
-        operands, typed, texts = self._module.operand_rows, self._values.typed.__getitem__, []
-        frames = lru_cache(maxsize=None)(self._frame)
-        columns = (batch.column("first_operand"), batch.column("operand_count"), batch.literal(0), batch.literal(1))
-        for first, count, attribute_list, flags in zip(*columns, strict=True):
-            arguments = operands[first : first + count - 1]
-            head, places, tail = frames(operands[first + count - 1], attribute_list, flags)
-            if places:
-                self._budget.spend(head)
-                spelled = [self._argument(row, places.get(place)) for place, row in enumerate(arguments, 1)]
-            texts.append(f"{head}({', '.join(spelled if places else map(typed, arguments))}){tail}")
-        return texts
+        typed = list(map(self._values.typed.__getitem__, self._module.tables.operands.tolist()))
+        firsts, lasts, callees = batch.operand_spans()
+        frames = map(lru_cache(maxsize=None)(self._frame), callees, batch.literal(0), batch.literal(1))
+        return [
+            f"{head}({self._attributed(head, places, first, last) if places else ', '.join(typed[first:last])}){tail}"
+            for (head, places, tail), first, last in zip(frames, firsts, lasts, strict=True)
+        ]
+
+    def _attributed(self, head: str, places: dict[int, str], first: int, last: int) -> str:
+        """The arguments of a call that has attributes on them or on its result, which can be long."""
+        self._budget.reserve(len(head))
+        arguments = enumerate(self._module.operand_rows[first:last], 1)
+        return ", ".join([self._argument(row, places.get(place)) for place, row in arguments])
 
     def _frame(self, callee: int, attribute_list: int, flags: int) -> tuple[str, dict[int, str], str]:
         """What is the same in all calls to one function: the text around the arguments, and their attributes."""

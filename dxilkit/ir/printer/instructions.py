@@ -1,7 +1,9 @@
 """Instructions as text, straight from the tables."""
 
 from collections.abc import Callable
-from itertools import count
+from itertools import repeat
+
+import numpy as np
 
 from dxilkit.ir.codes import OPCODE_NAMES
 from dxilkit.ir.module import Module
@@ -28,15 +30,14 @@ def instruction_lines(
     # Operands and results are paid for at once. Whatever else can be long is paid for where it is used.
     sizes, results = lengths(values.typed), module.tables.instructions["value"]
     budget.reserve(int(sizes[module.tables.operands].sum() + sizes[results[results != NONE]].sum()))
-    texts = [""] * len(endings)
+    texts, is_left = np.empty(len(endings), object), np.ones(len(endings), np.bool_)
     for rows, spelled in FrequentTexts(module, values, groups, budget).texts():
-        for row, text in zip(rows, spelled, strict=True):
-            texts[row] = text
-    names, other = values.names, _OtherTexts(module, values, budget).text
-    return [
-        f"  {text or other(row)}{ending}" if result == NONE else f"  {names[result]} = {text or other(row)}{ending}"
-        for row, result, text, ending in zip(count(), results.tolist(), texts, endings)
-    ]
+        texts[rows], is_left[rows] = np.array(spelled, object), False
+    others = map(_OtherTexts(module, values, budget).text, np.flatnonzero(is_left).tolist())
+    texts[is_left] = np.array(list(others), object)
+    names = map([*values.names, ""].__getitem__, results.tolist())  # NONE finds the last
+    assignments = np.array(["", " = "], object).take(results != NONE)
+    return list(map("".join, zip(repeat("  "), names, assignments.tolist(), texts.tolist(), endings)))
 
 
 class _OtherTexts:

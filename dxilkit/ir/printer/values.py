@@ -1,9 +1,11 @@
 """The text of every value in a module, made once so that an instruction only looks its operands up."""
 
 import struct
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import count
+from itertools import chain, count
 from math import isfinite
+from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,7 @@ from dxilkit.ir.tables import NONE
 from dxilkit.ir.types import Type, braced
 from dxilkit.ir.values import Value, Variable, signed
 
+_FIRST_SLOTS = [f"%{slot}" for slot in range(4096)]  # every function needs the same ones
 _ZEROS = frozenset(("0", "false", "0.000000e+00", "0xH0000", "null", "zeroinitializer"))
 
 
@@ -35,7 +38,8 @@ class ValueTexts:
         self.labels = list(map(self._name_locals, module.definitions))
         self._name_constants()
         budget.reserve(int(lengths(types)[module.tables.values["type"]].sum()))
-        self.typed = [f"{types[row]} {name}" for row, name in zip(self._type_rows, self.names, strict=True)]
+        prefixes = [f"{type_} " for type_ in types]
+        self.typed: list[str] = list(map(add, map(prefixes.__getitem__, self._type_rows), self.names))
 
     def _name_globals(self, renamed: dict[Value, str]) -> None:
         module, slots = self._module, count()
@@ -45,19 +49,20 @@ class ValueTexts:
 
     def _name_locals(self, function: Function) -> list[str]:
         """Name a function's arguments and results, and give its blocks' labels. Those with no name share one count."""
-        module, names, slots = self._module, self.names, count()
+        module, names = self._module, self.names
         symbols, results = module.value_columns.name, module.instruction_columns.value
+        slots = chain(_FIRST_SLOTS, map("%{}".format, count(len(_FIRST_SLOTS))))
 
-        def name(rows: list[int]) -> None:
+        def name(rows: Iterable[int]) -> None:
             for row in rows:
                 if row != NONE:
                     given = symbols[row] != NONE and module.name(symbols[row], 1)
-                    names[row] = f"%{identifier(given) if given else next(slots)}"
+                    names[row] = f"%{identifier(given)}" if given else next(slots)
 
-        name([argument.row for argument in function.arguments])
+        name(argument.row for argument in function.arguments)
         labels = []
         for block in function.blocks:
-            labels.append(f"%{identifier(block.name) if block.name else next(slots)}")
+            labels.append(f"%{identifier(block.name)}" if block.name else next(slots))
             name(results[block.instruction_rows.start : block.instruction_rows.stop].tolist())
         return labels
 
