@@ -14,11 +14,57 @@ MAX_MODULE_BYTES = 1 << 30
 
 # Containers and their parts.
 MAX_PARTS = 256
+# The longest name or path in a part. Mangled names of templates reach a few hundred bytes.
+MAX_NAME_BYTES = 1 << 14
+# Rows in one signature. Direct3D allows 32 registers of 4 components in each of 4 streams.
+MAX_SIGNATURE_ELEMENTS = 1024
+# Records in one table of a part. The largest ray tracing libraries have some thousands of functions.
+MAX_PART_RECORDS = 1 << 17
+# Parameters and samplers, or descriptor ranges, in one root signature. Real ones have up to hundreds.
+MAX_ROOT_SIGNATURE_ITEMS = 1 << 14
+# The memory that one part's records and names may take once read. Real parts take under a megabyte.
+MAX_EXPANDED_PART_BYTES = 64 << 20
+# The unpacked sources and libraries of one shader. Engines' preprocessed sources reach a few megabytes.
+MAX_SOURCE_BYTES = 256 << 20
+# One stream of a PDB. A large shader's debug container has tens of megabytes.
+MAX_PDB_STREAM_BYTES = 512 << 20
+# Structs within structs in one buffer. Real ones nest a few deep.
+MAX_RDEF_TYPE_DEPTH = 64
 
 # The IR and its metadata.
 
 # Analysis and folding.
+# Calls examined, values followed and ranges listed for one module. A large real shader takes some thousands.
+MAX_ANALYSIS_STEPS = 1 << 22
+# Byte ranges that one dynamic access may list before they are joined into one. A constant buffer has 4,096 rows.
+MAX_DYNAMIC_RANGES = 4096
+# Operations looked through to bound an index, which is taken as unbounded past them. Real indices take two or three.
+MAX_INDEX_DEPTH = 8
+# Bytes read of a root signature that has no container. One with all 2,032 static samplers takes 114 KB.
+MAX_ROOT_SIGNATURE_BYTES = 1 << 20
 
 # Packs and archives.
+# A container, or a member that has to be held whole. The largest ray tracing libraries have tens of MB.
+MAX_HELD_BYTES = 256 << 20
+# One unpacked member or stream. The largest captures have tens of GB.
+MAX_UNPACKED_BYTES = 256 << 30
+# Unpacked bytes for each stored one. Shaders shrink 2 to 20 times, and mostly empty captures about 100 times.
+MAX_EXPANSION = 400
+# What a member may unpack to on top of that, since a small one can have any ratio.
+MAX_FREE_BYTES = 128 << 20
+# All the members of a file together may unpack to this many times what one could, as nested ones count at each level.
+MAX_FILE_SHARES = 4
+# Packs inside packs. A zip of a .tar.gz of compressed engine packs needs 5.
+MAX_NESTING = 12
+# The name of a member. The defines that name a ShaderMake permutation reach a few hundred bytes.
+MAX_MEMBER_NAME_BYTES = 4096
+# The tables at the start of an Unreal archive. A million shaders need about 50 MB.
+MAX_TABLE_BYTES = 128 << 20
+# How much of a text file is searched for the start of an array that holds a shader. Headers have it in their first KB.
+MAX_TEXT_SEARCHED = 4 << 20
+# SQLite's work for each byte of a database. Reading a state object database takes under 1.
+MAX_SQL_STEPS_PER_BYTE = 50
+# Compressed stages in one variant of a Godot shader. Godot has 5 kinds, and 5 more for ray tracing.
+MAX_VARIANT_STAGES = 32
 
 # Scans and saved scans.

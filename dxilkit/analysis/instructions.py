@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from dxilkit.analysis import limits
+from dxilkit import limits
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.module import Module
 from dxilkit.ir.tables import NONE, ValueKind

@@ -5,7 +5,7 @@ from functools import reduce
 from math import gcd
 from typing import NamedTuple, TypeAlias
 
-from dxilkit.analysis import limits
+from dxilkit import limits
 from dxilkit.analysis.instructions import CHOICES, DXIL, LLVM, Code
 from dxilkit.analysis.results import Ranges
 from dxilkit.ir.tables import NONE

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 
-from dxilkit.analysis import limits
+from dxilkit import limits
 from dxilkit.analysis.checks.budgets import Budget
 from dxilkit.analysis.checks.findings import ADVICE, ERROR, RULES, Finding
 from dxilkit.analysis.checks.linkage import GRAPHICS_STAGES

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from construct import Bytes, Int32ul, Padding
 
-from dxilkit.container import limits
+from dxilkit import limits
 from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part
 from dxilkit.errors import Origin

@@ -3,8 +3,7 @@
 import struct
 from typing import Any, NamedTuple
 
-from dxilkit import text
-from dxilkit.container import limits
+from dxilkit import limits, text
 from dxilkit.container.layout import Layout
 from dxilkit.errors import FormatError, LimitError, Origin
 

@@ -11,7 +11,8 @@ from typing import BinaryIO
 
 from construct import Bytes, Padding
 
-from dxilkit.container import header, limits, msf
+from dxilkit import limits
+from dxilkit.container import header, msf
 from dxilkit.container.debug_name import parse_debug_name
 from dxilkit.container.layout import Layout
 from dxilkit.container.reading import Container, read_container

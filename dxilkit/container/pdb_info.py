@@ -2,7 +2,7 @@
 
 from construct import Int16ul, Int32ul
 
-from dxilkit.container import limits
+from dxilkit import limits
 from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part
 from dxilkit.container.rdat_tables import Tables

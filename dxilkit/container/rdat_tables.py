@@ -4,8 +4,8 @@ from typing import Any
 
 from construct import Int32ul
 
+from dxilkit import limits
 from dxilkit.bindings import UNSET
-from dxilkit.container import limits
 from dxilkit.container.layout import Layout, newest_within
 from dxilkit.container.part import Budget, Part
 from dxilkit.errors import FormatError

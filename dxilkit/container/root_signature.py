@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from construct import Float32l, Int32ul
 
+from dxilkit import limits
 from dxilkit.bindings import CLASSES, UNSET, name_in
-from dxilkit.container import limits
 from dxilkit.container.enums import flag_names
 from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part

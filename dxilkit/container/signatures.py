@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from construct import Int8ul, Int32ul, Padding
 
+from dxilkit import limits
 from dxilkit.bindings import UNSET, name_in
-from dxilkit.container import limits
 from dxilkit.container.enums import SIGNATURE_TYPES
 from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part

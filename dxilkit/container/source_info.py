@@ -5,8 +5,7 @@ from typing import Any
 
 from construct import Int16ul, Int32ul, Padding
 
-from dxilkit import text
-from dxilkit.container import limits
+from dxilkit import limits, text
 from dxilkit.container.layout import Layout
 from dxilkit.container.part import Cursor, Part
 from dxilkit.container.sources import BuildInfo, Source, build_info, unpack

@@ -3,7 +3,7 @@
 import zlib
 from typing import NamedTuple
 
-from dxilkit.container import limits
+from dxilkit import limits
 from dxilkit.container.part import Part
 
 _STORED, _ZLIB = 0, 1

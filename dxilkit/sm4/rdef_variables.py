@@ -4,10 +4,10 @@ from typing import Any
 
 from construct import Int16ul, Int32ul, Padding
 
+from dxilkit import limits
 from dxilkit.bindings import Variable, name_in
 from dxilkit.container.layout import Layout
 from dxilkit.container.part import Budget, Part
-from dxilkit.sm4 import limits
 
 _VARIABLE = Layout(
     "name" / Int32ul, "offset" / Int32ul, "size" / Int32ul, "flags" / Int32ul, "type" / Int32ul, Padding(4)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from support import dumpbin
 
 import dxilkit
-from dxilkit.analysis import limits, ranges
+from dxilkit import limits
+from dxilkit.analysis import ranges
 from dxilkit.analysis.code import Analysis
 from dxilkit.analysis.results import IndexSource
 

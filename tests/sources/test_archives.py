@@ -9,8 +9,7 @@ import lz4.frame
 import pytest
 from sources.building import COMPUTE, PIXEL, VERTEX, contents, errors, flipped, tar_of, u32, zip_of, zstd
 
-from dxilkit import LimitError
-from dxilkit.bulk.sources import limits
+from dxilkit import LimitError, limits
 
 CODECS = [gzip.compress, zstd.compress, lzma.compress, bz2.compress, lz4.frame.compress]
 THREE = {"a.cso": PIXEL, "b.cso": VERTEX, "c.cso": COMPUTE}

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from struct import Struct
 
-from dxilkit import _core
-from dxilkit.bulk.sources import limits
+from dxilkit import _core, limits
 from dxilkit.bulk.sources.items import Damaged, Found, Item, Skipped
 from dxilkit.bulk.sources.source import DETOUR, Source
 from dxilkit.container.header import HEADER, MAGIC, read_part_table

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from dxilkit.bulk.sources import limits
+from dxilkit import limits
 from dxilkit.bulk.sources.source import CHUNK, Source
 from dxilkit.errors import Origin
 

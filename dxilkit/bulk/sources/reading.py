@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
-from dxilkit.bulk.sources import limits
+from dxilkit import limits
 from dxilkit.bulk.sources.carving import carve
 from dxilkit.bulk.sources.items import Damaged, Found, Item, Skipped
 from dxilkit.bulk.sources.source import CHUNK, Contents, Source, unreadable

@@ -8,7 +8,7 @@ from functools import partial
 from struct import Struct
 from typing import Any, BinaryIO, TypeAlias, cast
 
-from dxilkit.bulk.sources import limits
+from dxilkit import limits
 from dxilkit.bulk.sources.items import Item
 from dxilkit.errors import InputError, LimitError, Origin
 
@@ -45,7 +45,7 @@ class Source:
     def place(self, name: str | None, offset: int = 0) -> Origin:
         """The origin of a member. One with no name, such as the content of a gzip file, takes this source's."""
         path, outer, _ = self.origin
-        name = name and name[: limits.MAX_NAME_BYTES]
+        name = name and name[: limits.MAX_MEMBER_NAME_BYTES]
         return Origin(path, f"{outer}/{name}" if outer and name else name or outer, offset)
 
     def member(self, name: str | None, chunks: Iterable[bytes]) -> "Source":

@@ -6,7 +6,7 @@ The records around them are raw structs that change between releases, so frames 
 import re
 from collections.abc import Iterator
 
-from dxilkit.bulk.sources import limits
+from dxilkit import limits
 from dxilkit.bulk.sources.carving import carve_entry
 from dxilkit.bulk.sources.decompressing import ZSTD_MAGIC, frame
 from dxilkit.bulk.sources.items import Damaged, Found, Skipped

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from json import detect_encoding
 
-from dxilkit.bulk.sources import limits
+from dxilkit import limits
 from dxilkit.bulk.sources.carving import carve_unknown
 from dxilkit.bulk.sources.items import Damaged
 from dxilkit.bulk.sources.source import Contents, Source

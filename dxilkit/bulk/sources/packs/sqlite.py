@@ -10,8 +10,7 @@ from contextlib import closing, suppress
 from itertools import count
 from urllib.parse import quote
 
-from dxilkit import text
-from dxilkit.bulk.sources import limits
+from dxilkit import limits, text
 from dxilkit.bulk.sources.carving import carve_entry, no_container
 from dxilkit.bulk.sources.items import Damaged, Item, Skipped
 from dxilkit.bulk.sources.source import Contents, Source

@@ -3,8 +3,7 @@
 import re
 import tarfile
 
-from dxilkit import text
-from dxilkit.bulk.sources import limits
+from dxilkit import limits, text
 from dxilkit.bulk.sources.items import Damaged, Skipped
 from dxilkit.bulk.sources.source import Contents, Source
 
@@ -61,7 +60,7 @@ def _data_size(header: tarfile.TarInfo, overrides: dict[bytes, bytes]) -> int:
 
 
 def _member(source: Source, header: tarfile.TarInfo, overrides: dict[bytes, bytes]) -> Contents:
-    name = text.decode(overrides[b"path"][: limits.MAX_NAME_BYTES]) if b"path" in overrides else header.name
+    name = text.decode(overrides[b"path"][: limits.MAX_MEMBER_NAME_BYTES]) if b"path" in overrides else header.name
     data = source.span(_data_size(header, overrides), "a tar member")
     if header.issparse() or b"GNU.sparse.name" in overrides:
         yield Skipped(source.origin, "dxilkit does not unpack a tar archive's sparse files; unpack it first")

@@ -5,7 +5,7 @@ from itertools import islice
 from struct import Struct
 from typing import BinaryIO, NamedTuple
 
-from dxilkit.bulk.sources import limits
+from dxilkit import limits
 from dxilkit.bulk.sources.carving import carve_entry, carve_unknown
 from dxilkit.bulk.sources.decompressing import ZSTD_MAGIC, block, lz4_block
 from dxilkit.bulk.sources.items import Damaged, Skipped
