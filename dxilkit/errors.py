@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from dxilkit.text import printable
+
 
 class Origin(NamedTuple):
     """Where some bytes came from: a file, a member if it is a pack, and their offset in that (unpacked) stream."""
@@ -42,7 +44,7 @@ class InputError(Error):
         return f"{', '.join(place)}: {self.reason}" if place else self.reason
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.detail}"
+        return printable(f"{self.path}: {self.detail}")
 
 
 class FormatError(InputError):
