@@ -32,6 +32,22 @@ MAX_PDB_STREAM_BYTES = 512 << 20
 MAX_RDEF_TYPE_DEPTH = 64
 
 # The IR and its metadata.
+# In one group. DXC writes about a dozen on a library function.
+MAX_ATTRIBUTES = 256
+# A constant array nests as deep as its type, and an expression two or three deep.
+MAX_CONSTANT_DEPTH = 100
+# Scalars in one constant, counting a shared part each time. Large lookup tables have tens of thousands.
+MAX_CONSTANT_ITEMS = 1 << 22
+# DXIL's own metadata nests under ten deep. Debug information is not unpacked, so it may be deeper.
+MAX_METADATA_DEPTH = 64
+# Operands unpacked from one named metadata, counting a shared node each time. Large libraries have 100,000.
+MAX_METADATA_ITEMS = 1 << 22
+# Text made while printing one module, which is about twice the result. The largest real ones print tens of megabytes.
+MAX_MODULE_TEXT = 1 << 29
+MAX_VARIABLES = 1 << 17  # in all of a shader's buffers; a full constant buffer holds 16,384 floats
+MAX_NAME_LENGTH = 2048  # of a resource, variable, struct or semantic; nested templates reach a few hundred
+MAX_SIGNATURE_ROWS = 256  # in one element; Direct3D has 32 registers
+MAX_ARRAY_SPANS = 512  # touched in an array of structs, past which every member counts as used; real ones have dozens
 
 # Analysis and folding.
 # Calls examined, values followed and ranges listed for one module. A large real shader takes some thousands.

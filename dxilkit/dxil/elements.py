@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from dxilkit import limits
 from dxilkit.bindings import FORMATS, name_in
 from dxilkit.container.enums import SEMANTIC_KINDS
-from dxilkit.dxil import limits
 from dxilkit.dxil.schema import Malformed, PastLimit, checked_name, fields, integers, items, number, signed, tagged
 
 INTERPOLATIONS = (

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from operator import itemgetter
 
+from dxilkit import limits
 from dxilkit.bindings import Variable
-from dxilkit.dxil import limits
 from dxilkit.dxil.annotations import ROW_MAJOR, Field, hlsl_scalar
 from dxilkit.dxil.program import Program
 from dxilkit.dxil.resources import Declaration, split_arrays

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeAlias, TypeVar
 
-from dxilkit.dxil import limits
+from dxilkit import limits
 from dxilkit.ir.constants import Constant
 
 Node: TypeAlias = tuple[Any, ...]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
-from dxilkit.ir import limits
+from dxilkit import limits
 from dxilkit.ir.codes import AttributeCode, BlockId
 from dxilkit.text import decode, encode
 

@@ -3,7 +3,7 @@
 import struct
 from typing import TYPE_CHECKING
 
-from dxilkit.ir import limits
+from dxilkit import limits
 from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import BINARY, CASTS, FLOAT_BINARY, PREDICATES, ConstantCode, flag_names, unrotate
 from dxilkit.ir.types import FLOAT_BITS

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from dxilkit import _core
-from dxilkit.ir import limits
+from dxilkit import _core, limits
 from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import MetadataCode
 from dxilkit.ir.debug_layouts import Layout, layout

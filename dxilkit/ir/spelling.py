@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from dxilkit.ir import limits
+from dxilkit import limits
 from dxilkit.ir.records import Records
 from dxilkit.text import encode
 

@@ -9,8 +9,7 @@ from native.bitstream import Record
 from native.modules import ARRAY, I32, text
 
 import dxilkit
-from dxilkit import FormatError, LimitError
-from dxilkit.ir import limits
+from dxilkit import FormatError, LimitError, limits
 
 DEEP = 5000
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reflection.samples import CORNERS, altered, by_name, shader, walk
 
+from dxilkit import limits
 from dxilkit.bindings import Variable, table_row
-from dxilkit.dxil import limits
 from dxilkit.dxil.handles import annotated_resource
 from dxilkit.dxil.layouts import with_use
 

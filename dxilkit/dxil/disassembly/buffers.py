@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 
+from dxilkit import limits
 from dxilkit.bindings import UNSET, table_order, table_row
-from dxilkit.dxil import limits
 from dxilkit.dxil.annotations import COLUMN_MAJOR, ROW_MAJOR, Field, StructAnnotation, hlsl_scalar
 from dxilkit.dxil.disassembly.columns import left
 from dxilkit.dxil.program import Program

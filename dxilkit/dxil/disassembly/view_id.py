@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from dxilkit.dxil import limits
+from dxilkit import limits
 from dxilkit.dxil.program import Program
 
 _USES_VIEW_ID = 1 << 21
