@@ -58,6 +58,16 @@ MAX_DYNAMIC_RANGES = 4096
 MAX_INDEX_DEPTH = 8
 # Bytes read of a root signature that has no container. One with all 2,032 static samplers takes 114 KB.
 MAX_ROOT_SIGNATURE_BYTES = 1 << 20
+# Each round is linear and folds what the last one uncovered. Real shaders settle in three; stopping early is safe.
+MAX_FOLD_ROUNDS = 8
+# Pairs of a block and a branch that decides whether it runs. Real shaders have about one for each block.
+MAX_CONTROL_DEPENDENCES = 1 << 22
+# Pairs of a library function and one that it calls, however indirectly. Real libraries inline nearly every call.
+MAX_CALL_PAIRS = 1 << 20
+# The largest record that DXC puts in RDAT has 52 bytes.
+MAX_RUNTIME_RECORD_BYTES = 256
+# Suggestions fold the shader several times for each texture. Real shaders name at most a few dozen.
+MAX_SUGGESTED_TEXTURES = 256
 
 # Packs and archives.
 # A container, or a member that has to be held whole. The largest ray tracing libraries have tens of MB.

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
+from dxilkit import limits
 from dxilkit.ir.writer.model import NO_TYPE, Block, Draft, Function, Instruction, Value, is_undef
-from dxilkit.rewrite import limits
 
 _Node = TypeVar("_Node")
 

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from dxilkit import limits
 from dxilkit.bindings import Resource
 from dxilkit.dxil.program import Program
 from dxilkit.ir.writer.model import Constant, Draft, Function, Global
 from dxilkit.ir.writer.numbering import post_order
-from dxilkit.rewrite import limits
 from dxilkit.rewrite.flow import reachable
 from dxilkit.rewrite.handles import CREATIONS, Handles
 from dxilkit.rewrite.ports import Port, port_of

@@ -10,12 +10,12 @@ from functools import reduce
 from itertools import accumulate
 from typing import TypeAlias
 
+from dxilkit import limits
 from dxilkit.bindings import CLASSES, UNSET, Resource, name_in
 from dxilkit.container.part import Part
 from dxilkit.container.rdat import parse_rdat
 from dxilkit.container.rdat_tables import Tables
 from dxilkit.ir.writer.model import Function
-from dxilkit.rewrite import limits
 from dxilkit.rewrite.changes import Changes
 from dxilkit.rewrite.inventory import Inventory, groupshared_bytes
 from dxilkit.rewrite.requirements import Requirements, Version, carry_over

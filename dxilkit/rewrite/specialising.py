@@ -3,13 +3,14 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from dxilkit import limits
 from dxilkit.bindings import Resource
 from dxilkit.dxil.entries import Entry, bare_name
 from dxilkit.dxil.program import Program
 from dxilkit.ir.attributes import Attribute
 from dxilkit.ir.writer.loading import load_draft
 from dxilkit.ir.writer.model import Draft, Function, Instruction, Metadata
-from dxilkit.rewrite import flow, limits
+from dxilkit.rewrite import flow
 from dxilkit.rewrite.algebra import Algebra
 from dxilkit.rewrite.handles import Handles
 from dxilkit.rewrite.immediates import hide_refused_constants

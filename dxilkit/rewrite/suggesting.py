@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dxilkit import limits
 from dxilkit.container.reading import read_container
 from dxilkit.counters import Counters
 from dxilkit.counting import Buffer
@@ -11,7 +12,6 @@ from dxilkit.errors import Origin
 from dxilkit.ir.writer.bitcode import write_bitcode
 from dxilkit.ir.writer.loading import load_draft
 from dxilkit.ir.writer.model import Draft
-from dxilkit.rewrite import limits
 from dxilkit.rewrite.facts import Colour, Size, shape_of
 from dxilkit.rewrite.folding import counters_of, read_source
 from dxilkit.rewrite.handles import Handles

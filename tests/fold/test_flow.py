@@ -5,9 +5,10 @@ import random
 import pytest
 
 import dxilkit
+from dxilkit import limits
 from dxilkit.errors import Origin
 from dxilkit.ir.writer.model import NO_TYPE, Block, Draft, Function, Instruction, Value
-from dxilkit.rewrite import flow, limits
+from dxilkit.rewrite import flow
 from dxilkit.rewrite.algebra import Algebra
 from dxilkit.rewrite.liveness import remove_dead_code
 from dxilkit.rewrite.propagation import propagate
