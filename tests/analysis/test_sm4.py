@@ -26,8 +26,20 @@ def test_stages_link_by_their_stored_signatures(cli, tmp_path, outputs, inputs, 
     assert said in cli("check", tmp_path / "ps", tmp_path / "vs").out
 
 
-def test_budgets_use_the_counters_and_pass_on_unknown_usage(cli, tmp_path):
+@pytest.mark.parametrize(
+    ("expression", "code", "said"),
+    [
+        ("insts = 1 and format = 'dxbc'", 1, "[budget]"),
+        ("fp64", 1, "[unchecked-budget]: fp64 was not checked: this shader has no figure for fp64"),
+        ("insts > 1 or not discard", 1, "no figure for discard"),
+        ("insts = 1 or fp64", 1, "[budget]"),
+        ("format = 'dxil' and fp64", 0, "no errors"),
+        ("member = 'sky'", 0, "no errors"),
+    ],
+)
+def test_a_budget_never_passes_for_want_of_usage(cli, tmp_path, expression, code, said):
     (tmp_path / "ps").write_bytes(shader(op(RET)))
+    outcome = cli("check", tmp_path / "ps", "--fail-if", expression, "--max-model", "5.0")
 
-    assert cli("check", tmp_path / "ps", "--fail-if", "insts = 1 and format = 'dxbc'").code == 1
-    assert cli("check", tmp_path / "ps", "--fail-if", "fp64", "--max-model", "5.0").code == 0
+    assert outcome.code == code
+    assert said in outcome.out

@@ -33,7 +33,13 @@ class Budget:
             yield finding(shader.origin, "max-model", shader.model or "", message)
         for expression in self._expressions:
             row = {name: _value(shader, name) for name in expression.columns}
-            if expression.holds(row):
+            verdict = expression.holds(row)
+            # A shader outside a pack has no member, which is an answer and no gap.
+            unknown = [name for name, value in row.items() if value is None and name != "member"]
+            if verdict is None and unknown:
+                message = f"{expression.text} was not checked: this shader has no figure for {', '.join(unknown)}"
+                yield finding(shader.origin, "unchecked-budget", expression.text, message)
+            elif verdict:
                 values = ", ".join(f"{name} = {value}" for name, value in row.items())
                 message = f"{expression.text} is true" + (f": {values}" if values else "")
                 yield finding(shader.origin, "budget", expression.text, message)

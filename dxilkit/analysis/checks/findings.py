@@ -39,6 +39,9 @@ RULES = {
     "link-unwritten": Rule(ERROR, "Write those components in the earlier stage."),
     "link-state": Rule(ERROR, "Make the two stages agree."),
     "budget": Rule(ERROR, "Make the shader cheaper, or raise the budget."),
+    "unchecked-budget": Rule(
+        ERROR, "Limit the budget to shaders that have the figure, as in format = 'dxil' and (...)."
+    ),
     "max-model": Rule(ERROR, "Compile it for a lower shader model."),
     "unsigned": Rule(ADVICE, "Compile with validation on, which signs it; older runtimes refuse unsigned shaders."),
     "damaged-extra": Rule(ADVICE, "The runtime does not need that part: strip it, or compile again."),
