@@ -7,9 +7,7 @@ In the second, one in five has changed, and one in a thousand each is renamed, a
 """
 
 import argparse
-import json
 import os
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,7 +22,6 @@ from dxilkit.bulk.scanning import scan_batches
 from dxilkit.bulk.table import Table
 
 MEMORY_GOAL_MB = 1000
-GATES = ("--fail-if", "new.insts > 2 * old.insts", "--fail-if-total", "new.insts > 1.5 * old.insts")
 
 
 def build(scan: Path, later: bool) -> Iterator[Table]:
@@ -46,12 +43,11 @@ def build(scan: Path, later: bool) -> Iterator[Table]:
         )
 
 
-def check(old: Path, new: Path, count: int) -> None:
-    done = subprocess.run([*DXILKIT, "diff", old, new, "--json"], capture_output=True, check=True)
-    counts = json.loads(done.stdout)["counts"]
+def gates(count: int) -> tuple[str, ...]:
+    """The second also fails the run if the diff does not find what `build` changed."""
     wanted = {"changed": count // 5} | dict.fromkeys(("renamed", "added", "removed"), count // 1000)
-    if not counts.items() >= wanted.items():
-        raise SystemExit(f"the diff found {counts}, and should have found {wanted}")
+    wrong = " or ".join(f"{status} != {number}" for status, number in wanted.items())
+    return "--fail-if", "new.insts > 2 * old.insts", "--fail-if-total", f"new.insts > 1.5 * old.insts or {wrong}"
 
 
 def measure(scratch: Path, count: int, formats: list[str]) -> None:
@@ -60,13 +56,12 @@ def measure(scratch: Path, count: int, formats: list[str]) -> None:
         scan = run_process([*DXILKIT, "scan", scratch / "packs", "-o", scanned])
         save(str(old), columns.STANDARD, build(scanned, later=False))
         save(str(new), columns.STANDARD, build(scanned, later=True))
-        diff = run_process([*DXILKIT, "diff", old, new, *GATES])
+        diff = run_process([*DXILKIT, "diff", old, new, *gates(count)])
         show_ratio(
             f"diff of {count:,} shaders in {suffix}, with two gates", diff.seconds, scan.seconds, "their scan", 1
         )
         verdict = "met" if diff.peak_mb < MEMORY_GOAL_MB else "MISSED"
         print(f"peak memory: {diff.peak_mb:.0f} MB  (goal {MEMORY_GOAL_MB}: {verdict})", flush=True)
-    check(old, new, count)
 
 
 def main() -> None:
