@@ -2,6 +2,8 @@ import io
 import random
 
 import pytest
+from native import modules
+from native.bitstream import Block, Record, write
 from sources.building import COMPUTE, PIXEL, SPIRV, VERTEX, contents, errors, summary, u32
 from support import fixture_bytes, join_parts, split_parts
 
@@ -10,6 +12,10 @@ from dxilkit.bulk.sources.reading import read_buffer, read_path, read_stream
 from dxilkit.bulk.sources.source import CHUNK
 
 NOISE = random.Random(1).randbytes(1001)
+
+
+def bitcode(triple):
+    return modules.module(modules.RET, globals=[Record(2, modules.text(triple))])
 
 
 class Trickle:
@@ -98,6 +104,10 @@ def test_files_with_no_container_header_are_given_whole(name):
         (b"float4 main() : SV_Target { return 0; }\n" * 3, "HLSL source"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         (NOISE, "no shader was found"),
+        (b"GDSC" + u32(101, 900) + NOISE, "no shader was found"),  # a compiled Godot 4 script
+        (b"GDSC" + u32(13, 20, 5) + NOISE, "no shader was found"),
+        (bitcode("x86_64-pc-windows-msvc"), "LLVM bitcode for another target"),
+        (write(Block(13, []), Block(8, [Record(1, [2])])), "LLVM bitcode of a version after 3.7"),
         (u32(2, 3) + bytes(200), "no shader was found"),
         (u32(1, 1) + bytes(200), "no shader was found"),
     ],
@@ -151,3 +161,8 @@ def test_a_size_that_is_too_large_does_not_swallow_the_next_containers():
     swollen = PIXEL[:24] + u32(len(PIXEL + VERTEX) + 9) + PIXEL[28:]
 
     assert contents(swollen + VERTEX + COMPUTE) == [(None, "damaged"), (None, VERTEX), (None, COMPUTE)]
+
+
+@pytest.mark.parametrize("triple", ["dxil-ms-dx", "dxil-pc-shadermodel6.3-library", ""])
+def test_bitcode_for_dxil_is_a_shader(triple):
+    assert contents(bitcode(triple)) == [(None, bitcode(triple))]

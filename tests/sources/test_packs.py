@@ -34,6 +34,7 @@ def test_a_pdb_gives_its_container():
         (building.bgfx(SPIRV), "SPIR-V"),
         (building.bgfx(b"void main() {}", version=5), "source text"),
         (building.unity(b"#version 300", program_type=4), "OpenGL"),
+        (u32(90) + building.unity(b"#version 300", program_type=4), "OpenGL"),
         (building.godot(building.godot_variant("A:0", [SPIRV], api=b"SPVC")), "Vulkan"),
         (building.godot(b"GSBD" + bytes(40) + zstd.compress(SPIRV)), "Vulkan"),
         (building.godot_pack({"icon.png": b"png"}), "shader baker"),

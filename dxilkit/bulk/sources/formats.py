@@ -15,13 +15,13 @@ _MODULES = {
     rb"SQLite format 3\0": "sqlite",
     rb"RDOC\0\0\0\0": "renderdoc",
     rb"NVSP..\0\0|NVSP.{,3}\Z": "shadermake",
-    rb"GDSC.\0\0\0": "godot",
+    rb"GDSC[\x01-\x09]\0\0\0": "godot",  # compiled scripts share the magic, with versions from 10 up
     rb"GDPC[\x02-\x0f]\0\0\0": "godot_pack",
     rb"MGFX[\x01-\x1f]|XNB\w[\x04\x05]": "monogame",
     rb"[VFC]SH[\x01-\x1f].{,16}\0": "bgfx",
     rb"[\x01\x02]\0\0\0...\0|\0{8}(?!\0{8})": "unreal",
     rb"[\0-\x0f]...\x78[\x01\x5e\x9c\xda]": "qsb",
-    rb"...\x0c[\0-\x3f]\0\0\0": "unity",
+    rb"(?:...\0)?...\x0c[\0-\x3f]\0\0\0": "unity",
     rb"[^\0]{1024}|[^\0]{32,}+\Z|\xff\xfe|\xfe\xff|(?:[\t-~]\0){8}|(?:\0[\t-~]){8}": "header",
 }
 # Files that are carved in case they hold a container, and why they are not expected to.

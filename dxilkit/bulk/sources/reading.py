@@ -94,6 +94,10 @@ def _contents(source: Source) -> Contents:
     wrapping = shader_wrapping(head := source.peek(24))
     if wrapping == "container":
         return carve(source)
+    if wrapping == "bitcode":
+        from dxilkit.bulk.sources import bitcode
+
+        return bitcode.read(source)
     if wrapping:
         return iter([Found(source.origin, source.whole())])
     if head == b"Microsoft C/C++ MSF 7.00":

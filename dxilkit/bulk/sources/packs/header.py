@@ -12,10 +12,12 @@ from dxilkit.bulk.sources.source import Contents, Source
 
 _GAP = r"[\s\\]*+(?:(?://.{,200}+|/\*[^*]{,200}+\*/)\s*+){,3}+"
 _COMMA = rf"[uU_8]{{,3}}{_GAP},{_GAP}"
-# `DXBC` as four bytes or as the low half of a word, in hex and in decimal. Leading literals keep the search fast.
-_MAGIC = re.compile(
-    rf"44{_COMMA}0[xX]0*58{_COMMA}0[xX]0*42{_COMMA}0[xX]0*43|68{_COMMA}88{_COMMA}66{_COMMA}67{_COMMA}"
-    r"|43425844(?:(?<=[xX].{8})|(?<=[xX].{16}))|1128421444(?<!\d.{10})(?!\d)"
+# `DXBC` as four bytes or as the low half of a word, in hex and in decimal. A search for one leading literal is fast.
+_MAGICS = (
+    re.compile(rf"44{_COMMA}0[xX]0*58{_COMMA}0[xX]0*42{_COMMA}0[xX]0*43"),
+    re.compile(rf"68{_COMMA}88{_COMMA}66{_COMMA}67{_COMMA}"),
+    re.compile(r"43425844(?:(?<=[xX].{8})|(?<=[xX].{16}))"),
+    re.compile(r"1128421444(?<!\d.{10})(?!\d)"),
 )
 
 _CONDITIONAL = re.compile(r"^[^\S\n]*+#[^\S\n]*+(if[^\S\n]++0\b(?!\s*\|)|if|el|endif).*", re.MULTILINE)
@@ -34,7 +36,7 @@ def read(source: Source) -> Contents:
     start = head.decode(encoding, "replace").rstrip("\0")
     is_text = start.count("\0") < _NULS_IN_A_CONTAINER
     # A compiler's disassembly comes first, and can be of any length.
-    is_source = is_text and (_MAGIC.search(start) or "#if 0" in start[:1000])
+    is_source = is_text and (_has_magic(start) or "#if 0" in start[:1000])
     item = None
     if is_source:
         data = source.peek(limits.MAX_HELD_BYTES + 1)
@@ -48,10 +50,14 @@ def read(source: Source) -> Contents:
         source.window(len(data) + 1)  # raises if the text was cut short by a failure
 
 
+def _has_magic(text: str) -> bool:
+    return "8" in text and any(magic.search(text) for magic in _MAGICS)  # each spelling has an 8
+
+
 def _arrays(source: Source, text: str) -> Iterator[Source | Damaged]:
     code = _STRING_OR_COMMENT.sub(" ", "".join(_live_text(text.replace("\r\n", "\n").replace("\r", "\n"))))
     for numbers in _NUMBERS.finditer(code):
-        if not _MAGIC.search(numbers[0]):
+        if not _has_magic(numbers[0]):
             continue
         name = _name(code[max(numbers.start() - _DECLARATION_WITHIN, 0) : numbers.start()])
         try:

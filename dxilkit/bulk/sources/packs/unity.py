@@ -14,7 +14,8 @@ _OTHER_API = "this Unity shader was built for OpenGL, Vulkan, Metal, Direct3D 9 
 
 
 def read(source: Source) -> Contents:
-    date, program_type = _HEADER.unpack(source.peek(_HEADER.size))
+    start = 0 if source.peek(4)[3] else 4  # later releases put the record's size first
+    date, program_type = _HEADER.unpack_from(source.peek(start + _HEADER.size), start)
     if not _DATE.fullmatch(str(date)):
         yield from carve_unknown(source)
         return

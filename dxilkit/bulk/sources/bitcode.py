@@ -1,0 +1,21 @@
+"""LLVM bitcode with no header, which every compiler that is built on LLVM writes."""
+
+from dxilkit.bulk.sources.items import Found, Skipped
+from dxilkit.bulk.sources.source import Contents, Source
+from dxilkit.errors import FormatError
+from dxilkit.ir.module import Module
+
+_IDENTIFICATION_BLOCK = b"\x35"  # follows the magic from LLVM 3.8 on
+
+
+def read(source: Source) -> Contents:
+    data = source.whole()
+    try:
+        triple = Module(data, source.origin, bodies=False).triple
+        foreign = "for another target" if triple and not triple.startswith("dxil") else None
+    except FormatError:  # damage is reported by whatever reads the program
+        foreign = "of a version after 3.7" if data.startswith(_IDENTIFICATION_BLOCK, 4) else None
+    if foreign:
+        yield Skipped(source.origin, f"this is LLVM bitcode {foreign}, not a DXIL or DXBC shader", known=False)
+    else:
+        yield Found(source.origin, data)
