@@ -99,6 +99,7 @@ def _heading(shader: Shader) -> str:
         "state": spell({name: value for name, value in shader.properties.items() if name != "threads"}),
         "uses": spell({name: value for name, value in usage.items() if value}),
         "needs": shader.features,
+        "feature level": shader.min_feature_level if shader.format == "dxbc" else None,
         "compiler": shader.compiler,
         "digest": shader.digest_status and f"{shader.hashes['digest']} ({shader.digest_status})",
         "hash": shader.hashes["shader_hash"],

@@ -40,11 +40,6 @@ _SYSTEM_VALUES = {
     23: "Barycentrics", 24: "ShadingRate", 25: "CullPrimitive", 64: "Target", 65: "Depth", 66: "Coverage",
     67: "DepthGE", 68: "DepthLE", 69: "StencilRef", 70: "InnerCoverage",
 }  # fmt: skip
-# FXC leaves the system value of a pixel shader's outputs at zero, and the runtime goes by their names.
-_FXC_OUTPUTS = {
-    "sv_target": 64, "sv_depth": 65, "sv_coverage": 66, "sv_depthgreaterequal": 67, "sv_depthlessequal": 68,
-    "sv_stencilref": 69,
-}  # fmt: skip
 _MIN_PRECISIONS = {1: "min16float", 2: "min10float", 4: "min16int", 5: "min16uint", 0xF0: "any16", 0xF1: "any10"}
 _LETTERS = tuple("".join(letter for bit, letter in enumerate("xyzw") if mask >> bit & 1) for mask in range(16))
 _LARGEST_REMEMBERED = 2048
@@ -113,7 +108,6 @@ def _parse(part: Part) -> tuple[SignatureElement, ...]:
 
 
 def _element(row: Any, semantic: str) -> SignatureElement:
-    system_value = row.system_value or _FXC_OUTPUTS.get(semantic.lower())
     min_precision = getattr(row, "min_precision", 0)
     return SignatureElement(
         semantic,
@@ -122,7 +116,7 @@ def _element(row: Any, semantic: str) -> SignatureElement:
         getattr(row, "stream", 0),
         name_in(SIGNATURE_TYPES, row.type),
         name_in(_MIN_PRECISIONS, min_precision) if min_precision else None,
-        name_in(_SYSTEM_VALUES, system_value) if system_value else None,
+        name_in(_SYSTEM_VALUES, row.system_value) if row.system_value else None,
         row.mask,
         row.rw_mask,
     )

@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 SCHEMA = 1
 _ATTRIBUTES = (
     "path", "member", "offset", "size", "contents", "format", "stage", "model", "entry", "threads", "properties",
-    "features", "parts", "digest_status", "hashes", "counters", "stored_counters", "llvm_ops", "dxil_ops", "sm4_ops",
-    "resources", "heap", "inputs", "outputs", "patch_constants", "signature_use", "usage", "functions",
-    "root_signature", "subobjects", "pipeline_state", "runtime_data", "compiler", "debug_name", "pdb", "build",
+    "features", "min_feature_level", "parts", "digest_status", "hashes", "counters", "stored_counters", "llvm_ops",
+    "dxil_ops", "sm4_ops", "resources", "heap", "inputs", "outputs", "patch_constants", "signature_use", "usage",
+    "functions", "root_signature", "subobjects", "pipeline_state", "runtime_data", "compiler", "debug_name", "pdb",
+    "build",
 )  # fmt: skip
 
 

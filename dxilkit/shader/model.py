@@ -67,10 +67,10 @@ class Shader(StoredParts):
     @lazy
     def properties(self) -> dict[str, Any]:
         """The entry point's attributes: thread group and wave size, tessellation, geometry and mesh state."""
-        if self.format == "dxbc":
+        if self._header and self.format == "dxbc":
             from dxilkit.shader import legacy
 
-            return legacy.properties(self.container)
+            return legacy.properties(self._header)
         properties = dict(self._entry.properties) if self._entry else {}
         if self.stage == "pixel" and self.pipeline_state and self.pipeline_state.info.sample_frequency:
             properties["sample_frequency"] = True
@@ -79,6 +79,15 @@ class Shader(StoredParts):
     @property
     def threads(self) -> tuple[int, ...] | None:
         return tuple(self.properties["threads"]) if "threads" in self.properties else None
+
+    @property
+    def min_feature_level(self) -> str | None:
+        """As Direct3D's reflection gives it, such as "11_0". For DXIL that is always "12_0"."""
+        if self.model and self.format == "dxbc":
+            from dxilkit.shader import legacy
+
+            return legacy.min_feature_level(self.container, self.model, self.features or ())
+        return "12_0" if self.format else None
 
     @property
     def counters(self) -> Counters | None:
@@ -272,8 +281,8 @@ class Shader(StoredParts):
             return declared_rows(elements, masks) if declared else () if self._header and not part else None
         is_input = which == "inputs" or (which == "patch_constants" and self.stage == "domain")
         rows = stored_rows(stored, elements, is_input, masks)
-        if self._header and (self.format, self.stage, which) == ("dxbc", "pixel", "inputs"):
+        if self._header and self.format == "dxbc" and self.stage == "pixel":
             from dxilkit.shader import legacy
 
-            return legacy.with_interpolation(rows, self._header)
+            return legacy.with_interpolation(rows, self._header) if is_input else legacy.with_system_values(rows)
         return rows

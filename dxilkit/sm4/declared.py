@@ -33,14 +33,6 @@ def declared_resources(program: Program) -> tuple[Resource, ...]:
     return tuple(_resource(found) for found in declarations(program) if found.name in _BINDINGS)
 
 
-def declared_threads(program: Program) -> tuple[int, int, int] | None:
-    for found in declarations(program):
-        if found.name == "dcl_thread_group":
-            x, y, z = found.body.words("the thread group's size", 0, 3)
-            return x, y, z
-    return None
-
-
 def declared_interpolations(program: Program) -> dict[tuple[int, int], int]:
     """The DXIL::InterpolationMode of each (register, column) that a pixel shader declares as an input."""
     modes: dict[tuple[int, int], int] = {}

@@ -2,7 +2,7 @@
 
 from dxilkit.bindings import Resource, table_order
 from dxilkit.container.reading import Container
-from dxilkit.sm4.declared import declared_resources, declared_threads
+from dxilkit.sm4.declared import declared_resources
 from dxilkit.sm4.rdef import parse_rdef
 
 
@@ -13,11 +13,6 @@ def read_resources(container: Container, *, use_rdef: bool = True) -> tuple[Reso
         declared = {(resource.class_, resource.id): resource for resource in resources}
         resources = tuple(_merged(named, declared.get((named.class_, named.id))) for named in parse_rdef(part))
     return tuple(sorted(resources, key=lambda resource: (table_order(resource), resource.id)))
-
-
-def read_threads(container: Container) -> tuple[int, int, int] | None:
-    program = container.program
-    return declared_threads(program) if program and program.stage == "compute" else None
 
 
 def _merged(named: Resource, declared: Resource | None) -> Resource:

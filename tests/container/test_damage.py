@@ -22,9 +22,10 @@ from dxilkit.container.root_signature_text import root_signature_text
 from dxilkit.container.signatures import parse_signature
 from dxilkit.container.source_info import parse_source_info
 from dxilkit.errors import InputError
+from dxilkit.shader import legacy
 from dxilkit.sm4.declared import declared_interpolations
 from dxilkit.sm4.rdef import parse_rdef
-from dxilkit.sm4.reflection import read_resources, read_threads
+from dxilkit.sm4.reflection import read_resources
 
 ROUNDS = 400
 TOKENS = shader(
@@ -46,7 +47,7 @@ def read_and_rebuild_psv(found):
 def read_tokens(found):
     container = read_container(found.data, found.origin)
     interpolations = declared_interpolations(container.program) if container.program else {}
-    return read_resources(container), read_threads(container), tuple(interpolations)
+    return read_resources(container), container.program and legacy.properties(container.program), tuple(interpolations)
 
 
 def count_tokens(found):

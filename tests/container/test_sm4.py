@@ -28,7 +28,7 @@ from dxilkit.container.reading import read_container
 from dxilkit.errors import FormatError, LimitError, Origin
 from dxilkit.sm4.declared import declared_interpolations
 from dxilkit.sm4.rdef import parse_creator, parse_rdef
-from dxilkit.sm4.reflection import read_resources, read_threads
+from dxilkit.sm4.reflection import read_resources
 from dxilkit.sm4.statistics import parse_statistics
 
 R0 = register(TEMP, 0)
@@ -153,7 +153,6 @@ def test_declarations_give_the_bindings_where_rdef_is_stripped():
     assert facts(raw, "format", "stride") == ("t2", "RawBuffer", "byte", None)
     assert facts(texture, "format", "samples") == ("t4", "Texture2DMS", "i32", 8)
     assert facts(uav, "stride", "counter", "globally_coherent") == ("u1", "StructuredBuffer", 20, True, True)
-    assert read_threads(container) == (8, 4, 1)
 
 
 def test_model_5_1_declares_ranges_in_spaces():

@@ -66,9 +66,9 @@ def test_rebuilding_a_signature_changes_only_its_use_masks():
     assert rebuilt == original.data[:at] + b"\x09" + original.data[at + 1 :]
 
 
-def test_a_target_of_fxc_is_known_by_its_name():
+def test_a_system_value_is_the_stored_one_whatever_the_name():
     (row,) = parse_signature(part("OSGN", words(1, 8, 32, 0, 0, 3, 0, 15) + b"SV_TARGET\0"))
-    assert row.system_value == "Target"
+    assert row.system_value is None
 
 
 def test_a_damaged_signature_names_its_own_file_each_time():

@@ -4,6 +4,7 @@ import struct
 
 import pytest
 from container import tokens
+from support import fixture_bytes
 
 import dxilkit
 from dxilkit import Shader
@@ -31,6 +32,59 @@ def test_what_the_tokens_declare():
 
 def test_threads():
     assert Shader(tokens.shader(tokens.op(DCL_THREAD_GROUP, 8, 4, 1), stage=tokens.COMPUTE)).threads == (8, 4, 1)
+
+
+def test_a_target_is_known_by_its_name():
+    target = struct.pack("<2I5I2B2x", 1, 8, 32, 0, 0, 3, 0, 15, 0) + b"SV_TARGET\0\0\0"
+
+    assert [row.system_value for row in pixel_shader((b"OSGN", target)).outputs] == ["Target"]
+
+
+def test_geometry_state():
+    streams = [tokens.op(143, tokens.register(16, index)) for index in (0, 2)]
+    state = tokens.op(93, controls=6 << 11), tokens.op(92, controls=5 << 11), tokens.op(94, 12)
+    plain = {"input_primitive": "lineadj", "output_topology": "triangle", "max_vertices": 12}
+
+    assert Shader(tokens.shader(*state, stage=2)).properties == plain | {"stream_mask": 1, "instances": 1}
+    streamed = Shader(tokens.shader(*state, *streams, tokens.op(206, 4), stage=2))
+    assert streamed.properties == plain | {"stream_mask": 0b101, "instances": 4}
+
+
+def test_hull_state():
+    settings = [tokens.op(code, controls=value << 11) for code, value in enumerate((32, 4, 3, 3, 4), 147)]
+
+    assert Shader(tokens.shader(*settings, tokens.op(152, 0x41700000), stage=3)).properties == {
+        "input_control_points": 32,
+        "output_control_points": 4,
+        "domain": "quad",
+        "partitioning": "fractional_odd",
+        "output_primitive": "triangle_ccw",
+        "max_tess_factor": 15.0,
+    }
+
+
+def test_early_depth_stencil():
+    assert Shader(tokens.shader(tokens.op(106, controls=1 << 13))).properties == {"early_depth_stencil": True}
+    assert Shader(tokens.shader(tokens.op(106, controls=1 << 11))).properties == {}
+
+
+@pytest.mark.parametrize(
+    ("model", "parts", "level"),
+    [
+        (0x40, [(b"Aon9", struct.pack("<2I", 8, 0xFFFF0200))], "9_1"),
+        (0x40, [(b"Aon9", struct.pack("<2I", 8, 0xFFFF0201))], "9_3"),
+        (0x40, [], "10_0"),
+        (0x41, [], "10_1"),
+        (0x50, [], "11_0"),
+        (0x50, [(b"SFI0", struct.pack("<Q", 8))], "11_1"),
+    ],
+)
+def test_min_feature_level(model, parts, level):
+    assert Shader(tokens.shader(model=model, parts=parts)).min_feature_level == level
+
+
+def test_dxil_needs_feature_level_12():
+    assert Shader(fixture_bytes("odd/shipped.dxil")).min_feature_level == "12_0"
 
 
 def test_fxcs_figures_are_the_stored_counters():
