@@ -63,7 +63,7 @@ class Accesses:
                 by_handle = defaultdict(list)
                 for handle, row in zip(scope.code.arguments(rows, position), rows, strict=True):
                     by_handle[handle].append(row)
-                for handle, calls in by_handle.items():
+                for handle, calls in sorted(by_handle.items()):  # in order, each trace ends at the one before
                     self._note(handle, calls, access, sampler)
         for row in self._unseen_calls():
             self._note_escapes(row)

@@ -11,8 +11,8 @@ _BY_OPERATIONS = {
     "view_id": ("ViewID",),
     "extended_command_info": ("StartVertexLocation", "StartInstanceLocation"),
 }
-_CLAMPING_SAMPLES = ("Sample", "SampleBias", "SampleGrad", "SampleCmp", "SampleCmpBias", "SampleCmpGrad")
-_DOUBLE_EXTENSIONS = ("fdiv", "uitofp", "sitofp", "fptoui", "fptosi")
+CLAMPING_SAMPLES = ("Sample", "SampleBias", "SampleGrad", "SampleCmp", "SampleCmpBias", "SampleCmpGrad")
+DOUBLE_EXTENSIONS = ("fdiv", "uitofp", "sitofp", "fptoui", "fptosi")
 # The rest depend on declarations too, or on the version of the validator.
 CODE_FEATURES = frozenset({
     *_BY_OPERATIONS, "doubles", "double_extensions", "int64_ops", "minimum_precision", "native_low_precision",
@@ -44,12 +44,12 @@ def code_features(analysis: Analysis) -> frozenset[str]:
 
 def _clamps_mips(scope: Scope) -> bool:
     code = scope.code
-    clamps = (value for row in scope.calls_of(*_CLAMPING_SAMPLES) for value in code.operands(row)[-2:-1] if value >= 0)
+    clamps = (value for row in scope.calls_of(*CLAMPING_SAMPLES) for value in code.operands(row)[-2:-1] if value >= 0)
     return any(not clamp.is_undef and clamp.real != 0 for clamp in map(code.module.value, clamps))
 
 
 def _extends_doubles(scope: Scope) -> bool:
-    rows = [*scope.calls_of("Fma"), *(row for opcode in _DOUBLE_EXTENSIONS for row in scope.having(opcode))]
+    rows = [*scope.calls_of("Fma"), *(row for opcode in DOUBLE_EXTENSIONS for row in scope.having(opcode))]
     return any(_involves_double(scope.code, row) for row in rows)
 
 

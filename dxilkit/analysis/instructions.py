@@ -23,6 +23,7 @@ DXIL = opcodes("dxil")
 CHOICES = {LLVM["phi"]: slice(None), LLVM["select"]: slice(1, 3)}  # the operands that the result is one of
 _MEMBER_BITS = np.array([1 << member for member in range(8)], np.uint8)
 _INSTRUCTION = int(ValueKind.INSTRUCTION)
+_STEPS_PER_INSTRUCTION = 2  # allowed on top of the limit, so that size alone never reaches it
 
 
 class CallGraph(NamedTuple):
@@ -44,13 +45,13 @@ class Code:
         self._first, self._count = instructions.first_operand, instructions.operand_count
         self.kind, self.source, self._type = values.kind, values.source, values.type
         self._is_integer, self._bits, self._operands = values.is_integer, values.bits, module.operand_rows
-        self._steps = 0
+        self._steps, self._most_steps = 0, limits.MAX_ANALYSIS_STEPS + _STEPS_PER_INSTRUCTION * len(self.opcode)
 
     def spend(self, steps: int) -> None:
         """Count work that a crafted module could make quadratic."""
         self._steps += steps
-        if self._steps > limits.MAX_ANALYSIS_STEPS:
-            raise self.module.limit_error(f"following its code takes more than {limits.MAX_ANALYSIS_STEPS:,} steps")
+        if self._steps > self._most_steps:
+            raise self.module.limit_error(f"following its code takes more than {self._most_steps:,} steps")
 
     def operands(self, row: int) -> list[int]:
         first = self._first[row]

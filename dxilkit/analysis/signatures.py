@@ -169,21 +169,40 @@ def _components(elements: Sequence[Element], masks: Masks, kind: str) -> int:
 def _precise(code: Code, stores: list[int]) -> list[int]:
     """The stores of values that were computed precisely. Compilers mark the computation and not the element."""
     values = code.arguments(stores, 4)
-    return [store for store, value in zip(stores, values, strict=True) if _computed_precisely(code, value)]
+    choosers, computed = _choices_behind(code, values)
+    marked = {value for value, row in computed.items() if _is_marked(code, row)}
+    if not marked:
+        return []
+    precise = _chosen_from(marked, choosers) - _chosen_from(computed.keys() - marked, choosers)
+    return [store for store, value in zip(stores, values, strict=True) if value in precise]
 
 
-def _computed_precisely(code: Code, value: int) -> bool:
-    verdicts, pending, seen = set(), [value], {value}
-    while pending and False not in verdicts:
-        row = code.definition(pending.pop())
+def _choices_behind(code: Code, values: list[int]) -> tuple[dict[int, list[int]], dict[int, int]]:
+    """The phis and selects that can pick each value on the way to these, and the instruction of each other value."""
+    choosers: dict[int, list[int]] = {value: [] for value in values}
+    computed, pending = {}, list(choosers)
+    for value in pending:
+        row = code.definition(value)
         if row != NONE and code.opcode[row] in CHOICES:
-            choices = set(code.operands(row)[CHOICES[code.opcode[row]]])
+            choices = code.operands(row)[CHOICES[code.opcode[row]]]
             code.spend(len(choices))
-            pending += choices - seen
-            seen |= choices
+            for choice in choices:
+                if choice not in choosers:
+                    pending.append(choice)
+                choosers.setdefault(choice, []).append(value)
         elif row != NONE:
-            verdicts.add(_is_marked(code, row))
-    return verdicts == {True}
+            computed[value] = row
+    return choosers, computed
+
+
+def _chosen_from(values: set[int], choosers: dict[int, list[int]]) -> set[int]:
+    """These values, and all that may be one of them."""
+    found, pending = set(values), list(values)
+    while pending:
+        new = set(choosers[pending.pop()]) - found
+        found |= new
+        pending += new
+    return found
 
 
 def _is_marked(code: Code, row: int) -> bool:

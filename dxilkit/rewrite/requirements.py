@@ -7,6 +7,8 @@ the difference is carried over to what the compiler stored.
 from collections.abc import Collection, Iterable, Iterator, Set
 from typing import NamedTuple
 
+from dxilkit.analysis.features import CLAMPING_SAMPLES, DOUBLE_EXTENSIONS
+from dxilkit.analysis.usage import GROUPSHARED_SPACE
 from dxilkit.bindings import Resource
 from dxilkit.dxil.entries import Entry
 from dxilkit.dxil.flags import NATIVE_LOW_PRECISION, feature_mask
@@ -19,7 +21,6 @@ from dxilkit.rewrite.handles import Handles
 from dxilkit.stages import STAGES
 
 Version = tuple[int, int]
-GROUPSHARED = 3  # an address space
 ANY_STAGE = (1 << len(STAGES)) - 1
 
 
@@ -41,8 +42,6 @@ _OPERATION_FLAGS = {
     "StartInstanceLocation": "command_info", "GetGroupWaveIndex": "group", "GetGroupWaveCount": "group",
 }  # fmt: skip
 _SIGNATURE_FLAGS = {"Barycentrics": "barycentrics", "ShadingRate": "shading_rate"}
-_CLAMPED = ("Sample", "SampleBias", "SampleGrad", "SampleCmp", "SampleCmpBias", "SampleCmpGrad")
-_DOUBLE_EXTENSIONS = ("fdiv", "uitofp", "sitofp", "fptoui", "fptosi", "Fma")
 _ATOMICS = ("AtomicBinOp", "AtomicCompareExchange")
 _ANNOTATIONS = ("AnnotateHandle", "CreateHandleFromBinding")
 # A library can be linked for a lower model than these belong to.
@@ -107,7 +106,9 @@ class Rules(NamedTuple):
         for instruction in function.instructions():
             if instruction.opcode != "call" or instruction.operation:
                 flags.update(_type_flags(instruction))
-            if instruction.operation in _CLAMPED:  # in the validator, the last such call alone decides this flag
+            if (
+                instruction.operation in CLAMPING_SAMPLES
+            ):  # in the validator, the last such call alone decides this flag
                 flags.discard("compare_gradient_or_bias")
             if instruction.operation:
                 flags.update(self._call_flags(instruction, instruction.operation))
@@ -210,7 +211,7 @@ def carry_over(stored: int, before: Set[str], after: Set[str], *, as_features: b
 
 
 def is_groupshared(type_: Type) -> bool:
-    return type_.code == TypeCode.POINTER and type_.length == GROUPSHARED
+    return type_.code == TypeCode.POINTER and type_.length == GROUPSHARED_SPACE
 
 
 def _type_flags(instruction: Instruction) -> Iterator[str]:
@@ -221,7 +222,7 @@ def _type_flags(instruction: Instruction) -> Iterator[str]:
             yield "low_precision"
         elif type_.bits == 64 and type_.is_float:
             yield "doubles"
-            if (instruction.operation or instruction.opcode) in _DOUBLE_EXTENSIONS:
+            if instruction.opcode in DOUBLE_EXTENSIONS or instruction.operation == "Fma":
                 yield "double_extensions"
         elif type_.bits == 64:
             yield "int64"

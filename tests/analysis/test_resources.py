@@ -8,7 +8,7 @@ from support import dumpbin
 
 import dxilkit
 from dxilkit import limits
-from dxilkit.analysis import ranges
+from dxilkit.analysis import instructions, ranges
 from dxilkit.analysis.code import Analysis
 from dxilkit.analysis.results import IndexSource
 
@@ -144,6 +144,7 @@ def test_the_bounds_of_an_index_hold_its_value(values, steps):
 
 def test_analysis_stops_at_its_limit(monkeypatch):
     monkeypatch.setattr(limits, "MAX_ANALYSIS_STEPS", 5)
+    monkeypatch.setattr(instructions, "_STEPS_PER_INSTRUCTION", 0)
 
     with pytest.raises(dxilkit.LimitError, match=r"handle_flow.*more than 5 steps"):
         _ = Analysis(load(FLOW).analysis.program).shader.resources
