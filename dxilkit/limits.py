@@ -32,6 +32,12 @@ MAX_PDB_STREAM_BYTES = 512 << 20
 MAX_RDEF_TYPE_DEPTH = 64
 
 # The IR and its metadata.
+# Bytes of decoded tables for each byte of bitcode, as abbreviations can make records almost free. Real modules take 16.
+MAX_MODULE_EXPANSION = 64
+# Signature rows of all of a module's entry points, which can share elements. A library has a few dozen for each.
+MAX_MODULE_SIGNATURE_ROWS = 1 << 15
+# Resources that one module declares, which can share a record. Real ones have up to hundreds.
+MAX_RESOURCES = 1 << 15
 # In one group. DXC writes about a dozen on a library function.
 MAX_ATTRIBUTES = 256
 # A constant array nests as deep as its type, and an expression two or three deep.
@@ -41,9 +47,9 @@ MAX_CONSTANT_ITEMS = 1 << 22
 # DXIL's own metadata nests under ten deep. Debug information is not unpacked, so it may be deeper.
 MAX_METADATA_DEPTH = 64
 # Operands unpacked from one named metadata, counting a shared node each time. Large libraries have 100,000.
-MAX_METADATA_ITEMS = 1 << 22
+MAX_METADATA_ITEMS = 1 << 20
 # Text made while printing one module, which is about twice the result. The largest real ones print tens of megabytes.
-MAX_MODULE_TEXT = 1 << 29
+MAX_MODULE_TEXT = 1 << 28
 MAX_VARIABLES = 1 << 17  # in all of a shader's buffers; a full constant buffer holds 16,384 floats
 MAX_NAME_LENGTH = 2048  # of a resource, variable, struct or semantic; nested templates reach a few hundred
 MAX_SIGNATURE_ROWS = 256  # in one element; Direct3D has 32 registers
@@ -51,7 +57,7 @@ MAX_ARRAY_SPANS = 512  # touched in an array of structs, past which every member
 
 # Analysis and folding.
 # Calls examined, values followed and ranges listed for one module. A large real shader takes some thousands.
-MAX_ANALYSIS_STEPS = 1 << 22
+MAX_ANALYSIS_STEPS = 1 << 20
 # Byte ranges that one dynamic access may list before they are joined into one. A constant buffer has 4,096 rows.
 MAX_DYNAMIC_RANGES = 4096
 # Operations looked through to bound an index, which is taken as unbounded past them. Real indices take two or three.
@@ -61,13 +67,17 @@ MAX_ROOT_SIGNATURE_BYTES = 1 << 20
 # Each round is linear and folds what the last one uncovered. Real shaders settle in three; stopping early is safe.
 MAX_FOLD_ROUNDS = 8
 # Pairs of a block and a branch that decides whether it runs. Real shaders have about one for each block.
-MAX_CONTROL_DEPENDENCES = 1 << 22
+MAX_CONTROL_DEPENDENCES = 1 << 20
 # Pairs of a library function and one that it calls, however indirectly. Real libraries inline nearly every call.
 MAX_CALL_PAIRS = 1 << 20
 # The largest record that DXC puts in RDAT has 52 bytes.
 MAX_RUNTIME_RECORD_BYTES = 256
 # Suggestions fold the shader several times for each texture. Real shaders name at most a few dozen.
 MAX_SUGGESTED_TEXTURES = 256
+# The decoded tables of a module to fold, which takes ten times as much memory. A large real shader has 4 MB.
+MAX_FOLDED_BYTES = 128 << 20
+# The same, times the textures to make suggestions for. A large real shader has 20 MB.
+MAX_SUGGESTION_BYTES = 512 << 20
 
 # Packs and archives.
 # A container, or a member that has to be held whole. The largest ray tracing libraries have tens of MB.
