@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from dxilkit import limits
 from dxilkit.counting import Buffer
 from dxilkit.errors import FormatError, LimitError, Origin
 from dxilkit.ir import tables
@@ -15,6 +16,7 @@ from dxilkit.ir.tables import NONE, ValueKind
 from dxilkit.text import decode
 
 _Item = TypeVar("_Item")
+_SMALL_MODULE = 1 << 14  # bytes; a smaller one can have any ratio
 
 
 class Columns(SimpleNamespace):
@@ -34,6 +36,10 @@ class Records:
     def __init__(self, bitcode: Buffer, origin: Origin, part: str | None = None, *, bodies: bool = True) -> None:
         self.origin, self.part, self.has_bodies = origin, part, bodies
         self.tables = decoded = tables.decode(bitcode, origin, part, bodies=bodies)
+        self.table_bytes = sum([table.nbytes for table in decoded if isinstance(table, np.ndarray)])
+        # Every row may become a Python object, so a small file must not hold many.
+        if self.table_bytes > limits.MAX_MODULE_EXPANSION * max(len(bitcode), _SMALL_MODULE):
+            raise self.limit_error(f"it decodes to more than {limits.MAX_MODULE_EXPANSION} times its size")
         self.words, self.metadata_records = decoded.words.data, decoded.metadata.data
         self.operand_rows = decoded.operands.data
         self.record_columns, self.value_columns = _columns(decoded.records), _columns(decoded.values)

@@ -55,6 +55,8 @@ def suggest(data: Buffer, origin: Origin) -> list[Suggestion]:
     order = {resource: position for position, resource in enumerate(source.resources)}
     textures = sorted([*filter(None, uses), *idle], key=lambda it: (order[it.resource], it.element is None, it.element))
     draft.check_limit(len(textures), limits.MAX_SUGGESTED_TEXTURES, "textures to make suggestions for")
+    work = len(textures) * source.program.module.table_bytes
+    draft.check_limit(work, limits.MAX_SUGGESTION_BYTES, "bytes of decoded tables to fold for suggestions")
 
     trials = _Trials(source, counters_of(bytes(data), origin), _resource_count(draft, handles))
     found = [row for texture in textures for row in trials.rows(texture, uses.get(texture, set()))]

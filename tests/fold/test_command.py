@@ -8,6 +8,7 @@ from fold.shaders import shader
 from support import FIXTURES, ROOT
 
 import dxilkit
+from dxilkit import limits
 
 MASKED = FIXTURES / "cases/fold_one_colour.ps_dxc16.dxil"
 COLOUR = ("--color", "t1=1,0,0.5,1")
@@ -103,3 +104,12 @@ def test_a_black_mask_is_suggested_with_the_fetch_and_branch_that_it_guards(cli)
     (black,) = (row for row in rows if (row["name"], row["value"]) == ("t1", "0,0,0,0"))
 
     assert (black["fetches"], black["branches"], black["resources"]) == (3, 1, 5)
+
+
+@pytest.mark.parametrize("limit", ["MAX_FOLDED_BYTES", "MAX_SUGGESTION_BYTES"])
+def test_too_much_work_is_refused_before_it_starts(cli, monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 1000)
+    outcome = cli("fold", MASKED, "--suggest")
+
+    assert outcome.code == 2
+    assert "past the limit of 1,000" in outcome.err

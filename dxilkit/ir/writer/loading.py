@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from dxilkit import limits
 from dxilkit.ir import functions
 from dxilkit.ir.codes import BlockId, ConstantCode, ModuleCode, UseListCode
 from dxilkit.ir.constants import Constant as ConstantView
@@ -42,6 +43,7 @@ class _Loader:
 
     def __init__(self, module: Module) -> None:
         self.module, self.draft = module, Draft(module.error)
+        self.draft.check_limit(module.table_bytes, limits.MAX_FOLDED_BYTES, "bytes of decoded tables to fold")
         self.types = self._load_types()
         self.values = [self._empty_value(row) for row in range(len(module.tables.values))]
         self.metadata = [self._empty_metadata(row) for row in range(len(module.tables.metadata))]
