@@ -1,11 +1,13 @@
 """The entry points of dx.entryPoints."""
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from dxilkit import limits
 from dxilkit.dxil.elements import Element, read_signature
 from dxilkit.dxil.properties import Tag, read_properties
-from dxilkit.dxil.schema import Node, blob, fields, items, number, tagged
+from dxilkit.dxil.schema import Node, PastLimit, blob, fields, items, number, tagged
 from dxilkit.ir.functions import Function
 from dxilkit.stages import stage_name
 
@@ -45,10 +47,28 @@ def entry_tags(record: object) -> dict[int, Any]:
 
 def entry_signatures(record: object) -> Elements:
     lists = items(fields(record, _SHAPE, "an entry point")[2], "an entry point's signatures")
-    return Elements(*map(read_signature, (*lists, None, None, None)[:3]))
+    elements = Elements(*map(read_signature, (*lists, None, None, None)[:3]))
+    _count_rows(elements)
+    return elements
 
 
-def read_entry(record: Node, module_stage: str | None) -> Entry:
+def read_entries(records: Node, module_stage: str | None) -> Iterator[Entry]:
+    rows = 0
+    for record in records:
+        entry = _entry(record, module_stage)
+        rows = _count_rows((entry.inputs, entry.outputs, entry.patch_constants), rows)
+        yield entry
+
+
+def _count_rows(signatures: Iterable[Iterable[Element]], before: int = 0) -> int:
+    """Elements and whole signatures can be shared, so the file's size is no bound."""
+    rows = before + sum([max(one.rows, len(one.indices), 1) for signature in signatures for one in signature])
+    if rows > limits.MAX_MODULE_SIGNATURE_ROWS:
+        raise PastLimit(f"the signatures have more than {limits.MAX_MODULE_SIGNATURE_ROWS:,} rows")
+    return rows
+
+
+def _entry(record: Node, module_stage: str | None) -> Entry:
     tags = entry_tags(record)
     function, name = record[:2]
     kind = number(tags, Tag.KIND, "an entry point's stage")

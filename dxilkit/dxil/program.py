@@ -6,7 +6,7 @@ from typing import TypeVar
 from dxilkit.bindings import Resource
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.dxil.annotations import StructAnnotation, read_annotations
-from dxilkit.dxil.entries import Elements, Entry, entry_signatures, entry_tags, read_entry
+from dxilkit.dxil.entries import Elements, Entry, entry_signatures, entry_tags, read_entries
 from dxilkit.dxil.flags import NATIVE_LOW_PRECISION
 from dxilkit.dxil.properties import Tag
 from dxilkit.dxil.resources import Declaration, read_declarations, read_resources
@@ -57,7 +57,7 @@ class Program:
     def entries(self) -> tuple[Entry, ...]:
         """A library's first record describes the module, not a function, and is left out."""
         stage = self.stage
-        entries = self.read("dx.entryPoints", lambda records: [read_entry(record, stage) for record in records])
+        entries = self.read("dx.entryPoints", lambda records: list(read_entries(records, stage)))
         return tuple(entry for entry in entries if entry.function or stage != "library")
 
     @property

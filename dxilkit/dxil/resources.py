@@ -2,8 +2,9 @@
 
 from typing import Any, NamedTuple, TypeAlias
 
+from dxilkit import limits
 from dxilkit.bindings import CLASSES, FORMATS, KINDS, UNSET, UNTYPED_FORMATS, Resource, name_in
-from dxilkit.dxil.schema import Node, checked_name, fields, items, number, tagged
+from dxilkit.dxil.schema import Node, PastLimit, checked_name, fields, items, number, tagged
 from dxilkit.ir.codes import TypeCode
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.types import Type
@@ -18,12 +19,16 @@ TYPED_KINDS = frozenset(KINDS[KINDS.index("Texture1D") : KINDS.index("TypedBuffe
 _ELEMENT_TYPE, _STRIDE, _FEEDBACK, _ATOMIC64, _REORDER_COHERENT = range(5)
 _COMPARISON = 1
 _COMMON = (int, object, str | None, int, int, int)
+_OWN = len(_COMMON)  # where the fields of one class start
 _SHAPES = {
     "srv": (*_COMMON, int, int, object),
     "uav": (*_COMMON, int, int, int, int, object),
     "cbuffer": (*_COMMON, int),
     "sampler": (*_COMMON, int),
 }
+# Looking a member up on its enum costs more than the test that it is for.
+_POINTER, _ARRAY, _FUNCTION = TypeCode.POINTER, TypeCode.ARRAY, TypeCode.FUNCTION
+_SEQUENCES = (TypeCode.VECTOR, TypeCode.ARRAY)
 _SCALARS = (TypeCode.INTEGER, TypeCode.HALF, TypeCode.FLOAT, TypeCode.DOUBLE)
 
 
@@ -68,11 +73,14 @@ def split_arrays(type_: Type) -> tuple[list[int], Type]:
 
 def _records(lists: object) -> list[tuple[str, Any]]:
     by_class = zip(CLASSES, items(lists, "the resource lists"), strict=False)
-    return [(class_, record) for class_, records in by_class for record in items(records, "a resource list")]
+    found = [(class_, record) for class_, records in by_class for record in items(records, "a resource list")]
+    if len(found) > limits.MAX_RESOURCES:
+        raise PastLimit(f"more than {limits.MAX_RESOURCES:,} resources")
+    return found
 
 
 def _common_fields(class_: str, checked: Node) -> _Common:
-    id_, _, name, space, register, count = checked[: len(_COMMON)]
+    id_, _, name, space, register, count = checked[:_OWN]
     return (
         checked_name(name) if name else None,
         class_,
@@ -85,7 +93,7 @@ def _common_fields(class_: str, checked: Node) -> _Common:
 
 def _resource(class_: str, record: object) -> Resource:
     checked = fields(record, _SHAPES[class_], "a resource record")
-    common, symbol, own = _common_fields(class_, checked), checked[1], checked[len(_COMMON) :]
+    common, symbol, own = _common_fields(class_, checked), checked[1], checked[_OWN:]
     if class_ == "cbuffer":
         return Resource(*common, "CBuffer", size=own[0])
     if class_ == "sampler":
@@ -144,14 +152,14 @@ def _components(symbol: object) -> int | None:
         return None
     module = symbol.module
     types, row = module.type_columns, module.value_columns.type[symbol.row]
-    if types.kind[row] != TypeCode.POINTER:
+    if types.kind[row] != _POINTER:
         return None
     row = types.element[row]
-    while types.kind[row] == TypeCode.ARRAY:
+    while types.kind[row] == _ARRAY:
         row = types.element[row]
-    if types.kind[row] == TypeCode.FUNCTION or not types.member_count[row]:
+    if types.kind[row] == _FUNCTION or not types.member_count[row]:
         return None
     texel = module.tables.members.item(types.first_member[row])
-    if types.kind[texel] in (TypeCode.VECTOR, TypeCode.ARRAY):
+    if types.kind[texel] in _SEQUENCES:
         return types.length[texel]
     return 1 if types.kind[texel] in _SCALARS else None

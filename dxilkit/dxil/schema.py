@@ -52,7 +52,7 @@ def tagged(node: object, what: str) -> dict[Any, Any]:
         return {}
     if not isinstance(node, tuple) or len(node) % 2:
         raise Malformed(f"{what} is not a list of tags and values")
-    return dict(zip(node[::2], node[1::2], strict=True))
+    return {node[0]: node[1]} if len(node) == 2 else dict(zip(node[::2], node[1::2], strict=True))  # most have one
 
 
 def number(tags: dict[int, Any], tag: int, what: str) -> int | None:

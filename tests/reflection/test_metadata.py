@@ -149,3 +149,18 @@ def test_any_wrong_item_gives_a_result_or_an_error(name, node, path, value):
             getattr(program, attribute)
         except Error as error:
             assert node in str(error)
+
+
+def test_shared_records_cannot_multiply_past_the_limits():
+    element = (0, "A", 9, 0, (0,) * 200, 0, 200, 4, 0, 0, None)
+    wide = (None, "main", ((element,) * 200, None, None), None, None)
+    narrow = (None, "main", ((element,), None, None), None, None)
+    sampler = (0, None, "s", 0, 0, 1, 0)
+
+    for attribute, metadata in [
+        ("signatures", {"dx.entryPoints": (wide,)}),
+        ("entries", {"dx.entryPoints": (narrow,) * 200}),
+        ("resources", {"dx.resources": ((None, None, None, (sampler,) * 40_000),)}),
+    ]:
+        with pytest.raises(LimitError):
+            getattr(program_of(metadata), attribute)
