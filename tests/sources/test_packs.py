@@ -33,6 +33,8 @@ def test_a_pdb_gives_its_container():
         (building.shadermake({"A=0": SPIRV, "A=1": SPIRV}), "SPIR-V"),
         (building.bgfx(SPIRV), "SPIR-V"),
         (building.bgfx(b"void main() {}", version=5), "source text"),
+        (b"CSH\x0b" + bytes(10) + b"\x08\0\x08\0\1\0" + u32(24) + b"#include <metal_stdlib>\n\0", "Metal"),
+        (b"VSH\x04" + bytes(6) + b"\x08\0" + u32(0xFFFE0300, 0xFFFF), "Direct3D 9"),
         (building.unity(b"#version 300", program_type=4), "OpenGL"),
         (u32(90) + building.unity(b"#version 300", program_type=4), "OpenGL"),
         (building.godot(building.godot_variant("A:0", [SPIRV], api=b"SPVC")), "Vulkan"),

@@ -6,6 +6,8 @@ from dxilkit.bulk.sources.source import CHUNK, Contents, Source
 from dxilkit.container.foreign import describe_foreign
 
 _NEWEST_KNOWN = 11
+# Where the code's size starts and ends: as a rule, after Metal's thread group size, and in old Direct3D 9 builds.
+_SIZE_FIELDS = ((0, 4), (6, 10), (0, 2))
 
 
 def read(source: Source) -> Contents:
@@ -22,9 +24,15 @@ def _why_none(source: Source) -> Item:
         source.take(8 if version >= 6 else 4, "the hashes")
         for _ in range(int.from_bytes(source.take(2, "the count of uniforms"), "little")):
             source.take(source.take(1, "a uniform")[0] + 6 + 2 * (version >= 8) + 2 * (version >= 10), "a uniform")
-        size, start = source.u32("the code's size"), source.position
-        head = source.take(min(size, 64), "the code")
-        code = describe_foreign(head) or ("source text" if b"\0" not in head else None)
+        rest = source.peek(80)
+        code = next(filter(None, (_other_code(rest, *field) for field in _SIZE_FIELDS)), None)
         if code is None:
-            return no_container(source.place(None, start))
+            return no_container(source.place(None, source.position))
     return Skipped(source.origin, f"this bgfx shader was not built for Direct3D 11 or 12: it holds {code or 'no DXBC'}")
+
+
+def _other_code(rest: bytes, start: int, end: int) -> str | None:
+    head = rest[end : end + int.from_bytes(rest[start:end], "little")]
+    if len(head) < 8 or head.startswith(b"DXBC"):
+        return None
+    return describe_foreign(head) or ("source text" if b"\0" not in head else None)
