@@ -52,12 +52,13 @@ def prune(function: Function) -> None:
     kept = set(reachable_blocks(function))
     function.blocks = [block for block in function.blocks if block in kept]
     for block, sources in predecessors(function).items():
+        edges = Counter(sources)
         for phi in phis(block):
-            edges, incoming = Counter(sources), zip(phi.operands, phi.targets, strict=True)
+            seen, incoming = Counter[Block](), zip(phi.operands, phi.targets, strict=True)
             phi.operands, phi.targets = [], []
             for value, source in incoming:
-                if edges[source]:
-                    edges[source] -= 1
+                if seen[source] < edges[source]:
+                    seen[source] += 1
                     phi.operands.append(value)
                     phi.targets.append(source)
 

@@ -34,7 +34,8 @@ _RECORD = _fixed(_UNABBREVIATED, _ID_BITS)
 
 class BitWriter:
     def __init__(self) -> None:
-        self._bits: list[str] = []
+        self._words: list[str] = []  # this block so far, up to the end of its last inner block
+        self._bits: list[str] = []  # and after that
         self._id_bits = _OUTER_ID_BITS
         self._abbreviations: dict[int, str] = {}
         self._operand = _Operands().__getitem__
@@ -42,12 +43,14 @@ class BitWriter:
     @contextmanager
     def block(self, block_id: int) -> Iterator[None]:
         header = _fixed(_ENTER_BLOCK, self._id_bits) + _vbr(block_id, 8) + _vbr(_ID_BITS, 4)
-        outer = [self._aligned(header)], self._id_bits, self._abbreviations
-        self._bits, self._id_bits, self._abbreviations = [], _ID_BITS, {}
+        self._align(header)
+        outer = self._words, self._id_bits, self._abbreviations
+        self._words, self._id_bits, self._abbreviations = [], _ID_BITS, {}
         yield
-        body = self._aligned(_fixed(_END_BLOCK, _ID_BITS))
-        self._bits, self._id_bits, self._abbreviations = outer
-        self._bits += _fixed(len(body) // 32, 32), body
+        self._align(_fixed(_END_BLOCK, _ID_BITS))
+        body = "".join(self._words)
+        self._words, self._id_bits, self._abbreviations = outer
+        self._words += _fixed(len(body) // 32, 32), body
 
     def record(self, code: int, fields: Sequence[int]) -> None:
         self._bits.append(_RECORD + "".join(map(self._operand, (code, len(fields), *fields))))
@@ -60,7 +63,7 @@ class BitWriter:
         self._bits += self._abbreviations[code], *numbers, "".join(map(_BYTES.__getitem__, text))
 
     def finish(self) -> bytes:
-        bits = "".join(self._bits)
+        bits = "".join(self._words)
         return _MAGIC + int(bits[::-1], 2).to_bytes(len(bits) // 8, "little")
 
     def _abbreviate(self, code: int, numbers: int) -> None:
@@ -69,6 +72,7 @@ class BitWriter:
         self._bits += ["0" + _fixed(_VBR, 3) + _vbr(6, 5)] * numbers
         self._bits += "0" + _fixed(_ARRAY, 3), "0" + _fixed(_FIXED, 3) + _vbr(8, 5)
 
-    def _aligned(self, last: str) -> str:
+    def _align(self, last: str) -> None:
         bits = "".join(self._bits) + last
-        return bits + "0" * (-len(bits) % 32)
+        self._words += bits, "0" * (-len(bits) % 32)
+        self._bits = []
