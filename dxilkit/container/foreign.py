@@ -39,7 +39,7 @@ _TEXT_MARKS = {
 }  # fmt: skip
 
 
-def describe_foreign(head: bytes | bytearray | memoryview) -> str | None:
+def describe_foreign(head: bytes | bytearray | memoryview, *, languages: bool = True) -> str | None:
     """What a file is, by its first few thousand bytes, as a phrase that follows "this is". None if it is unknown."""
     head = bytes(head[:_HEAD_BYTES])
     if not head:
@@ -47,6 +47,8 @@ def describe_foreign(head: bytes | bytearray | memoryview) -> str | None:
     for magic, name in _MAGICS.items():
         if head.startswith(magic):
             return name
+    if not languages:
+        return None
     text = "\n" + head.decode("utf-16" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
     if "\0" in text:
         return next((name for pattern, name in _BINARY_PATTERNS.items() if re.match(pattern, head)), None)
@@ -59,5 +61,9 @@ def foreign_error(data: bytes | bytearray | memoryview, origin: Origin) -> Input
     if name is None:
         reason = f"not a Direct3D shader: expected DXBC or LLVM bitcode, found {bytes(data[:4])!r}"
         return FormatError(reason, str(origin), None, origin.offset)
+    return UnsupportedError(refusal(name), str(origin))
+
+
+def refusal(name: str) -> str:
     advice = ": run `git lfs pull` to fetch the file" if "Git LFS" in name else ""
-    return UnsupportedError(f"this is {name}, not a DXIL or DXBC shader{advice}", str(origin))
+    return f"this is {name}, not a DXIL or DXBC shader{advice}"

@@ -166,3 +166,11 @@ def test_a_size_that_is_too_large_does_not_swallow_the_next_containers():
 @pytest.mark.parametrize("triple", ["dxil-ms-dx", "dxil-pc-shadermodel6.3-library", ""])
 def test_bitcode_for_dxil_is_a_shader(triple):
     assert contents(bitcode(triple)) == [(None, bitcode(triple))]
+
+
+def test_text_that_only_quotes_a_shader_is_not_named_for_it():
+    [quoting] = read_buffer(b"Write `float4 main() : SV_Target` to start.", "README.md")
+    [pointer] = read_buffer(b"version https://git-lfs.github.com/spec/v1\n", "shaders.h")
+
+    assert "no shader was found" in quoting.reason
+    assert "Git LFS" in pointer.reason

@@ -2,6 +2,7 @@
 
 from dxilkit.bulk.sources.items import Found, Skipped
 from dxilkit.bulk.sources.source import Contents, Source
+from dxilkit.container.foreign import refusal
 from dxilkit.errors import FormatError
 from dxilkit.ir.module import Module
 
@@ -16,6 +17,6 @@ def read(source: Source) -> Contents:
     except FormatError:  # damage is reported by whatever reads the program
         foreign = "of a version after 3.7" if data.startswith(_IDENTIFICATION_BLOCK, 4) else None
     if foreign:
-        yield Skipped(source.origin, f"this is LLVM bitcode {foreign}, not a DXIL or DXBC shader", known=False)
+        yield Skipped(source.origin, refusal(f"LLVM bitcode {foreign}"), known=False)
     else:
         yield Found(source.origin, data)

@@ -16,6 +16,8 @@ _CODE_PARTS = ("DXIL", "SHEX", "SHDR", "STAT")
 _MAGIC_STARTS = (MAGIC[:1], MAGIC[:2], MAGIC[:3])
 # These caches have no published layout, and only their folders tell them.
 _DRIVER_FOLDERS = frozenset({"d3dscache", "dxcache", "dxccache", "nv_cache"})
+# Text that may quote a shading language without being in one.
+_OTHER_TEXT = (".c", ".cc", ".cpp", ".cs", ".h", ".hpp", ".html", ".js", ".json", ".md", ".py", ".rs", ".rst", ".xml")
 _PIECES = "some of its containers are not whole: the file is damaged, or compressed in a way that dxilkit does not know"
 
 
@@ -66,13 +68,12 @@ def no_container(origin: Origin) -> Damaged:
 
 
 def _foreign(head: bytes, origin: Origin) -> Skipped:
-    from dxilkit.container.foreign import foreign_error
+    from dxilkit.container.foreign import describe_foreign, refusal
 
     if not _DRIVER_FOLDERS.isdisjoint(origin.path.lower().replace("\\", "/").split("/")):
         return Skipped(origin, "a cache of Windows or of a GPU driver holds machine code, and seldom any shaders")
-    error = foreign_error(head, origin)
-    is_named = not isinstance(error, FormatError)
-    return Skipped(origin, error.reason if is_named else "not a shader, and no shader was found in it", known=False)
+    name = describe_foreign(head, languages=not (origin.member or origin.path).endswith(_OTHER_TEXT))
+    return Skipped(origin, refusal(name) if name else "not a shader, and no shader was found in it", known=False)
 
 
 def _skip_to_magic(source: Source) -> bool:
