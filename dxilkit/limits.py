@@ -1,7 +1,7 @@
 """Every cap on size, count and nesting. docs/limits.md says what real shaders need."""
 
 # Bitcode. The native decoder is handed these.
-MAX_BITCODE_BYTES = 256 << 20
+MAX_BITCODE_BYTES = 128 << 20
 MAX_ABBREVIATION_FIELDS = 64
 MAX_RECORD_OPERANDS = 1 << 25
 MAX_TYPES = 1 << 20
@@ -10,7 +10,7 @@ MAX_TYPE_WEIGHT = 1 << 14
 MAX_DERIVED_TYPES = 2048
 MAX_VALUES = 1 << 24
 MAX_ARRAY_BYTES = (1 << 32) - 1
-MAX_MODULE_BYTES = 1 << 30
+MAX_MODULE_BYTES = 256 << 20
 
 # Containers and their parts.
 MAX_PARTS = 256
@@ -25,7 +25,7 @@ MAX_ROOT_SIGNATURE_ITEMS = 1 << 14
 # The memory that one part's records and names may take once read. Real parts take under a megabyte.
 MAX_EXPANDED_PART_BYTES = 64 << 20
 # The unpacked sources and libraries of one shader. Engines' preprocessed sources reach a few megabytes.
-MAX_SOURCE_BYTES = 256 << 20
+MAX_SOURCE_BYTES = 64 << 20
 # One stream of a PDB. A large shader's debug container has tens of megabytes.
 MAX_PDB_STREAM_BYTES = 512 << 20
 # Structs within structs in one buffer. Real ones nest a few deep.
@@ -43,7 +43,7 @@ MAX_ATTRIBUTES = 256
 # A constant array nests as deep as its type, and an expression two or three deep.
 MAX_CONSTANT_DEPTH = 100
 # Scalars in one constant, counting a shared part each time. Large lookup tables have tens of thousands.
-MAX_CONSTANT_ITEMS = 1 << 22
+MAX_CONSTANT_ITEMS = 1 << 20
 # DXIL's own metadata nests under ten deep. Debug information is not unpacked, so it may be deeper.
 MAX_METADATA_DEPTH = 64
 # Operands unpacked from one named metadata, counting a shared node each time. Large libraries have 100,000.
@@ -56,7 +56,7 @@ MAX_SIGNATURE_ROWS = 256  # in one element; Direct3D has 32 registers
 MAX_ARRAY_SPANS = 512  # touched in an array of structs, past which every member counts as used; real ones have dozens
 
 # Analysis and folding.
-# Calls examined, values followed and ranges listed for one module. A large real shader takes some thousands.
+# Calls examined, values followed and ranges listed, beyond two for each instruction. Real shaders take thousands.
 MAX_ANALYSIS_STEPS = 1 << 20
 # Byte ranges that one dynamic access may list before they are joined into one. A constant buffer has 4,096 rows.
 MAX_DYNAMIC_RANGES = 4096
@@ -87,7 +87,7 @@ MAX_UNPACKED_BYTES = 256 << 30
 # Unpacked bytes for each stored one. Shaders shrink 2 to 20 times, and mostly empty captures about 100 times.
 MAX_EXPANSION = 400
 # What a member may unpack to on top of that, since a small one can have any ratio.
-MAX_FREE_BYTES = 128 << 20
+MAX_FREE_BYTES = 32 << 20
 # All the members of a file together may unpack to this many times what one could, as nested ones count at each level.
 MAX_FILE_SHARES = 4
 # Packs inside packs. A zip of a .tar.gz of compressed engine packs needs 5.
@@ -103,4 +103,12 @@ MAX_SQL_STEPS_PER_BYTE = 50
 # Compressed stages in one variant of a Godot shader. Godot has 5 kinds, and 5 more for ray tracing.
 MAX_VARIANT_STAGES = 32
 
-# Scans and saved scans.
+# Expressions and saved scans.
+# An expression of a hundred terms takes a few hundred of SQLite's steps for each row.
+MAX_EXPRESSION_STEPS = 10_000
+# The longest real values are paths and lists of bindings, of a few kilobytes.
+MAX_EXPRESSION_VALUE_BYTES = 1 << 20
+# A row with every opt-in column and the longest Windows path takes about 100 KB as JSON.
+MAX_SAVED_LINE_BYTES = 1 << 20
+# A spreadsheet's title, or its `sep=;`, takes a line or two above the header.
+MAX_TITLE_LINES = 20

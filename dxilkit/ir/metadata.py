@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Metadata: TypeAlias = "str | Value | Node"
 _TUPLES = (MetadataCode.NODE, MetadataCode.DISTINCT_NODE)
+_VALUE = int(MetadataCode.VALUE)
 
 
 class Node:
@@ -127,8 +128,7 @@ def unpack(module: "Module", rows: Sequence[int], *, views: bool = True) -> tupl
 
     def bare(row: int) -> Value | None:
         record = module.metadata_records[row]
-        is_value = module.record_columns.code[record] == MetadataCode.VALUE
-        return Value(module, wrapped_row(module, record)) if is_value else None
+        return Value(module, wrapped_row(module, record)) if module.record_columns.code[record] == _VALUE else None
 
     depth, items = limits.MAX_METADATA_DEPTH, limits.MAX_METADATA_ITEMS
     try:
@@ -144,4 +144,6 @@ def unpack(module: "Module", rows: Sequence[int], *, views: bool = True) -> tupl
 
 def wrapped_row(module: "Module", record: int) -> int:
     """The value in a record of metadata that wraps one."""
-    return module.value_row(module.record(record, 2)[1], record)
+    columns = module.record_columns
+    number = module.words[columns.start[record] + 1] if columns.count[record] > 1 else module.record(record, 2)[1]
+    return module.value_row(number, record)

@@ -207,9 +207,9 @@ class Module(Records):
     def _named_records(self) -> dict[str, list[int]]:
         """Each name's lists of nodes. A list is the record after its name."""
         found: dict[str, list[int]] = {}
-        codes = self.record_columns.code
+        codes, nodes_code = self.record_columns.code, int(MetadataCode.NAMED_NODE)
         for record in self.select(BlockId.METADATA, MetadataCode.NAME):
-            if record + 1 == len(codes) or codes[record + 1] != MetadataCode.NAMED_NODE:
+            if record + 1 == len(codes) or codes[record + 1] != nodes_code:
                 raise self.error("a metadata name is not followed by its nodes", record)
             found.setdefault(self.text(record), []).append(record + 1)
         return found

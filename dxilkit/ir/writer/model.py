@@ -145,6 +145,7 @@ class Draft:
         }
         self._types: dict[tuple[Any, ...], Type] = {}
         self._scalars: dict[tuple[Type, int], Constant] = {}
+        self._declared: dict[str, Global] = {}
 
     @property
     def definitions(self) -> list[Function]:
@@ -184,7 +185,7 @@ class Draft:
         """The function of this name. If there is none, declare one that does not touch memory."""
         signature = self.type(TypeCode.FUNCTION, result, parameters)
         pointer = self.type(TypeCode.POINTER, signature)
-        found = next((value for value in self.globals if value.name == name), None)
+        found = self._declared.get(name) or next((value for value in self.globals if value.name == name), None)
         if found is None:
             convention, is_declaration, linkage = 0, 1, 0
             found = Function(
@@ -194,6 +195,7 @@ class Draft:
             self.globals.append(found)
         if not isinstance(found, Function) or found.type is not pointer:
             raise self.error(f"{name} is declared with the wrong type")
+        self._declared[name] = found
         return found
 
     def _pure_attributes(self) -> int:
