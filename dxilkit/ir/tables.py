@@ -102,7 +102,7 @@ class Tables(NamedTuple):
     module_metadata: int
 
 
-_DTYPES = (np.uint64, RECORD, TYPE, np.int32, VALUE, np.int32, BODY, INSTRUCTION, np.int32)
+_DTYPES: tuple[Any, ...] = (np.uint64, RECORD, TYPE, np.int32, VALUE, np.int32, BODY, INSTRUCTION, np.int32)
 
 
 def decode(bitcode: Buffer, origin: Origin, part: str | None = None, *, bodies: bool = True) -> Tables:
