@@ -50,10 +50,14 @@ MAX_METADATA_DEPTH = 64
 MAX_METADATA_ITEMS = 1 << 20
 # Text made while printing one module, which is about twice the result. The largest real ones print tens of megabytes.
 MAX_MODULE_TEXT = 1 << 28
-MAX_VARIABLES = 1 << 17  # in all of a shader's buffers; a full constant buffer holds 16,384 floats
-MAX_NAME_LENGTH = 2048  # of a resource, variable, struct or semantic; nested templates reach a few hundred
-MAX_SIGNATURE_ROWS = 256  # in one element; Direct3D has 32 registers
-MAX_ARRAY_SPANS = 512  # touched in an array of structs, past which every member counts as used; real ones have dozens
+# In all of a shader's buffers. A full constant buffer holds 16,384 floats.
+MAX_VARIABLES = 1 << 17
+# The name of a resource, variable, struct or semantic. Nested templates reach a few hundred characters.
+MAX_NAME_LENGTH = 2048
+# In one signature element. Direct3D has 32 registers.
+MAX_SIGNATURE_ROWS = 256
+# Byte ranges in an array of structs, past which every member counts as used. Real ones have up to hundreds.
+MAX_ARRAY_SPANS = 1024
 
 # Analysis and folding.
 # Calls examined, values followed and ranges listed, beyond two for each instruction. Real shaders take thousands.
