@@ -87,7 +87,7 @@ class _Pairing:
         self.partner[old], self.partner[new] = new, old
 
     def _free(self, wanted: NDArray[np.bool_], key: Rows) -> Rows:
-        rows = self._order[(wanted & (self.partner == ABSENT))[self._order]]
+        rows: Rows = self._order[(wanted & (self.partner == ABSENT))[self._order]]
         return rows[np.argsort(key[rows], kind="stable")]
 
 
