@@ -8,13 +8,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+from dxilkit import limits
 from dxilkit.errors import UsageError
 from dxilkit.stages import PROFILES, STAGES
-
-# An expression of a hundred terms takes a few hundred of SQLite's steps for each row.
-MAX_EXPRESSION_STEPS = 10_000
-# The longest real values are paths and lists of bindings, of a few kilobytes.
-MAX_EXPRESSION_VALUE_BYTES = 1 << 20
 
 _NAME = r"""(?:[^\W\d]\w*|"(?:[^"]|"")*")"""
 _TOKEN = re.compile(
@@ -54,7 +50,7 @@ class Expression:
         self._check_choices({**_CHOICES, **(choices or {})})
         self._database = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
         weakref.finalize(self, self._database.close)
-        self._database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_EXPRESSION_VALUE_BYTES)
+        self._database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.MAX_EXPRESSION_VALUE_BYTES)
         self._database.create_collation("version", _compare_versions)
         self._refusals: list[str] = []
         for name, function in (functions or {}).items():
@@ -117,7 +113,7 @@ class Expression:
 
     def _run(self, query: str, values: Mapping[str, Sequence[object]], length: int) -> list[Any]:
         database = self._database
-        ticks = iter(range(MAX_EXPRESSION_STEPS * (length + 1) // _STEPS_PER_TICK))
+        ticks = iter(range(limits.MAX_EXPRESSION_STEPS * (length + 1) // _STEPS_PER_TICK))
         database.execute("BEGIN")
         try:
             self._fill(values, length)
@@ -145,7 +141,7 @@ class Expression:
         if self._refusals:
             return self._mistake(self._refusals.pop())
         if message == "interrupted":
-            return self._mistake(f"it takes more than {MAX_EXPRESSION_STEPS:,} steps a row")
+            return self._mistake(f"it takes more than {limits.MAX_EXPRESSION_STEPS:,} steps a row")
         if message.startswith("no such column: "):
             return self._unknown(message.partition(": ")[2])
         if message.startswith("misuse of"):

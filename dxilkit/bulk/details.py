@@ -1,35 +1,52 @@
 """The columns that need a `Shader`: usage, bindings, lookup hashes, histograms, and bare bitcode's stage and model."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from functools import cache
 from itertools import compress
+
+import numpy as np
 
 from dxilkit.bindings import REGISTER_LETTERS, Resource
 from dxilkit.bulk import columns
+from dxilkit.bulk.columns import Column
 from dxilkit.bulk.sources.items import Found
 from dxilkit.bulk.table import Table
 from dxilkit.container.lookup import LOOKUP_HASHES
 from dxilkit.errors import InputError
+from dxilkit.histogram import Histogram
 from dxilkit.operations import opcodes
 from dxilkit.shader import Shader
 
 Details = Mapping[str, int | str | None]
 
+_HISTOGRAMS = ("llvm_ops", "dxil_ops", "sm4_ops")
+
 
 def fill_details(table: Table, found: Mapping[int, Found]) -> None:
     """Fill in these rows. One whose metadata is damaged keeps its counters, and gains an error."""
     wanted = {group: [name for name in columns.group(group) if name in table.columns] for group in _FINDERS}
-    for name in (name for group, names in wanted.items() if group.endswith("_ops") for name in names):
-        table.columns[name][list(found)] = 0
+    counts = {
+        group: np.zeros((len(table), len(columns.group(group))), np.int64)
+        for group in _HISTOGRAMS
+        if not table.columns.keys().isdisjoint(columns.group(group))
+    }
     for row, (origin, data) in found.items():
         try:
             shader = Shader(data, origin)
             details = {"stage": shader.stage, "model": shader.model} if table.columns["model"][row] is None else {}
             _store(table, row, details)
+            for group, matrix in counts.items():
+                _add_histogram(matrix[row], getattr(shader, group))
             for group, names in wanted.items():
                 if names:
                     _store(table, row, _FINDERS[group](shader, names))
         except InputError as error:
             table.columns["error"][row] = columns.storable(error.detail)
+    rows = np.array(list(found))
+    for group, matrix in counts.items():
+        for name, column in zip(columns.group(group), matrix[rows].T, strict=True):
+            if name in table.columns:
+                table.columns[name][rows] = column
 
 
 def _store(table: Table, row: int, details: Details) -> None:
@@ -73,18 +90,16 @@ def _hashes(shader: Shader, names: list[str]) -> Details:
     return {name: LOOKUP_HASHES[name](shader.container) for name in names}
 
 
-def _histogram(table: str) -> Callable[[Shader, list[str]], Details]:
-    def find(shader: Shader, names: list[str]) -> Details:
-        histogram, known = getattr(shader, f"{table}_ops") or {}, opcodes(table)
-        details = {f"{table}_{name}": count for name, count in histogram.items() if name in known}
-        return {**details, f"{table}_other": sum(histogram.values()) - sum(details.values())}
-
-    return find
+@cache
+def _opcode_slots(table: str) -> dict[int, int]:
+    """Each known opcode's position in its group of columns. The last column, for all others, is -1."""
+    return {opcode: slot for slot, opcode in enumerate(opcodes(table).values())}
 
 
-_FINDERS = {
-    "hashes": _hashes,
-    **{f"{table}_ops": _histogram(table) for table in ("llvm", "dxil", "sm4")},
-    "usage": _usage,
-    "bindings": _bindings,
-}
+def _add_histogram(counts: Column, histogram: Histogram | None) -> None:
+    if histogram:
+        known = _opcode_slots(histogram.table)
+        np.add.at(counts, [known.get(opcode, -1) for opcode in histogram.opcodes.tolist()], histogram.counts)
+
+
+_FINDERS = {"hashes": _hashes, "usage": _usage, "bindings": _bindings}

@@ -20,6 +20,7 @@ from dxilkit.errors import Origin
 T = TypeVar("T")
 
 _BATCH_FILES = 1024
+_PYTHON_BATCH_FILES = 256  # Ctrl-C waits for the running batches, and these are slow
 _FIRST_BATCH_FILES = 64  # batches grow from this, so that a small folder uses every core too
 
 
@@ -31,7 +32,7 @@ class _Batch(NamedTuple):
 
 def scan_files(files: Iterable[File], request: Request, workers: Workers, cache: Cache) -> Iterator[Table]:
     """Tables with the standard columns and those of the request."""
-    largest = _FIRST_BATCH_FILES if measuring.needs_python(request.names) else _BATCH_FILES
+    largest = _PYTHON_BATCH_FILES if measuring.needs_python(request.names) else _BATCH_FILES
     starts = (_start_batch(batch, request, workers, cache) for batch in _batches(files, largest))
     batches = _in_order(starts, workers.window)
     # Large files are known only once their batch is back, so they are a second stage.

@@ -1,6 +1,6 @@
 import pytest
 
-from dxilkit import UsageError, expressions
+from dxilkit import UsageError, limits
 from dxilkit.expressions import Expression
 
 COLUMNS = ["name", "stage", "model", "insts", "floats"]
@@ -100,6 +100,6 @@ def test_choices_are_checked():
 
 def test_steps_are_bounded(monkeypatch):
     expression = Expression(" + ".join(["abs(insts)"] * 500), COLUMNS)
-    monkeypatch.setattr(expressions, "MAX_EXPRESSION_STEPS", 10)
+    monkeypatch.setattr(limits, "MAX_EXPRESSION_STEPS", 10)
     with pytest.raises(UsageError, match="steps"):
         expression.evaluate({"insts": [1] * 50}, 50)

@@ -9,9 +9,10 @@ from typing import TextIO
 
 import numpy as np
 
+from dxilkit import limits
 from dxilkit.bulk import columns
 from dxilkit.bulk.columns import HASH, NUMBER, Column
-from dxilkit.bulk.saved import cells, limits
+from dxilkit.bulk.saved import cells
 from dxilkit.bulk.saved.cells import Cells, Chunk, Malformed
 from dxilkit.bulk.table import Table
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from json.encoder import encode_basestring_ascii
 from typing import Any
 
+from dxilkit import limits
 from dxilkit.bulk.columns import Column, to_values
-from dxilkit.bulk.saved import cells, limits
+from dxilkit.bulk.saved import cells
 from dxilkit.bulk.saved.cells import Cells, Chunk, Malformed
 from dxilkit.bulk.saved.jsonl_cutting import cut_columns
 from dxilkit.bulk.table import Table
