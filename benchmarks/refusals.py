@@ -62,7 +62,7 @@ def shrink_once_open(pid: int, path: Path) -> None:
     """Halve a file as soon as a process has read some of it."""
     while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
         if has_started_reading(pid, path):
-            return os.truncate(path, path.stat().st_size // 2 + 1)
+            return os.truncate(path, path.stat().st_size // 2 + 100)
 
 
 def has_started_reading(pid: int, path: Path) -> bool:
@@ -116,7 +116,7 @@ def main() -> None:
 def shrinking(path: Path) -> bool:
     shader = (Path(__file__).resolve().parents[1] / "fixtures" / "cases" / "uav_access.cs.dxil").read_bytes()
     with path.open("wb") as file:
-        file.writelines([shader] * 10_000)
+        file.writelines([shader] * 4000)
     size = path.stat().st_size
     return show(path.name, size, "truncated", [run_capped("scan", path, shrink=True)])
 

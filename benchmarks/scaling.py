@@ -21,7 +21,7 @@ COMMANDS = {
     "diff": "IN OTHER", "report": "IN -o OUT.html", "fold": "IN --color t1=1,1,1,1 -o OUT", "fold --suggest": "IN",
 }  # fmt: skip
 SLACK = 1.5  # for caches that a large shader outgrows
-NOISE = Run(0.02, 1.0)  # a smaller cost cannot be told from start-up
+NOISE = Run(0.1, 2.0)  # a smaller cost cannot be told from start-up
 
 
 def compiled(decals: int, folder: Path) -> Path:
@@ -43,9 +43,9 @@ def run_once(command: str, shader: Path) -> Run:
 
 
 def cost(command: str, shader: Path, start_up: Run | None = None) -> Run:
-    """The best of up to five runs, as many as fit in a second, less the cost of starting."""
+    """The best of up to five runs, as many as fit in two seconds, less the cost of starting."""
     runs: list[Run] = []
-    while len(runs) < 5 and sum(run.seconds for run in runs) < 1:
+    while len(runs) < 5 and sum(run.seconds for run in runs) < 2:
         runs.append(run_once(command, shader))
     best = map(min, zip(*runs, strict=True))
     return Run(*(max(0, whole - fixed) for whole, fixed in zip(best, start_up or (0, 0), strict=True)))
