@@ -62,7 +62,7 @@ def shrink_once_open(pid: int, path: Path) -> None:
     """Halve a file as soon as a process has read some of it."""
     while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
         if has_started_reading(pid, path):
-            return os.truncate(path, path.stat().st_size // 2 + 100)
+            return os.truncate(path, path.stat().st_size // 2)
 
 
 def has_started_reading(pid: int, path: Path) -> bool:

@@ -7,7 +7,7 @@ place it has `file`, a position in the batch, and `outcome`, since it also has a
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -139,7 +139,11 @@ def _is_regular(path: str) -> bool:
 def _items(file: File, data: memoryview | None) -> Iterable[Item | int]:
     from dxilkit.bulk.sources.reading import read_buffer
 
-    return [deferred(file)] if data is None or file.problem else read_buffer(data, file.path)
+    if data is None or file.problem:
+        return [deferred(file)]
+    # A small file can unpack to any number of rows, and a batch holds all of its own.
+    first, *more = islice(pieces(zip(repeat(0), read_buffer(data, file.path))), 2)
+    return [LARGE] if more else [item for _, item in first]
 
 
 def _members(file: File, items: Iterable[Item], member: str | int) -> Iterator[Item]:

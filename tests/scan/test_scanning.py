@@ -1,3 +1,4 @@
+import gzip
 import os
 import pickle
 import sys
@@ -12,6 +13,7 @@ from support import FIXTURES, expected, fixture_bytes, join_parts, split_parts
 
 import dxilkit
 from dxilkit.bulk import measuring, scanning
+from dxilkit.bulk.walking import walk
 
 HEAD = ["schema", "path", "name", "member", "offset", "size", "format", "stage", "model", "hash"]
 
@@ -187,3 +189,12 @@ def test_table_in_frames_pickles_and_displays(tmp_path):
 def test_an_empty_scan_keeps_its_columns(tmp_path):
     table = dxilkit.scan(tmp_path, sort="insts")
     assert (len(table), table.to_arrow().column_names[:10]) == (0, HEAD)
+
+
+def test_a_small_file_of_many_containers_is_streamed_like_a_large_one(tmp_path):
+    fill(tmp_path, {"many.gz": gzip.compress(join_parts([]) * 3000 + fixture_bytes(PIXEL))})
+    request = measuring.Request.for_columns([], None)
+
+    assert measuring.measure_files(list(walk([tmp_path])), request).values("outcome") == [measuring.LARGE]
+    table = dxilkit.scan(tmp_path)
+    assert (len(table), table.census.codeless) == (1, 3000)

@@ -145,14 +145,15 @@ def test_a_driver_cache_is_known_by_its_folder():
     assert "driver" in item.reason
 
 
-def test_a_file_that_shrinks_while_it_is_read_is_damage(tmp_path):
+@pytest.mark.parametrize("into_container", [0, 2, 100])
+def test_a_file_that_shrinks_while_it_is_read_is_damage(tmp_path, into_container):
     count = 3 * CHUNK // len(PIXEL)
     (path := tmp_path / "pack").write_bytes(PIXEL * count)
     items = read_path(str(path))
     next(items)
 
     with path.open("r+b") as file:
-        file.truncate((count - 2) * len(PIXEL) + 100)
+        file.truncate((count - 2) * len(PIXEL) + into_container)
 
     assert [type(item) for item in items] == [Found] * (count - 3) + [Damaged]
 

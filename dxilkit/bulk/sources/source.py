@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from struct import Struct
 from typing import Any, BinaryIO, TypeAlias, cast
 
@@ -35,11 +36,14 @@ class Source:
 
     @classmethod
     def of_file(cls, file: BinaryIO, path: str) -> "Source":
-        source = cls(Origin(path), iter(partial(file.read, CHUNK), b""))
-        if hasattr(file, "seekable") and file.seekable() and file.tell() == 0:
-            file.seek(0, io.SEEK_END)
-            source._file, source.size = file, file.tell()
-            file.seek(0)
+        origin, chunks = Origin(path), iter(partial(file.read, CHUNK), b"")
+        if not (hasattr(file, "seekable") and file.seekable() and file.tell() == 0):
+            return cls(origin, chunks)
+        file.seek(0, io.SEEK_END)
+        size = file.tell()
+        file.seek(0)
+        source = cls(origin, chain(chunks, _unless_shrunk(file, origin, size)))
+        source._file, source.size = file, size
         return source
 
     def place(self, name: str | None, offset: int = 0) -> Origin:
@@ -234,6 +238,13 @@ def file_span(file: BinaryIO, origin: Origin, start: int, count: int) -> Iterato
 
 def unreadable(origin: Origin, error: OSError) -> InputError:
     return InputError(f"cannot read: {error.strerror or error}", str(origin))
+
+
+def _unless_shrunk(file: BinaryIO, origin: Origin, size: int) -> Iterator[bytes]:
+    """No more chunks. A cut between two containers would otherwise pass for the end."""
+    if (end := file.tell()) < size:
+        raise origin.error(f"truncated: the file had {size:,} bytes, and shrank while it was read", at=end)
+    yield from ()
 
 
 def _allowance(stored: int) -> int:
