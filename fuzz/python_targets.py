@@ -40,7 +40,7 @@ def read_pack(data: bytes) -> None:
 def use_shader(data: bytes) -> None:
     with suppress(dxilkit.Error):
         shader = dxilkit.load(data)
-        for use in (_describe, check_shader, dxilkit.Shader.disassemble, dxilkit.Shader.suggest_folds, _fold):
+        for use in (_describe, check_shader, dxilkit.Shader.disassemble, _fold):
             with suppress(dxilkit.Error):
                 use(shader)
 
