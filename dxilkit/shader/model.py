@@ -21,6 +21,7 @@ from dxilkit.shader.use import HeapResource, heap_resources, used_resource
 if TYPE_CHECKING:
     from dxilkit.analysis.checks.findings import Finding
     from dxilkit.analysis.code import Analysis
+    from dxilkit.analysis.signatures import SignatureAccess
     from dxilkit.container.root_signature import RootSignature
     from dxilkit.rewrite.facts import Size
     from dxilkit.rewrite.folding import Folded
@@ -153,6 +154,12 @@ class Shader(StoredParts):
     def patch_constants(self) -> tuple[SignatureRow, ...] | None:
         """Also a mesh shader's primitive outputs."""
         return self._used_signature("patch_constants")
+
+    @property
+    def signature_accesses(self) -> "list[SignatureAccess] | None":
+        """Each load of an input and store of an output, with its element, row and column."""
+        accesses: list[SignatureAccess] | None = self._found("signature_accesses")
+        return accesses
 
     @lazy
     def signature_use(self) -> dict[str, Any] | None:

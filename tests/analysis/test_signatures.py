@@ -76,7 +76,7 @@ def test_details_that_rows_do_not_show(name, details):
 
 
 def test_each_access_names_its_element():
-    accesses = load("analysis/pipelines.depth_dxc16").analysis.shader.signature_accesses
+    accesses = load("analysis/pipelines.depth_dxc16").signature_accesses
 
     assert [(one.operation, one.element.semantic, one.row, one.column) for one in accesses] == [
         ("LoadInput", "TEXCOORD", 0, 2),
