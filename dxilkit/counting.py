@@ -54,7 +54,7 @@ def count(buffers: Iterable[Buffer], *, strict: bool = True) -> NDArray[Any]:
     """
     if isinstance(buffers, str | Buffer):
         raise TypeError("count takes a sequence of buffers; put a single one in a list")
-    pending, batches = iter(buffers), [np.empty(0, _COUNT)]
+    pending, batches = iter(buffers), [np.empty((0, len(COUNTER_NAMES) + 1), np.int64)]
     while batch := list(islice(pending, _BATCH)):
         rows, faults = tally(batch)
         ok = rows["format"] != 0
@@ -62,11 +62,9 @@ def count(buffers: Iterable[Buffer], *, strict: bool = True) -> NDArray[Any]:
         if strict and not ok.all():
             index = int(ok.argmin())
             raise _refusal(faults.get(index), Origin(f"<buffer {(len(batches) - 1) * _BATCH + index}>"))
-        counted = np.zeros(len(batch), _COUNT)
-        counter_matrix(counted)[:] = np.where(ok[:, None], counter_matrix(rows), -1)
-        counted["ok"] = ok
-        batches.append(counted)
-    return np.concatenate(batches, dtype=_COUNT)
+        counter_matrix(rows)[~ok] = -1
+        batches.append(np.column_stack([counter_matrix(rows), ok]))
+    return np.concatenate(batches).view(_COUNT)[:, 0]  # numpy copies plain integers far faster than records
 
 
 def counter_matrix(rows: NDArray[Any]) -> NDArray[np.int64]:

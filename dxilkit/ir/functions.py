@@ -31,6 +31,12 @@ class Function(Global):
         return bool(self._fields["is_declaration"])
 
     @property
+    def is_plain_declaration(self) -> bool:
+        """Whether it has nothing but a type and attributes, as DXIL's operations do."""
+        _, convention, is_declaration, linkage, _, *rest = [*self.module.record(self._record), 0, 0]
+        return bool(is_declaration) and not (convention or linkage or any(rest))
+
+    @property
     def convention(self) -> int:
         return self._fields["convention"]
 

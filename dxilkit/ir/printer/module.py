@@ -100,16 +100,18 @@ class _Printer:
         yield f"declare {result} @{identifier(added.name)}({self._budget.join(parameters)}){group}"
 
     def _heading(self, function: Function, attributes: Attributes) -> str:
-        values = self._values
+        values, group = self._values, self._groups.reference(attributes.function)
+        result = f"{spaced(attributes.result)} {self._types[self._module.type_parts[function.value_type.row][0]]}"
+        signature = f"{result} {values.names[function.row]}({self._parameters(function, attributes)})"
+        if function.is_plain_declaration:
+            return f"declare{signature}{group}"
         heading = _words(
             "declare" if function.is_declaration else "define",
             *_linkage(function),
             convention(function.convention).lstrip(),
-            spaced(attributes.result).lstrip(),
-            self._type_parts(function.value_type)[0],
-            f"{values.names[function.row]}({self._parameters(function, attributes)})",
+            signature.lstrip(),
             function.has_unnamed_address and "unnamed_addr",
-            self._groups.reference(attributes.function).lstrip(),
+            group.lstrip(),
             *_placement(function),
             function.collector and f'gc "{function.collector}"',
             *(f"{role} {values.typed[constant.row]}" for role, constant in function.attached_constants.items()),

@@ -25,10 +25,13 @@ def used_structs(loaded: Loaded) -> list[int]:
         walk.global_value(function, function.attached_constants.values())
         if function.body != NONE:
             walk.body(function)
+    structs = {row for row, kind in enumerate(module.type_columns.kind) if kind in IDENTIFIED}
     for nodes in loaded.named_metadata.values():
+        if structs <= walk.met_types:  # most metadata follows the last struct, and is slow to walk
+            break
         for node in nodes:
             walk.operand(~node.row)
-    return [row for row in walk.types if module.type_columns.kind[row] in IDENTIFIED]
+    return [row for row in walk.types if row in structs]
 
 
 class _Walk:
@@ -37,7 +40,7 @@ class _Walk:
     def __init__(self, loaded: Loaded) -> None:
         self._loaded, self._module = loaded, loaded.module
         self.types: list[int] = []
-        self._met_types: set[int] = set()
+        self.met_types: set[int] = set()
         tables, constants = self._module.tables, self._module.constant_rows
         codes = tables.records["code"][tables.values["source"][constants]]
         # What is still to be visited: constants that are not plain numbers, and (from the end) metadata.
@@ -91,7 +94,7 @@ class _Walk:
 
     def _type(self, root: int) -> None:
         """A type counts as met when it is queued, not when it is visited, which changes the order."""
-        met, pending = self._met_types, [] if root in self._met_types else [root]
+        met, pending = self.met_types, [] if root in self.met_types else [root]
         met.add(root)
         while pending:
             self.types.append(pending.pop())

@@ -1,7 +1,6 @@
 """The text of every value in a module, made once so that an instruction only looks its operands up."""
 
 import struct
-from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, count
 from math import isfinite
@@ -53,13 +52,14 @@ class ValueTexts:
         symbols, results = module.value_columns.name, module.instruction_columns.value
         slots = chain(_FIRST_SLOTS, map("%{}".format, count(len(_FIRST_SLOTS))))
 
-        def name(rows: Iterable[int]) -> None:
-            for row in rows:
-                if row != NONE:
-                    given = symbols[row] != NONE and module.name(symbols[row], 1)
-                    names[row] = f"%{identifier(given)}" if given else next(slots)
+        def name(rows: list[int]) -> None:
+            for row in filter(NONE.__ne__, rows):
+                if symbols[row] != NONE and (given := module.name(symbols[row], 1)):
+                    names[row] = f"%{identifier(given)}"
+                else:
+                    names[row] = next(slots)
 
-        name(argument.row for argument in function.arguments)
+        name([argument.row for argument in function.arguments])
         labels = []
         for block in function.blocks:
             labels.append(f"%{identifier(block.name)}" if block.name else next(slots))
