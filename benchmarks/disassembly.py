@@ -1,9 +1,11 @@
-"""Disassembly beside DXC's `Disassemble`, and how its time grows with a module's size.
+"""Disassembly beside DXC's `Disassemble`.
 
 python benchmarks/disassembly.py [FOLDER]
 """
 
 import argparse
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from harness import DEFAULT_SHADERS, best_times, dxc_disassembler, shader_files, show_ratio
@@ -11,30 +13,25 @@ from harness import DEFAULT_SHADERS, best_times, dxc_disassembler, shader_files,
 import dxilkit
 
 GOAL = 5
+GROUP = 10  # the contenders take turns on a few shaders at a time, so that both meet the same changes of speed
 
 
-def disassemble_all(containers):
-    for container in containers:
-        dxilkit.Shader(container).disassemble()
+def time_group(group: list[bytes], dxc: Callable[[bytes], None] | None) -> dict[str, float]:
+    contenders = {"dxilkit": lambda: [dxilkit.Shader(container).disassemble() for container in group]}
+    return best_times(contenders | ({"DXC": lambda: list(map(dxc, group))} if dxc else {}), rounds=3)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=DEFAULT_SHADERS)
-    containers = sorted((path.read_bytes() for path in shader_files(parser.parse_args().folder)), key=len)
-    half = len(containers) // 2
-    halves = {"smaller half": containers[:half], "larger half": containers[half:]}
-    contenders = {name: lambda chosen=chosen: disassemble_all(chosen) for name, chosen in halves.items()}
-    if dxc := dxc_disassembler():
-        contenders["DXC"] = lambda: [dxc(container) for container in containers]
-    times = best_times(contenders, rounds=3)
-
-    for name, chosen in halves.items():
-        instructions = int(dxilkit.count(chosen)["insts"].sum())
-        print(f"{name}: {instructions:,} instructions, {times[name] / instructions * 1e6:.2f} µs each")
+    containers = [path.read_bytes() for path in shader_files(parser.parse_args().folder)]
+    dxc, times = dxc_disassembler(), Counter()
+    for start in range(0, len(containers), GROUP):
+        times.update(time_group(containers[start : start + GROUP], dxc))
+    instructions = int(dxilkit.count(containers)["insts"].sum())
+    print(f"{instructions:,} instructions, {times['dxilkit'] / instructions * 1e6:.2f} µs each")
     if dxc:
-        total = sum(times[name] for name in halves)
-        show_ratio(f"disassembly of {len(containers):,} shaders", total, times["DXC"], "DXC's Disassemble", GOAL)
+        show_ratio(f"disassembly of {len(containers):,} shaders", times["dxilkit"], times["DXC"], "DXC's", GOAL)
 
 
 if __name__ == "__main__":
