@@ -131,13 +131,16 @@ def test_wrong_usage_is_one_line_and_writes_nothing(cli, tmp_path, monkeypatch, 
     assert sorted(os.listdir()) == ["a", "a.spv"]
 
 
+def ctrl_c():
+    """What Python does on SIGINT. The signal itself is ignored where the tests run as a background job."""
+    signal.default_int_handler(signal.SIGINT, None)
+
+
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_ctrl_c_leaves_the_earlier_output_whole(cli, tmp_path, monkeypatch, suffix):
     out = fill(tmp_path, {f"out.{suffix}": b"earlier"}) / f"out.{suffix}"
     rows, calls = scheduling._rows, iter([False, False, True])
-    monkeypatch.setattr(
-        scheduling, "_rows", lambda batch: signal.raise_signal(signal.SIGINT) if next(calls) else rows(batch)
-    )
+    monkeypatch.setattr(scheduling, "_rows", lambda batch: ctrl_c() if next(calls) else rows(batch))
 
     assert cli("scan", FIXTURES, "-o", out).code == 130
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]
