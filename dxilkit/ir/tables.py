@@ -110,5 +110,4 @@ def decode(bitcode: Buffer, origin: Origin, part: str | None = None, *, bodies: 
     fault, buffers, totals = _core.decode(decoder_setup(), bitcode, bodies)
     if fault is not None:
         raise native_error(fault, origin, part)
-    arrays: list[Any] = [np.frombuffer(buffer, dtype) for buffer, dtype in zip(buffers, _DTYPES, strict=True)]
-    return Tables(*arrays, *totals)
+    return Tables._make([*map(np.frombuffer, buffers, _DTYPES), *totals])

@@ -185,6 +185,12 @@ def test_a_changed_cell_is_refused_with_its_cause(table, tmp_path, cells, said):
     assert said in str(caught.value) and str(caught.value).startswith(str(tmp_path / "scan.csv"))
 
 
+@pytest.mark.parametrize("cell", ["1.234", "1e3"])
+def test_a_fraction_is_refused_among_rows_that_are_all_sound(table, tmp_path, cell):
+    with pytest.raises(dxilkit.FormatError, match="column insts"):
+        dxilkit.scan(edited_csv(table[3:6], tmp_path / "scan.csv", lambda row: row | {"insts": cell}))
+
+
 def test_model_6_1_is_refused_only_beside_a_model_that_lost_its_zero(table, tmp_path):
     models = changed(table[3:6], model=["6.1", "6.0", "6.10"])
     assert dxilkit.scan(saved(models, tmp_path / "a.csv")).values("model") == ["6.1", "6.0", "6.10"]

@@ -19,6 +19,7 @@ from dxilkit.bulk.table import Table
 _FORMULA_STARTS = tuple("=+-@'")
 _NEEDS_QUOTES = re.compile('[",\r\n]')
 _CHUNK_LINES = 2048
+_LOADTXT_IS_STRICT = np.lib.NumpyVersion(np.__version__) >= "2.3.0"  # before, it read 1.234 as the integer 1
 
 
 def text_of(names: Sequence[str], batches: Iterable[Table]) -> Iterator[str]:
@@ -103,7 +104,8 @@ def _read_plain(block: list[str], layout: list[str | None], delimiter: str, firs
     """The quick way, for lines of one row each with no empty or odd number."""
     types = [(name or f"_{at}", columns.TEXT if name else "U1") for at, name in enumerate(layout)]
     types = [(name, NUMBER if name in layout and columns.kind(name) == NUMBER else kind) for name, kind in types]
-    if not block[0].strip() or block[-1].count('"') % 2:  # loadtxt takes a quote that is never closed
+    # loadtxt takes a quote that is never closed.
+    if not _LOADTXT_IS_STRICT or not block[0].strip() or block[-1].count('"') % 2:
         return None
     try:
         rows = np.loadtxt(block, types, comments=None, delimiter=delimiter, quotechar='"', ndmin=1)
