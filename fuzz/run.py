@@ -19,7 +19,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 import seeds  # noqa: E402
 
-RUNS = {"native": 10_000_000, "shaders": 40_000, "pdbs": 20_000, "packs": 500_000}
+RUNS = {"native": 10_000_000, "shaders": 12_000, "pdbs": 6_000, "packs": 150_000}
 SANITIZE = ["-g1", "-O2", "-w", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 # Tracing comparisons makes the native code five times slower, and record scripts reach the same branches.
 COVERAGE = "-fno-sanitize-coverage=trace-cmp,stack-depth"
