@@ -28,6 +28,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[str]:
             os.remove(draft)
 
 
+def would_replace(output: str, source: str) -> bool:
+    """Whether both names lead to one file that exists."""
+    return os.path.exists(output) and os.path.exists(source) and os.path.samefile(output, source)
+
+
 def write_bytes(path: str | os.PathLike[str], data: bytes | memoryview) -> None:
     with replacing(path) as draft, open(draft, "wb") as file:
         file.write(data)

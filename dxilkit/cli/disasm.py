@@ -1,13 +1,12 @@
 """`dxilkit disasm`: the text that `dxc -dumpbin` prints."""
 
 import argparse
-import os
 import sys
 
 from dxilkit.cli.inputs import add_member_option, one_shader
 from dxilkit.cli.terminal import complain
 from dxilkit.errors import UsageError
-from dxilkit.output import write_bytes
+from dxilkit.output import would_replace, write_bytes
 from dxilkit.text import encode, printable
 
 
@@ -19,11 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     shader = one_shader(args.file, args.member)
-    if (
-        args.output
-        and all(map(os.path.exists, (args.output, shader.path)))
-        and os.path.samefile(args.output, shader.path)
-    ):
+    if args.output and would_replace(args.output, shader.path):
         raise UsageError(f"{args.output}: the output would replace the input")
     text = shader.disassemble()
     if args.output:

@@ -8,7 +8,7 @@ import sys
 from dxilkit.cli.inputs import add_member_option, one_shader
 from dxilkit.cli.terminal import complain, table
 from dxilkit.errors import Origin, UsageError
-from dxilkit.output import write_bytes
+from dxilkit.output import would_replace, write_bytes
 from dxilkit.rewrite.folding import Folded, fold
 from dxilkit.rewrite.suggesting import Suggestion, suggest
 from dxilkit.text import printable
@@ -74,7 +74,7 @@ def _target(args: argparse.Namespace, origin: Origin, size: int) -> str:
         if not is_file or origin.member is not None or origin.offset or os.path.getsize(origin.path) != size:
             raise UsageError(f"{origin}: --in-place needs a file that holds one container and nothing else")
         return origin.path
-    if is_file and os.path.exists(args.output) and os.path.samefile(origin.path, args.output):
+    if is_file and would_replace(args.output, origin.path):
         raise UsageError(f"{args.output}: this is the input; to replace it, give --in-place instead of -o")
     if args.output == "-" and sys.stdout.isatty():
         raise UsageError("a container is binary, and standard output is a terminal")
