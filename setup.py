@@ -19,7 +19,7 @@ FLAGS = {"win32": [], "linux": ["-O3", "-g0", *INLINING]}.get(sys.platform, ["-O
 core = Extension(
     "dxilkit._core",
     ["dxilkit/_core.pyx"],
-    depends=sorted(path.as_posix() for path in Path("dxilkit/_native").glob("*.pxd")),
+    depends=sorted(path.as_posix() for path in Path("dxilkit/_native").rglob("*.pxd")),
     define_macros=[("Py_LIMITED_API", "0x030B0000")],
     extra_compile_args=FLAGS,
     py_limited_api=True,

@@ -16,7 +16,7 @@ from pathlib import Path
 import harness
 import xxhash
 
-from dxilkit.bulk.sources.reading import read_path
+from dxilkit.sources.reader import read_path
 
 SHADERS = sorted((Path(__file__).resolve().parents[1] / "fixtures" / "features").glob("*.dxil"))
 MEGABYTE = 1 << 20

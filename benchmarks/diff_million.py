@@ -16,10 +16,10 @@ import numpy as np
 from harness import DEFAULT_SHADERS, DXILKIT, run_process, shader_files, show_ratio
 from scan_million import write_pack
 
-from dxilkit.bulk import columns
-from dxilkit.bulk.saved.writing import save
-from dxilkit.bulk.scanning import scan_batches
-from dxilkit.bulk.table import Table
+from dxilkit.bulk.scan import scan_batches
+from dxilkit.tables import columns
+from dxilkit.tables.saved.writer import save
+from dxilkit.tables.table import Table
 
 MEMORY_GOAL_MB = 1000
 

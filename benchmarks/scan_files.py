@@ -13,12 +13,12 @@ from pathlib import Path
 
 from harness import DEFAULT_SHADERS, DXILKIT, best_times, build_yardstick, run_process, shader_files, show_ratio
 
-from dxilkit import counting
-from dxilkit.bulk.columns import STANDARD
-from dxilkit.bulk.measuring import LARGE_BYTES
-from dxilkit.bulk.saved import csv_format
-from dxilkit.bulk.scanning import scan_batches
-from dxilkit.bulk.walking import walk
+from dxilkit import native
+from dxilkit.bulk.batches import LARGE_BYTES
+from dxilkit.bulk.scan import scan_batches
+from dxilkit.sources.files import walk
+from dxilkit.tables.columns import STANDARD
+from dxilkit.tables.saved import csv_format
 
 FILES_PER_FOLDER = 1000
 MEMORY_GOAL_MB = 200
@@ -81,9 +81,9 @@ def show_stages(folder: Path, paths: list[str]) -> None:
     def read(count: bool) -> None:
         done = 0
         while done < len(paths):
-            starts, sizes = counting.read_files(paths[done : done + 512], arena, LARGE_BYTES)
+            starts, sizes = native.read_files(paths[done : done + 512], arena, LARGE_BYTES)
             if count:
-                counting.tally_spans(arena, starts, sizes)
+                native.tally_spans(arena, starts, sizes)
             done += len(starts)
 
     stages = {

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from dxilkit.errors import Error, FormatError, LimitError, UnsupportedError, UsageError
 
 if TYPE_CHECKING:
-    from dxilkit.bulk.loading import load, load_all
-    from dxilkit.bulk.scanning import scan
-    from dxilkit.compare.diffing import diff
+    from dxilkit.bulk.scan import scan
+    from dxilkit.compare.diff import diff
     from dxilkit.counters import COUNTER_NAMES, Counters
-    from dxilkit.counting import count
+    from dxilkit.native import count
     from dxilkit.shader import Shader
+    from dxilkit.sources.load import load, load_all
 
 __version__ = "0.1.0"
 __all__ = [
@@ -35,11 +35,11 @@ _HOMES = {
     "COUNTER_NAMES": "counters",
     "Counters": "counters",
     "Shader": "shader",
-    "count": "counting",
-    "diff": "compare.diffing",
-    "load": "bulk.loading",
-    "load_all": "bulk.loading",
-    "scan": "bulk.scanning",
+    "count": "native",
+    "diff": "compare.diff",
+    "load": "sources.load",
+    "load_all": "sources.load",
+    "scan": "bulk.scan",
 }
 
 

@@ -7,20 +7,20 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
 
-from dxilkit._native.bits cimport word_at
-from dxilkit._native.bodies cimport read_body
-from dxilkit._native.bytewise cimport find_container_magic, fnv1, md5_state
+from dxilkit._native.bitcode.bits cimport word_at
+from dxilkit._native.bitcode.bodies cimport read_body
+from dxilkit._native.base.bytewise cimport find_container_magic, fnv1, md5_state
 from dxilkit._native.container cimport Span, open_container
-from dxilkit._native.counting cimport Feed, Feeds, Rules, count_input
-from dxilkit._native.layout cimport lay_out
-from dxilkit._native.metadata cimport Unpacking, unpack_item
-from dxilkit._native.module cimport read_module
-from dxilkit._native.platform cimport WIDE_PATHS, read_start
-from dxilkit._native.results cimport dxil_slot
-from dxilkit._native.rows cimport (
+from dxilkit._native.passes.counters cimport Feed, Feeds, Rules, count_input
+from dxilkit._native.bitcode.layout cimport lay_out
+from dxilkit._native.bitcode.metadata cimport Unpacking, unpack_item
+from dxilkit._native.bitcode.module cimport read_module
+from dxilkit._native.base.platform cimport WIDE_PATHS, read_start
+from dxilkit._native.bitcode.results cimport dxil_slot
+from dxilkit._native.base.rows cimport (
     COUNTERS, NONE, BodyRow, FunctionRow, InstructionRow, RecordRow, TallyRow, TypeRow, ValueRow,
 )
-from dxilkit._native.state cimport (
+from dxilkit._native.base.state cimport (
     DXIL_RANGE, LLVM_OPCODES, SM4_OPCODES, Decoder, Fault, Limits, Type, Vector, failed, index_at, release,
 )
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from dxilkit.operations import operation_name
+from dxilkit.data.operations import operation_name
 
 
 class Histogram(Mapping[str, int]):

@@ -8,14 +8,14 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport abort, calloc, free
 from libc.string cimport memcmp
 
-from dxilkit._native.bodies cimport read_body
-from dxilkit._native.bytewise cimport find_container_magic
+from dxilkit._native.bitcode.bodies cimport read_body
+from dxilkit._native.base.bytewise cimport find_container_magic
 from dxilkit._native.container cimport Span, locate_program
-from dxilkit._native.counting cimport Feed, Feeds, Rules, count_input
-from dxilkit._native.layout cimport lay_out
-from dxilkit._native.module cimport read_module
-from dxilkit._native.rows cimport FORMAT_DXIL, NONE, InstructionRow, TallyRow, ValueRow
-from dxilkit._native.state cimport Decoder, Limits, Tables, failed, release
+from dxilkit._native.passes.counters cimport Feed, Feeds, Rules, count_input
+from dxilkit._native.bitcode.layout cimport lay_out
+from dxilkit._native.bitcode.module cimport read_module
+from dxilkit._native.base.rows cimport FORMAT_DXIL, NONE, InstructionRow, TallyRow, ValueRow
+from dxilkit._native.base.state cimport Decoder, Limits, Tables, failed, release
 from record_script cimport SCRIPT_EXPANSION, encode_script
 
 

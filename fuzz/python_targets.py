@@ -20,14 +20,14 @@ with atheris.instrument_imports(include=["dxilkit"]):
     import dxilkit
 
     for found in pkgutil.walk_packages(dxilkit.__path__, "dxilkit."):
-        if not found.name.startswith(("dxilkit.compare", "dxilkit.bulk.cluster", "dxilkit.bulk.saved")):
+        if not found.name.startswith(("dxilkit.compare", "dxilkit.bulk.cluster", "dxilkit.tables.saved")):
             import_module(found.name)
 
 from native import bitstream
 from support import join_parts, split_parts
 
-from dxilkit.analysis.checks.running import check_shader
-from dxilkit.bulk.sources.reading import read_buffer
+from dxilkit.checks.verdicts import check_shader
+from dxilkit.sources.reader import read_buffer
 
 _PROGRAM_HEADER = 24
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from support import FIXTURES
 
 import dxilkit
-from dxilkit.bulk.columns import GROUPS
 from dxilkit.cli.main import COMMANDS
+from dxilkit.tables.columns import GROUPS
 
 PINNED = Path(__file__).with_name("public_surface.txt")
 CASES, FEATURES, ODD = (FIXTURES / name for name in ("cases", "features", "odd"))

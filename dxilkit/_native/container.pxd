@@ -3,10 +3,10 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
-from dxilkit._native.bits cimport word_at
-from dxilkit._native.module cimport is_bitcode
-from dxilkit._native.rows cimport FORMAT_DXBC, FORMAT_DXIL, TallyRow
-from dxilkit._native.state cimport Decoder, fail, within
+from dxilkit._native.bitcode.bits cimport word_at
+from dxilkit._native.bitcode.module cimport is_bitcode
+from dxilkit._native.base.rows cimport FORMAT_DXBC, FORMAT_DXIL, TallyRow
+from dxilkit._native.base.state cimport Decoder, fail, within
 
 cdef enum:
     HEADER_SIZE = 32

@@ -11,9 +11,10 @@ from dxilkit.analysis.heap import Field, Slot, heap_slot
 from dxilkit.analysis.instructions import Scope
 from dxilkit.analysis.ranges import Piece, byte_ranges
 from dxilkit.analysis.results import HeapResource, IndexSource, Key, ResourceUse
-from dxilkit.bindings import UNSET, Resource
+from dxilkit.container.enums import UNSET
+from dxilkit.data.operations import Operation, operations
 from dxilkit.ir.tables import NONE
-from dxilkit.operations import Operation, operations
+from dxilkit.reflection.records import Resource
 
 ACCESSES = ("read", "write", "atomic", "query")
 _RESOURCE_OPERANDS = {"srv", "uav", "handle", "buf", "accelerationstructure", "feedbacktex", "sampledtex"}

@@ -7,11 +7,12 @@ from dxilkit.analysis.access import Accesses
 from dxilkit.analysis.flow import Flow
 from dxilkit.analysis.handles import Handles
 from dxilkit.analysis.instructions import Code, Scope
-from dxilkit.analysis.results import HeapResource, Key, ResourceUse, SignatureUse, Usage
+from dxilkit.analysis.results import HeapResource, Key, ResourceUse, SignatureUse
 from dxilkit.analysis.signatures import SignatureAccess, signature_accesses, signature_details, signature_use
 from dxilkit.analysis.usage import usage
-from dxilkit.dxil.entries import Entry
-from dxilkit.dxil.program import Program
+from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.reflection.entries import Entry
+from dxilkit.usage import Usage
 
 
 class Use:
@@ -63,7 +64,7 @@ class Use:
 class Analysis:
     """The analysis of a program whose module has its bodies."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: DxilModule) -> None:
         self.program, self._code = program, Code(program.module)
         self._flow = Flow(self._code, program)
         self._uses: dict[tuple[frozenset[int], int], Use] = {}

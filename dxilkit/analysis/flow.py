@@ -10,12 +10,13 @@ import numpy as np
 
 from dxilkit.analysis.instructions import CHOICES, DXIL, LLVM, Code
 from dxilkit.analysis.results import Key
-from dxilkit.bindings import CLASSES, Resource, name_in
-from dxilkit.dxil.program import Program
-from dxilkit.dxil.resources import split_arrays
+from dxilkit.container.enums import CLASSES, name_in
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.tables import NONE, ValueKind
 from dxilkit.ir.types import Type
+from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.reflection.records import Resource
+from dxilkit.reflection.resources import split_arrays
 
 UNDECLARED = -1  # the id of a binding that the code names and the module does not declare
 BY_ID, BY_BINDING, FROM_HEAP = DXIL["CreateHandle"], DXIL["CreateHandleFromBinding"], DXIL["CreateHandleFromHeap"]
@@ -36,7 +37,7 @@ class Source(NamedTuple):
 
 
 class Flow:
-    def __init__(self, code: Code, program: Program) -> None:
+    def __init__(self, code: Code, program: DxilModule) -> None:
         self.code, self.program = code, program
         self._bindings: dict[int, list[Source]] = {}
 

@@ -6,9 +6,9 @@ from dxilkit.analysis.flow import Source
 from dxilkit.analysis.footprints import ROW_BYTES, lanes
 from dxilkit.analysis.handles import Handles
 from dxilkit.analysis.instructions import DXIL, LLVM, Code
-from dxilkit.bindings import Resource
-from dxilkit.dxil.handles import annotated_resource
 from dxilkit.ir.tables import NONE
+from dxilkit.reflection.handle_properties import annotated_resource
+from dxilkit.reflection.records import Resource
 
 
 class Field(NamedTuple):

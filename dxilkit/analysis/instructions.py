@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dxilkit import limits
+from dxilkit.data.operations import opcodes
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.module import Module
 from dxilkit.ir.tables import NONE, ValueKind
 from dxilkit.ir.types import Type
-from dxilkit.operations import opcodes
 
 Selection: TypeAlias = NDArray[np.bool_] | slice  # of a scope's instructions
 

@@ -7,33 +7,6 @@ Ranges: TypeAlias = tuple[tuple[int, int], ...]  # sorted, merged [start, end) p
 Masks: TypeAlias = dict[tuple[int, int], int]  # by element id and row in the element; bit 0 is the register's x
 
 
-class Usage(NamedTuple):
-    """What the instructions use, whatever the stored flags say."""
-
-    fp16: bool = False
-    int16: bool = False
-    min_fp16: bool = False
-    min_int16: bool = False
-    fp64: bool = False
-    int64: bool = False
-    workgroup_id: bool = False
-    local_invocation_id: bool = False
-    global_invocation_id: bool = False
-    discard: bool = False
-    derivatives: bool = False
-    wave_ops: bool = False
-    quad_ops: bool = False
-    ray_query: bool = False
-    ray_tracing: bool = False
-    barriers: bool = False
-    atomics: bool = False
-    atomics64: bool = False
-    resource_heap: bool = False
-    sampler_heap: bool = False
-    non_uniform_indexing: bool = False
-    groupshared_bytes: int = 0
-
-
 class ResourceUse(NamedTuple):
     """Ranges are bytes of a constant buffer, or of one element of a structured buffer. Other kinds have none."""
 

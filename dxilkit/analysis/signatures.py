@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from dxilkit.analysis.instructions import CHOICES, DXIL, LLVM, Code, Scope
 from dxilkit.analysis.results import Masks, SignatureUse, StreamUse
 from dxilkit.container.signatures import mask_letters
-from dxilkit.dxil.elements import Element
-from dxilkit.dxil.entries import Entry
 from dxilkit.ir.tables import NONE
+from dxilkit.reflection.elements import Element
+from dxilkit.reflection.entries import Entry
 
 _EVALUATIONS = ("EvalSnapped", "EvalSampleIndex", "EvalCentroid")
 _OUTPUT_STORES = ("StoreOutput", "StoreVertexOutput")

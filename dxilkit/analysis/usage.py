@@ -6,14 +6,14 @@ from functools import cache
 import numpy as np
 
 from dxilkit.analysis.instructions import LLVM, Scope, Selection
-from dxilkit.analysis.results import Usage
-from dxilkit.dxil.program import Program
+from dxilkit.data.operations import operations
 from dxilkit.ir.codes import TypeCode
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.tables import NONE, ValueKind
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Variable
-from dxilkit.operations import operations
+from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.usage import Usage
 
 GROUPSHARED_SPACE = 3
 _BY_NAME = {
@@ -37,7 +37,7 @@ _WANTED_KINDS = np.zeros(64, bool)
 _WANTED_KINDS[[TypeCode.HALF, TypeCode.DOUBLE, TypeCode.VECTOR]] = True
 
 
-def usage(scope: Scope, program: Program) -> Usage:
+def usage(scope: Scope, program: DxilModule) -> Usage:
     code = scope.code
     found = {feature for operation in scope.calls for feature in _features(operation)}
     computing = ~_ADDRESSING[scope.instructions["opcode"]] | (scope.instructions["operation"] != NONE)

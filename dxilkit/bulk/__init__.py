@@ -1,1 +1,1 @@
-"""Many shaders at once: finding containers in files and packs, scanning them, and writing tables."""
+"""Running a scan: its batches, the threads or cluster that measure them, and the cache."""

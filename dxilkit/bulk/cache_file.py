@@ -12,14 +12,14 @@ from struct import Struct
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from dxilkit import __version__, counting
-from dxilkit.bulk import columns
-from dxilkit.bulk.columns import HASH, TEXT, Column
-from dxilkit.bulk.measuring import Request
-from dxilkit.bulk.saved import formats
-from dxilkit.bulk.table import Table
+from dxilkit import __version__, native
+from dxilkit.bulk.batches import Request
 from dxilkit.errors import Error, UsageError
 from dxilkit.output import replacing
+from dxilkit.tables import columns
+from dxilkit.tables.columns import HASH, TEXT, Column
+from dxilkit.tables.saved import formats
+from dxilkit.tables.table import Table
 
 _MAGIC = b"\x89dxilkit cache\n\0"
 _VERSION = 1
@@ -33,7 +33,7 @@ class CacheFile:
 
     def __init__(self, path: str, request: Request) -> None:
         self._path, self._names = path, ("file", "outcome", *request.names)
-        self._rules = xxh3_64_intdigest(ascii((_VERSION, __version__, counting.RULES_VERSION, request)).encode())
+        self._rules = xxh3_64_intdigest(ascii((_VERSION, __version__, native.RULES_VERSION, request)).encode())
         self._header = _MAGIC + _LENGTH.pack(self._rules)
         self.keys: list[Column] = []
         self._offsets: list[int] = []
@@ -121,9 +121,9 @@ def _make_way(path: str) -> None:
 def _is_something_else(path: str, head: bytes) -> bool:
     import mimetypes
 
-    from dxilkit.bulk.sources.items import Skipped
-    from dxilkit.bulk.sources.reading import read_path
     from dxilkit.container.foreign import describe_foreign
+    from dxilkit.sources.items import Skipped
+    from dxilkit.sources.reader import read_path
 
     typed = mimetypes.MimeTypes().guess_type(path)[0] not in (None, "application/octet-stream")
     lines_of_text = (

@@ -9,17 +9,17 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from dxilkit import __version__, counting
-from dxilkit.bulk import measuring
-from dxilkit.bulk.measuring import LARGE_BYTES, Request, measure_entries
-from dxilkit.bulk.sources.items import Damaged, Item
-from dxilkit.bulk.sources.reading import read_buffer, read_stream
-from dxilkit.bulk.sources.source import unreadable
-from dxilkit.bulk.table import Table, concatenate
-from dxilkit.bulk.walking import STDIN, File, walk
+from dxilkit import __version__, native
+from dxilkit.bulk import batches
+from dxilkit.bulk.batches import LARGE_BYTES, Request, measure_entries
 from dxilkit.bulk.workers import Pending, Workers
 from dxilkit.errors import Error, InputError, Origin, UsageError
 from dxilkit.extras import require
+from dxilkit.sources.byte_stream import unreadable
+from dxilkit.sources.files import STDIN, File, walk
+from dxilkit.sources.items import Damaged, Item
+from dxilkit.sources.reader import read_buffer, read_stream
+from dxilkit.tables.table import Table, concatenate
 
 
 class _Cluster(Workers):
@@ -46,7 +46,7 @@ def connect(address: str) -> Iterator[Workers]:
         raise Error(f"{address}: cannot reach a Dask scheduler: {error}") from error
 
     def submit(*call: Any) -> Pending:
-        future = client.submit(partial(_same_rules, (__version__, counting.RULES_VERSION), *call), key=_task_name())
+        future = client.submit(partial(_same_rules, (__version__, native.RULES_VERSION), *call), key=_task_name())
         return partial(wait, future)
 
     def wait(future: Any) -> Table:
@@ -67,7 +67,7 @@ def _task_name() -> str:
 
 
 def _same_rules(rules: tuple[str, int], measure: Any, *arguments: Any) -> Any:
-    if rules != (__version__, counting.RULES_VERSION):
+    if rules != (__version__, native.RULES_VERSION):
         raise UsageError(f"a worker has dxilkit {__version__}, whose rules differ from those of {rules[0]} here")
     return measure(*arguments)
 
@@ -92,23 +92,23 @@ def _walk_url(url: str) -> Iterator[File]:
 
 def _measure_batch(files: Sequence[File], request: Request) -> Table:
     entries = ((at, item) for at, file in enumerate(files) for item in _small_items(file, request))
-    return concatenate(measure_entries(piece, request.names) for piece in measuring.pieces(entries))
+    return concatenate(measure_entries(piece, request.names) for piece in batches.pieces(entries))
 
 
 def _measure_large(file: File, request: Request, done: int) -> Table:
-    pieces = islice(measuring.pieces_of_file(file, _items(file), request.member), done, None)
+    pieces = islice(batches.pieces_of_file(file, _items(file), request.member), done, None)
     return concatenate(measure_entries(piece, request.names) for piece in pieces)
 
 
 def _small_items(file: File, request: Request) -> Iterable[Item | int]:
     if file.problem or request.member is not None:
-        return [measuring.deferred(file)]
+        return [batches.deferred(file)]
     try:
         with _open(file) as stream:
             data = stream.read(LARGE_BYTES)
     except OSError as error:
         return [Damaged(Origin(file.path), unreadable(Origin(file.path), error))]
-    return read_buffer(data, file.path) if len(data) < LARGE_BYTES else [measuring.deferred(file)]
+    return read_buffer(data, file.path) if len(data) < LARGE_BYTES else [batches.deferred(file)]
 
 
 def _items(file: File) -> Iterator[Item]:

@@ -6,16 +6,17 @@ from itertools import compress
 
 import numpy as np
 
-from dxilkit.bindings import REGISTER_LETTERS, Resource
-from dxilkit.bulk import columns
-from dxilkit.bulk.columns import Column
-from dxilkit.bulk.sources.items import Found
-from dxilkit.bulk.table import Table
+from dxilkit.container.enums import REGISTER_LETTERS
 from dxilkit.container.lookup import LOOKUP_HASHES
+from dxilkit.data.operations import opcodes
 from dxilkit.errors import InputError
 from dxilkit.histogram import Histogram
-from dxilkit.operations import opcodes
+from dxilkit.reflection.records import Resource
 from dxilkit.shader import Shader
+from dxilkit.sources.items import Found
+from dxilkit.tables import columns
+from dxilkit.tables.columns import Column
+from dxilkit.tables.table import Table
 
 Details = Mapping[str, int | str | None]
 

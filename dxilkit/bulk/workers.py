@@ -7,9 +7,9 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeAlias
 
-from dxilkit.bulk.measuring import Request, measure_entries, measure_files, pieces_of_file
-from dxilkit.bulk.table import Table
-from dxilkit.bulk.walking import File, walk
+from dxilkit.bulk.batches import Request, measure_entries, measure_files, pieces_of_file
+from dxilkit.sources.files import File, walk
+from dxilkit.tables.table import Table
 
 Pending: TypeAlias = Callable[[], Table]  # waits for a task, and gives its table
 
@@ -31,7 +31,7 @@ class Workers:
 
     def measure_large(self, file: File, request: Request, done: int) -> Iterator[Pending]:
         """A file's pieces after the first `done`. The calling thread finds the containers, and the others count."""
-        from dxilkit.bulk.sources.reading import read_path
+        from dxilkit.sources.reader import read_path
 
         for piece in islice(pieces_of_file(file, read_path(file.path), request.member), done, None):
             yield self._submit(measure_entries, piece, request.names)

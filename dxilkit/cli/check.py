@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from dxilkit import limits
-from dxilkit.analysis.checks.budgets import Budget
-from dxilkit.analysis.checks.findings import ADVICE, ERROR, RULES, Finding
-from dxilkit.analysis.checks.linkage import GRAPHICS_STAGES
-from dxilkit.analysis.checks.roots import check_root_signature
-from dxilkit.analysis.checks.running import check_pipeline, check_shader
+from dxilkit.checks.budgets import Budget
+from dxilkit.checks.findings import ADVICE, ERROR, RULES, Finding
+from dxilkit.checks.linkage import GRAPHICS_STAGES
+from dxilkit.checks.roots import check_root_signature
+from dxilkit.checks.verdicts import check_pipeline, check_shader
 from dxilkit.cli import inputs
 from dxilkit.cli.terminal import complain, paint
 from dxilkit.container.part import Part

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from dxilkit.cli.inputs import add_member_option, expand
 from dxilkit.cli.terminal import complain, paint, progress, table
-from dxilkit.compare.diffing import Diff
+from dxilkit.compare.diff import Diff
 from dxilkit.compare.document import json_pieces
 from dxilkit.compare.gates import Gate, Verdict
 from dxilkit.compare.markdown import markdown

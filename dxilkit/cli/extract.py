@@ -2,11 +2,11 @@
 
 import argparse
 
-from dxilkit.bulk.extracting import extract
-from dxilkit.bulk.sources.items import Skipped
 from dxilkit.cli import inputs
 from dxilkit.cli.terminal import complain, progress
 from dxilkit.errors import InputError, UsageError
+from dxilkit.sources.extraction import extract
+from dxilkit.sources.items import Skipped
 from dxilkit.text import plural, printable
 
 

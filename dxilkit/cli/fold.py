@@ -9,8 +9,8 @@ from dxilkit.cli.inputs import add_member_option, one_shader
 from dxilkit.cli.terminal import complain, table
 from dxilkit.errors import Origin, UsageError
 from dxilkit.output import would_replace, write_bytes
-from dxilkit.rewrite.folding import Folded, fold
-from dxilkit.rewrite.suggesting import Suggestion, suggest
+from dxilkit.rewrite.fold import Folded, fold
+from dxilkit.rewrite.suggestions import Suggestion, suggest
 from dxilkit.text import printable
 
 

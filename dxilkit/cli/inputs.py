@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from dxilkit.bulk.sources.items import Item, Skipped
 from dxilkit.cli.terminal import complain
 from dxilkit.errors import Error, UsageError
+from dxilkit.sources.items import Item, Skipped
 
 if TYPE_CHECKING:
     from dxilkit.shader import Shader
@@ -27,7 +27,7 @@ def expand(arguments: Iterable[str]) -> list[str]:
 
 
 def one_shader(argument: str, member: str | None = None, pdb: str | None = None) -> "Shader":
-    from dxilkit.bulk.loading import load
+    from dxilkit.sources.load import load
 
     paths = expand([argument])
     if len(paths) > 1:
@@ -43,7 +43,7 @@ class Shaders:
         self._read = self._failed = self._notes = 0
 
     def __iter__(self) -> "Iterator[Shader]":
-        from dxilkit.bulk.loading import shaders_of
+        from dxilkit.sources.load import shaders_of
 
         for shader in shaders_of(self._items(), self._pdb, self._report):
             self._read += 1
@@ -59,7 +59,7 @@ class Shaders:
         return exit_code(self._read, self._failed, self._notes)
 
     def _items(self) -> Iterator[Item]:
-        from dxilkit.bulk.sources.finding import find
+        from dxilkit.sources.search import find
 
         for file, item in find(self._paths, self._member):
             if isinstance(item, Skipped) and not file.named:
@@ -83,7 +83,7 @@ def exit_code(read: int, failed: int, notes: int) -> int:
 def _matches(pattern: str) -> list[str]:
     if not any(character in pattern for character in "*?[") or os.path.lexists(pattern):
         return []
-    from dxilkit.bulk.sources.wildcards import matching
+    from dxilkit.sources.wildcards import matching
 
     # Brackets are more often part of a folder's name than a set of characters, so they are tried as that first.
     return matching(pattern.replace("[", "[[]")) or (matching(pattern) if "[" in pattern else [])

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from dxilkit.bindings import Resource, Variable
 from dxilkit.cli.inspect_summary import (
     counter_grid,
     facts,
@@ -17,6 +16,7 @@ from dxilkit.cli.inspect_summary import (
 )
 from dxilkit.cli.terminal import paint, table
 from dxilkit.errors import UnsupportedError
+from dxilkit.reflection.records import Resource, Variable
 from dxilkit.shader import Shader
 from dxilkit.shader.document import as_json, subobject_text
 from dxilkit.shader.functions import Function

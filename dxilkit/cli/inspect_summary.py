@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from dxilkit.bindings import TABLE_COLUMNS, Resource, table_order, table_row
 from dxilkit.cli.terminal import paint, table
-from dxilkit.dxil.rows import SignatureRow
+from dxilkit.reflection.bindings_table import TABLE_COLUMNS, table_order, table_row
+from dxilkit.reflection.records import Resource
+from dxilkit.reflection.signature_rows import SignatureRow
 from dxilkit.shader import Shader
 from dxilkit.text import printable
 

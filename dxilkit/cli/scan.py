@@ -8,19 +8,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from threading import Thread
 
-from dxilkit.bulk.columns import GROUPS, STANDARD, WASTE
-from dxilkit.bulk.querying import Query
-from dxilkit.bulk.saved import formats
-from dxilkit.bulk.saved.reading import saved_columns
-from dxilkit.bulk.saved.writing import save
-from dxilkit.bulk.scanning import output_columns, scan_batches
-from dxilkit.bulk.summary import Summary
-from dxilkit.bulk.table import Table, regrouped
-from dxilkit.bulk.walking import walk
+from dxilkit.bulk.scan import output_columns, scan_batches
 from dxilkit.cli import scan_view
 from dxilkit.cli.inputs import add_member_option, expand
 from dxilkit.cli.terminal import complain, progress
 from dxilkit.errors import UsageError
+from dxilkit.sources.files import walk
+from dxilkit.tables.columns import GROUPS, STANDARD, WASTE
+from dxilkit.tables.query import Query
+from dxilkit.tables.saved import formats
+from dxilkit.tables.saved.reader import saved_columns
+from dxilkit.tables.saved.writer import save
+from dxilkit.tables.summary import Summary
+from dxilkit.tables.table import Table, regrouped
 from dxilkit.text import printable
 
 _STDOUT = "-"

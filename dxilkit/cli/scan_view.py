@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from dxilkit.bulk.columns import NUMBER, kind
-from dxilkit.bulk.summary import PERCENTILES, SHOWN, Repeats, Spread, Summary, labels
-from dxilkit.bulk.table import Census, Table, regrouped
 from dxilkit.cli.terminal import complain, paint, table
 from dxilkit.errors import Origin
+from dxilkit.tables.columns import NUMBER, kind
+from dxilkit.tables.summary import PERCENTILES, SHOWN, Repeats, Spread, Summary, labels
+from dxilkit.tables.table import Census, Table, regrouped
 from dxilkit.text import plural, printable
 
 _ROW_COLUMNS = ("stage", "model", "size", "insts")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from dxilkit.bindings import Resource
+from dxilkit.reflection.records import Resource
 
 Facts: TypeAlias = Mapping[str, Any]
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from dxilkit.compare.diffing import Diff
+from dxilkit.compare.diff import Diff
 from dxilkit.compare.gates import Verdict
 from dxilkit.compare.pairs import STATUSES, Change
 from dxilkit.compare.totals import Total

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dxilkit.bulk.columns import TOTALS
-from dxilkit.compare.joining import Rows
+from dxilkit.compare.join import Rows
 from dxilkit.compare.pairs import SIDES, STATUSES, Pairs, in_steps
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import UsageError
-from dxilkit.expressions import Expression
+from dxilkit.tables.columns import TOTALS
+from dxilkit.tables.expressions import Expression
 
 NUMBERS = (*COUNTER_NAMES, *TOTALS, "size")
 _TEXTS = ("name", "member", "stage", "model", "format", "hash")

@@ -9,7 +9,7 @@ from dxilkit.compare.summary import DEFAULT_TOP, Section, sections
 from dxilkit.text import printable
 
 if TYPE_CHECKING:
-    from dxilkit.compare.diffing import Diff
+    from dxilkit.compare.diff import Diff
 
 # Renderers disagree on where a code span in a table ends if it holds one of these.
 _RISKY = re.compile(r"[`|<]|\]\(")

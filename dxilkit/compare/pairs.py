@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dxilkit.bulk import columns
-from dxilkit.bulk.columns import Column
-from dxilkit.bulk.summary import labels
-from dxilkit.bulk.table import Table
-from dxilkit.compare.joining import ABSENT, Rows, join, present
+from dxilkit.compare.join import ABSENT, Rows, join, present
 from dxilkit.counters import COUNTER_NAMES
+from dxilkit.tables import columns
+from dxilkit.tables.columns import Column
+from dxilkit.tables.summary import labels
+from dxilkit.tables.table import Table
 
 SIDES = ("old", "new")
 # recompiled: other bytes with the same counters    unreadable: in the new build    repaired: only in the old one

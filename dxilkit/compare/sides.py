@@ -4,15 +4,15 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from dxilkit.bulk import columns
-from dxilkit.bulk.saved.reading import saved_columns
-from dxilkit.bulk.scanning import scan_batches
-from dxilkit.bulk.sources.finding import find_in_file
-from dxilkit.bulk.sources.items import Skipped
-from dxilkit.bulk.sources.reading import read_path
-from dxilkit.bulk.table import Table, concatenate
-from dxilkit.bulk.walking import File, walk
+from dxilkit.bulk.scan import scan_batches
 from dxilkit.errors import InputError, UsageError
+from dxilkit.sources.files import File, walk
+from dxilkit.sources.items import Skipped
+from dxilkit.sources.reader import read_path
+from dxilkit.sources.search import find_in_file
+from dxilkit.tables import columns
+from dxilkit.tables.saved.reader import saved_columns
+from dxilkit.tables.table import Table, concatenate
 
 Path: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = Path | Iterable[Path] | Table

@@ -8,13 +8,13 @@ import numpy as np
 
 from dxilkit.compare.contents import Difference
 from dxilkit.compare.gates import NUMBERS, Verdict
-from dxilkit.compare.joining import Rows
+from dxilkit.compare.join import Rows
 from dxilkit.compare.pairs import SIDES, Change, Pairs
 from dxilkit.compare.totals import Move, Total
 from dxilkit.text import plural
 
 if TYPE_CHECKING:
-    from dxilkit.compare.diffing import Diff
+    from dxilkit.compare.diff import Diff
 
 DEFAULT_TOP = 10
 _OTHER_COUNTERS = 4

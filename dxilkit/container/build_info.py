@@ -1,11 +1,11 @@
 """How a shader was compiled, from whichever part says so."""
 
+from dxilkit.container.container import Container
 from dxilkit.container.pdb_info import parse_pdb_info
-from dxilkit.container.reading import Container
+from dxilkit.container.source_files import BuildInfo, SourceFile
 from dxilkit.container.source_info import parse_source_info
-from dxilkit.container.sources import BuildInfo, Source
 
-__all__ = ["BuildInfo", "Source", "read_build_info"]
+__all__ = ["BuildInfo", "SourceFile", "read_build_info"]
 
 
 def read_build_info(container: Container) -> BuildInfo | None:

@@ -1,8 +1,8 @@
 """The container's checksum: MD5 with a padding of its own, over everything after the digest field."""
 
 from dxilkit import _core
+from dxilkit.container.container import Container
 from dxilkit.container.header import DIGEST
-from dxilkit.container.reading import Container
 
 _BLOCK = 64
 _PLACEHOLDERS = {bytes(16): "unsigned", b"\x01" * 16: "bypass", b"\x02" * 16: "bypass"}

@@ -2,7 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 
-from dxilkit.bindings import UNSET, name_in
+# In the order of DXIL::ResourceClass, DXIL::ResourceKind and DXIL::ComponentType.
+CLASSES = ("srv", "uav", "cbuffer", "sampler")
+KINDS = (
+    "Invalid", "Texture1D", "Texture2D", "Texture2DMS", "Texture3D", "TextureCube", "Texture1DArray", "Texture2DArray",
+    "Texture2DMSArray", "TextureCubeArray", "TypedBuffer", "RawBuffer", "StructuredBuffer", "CBuffer", "Sampler",
+    "TBuffer", "RTAccelerationStructure", "FeedbackTexture2D", "FeedbackTexture2DArray",
+)  # fmt: skip
+FORMATS = (
+    "invalid", "i1", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64", "snorm_f16", "unorm_f16",
+    "snorm_f32", "unorm_f32", "snorm_f64", "unorm_f64", "p32i8", "p32u8",
+)  # fmt: skip
+REGISTER_LETTERS = dict(zip(CLASSES, "tubs", strict=True))
+
+UNTYPED_FORMATS = {"RawBuffer": "byte", "StructuredBuffer": "struct"}
+UNSET = 0xFFFFFFFF  # how every part spells an unbounded count, or a register that is not yet assigned
+
 
 SEMANTIC_KINDS = (
     "Arbitrary", "VertexID", "InstanceID", "Position", "RenderTargetArrayIndex", "ViewPortArrayIndex", "ClipDistance",
@@ -25,3 +40,11 @@ def flag_names(names: Names, flags: int) -> tuple[str, ...]:
 def range_size(lower: int, upper: int) -> int | None:
     """The registers in an inclusive range, or None if it is unbounded."""
     return None if upper == UNSET else upper - lower + 1
+
+
+def name_in(names: Sequence[str] | Mapping[int, str], number: int) -> str:
+    """The name of an enumerator. One that is newer than the list stays a number."""
+    try:
+        return names[number] if number >= 0 else str(number)
+    except LookupError:
+        return str(number)

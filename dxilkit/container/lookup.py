@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable
 
 from dxilkit import _core
-from dxilkit.container.reading import Container
+from dxilkit.container.container import Container
 from dxilkit.container.shader_hash import parse_hash
 from dxilkit.errors import FormatError
 

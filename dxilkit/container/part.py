@@ -87,7 +87,7 @@ class Cursor:
         return layout.unpack(self.take(layout.size, what).data)
 
 
-class Budget:
+class ExpansionLimit:
     """Caps what a part expands to. Its records can refer to the same data over and over, so its size is no bound."""
 
     _BYTES_PER_ITEM = 128

@@ -13,9 +13,9 @@ from construct import Bytes, Padding
 
 from dxilkit import limits
 from dxilkit.container import header, msf
+from dxilkit.container.container import Container, read_container
 from dxilkit.container.debug_name import parse_debug_name
 from dxilkit.container.layout import Layout
-from dxilkit.container.reading import Container, read_container
 from dxilkit.container.shader_hash import parse_hash
 from dxilkit.errors import FormatError, InputError, Origin, UnsupportedError, UsageError
 

@@ -6,7 +6,7 @@ from dxilkit import limits
 from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part
 from dxilkit.container.rdat_tables import Tables
-from dxilkit.container.sources import BuildInfo, Source, build_info, unpack
+from dxilkit.container.source_files import BuildInfo, SourceFile, build_info, unpack
 
 _HEADER = Layout("version" / Int16ul, "compression" / Int16ul, "packed_size" / Int32ul, "unpacked_size" / Int32ul)
 _INFO_TABLE, _SOURCE_TABLE, _LIBRARY_TABLE = range(0x10001, 0x10004)
@@ -24,6 +24,6 @@ def parse_pdb_info(part: Part) -> BuildInfo:
     libraries = (tables.record(_LIBRARY_TABLE, index, _NAMED) for index in tables.indices(info.libraries))
     return build_info(
         tables.strings(info.options),
-        tuple(Source(tables.string(row.name), tables.string(row.text, limits.MAX_SOURCE_BYTES)) for row in sources),
+        tuple(SourceFile(tables.string(row.name), tables.string(row.text, limits.MAX_SOURCE_BYTES)) for row in sources),
         tuple(tables.string(row.name) for row in libraries),
     )

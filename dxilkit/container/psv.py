@@ -4,8 +4,7 @@ from typing import Any, NamedTuple
 
 from construct import Int32ul
 
-from dxilkit.bindings import KINDS, name_in
-from dxilkit.container.enums import SEMANTIC_KINDS, SIGNATURE_TYPES, range_size
+from dxilkit.container.enums import KINDS, SEMANTIC_KINDS, SIGNATURE_TYPES, name_in, range_size
 from dxilkit.container.layout import newest_within
 from dxilkit.container.part import Cursor, Part
 from dxilkit.container.psv_layouts import ELEMENT, RESOURCE, RUNTIME_INFO, STAGE_INFO

@@ -4,8 +4,7 @@ from typing import Any, NamedTuple
 
 from construct import Int8ul, Int16ul, Int32ul, Int64ul, Padding
 
-from dxilkit.bindings import CLASSES, KINDS, UNSET, name_in
-from dxilkit.container.enums import flag_names, range_size
+from dxilkit.container.enums import CLASSES, KINDS, UNSET, flag_names, name_in, range_size
 from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part
 from dxilkit.container.rdat_nodes import NodeInfo, read_node

@@ -5,9 +5,9 @@ from typing import Any
 from construct import Int32ul
 
 from dxilkit import limits
-from dxilkit.bindings import UNSET
+from dxilkit.container.enums import UNSET
 from dxilkit.container.layout import Layout, newest_within
-from dxilkit.container.part import Budget, Part
+from dxilkit.container.part import ExpansionLimit, Part
 from dxilkit.errors import FormatError
 
 _HEADER = Layout("version" / Int32ul, "section_count" / Int32ul)  # RuntimeDataHeader in DxilRuntimeReflection.h
@@ -24,7 +24,7 @@ class Tables:
         header = part.record(_HEADER, "the header")
         if header.version < _FIRST_VERSION:
             raise part.error(f"expected version {_FIRST_VERSION:#x} or later, found {header.version:#x}")
-        self._part, self._budget = part, Budget(part)
+        self._part, self._budget = part, ExpansionLimit(part)
         self._budget.spend(header.section_count)
         self._spans: dict[int, tuple[int, int]] = {}
         self._sections: dict[int, Part] = {}

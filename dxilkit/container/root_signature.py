@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 from construct import Float32l, Int32ul
 
 from dxilkit import limits
-from dxilkit.bindings import CLASSES, UNSET, name_in
-from dxilkit.container.enums import flag_names
+from dxilkit.container.enums import CLASSES, UNSET, flag_names, name_in
 from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part
 

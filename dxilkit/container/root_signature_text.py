@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from dxilkit.bindings import REGISTER_LETTERS, name_in
-from dxilkit.container.enums import Names, flag_names
+from dxilkit.container.enums import REGISTER_LETTERS, Names, flag_names, name_in
 from dxilkit.container.root_signature import ROOT_FLAGS, DescriptorRange, RootParameter, RootSignature, StaticSampler
 
 _KEYWORDS = {"srv": "SRV", "uav": "UAV", "cbuffer": "CBV", "sampler": "Sampler"}

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 from construct import Int8ul, Int32ul, Padding
 
 from dxilkit import limits
-from dxilkit.bindings import UNSET, name_in
-from dxilkit.container.enums import SIGNATURE_TYPES
+from dxilkit.container.container import Container
+from dxilkit.container.enums import SIGNATURE_TYPES, UNSET, name_in
 from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part
-from dxilkit.container.reading import Container
 from dxilkit.errors import FormatError
 
 _HEADER = Layout("count" / Int32ul, "offset" / Int32ul)

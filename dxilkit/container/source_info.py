@@ -8,7 +8,7 @@ from construct import Int16ul, Int32ul, Padding
 from dxilkit import limits, text
 from dxilkit.container.layout import Layout
 from dxilkit.container.part import Cursor, Part
-from dxilkit.container.sources import BuildInfo, Source, build_info, unpack
+from dxilkit.container.source_files import BuildInfo, SourceFile, build_info, unpack
 
 _HEADER = Layout("size" / Int32ul, Padding(2), "section_count" / Int16ul)
 _SECTION = Layout("size" / Int32ul, Padding(2), "type" / Int16ul)
@@ -30,7 +30,7 @@ def parse_source_info(part: Part) -> BuildInfo:
     if len(names) != len(contents):
         raise part.error(f"it names {len(names)} sources and holds {len(contents)}")
     options = _options(sections[_ARGUMENTS_SECTION]) if _ARGUMENTS_SECTION in sections else ()
-    return build_info(options, tuple(map(Source, names, contents)))
+    return build_info(options, tuple(map(SourceFile, names, contents)))
 
 
 def _entries(cursor: Cursor, layout: Layout, count: int, what: str) -> Iterator[tuple[Any, Part]]:

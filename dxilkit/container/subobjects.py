@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from construct import Bytes, Int32ul
 
-from dxilkit.bindings import name_in
+from dxilkit.container.enums import name_in
 from dxilkit.container.layout import Layout
 from dxilkit.container.rdat_tables import Tables
 

@@ -1,6 +1,6 @@
 """The numbers of LLVM 3.7 bitcode. Plain classes, because enumerations are slow to define and to compare."""
 
-from dxilkit.operations import operations
+from dxilkit.data.operations import operations
 
 
 class BlockId:

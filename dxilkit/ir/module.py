@@ -6,7 +6,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from dxilkit.counting import Buffer
 from dxilkit.errors import Origin
 from dxilkit.ir.attributes import Attributes, read_attribute_lists
 from dxilkit.ir.cached import cached
@@ -15,10 +14,11 @@ from dxilkit.ir.constants import Constant
 from dxilkit.ir.functions import Argument, Function, Instruction, MetadataArgument
 from dxilkit.ir.metadata import Location, Metadata, Node, read_metadata, unpack
 from dxilkit.ir.records import Records
-from dxilkit.ir.spelling import Budget
+from dxilkit.ir.spelling import TextLimit
 from dxilkit.ir.tables import NONE, ValueKind
 from dxilkit.ir.types import Type, spell_types
 from dxilkit.ir.values import Alias, Comdat, Value, Variable
+from dxilkit.native import Buffer
 
 _VIEWS: dict[int, type[Value]] = {
     ValueKind.VARIABLE: Variable,
@@ -166,7 +166,7 @@ class Module(Records):
 
     @cached
     def type_texts(self) -> list[str]:
-        return spell_types(self, {}, Budget(self))
+        return spell_types(self, {}, TextLimit(self))
 
     @cached
     def body_rows(self) -> dict[int, int]:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dxilkit import limits
-from dxilkit.counting import Buffer
 from dxilkit.errors import FormatError, LimitError, Origin
 from dxilkit.ir import tables
 from dxilkit.ir.cached import cached
 from dxilkit.ir.tables import NONE, ValueKind
+from dxilkit.native import Buffer
 from dxilkit.text import decode
 
 _Item = TypeVar("_Item")

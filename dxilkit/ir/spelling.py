@@ -11,7 +11,7 @@ _PLAIN_NAME = re.compile(r"[-A-Za-z._][-A-Za-z._0-9]*")
 _ESCAPES = {byte: f"\\{byte:02X}" for byte in range(256) if not 0x20 <= byte < 0x7F or byte in b'"\\'}
 
 
-class Budget:
+class TextLimit:
     """Counts text as it is made. A small file can name something long so often that the text would not fit."""
 
     def __init__(self, module: Records) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dxilkit import _core
-from dxilkit.counting import Buffer, decoder_setup, native_error
 from dxilkit.errors import Origin
+from dxilkit.native import Buffer, decoder_setup, native_error
 
 NONE = -1
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import TypeCode
-from dxilkit.ir.spelling import Budget, identifier
+from dxilkit.ir.spelling import TextLimit, identifier
 from dxilkit.ir.tables import NONE
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ class Type:
         return f"<Type {self}>"
 
 
-def spell_types(module: "Module", names: Mapping[int, str | int], budget: Budget) -> list[str]:
+def spell_types(module: "Module", names: Mapping[int, str | int], budget: TextLimit) -> list[str]:
     """Each type's text. `names` renames identified structs by row; one with no name at all goes by its row."""
     columns = module.type_columns
     texts = [""] * len(module.tables.types)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dxilkit.ir.codes import ConstantCode, ModuleCode, TypeCode, flag_names
-from dxilkit.ir.writer.model import Constant, Draft, Global, Instruction, Linked, Value, is_undef
 from dxilkit.rewrite import arithmetic
 from dxilkit.rewrite.arithmetic import real
+from dxilkit.rewrite.writer.draft import Constant, Draft, Global, Instruction, Linked, Value, is_undef
 
 _COMMUTATIVE = ("add", "mul", "and", "or", "xor", "fadd", "fmul", "UMax", "UMin")
 # With this right operand the result is the left one, or that operand itself. -1 stands for all ones.

@@ -15,7 +15,7 @@ import numpy as np
 
 from dxilkit.ir.codes import PREDICATES
 from dxilkit.ir.values import signed
-from dxilkit.ir.writer.model import Instruction, Type, Value
+from dxilkit.rewrite.writer.draft import Instruction, Type, Value
 
 _FORMATS = {16: struct.Struct("<e"), 32: struct.Struct("<f"), 64: struct.Struct("<d")}
 _SMALLEST_NORMAL = 2.0**-126

@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from dxilkit.analysis.results import Key
-from dxilkit.dxil.elements import Element
-from dxilkit.dxil.program import Program
-from dxilkit.ir.writer.model import Global
+from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.reflection.elements import Element
 from dxilkit.rewrite.influence import Influence
 from dxilkit.rewrite.inventory import Inventory, groupshared_bytes
 from dxilkit.rewrite.ports import Port
 from dxilkit.rewrite.requirements import carry_over
+from dxilkit.rewrite.writer.draft import Global
 
 
 class Columns(NamedTuple):
@@ -25,7 +25,7 @@ class Columns(NamedTuple):
 class Changes:
     """`held_flags` are those that something outside the code calls for."""
 
-    def __init__(self, program: Program, before: Inventory, after: Inventory, held_flags: Collection[str]) -> None:
+    def __init__(self, program: DxilModule, before: Inventory, after: Inventory, held_flags: Collection[str]) -> None:
         self.program, self.before, self.after, self.held_flags = program, before, after, held_flags
         declared, unused = after.handles.resources, before.resources - after.resources
         self.removed = [resource for resource in declared if resource in unused]
@@ -74,7 +74,7 @@ def _names(symbols: Iterable[Global]) -> set[str]:
     return {symbol.name for symbol in symbols if symbol.name}
 
 
-def _columns(ports: Iterable[Port], program: Program) -> dict[tuple[str, int], Columns]:
+def _columns(ports: Iterable[Port], program: DxilModule) -> dict[tuple[str, int], Columns]:
     found: dict[tuple[str, int], Columns] = defaultdict(Columns)
     for port in ports:
         if port.is_store or port.signature == "inputs" or program.stage == "domain":

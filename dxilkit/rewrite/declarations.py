@@ -4,17 +4,17 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from dxilkit.analysis.results import Key, ResourceUse
-from dxilkit.bindings import CLASSES, name_in
-from dxilkit.dxil.annotations import StructAnnotation
-from dxilkit.dxil.elements import Element
-from dxilkit.dxil.program import Program
-from dxilkit.dxil.properties import Tag
+from dxilkit.container.enums import CLASSES, name_in
 from dxilkit.ir.codes import ConstantCode, TypeCode
-from dxilkit.ir.writer.model import Constant, Draft, Function, Global, Linked, Metadata, Value
-from dxilkit.ir.writer.numbering import post_order, roots
+from dxilkit.reflection.annotations import StructAnnotation
+from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.reflection.elements import Element
+from dxilkit.reflection.properties import Tag
 from dxilkit.rewrite.changes import Changes
 from dxilkit.rewrite.handles import resource_records, symbol_of
 from dxilkit.rewrite.ports import SIGNATURES
+from dxilkit.rewrite.writer.draft import Constant, Draft, Function, Global, Linked, Metadata, Value
+from dxilkit.rewrite.writer.numbering import post_order, roots
 
 _SIGNATURES, _RESOURCES, _PROPERTIES = 2, 3, 4  # in an entry point's record
 _ELEMENT_PROPERTIES, _INDEXED_TAG, _USED_TAG = 10, 2, 3
@@ -22,7 +22,7 @@ _STRUCT_ANNOTATIONS, _FUNCTION_ANNOTATIONS = 0, 1
 _FIELD_USED_TAG = 9
 
 
-def update_declarations(draft: Draft, program: Program, changes: Changes) -> None:
+def update_declarations(draft: Draft, program: DxilModule, changes: Changes) -> None:
     """`program` is the module that the draft was loaded from."""
     symbols = _update_resources(draft, program, changes)
     _update_entries(draft, program, changes)
@@ -47,7 +47,7 @@ def update_counters(draft: Draft, counters: Mapping[str, int]) -> None:
 
 
 def update_variable_use(
-    draft: Draft, program: Program, uses: Mapping[Key, ResourceUse], ids: Mapping[Key, int]
+    draft: Draft, program: DxilModule, uses: Mapping[Key, ResourceUse], ids: Mapping[Key, int]
 ) -> None:
     """Clear the mark on each constant buffer variable that is no longer read. `uses` has the new ids."""
     reads: dict[str | None, list[tuple[int, int]]] = {}
@@ -75,7 +75,7 @@ def _unread_fields(layout: StructAnnotation, reads: list[tuple[int, int]]) -> It
     return (at for at, field in enumerate(layout.fields) if field.used and field.offset not in read)
 
 
-def _update_resources(draft: Draft, program: Program, changes: Changes) -> set[Global]:
+def _update_resources(draft: Draft, program: DxilModule, changes: Changes) -> set[Global]:
     """Gives the variables that stood for the resources removed."""
     resources, symbols, lists = iter(program.resources), set(), []
     for records in resource_records(draft):
@@ -94,7 +94,7 @@ def _update_resources(draft: Draft, program: Program, changes: Changes) -> set[G
     return {symbol for symbol in symbols if symbol}
 
 
-def _update_entries(draft: Draft, program: Program, changes: Changes) -> None:
+def _update_entries(draft: Draft, program: DxilModule, changes: Changes) -> None:
     entry = program.entry if program.entries else None  # reading them checks the records' shape
     records = draft.named_metadata.get("dx.entryPoints", [])
     resources = draft.named_metadata.get("dx.resources")
@@ -129,7 +129,7 @@ def _updated_signature(
     return draft.node(records)
 
 
-def _update_view_id_state(draft: Draft, program: Program, changes: Changes) -> None:
+def _update_view_id_state(draft: Draft, program: DxilModule, changes: Changes) -> None:
     if program.view_id_state and changes.influence:
         words = changes.influence.narrow_words(program.view_id_state, *changes.view_id_use)
         type_ = draft.type(TypeCode.ARRAY, draft.integer_type(32), length=len(words))

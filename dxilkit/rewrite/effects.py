@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from dxilkit.ir.writer.model import Instruction
-from dxilkit.operations import Operation, operations
+from dxilkit.data.operations import Operation, operations
+from dxilkit.rewrite.writer.draft import Instruction
 
 SAMPLES = ("Sample", "SampleBias", "SampleLevel", "SampleGrad", "TextureGather")
 _WRITING = ("store", "atomicrmw", "cmpxchg", "fence", "va_arg")

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from dxilkit.bindings import Resource
 from dxilkit.errors import UsageError
+from dxilkit.reflection.records import Resource
 from dxilkit.rewrite.arithmetic import rounded
 
 Colour: TypeAlias = tuple[float, ...]

@@ -6,10 +6,11 @@ Only a handle made directly from one binding is followed: a choice between handl
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dxilkit.bindings import CLASSES, Resource, name_in
-from dxilkit.dxil.handles import annotated_resource
+from dxilkit.container.enums import CLASSES, name_in
 from dxilkit.ir.codes import ConstantCode
-from dxilkit.ir.writer.model import Constant, Draft, Global, Instruction, Metadata, Value
+from dxilkit.reflection.handle_properties import annotated_resource
+from dxilkit.reflection.records import Resource
+from dxilkit.rewrite.writer.draft import Constant, Draft, Global, Instruction, Metadata, Value
 
 CREATIONS = ("CreateHandle", "CreateHandleFromBinding")
 _LONGEST_CHAIN = 8  # annotations, a library's handle, a load and a cast or two; a damaged file may have a cycle

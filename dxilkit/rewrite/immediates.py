@@ -7,12 +7,12 @@ checks it, although the code may never run. Passing it through a `select` keeps 
 import math
 from collections.abc import Iterator
 
-from dxilkit.dxil.entries import Entry
-from dxilkit.ir.writer.model import Draft, Function, Instruction, Value
+from dxilkit.reflection.entries import Entry
 from dxilkit.rewrite.arithmetic import real, rounded
 from dxilkit.rewrite.effects import argument
 from dxilkit.rewrite.handles import Handles
 from dxilkit.rewrite.ports import port_of
+from dxilkit.rewrite.writer.draft import Draft, Function, Instruction, Value
 
 _NO_INFINITY = ("Asin", "Acos", "Log", "DerivCoarseX", "DerivCoarseY", "DerivFineX", "DerivFineY")
 _LEAST_BIAS, _GREATEST_BIAS = -16, rounded(15.99, 32)

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from dxilkit.container.psv import PipelineState
-from dxilkit.dxil.entries import Entry
-from dxilkit.ir.writer.model import NO_TYPE, Draft, Function, Instruction, Value
+from dxilkit.reflection.entries import Entry
 from dxilkit.rewrite.liveness import Dependence, Item
 from dxilkit.rewrite.ports import port_of
+from dxilkit.rewrite.writer.draft import NO_TYPE, Draft, Function, Instruction, Value
 
 _COMPONENTS = 128  # in a signature
 # A source is a bit: each input component, each patch constant that a domain shader reads, and the view ID.

@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from dxilkit import limits
-from dxilkit.bindings import Resource
-from dxilkit.dxil.program import Program
-from dxilkit.ir.writer.model import Constant, Draft, Function, Global
-from dxilkit.ir.writer.numbering import post_order
-from dxilkit.rewrite.flow import reachable
+from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.reflection.records import Resource
+from dxilkit.rewrite.control_flow import reachable
 from dxilkit.rewrite.handles import CREATIONS, Handles
 from dxilkit.rewrite.ports import Port, port_of
 from dxilkit.rewrite.requirements import Requirements, Rules, is_groupshared
-from dxilkit.rewrite.specialising import entries_by_function
+from dxilkit.rewrite.specialisation import entries_by_function
+from dxilkit.rewrite.writer.draft import Constant, Draft, Function, Global
+from dxilkit.rewrite.writer.numbering import post_order
 
 
 class Uses(NamedTuple):
@@ -24,7 +24,7 @@ class Uses(NamedTuple):
 
 
 class Inventory:
-    def __init__(self, draft: Draft, handles: Handles, program: Program) -> None:
+    def __init__(self, draft: Draft, handles: Handles, program: DxilModule) -> None:
         self.draft, self.handles, self.entries = draft, handles, entries_by_function(program)
         # A module that is not meant for any one validator says 0.0, and follows the newest rules.
         version = program.validator_version or (1, 0)
@@ -56,7 +56,7 @@ class Inventory:
         requirements = self.rules.of_function(function, self.entries.get(function.name))
         return Uses(*resources_and_symbols(function, self.handles), requirements)
 
-    def _ports(self, program: Program) -> Iterable[Port]:
+    def _ports(self, program: DxilModule) -> Iterable[Port]:
         if not (entry := program.entry):
             return ()
         return filter(None, (port_of(call, entry) for function in self.functions for call in function.instructions()))

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from dxilkit.ir.writer.model import Block, Draft, Function, Instruction, Value
-from dxilkit.rewrite import flow
+from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.effects import has_effect
+from dxilkit.rewrite.writer.draft import Block, Draft, Function, Instruction, Value
 
 Item: TypeAlias = Value | Block  # a block stands for the fact that it runs
 
 
 class Dependence:
     def __init__(self, draft: Draft, function: Function) -> None:
-        self.control = flow.ControlDependence(draft, function)
+        self.control = control_flow.ControlDependence(draft, function)
         self.homes = {instruction: block for block in function.blocks for instruction in block.instructions}
         self.arrays = _local_arrays(function)
         self.effects: list[Item] = []
@@ -42,13 +42,13 @@ def remove_dead_code(draft: Draft, function: Function) -> None:
     roots, joins = dependence.effects, dependence.control.join
     if len(joins) < len(function.blocks):  # a loop that never ends has no join to skip to
         roots += [block.instructions[-1] for block in function.blocks]
-    live = set(flow.reachable(roots, dependence.needs))
+    live = set(control_flow.reachable(roots, dependence.needs))
     for block in function.blocks:
         *body, terminator = block.instructions
         block.instructions = [*(instruction for instruction in body if instruction in live), terminator]
         if terminator not in live and terminator.operands and (join := joins[block]):
-            flow.jump(block, join)
-    flow.prune(function)
+            control_flow.jump(block, join)
+    control_flow.prune(function)
 
 
 def _local_arrays(function: Function) -> dict[Value | None, Instruction]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dxilkit.dxil.elements import Element
-from dxilkit.dxil.entries import Entry
-from dxilkit.ir.writer.model import Instruction
+from dxilkit.reflection.elements import Element
+from dxilkit.reflection.entries import Entry
+from dxilkit.rewrite.writer.draft import Instruction
 
 SIGNATURES = ("inputs", "outputs", "patch_constants")
 _LOADS = {

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
-from dxilkit.ir.writer.model import NO_TYPE, Block, Function, Instruction, Value, is_undef
-from dxilkit.rewrite import flow
+from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.algebra import Algebra
 from dxilkit.rewrite.effects import is_repeatable
+from dxilkit.rewrite.writer.draft import NO_TYPE, Block, Function, Instruction, Value, is_undef
 
 
 def propagate(function: Function, algebra: Algebra, *, fold_branches: bool) -> None:
@@ -14,11 +14,11 @@ def propagate(function: Function, algebra: Algebra, *, fold_branches: bool) -> N
     for block in solution.running:
         taken = solution.taken(block.instructions[-1])
         if len(set(taken)) == 1 and block.instructions[-1].operands:
-            flow.jump(block, taken[0])
-    flow.prune(function)
+            control_flow.jump(block, taken[0])
+    control_flow.prune(function)
 
     replacements: dict[Value, Value] = {}
-    for block in flow.reachable_blocks(function):
+    for block in control_flow.reachable_blocks(function):
         seen: dict[tuple[object, ...], Instruction] = {}
         for instruction in block.instructions:
             operands = instruction.operands = [replacements.get(operand, operand) for operand in instruction.operands]
@@ -31,7 +31,7 @@ def propagate(function: Function, algebra: Algebra, *, fold_branches: bool) -> N
                 found = seen.setdefault(key, instruction)
             if found and found is not instruction:
                 replacements[instruction] = replacements.get(found, found)
-    flow.replace_values(function, replacements)
+    control_flow.replace_values(function, replacements)
 
 
 def _only_value(phi: Instruction, algebra: Algebra) -> Value | None:

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from dxilkit.analysis.features import CLAMPING_SAMPLES, DOUBLE_EXTENSIONS
 from dxilkit.analysis.usage import GROUPSHARED_SPACE
-from dxilkit.bindings import Resource
-from dxilkit.dxil.entries import Entry
-from dxilkit.dxil.flags import NATIVE_LOW_PRECISION, feature_mask
-from dxilkit.dxil.resources import TYPED_KINDS
 from dxilkit.ir.codes import TypeCode
-from dxilkit.ir.writer.model import Function, Instruction, Linked, Type, Value, is_undef
+from dxilkit.reflection.entries import Entry
+from dxilkit.reflection.flags import NATIVE_LOW_PRECISION, feature_mask
+from dxilkit.reflection.records import Resource
+from dxilkit.reflection.resources import TYPED_KINDS
 from dxilkit.rewrite.arithmetic import real
 from dxilkit.rewrite.effects import operation_named
 from dxilkit.rewrite.handles import Handles
+from dxilkit.rewrite.writer.draft import Function, Instruction, Linked, Type, Value, is_undef
 from dxilkit.stages import STAGES
 
 Version = tuple[int, int]

@@ -11,14 +11,15 @@ from itertools import accumulate
 from typing import TypeAlias
 
 from dxilkit import limits
-from dxilkit.bindings import CLASSES, UNSET, Resource, name_in
+from dxilkit.container.enums import CLASSES, UNSET, name_in
 from dxilkit.container.part import Part
 from dxilkit.container.rdat import parse_rdat
 from dxilkit.container.rdat_tables import Tables
-from dxilkit.ir.writer.model import Function
+from dxilkit.reflection.records import Resource
 from dxilkit.rewrite.changes import Changes
 from dxilkit.rewrite.inventory import Inventory, groupshared_bytes
 from dxilkit.rewrite.requirements import Requirements, Version, carry_over
+from dxilkit.rewrite.writer.draft import Function
 from dxilkit.stages import STAGES, stage_name
 from dxilkit.text import encode
 

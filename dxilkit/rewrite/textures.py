@@ -3,16 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from dxilkit.bindings import Resource
+from dxilkit.data.operations import opcodes
 from dxilkit.ir.values import signed
-from dxilkit.ir.writer.model import Draft, Function, Instruction, Type, Value, is_undef
-from dxilkit.operations import opcodes
-from dxilkit.rewrite import flow
+from dxilkit.reflection.records import Resource
+from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.arithmetic import float_bits
 from dxilkit.rewrite.effects import SAMPLES, argument
 from dxilkit.rewrite.facts import Colour, Size, shape_of
 from dxilkit.rewrite.handles import Handles
-from dxilkit.rewrite.naming import Knowledge, Texture, look_up
+from dxilkit.rewrite.texture_names import Knowledge, Texture, look_up
+from dxilkit.rewrite.writer.draft import Draft, Function, Instruction, Type, Value, is_undef
 from dxilkit.text import plural
 
 _COMPARISONS = (
@@ -61,7 +61,7 @@ class Substituter:
                     replacements |= self._colours(call, texture, fields, users)
         for block in function.blocks:
             block.instructions = [new for old in block.instructions for new in (*additions.get(old, ()), old)]
-        flow.replace_values(function, replacements)
+        control_flow.replace_values(function, replacements)
         return bool(replacements)
 
     def left_alone(self) -> Iterator[str]:

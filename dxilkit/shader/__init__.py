@@ -1,5 +1,5 @@
 """The public `Shader`, and the JSON and HTML that describe one."""
 
-from dxilkit.shader.model import Shader
+from dxilkit.shader.shader import Shader
 
 __all__ = ["Shader"]

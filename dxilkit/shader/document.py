@@ -9,7 +9,7 @@ from dxilkit.container.plain import plain
 if TYPE_CHECKING:
     from dxilkit.container.root_signature import RootSignature
     from dxilkit.container.subobjects import Subobject
-    from dxilkit.shader.model import Shader
+    from dxilkit.shader.shader import Shader
 
 SCHEMA = 1
 _ATTRIBUTES = (

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dxilkit.analysis.results import Usage
-from dxilkit.bindings import CLASSES, Resource
+from dxilkit.container.enums import CLASSES
 from dxilkit.container.features import feature_names
 from dxilkit.counters import Counters
-from dxilkit.dxil.entries import Entry, bare_name
-from dxilkit.dxil.reflection import Reflection
-from dxilkit.dxil.rows import SignatureRow, declared_rows
+from dxilkit.reflection.entries import Entry, bare_name
+from dxilkit.reflection.records import Resource
+from dxilkit.reflection.reflection import Reflection
+from dxilkit.reflection.signature_rows import SignatureRow, declared_rows
 from dxilkit.shader.use import HeapResource, heap_resources, used_resource
+from dxilkit.usage import Usage
 
 if TYPE_CHECKING:
     from dxilkit.analysis.code import Analysis, Use

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
-from dxilkit.bindings import TABLE_COLUMNS, table_order, table_row
+from dxilkit.reflection.bindings_table import TABLE_COLUMNS, table_order, table_row
 from dxilkit.text import printable
 
 if TYPE_CHECKING:
-    from dxilkit.shader.model import Shader
+    from dxilkit.shader.shader import Shader
 
 _SIGNATURE_COLUMNS = ("Semantic", "Index", "Register", "Type", "Mask", "Used")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from dxilkit.analysis import results
-from dxilkit.bindings import Resource, Variable
+from dxilkit.reflection.records import Resource, Variable
 
 
 class IndexOrigin(NamedTuple):
@@ -33,7 +33,7 @@ def used_resource(resource: Resource, uses: Mapping[results.Key, results.Resourc
     found = uses.get((resource.class_, resource.id), results.UNUSED)
     variables = resource.variables
     if variables:
-        from dxilkit.dxil.layouts import with_use
+        from dxilkit.reflection.layouts import with_use
 
         variables = with_use(variables, found.touched_ranges or ())
     unread = () if resource.kind in ("CBuffer", "TBuffer", "StructuredBuffer") else None

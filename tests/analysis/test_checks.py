@@ -4,9 +4,9 @@ import pytest
 from analysis.shaders import VALID, load, part_of, with_parts
 from support import FIXTURES, join_parts, split_parts
 
-from dxilkit.analysis.checks.declarations import overlaps, span
-from dxilkit.analysis.checks.findings import RULES
-from dxilkit.analysis.checks.running import check_pipeline, check_shader
+from dxilkit.checks.declarations import overlaps, span
+from dxilkit.checks.findings import RULES
+from dxilkit.checks.verdicts import check_pipeline, check_shader
 from dxilkit.container.root_signature import DescriptorRange, RootParameter, RootSignature
 from dxilkit.shader import Shader
 

@@ -4,9 +4,9 @@ import pytest
 from analysis.shaders import load
 
 from dxilkit import limits
-from dxilkit.ir.writer.bitcode import write_bitcode
-from dxilkit.ir.writer.loading import load_draft
-from dxilkit.ir.writer.model import Instruction
+from dxilkit.rewrite.writer.bitcode import write_bitcode
+from dxilkit.rewrite.writer.copy import load_draft
+from dxilkit.rewrite.writer.draft import Instruction
 from dxilkit.shader import Shader
 
 LENGTH = 500

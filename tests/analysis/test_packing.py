@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import FIXTURES
 
-from dxilkit.analysis.layouts import signatures_of
-from dxilkit.analysis.packing import Block, Role, pack_optimized, pack_prefix_stable, rows_used, verify
+from dxilkit.checks.packing import Block, Role, pack_optimized, pack_prefix_stable, rows_used, verify
+from dxilkit.checks.signature_layouts import signatures_of
 
 
 def was_optimized(name):

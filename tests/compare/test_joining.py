@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dxilkit.bulk import columns
-from dxilkit.bulk.table import Table
-from dxilkit.compare.joining import ABSENT, join
+from dxilkit.compare.join import ABSENT, join
+from dxilkit.tables import columns
+from dxilkit.tables.table import Table
 
 NAMES = ("name", "member", "stage", "hash", "offset", "error")
 ROWS = st.lists(

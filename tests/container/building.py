@@ -5,8 +5,8 @@ import zlib
 
 from support import FIXTURES, fixture_bytes
 
+from dxilkit.container.container import read_container
 from dxilkit.container.part import Part
-from dxilkit.container.reading import read_container
 from dxilkit.errors import Origin
 
 NULL = 0xFFFFFFFF

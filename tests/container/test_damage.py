@@ -8,24 +8,24 @@ from container.building import load, mutations, part, pdb_info
 from container.tokens import CBUFFER, COMPUTE, INPUT, RESOURCE, TEMP, TGSM, op, register, scene, shader
 from support import fixture_bytes
 
-from dxilkit import counting
+from dxilkit import native
 from dxilkit.container.compiler_version import parse_compiler_version
+from dxilkit.container.container import read_container
 from dxilkit.container.debug_name import parse_debug_name
 from dxilkit.container.pdb import pdb_container
 from dxilkit.container.pdb_info import parse_pdb_info
 from dxilkit.container.plain import plain
 from dxilkit.container.psv import parse_psv, rebuild_psv
 from dxilkit.container.rdat import parse_rdat
-from dxilkit.container.reading import read_container
 from dxilkit.container.root_signature import parse_root_signature
 from dxilkit.container.root_signature_text import root_signature_text
 from dxilkit.container.signatures import parse_signature
 from dxilkit.container.source_info import parse_source_info
 from dxilkit.errors import InputError
-from dxilkit.shader import legacy
-from dxilkit.sm4.declared import declared_interpolations
-from dxilkit.sm4.rdef import parse_rdef
-from dxilkit.sm4.reflection import read_resources
+from dxilkit.reflection import sm4_properties
+from dxilkit.reflection.rdef import parse_rdef
+from dxilkit.reflection.sm4_declarations import declared_interpolations
+from dxilkit.reflection.sm4_resources import read_resources
 
 ROUNDS = 400
 TOKENS = shader(
@@ -47,11 +47,15 @@ def read_and_rebuild_psv(found):
 def read_tokens(found):
     container = read_container(found.data, found.origin)
     interpolations = declared_interpolations(container.program) if container.program else {}
-    return read_resources(container), container.program and legacy.properties(container.program), tuple(interpolations)
+    return (
+        read_resources(container),
+        container.program and sm4_properties.properties(container.program),
+        tuple(interpolations),
+    )
 
 
 def count_tokens(found):
-    profile = counting.profile(found.data, found.origin)
+    profile = native.profile(found.data, found.origin)
     assert profile is None or min(profile.counters.values()) >= 0
 
 

@@ -5,9 +5,9 @@ from container.building import NULL, load, pdb, pdb_info, words
 from support import fixture_bytes, join_parts, split_parts
 
 from dxilkit.container.build_info import read_build_info
+from dxilkit.container.container import read_container
 from dxilkit.container.pdb import PdbFinder, embedded_pdb, find_pdb, pdb_container
 from dxilkit.container.pdb_info import parse_pdb_info
-from dxilkit.container.reading import read_container
 from dxilkit.errors import FormatError, LimitError, Origin, UnsupportedError, UsageError
 
 DEBUG = fixture_bytes("odd/from_pdb.dxil")

@@ -8,11 +8,11 @@ from container.building import CONTAINERS, load, mutations, words
 from container.tokens import op, shader
 from support import fixture_bytes, join_parts, split_parts
 
-from dxilkit import counting, limits
+from dxilkit import limits, native
 from dxilkit.container import header, psv_layouts
+from dxilkit.container.container import container_size, read_container
 from dxilkit.container.foreign import describe_foreign
 from dxilkit.container.program import build_program, holds_bitcode, parse_program
-from dxilkit.container.reading import container_size, read_container
 from dxilkit.errors import FormatError, InputError, LimitError, Origin, UnsupportedError
 
 SHADER = fixture_bytes("odd/shipped.dxil")
@@ -124,7 +124,7 @@ def test_the_native_locator_agrees_on_damaged_input(whole):
         for spot in spots
         for piece in mutations(whole[spot], rng, 600)
     ]
-    rows, faults = counting.tally(damaged)
+    rows, faults = native.tally(damaged)
     for index, (data, row) in enumerate(zip(damaged, rows, strict=True)):
         try:
             container = read_container(data)
@@ -132,7 +132,7 @@ def test_the_native_locator_agrees_on_damaged_input(whole):
             assert index in faults
             continue
         found = container.program
-        assert counting.FORMATS[row["format"]] == (found and found.format)
+        assert native.FORMATS[row["format"]] == (found and found.format)
         assert container.bare or row["size"] == len(container.data)
         if found:
             assert (row["stage"], row["major"], row["minor"]) == (found.kind, found.major, found.minor)

@@ -23,13 +23,13 @@ from container.tokens import (
     shader,
 )  # fmt: skip
 
-from dxilkit import counting
-from dxilkit.container.reading import read_container
+from dxilkit import native
+from dxilkit.container.container import read_container
+from dxilkit.container.statistics import parse_statistics
 from dxilkit.errors import FormatError, LimitError, Origin
-from dxilkit.sm4.declared import declared_interpolations
-from dxilkit.sm4.rdef import parse_creator, parse_rdef
-from dxilkit.sm4.reflection import read_resources
-from dxilkit.sm4.statistics import parse_statistics
+from dxilkit.reflection.rdef import parse_creator, parse_rdef
+from dxilkit.reflection.sm4_declarations import declared_interpolations
+from dxilkit.reflection.sm4_resources import read_resources
 
 R0 = register(TEMP, 0)
 ADD, MOV, RET = 0, 54, 62
@@ -37,7 +37,7 @@ EXTENDED = 1 << 31
 
 
 def counters(*instructions):
-    found = counting.profile(shader(*instructions), Origin()).counters
+    found = native.profile(shader(*instructions), Origin()).counters
     return {name: value for name, value in found.items() if value}
 
 
@@ -75,7 +75,7 @@ def test_declarations_phases_labels_and_custom_data_are_no_instructions():
 
 
 def test_an_unknown_opcode_is_an_instruction_with_a_number():
-    profile = counting.profile(shader(op(1000, NULL, NULL), op(RET)), Origin())
+    profile = native.profile(shader(op(1000, NULL, NULL), op(RET)), Origin())
     assert (profile.counters.insts, dict(profile.sm4_ops)) == (2, {"ret": 1, "op1000": 1})
 
 
@@ -129,7 +129,7 @@ def test_groupshared_memory_is_no_texture():
 def test_a_broken_instruction_says_where_it_is(tokens, reason):
     data = shader(op(RET), tokens)
     with pytest.raises(FormatError, match=reason) as caught:
-        counting.profile(data, Origin())
+        native.profile(data, Origin())
     assert (caught.value.part, caught.value.offset) == ("SHEX", len(data) - 4 * len(tokens))
 
 

@@ -9,14 +9,14 @@ from support import dumpbin, expected, fixture_bytes, join_parts
 
 from dxilkit import _core
 from dxilkit.container.compiler_version import parse_compiler_version
+from dxilkit.container.container import read_container
 from dxilkit.container.debug_name import parse_debug_name
 from dxilkit.container.digest import compute_digest, digest_status
 from dxilkit.container.features import FEATURES, build_features, feature_names, parse_features
 from dxilkit.container.lookup import lookup_hashes
-from dxilkit.container.reading import read_container
 from dxilkit.container.shader_hash import build_hash, parse_hash
 from dxilkit.container.signatures import mask_letters, parse_signature, read_signature, rebuild_signature
-from dxilkit.container.writing import build_container
+from dxilkit.container.writer import build_container
 from dxilkit.errors import FormatError, LimitError
 
 SHADER = fixture_bytes("odd/shipped.dxil")

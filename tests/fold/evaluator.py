@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dxilkit.bindings import CLASSES
-from dxilkit.container.reading import read_container
-from dxilkit.dxil.reflection import Reflection
+from dxilkit.container.container import read_container
+from dxilkit.container.enums import CLASSES
+from dxilkit.data.operations import operations
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.values import Variable
-from dxilkit.operations import operations
+from dxilkit.reflection.reflection import Reflection
 
 FLOATS = {"half": np.float16, "float": np.float32, "double": np.float64}
 MOST_STEPS = 200_000

@@ -8,8 +8,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from dxilkit.ir.codes import PREDICATES, TypeCode
-from dxilkit.ir.writer.model import Instruction, Type, Value
 from dxilkit.rewrite.arithmetic import evaluate
+from dxilkit.rewrite.writer.draft import Instruction, Type, Value
 
 FLOATS = {16: Type(TypeCode.HALF), 32: Type(TypeCode.FLOAT), 64: Type(TypeCode.DOUBLE)}
 I1, I32, I64 = (Type(TypeCode.INTEGER, length=bits) for bits in (1, 32, 64))

@@ -7,11 +7,11 @@ import pytest
 import dxilkit
 from dxilkit import limits
 from dxilkit.errors import Origin
-from dxilkit.ir.writer.model import NO_TYPE, Block, Draft, Function, Instruction, Value
-from dxilkit.rewrite import flow
+from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.algebra import Algebra
 from dxilkit.rewrite.liveness import remove_dead_code
 from dxilkit.rewrite.propagation import propagate
+from dxilkit.rewrite.writer.draft import NO_TYPE, Block, Draft, Function, Instruction, Value
 
 
 def function_of(successors, condition):
@@ -24,7 +24,7 @@ def function_of(successors, condition):
 
 
 def can_end(start, avoiding):
-    reached = flow.reachable([start], lambda block: [it for it in block.successors if it is not avoiding])
+    reached = control_flow.reachable([start], lambda block: [it for it in block.successors if it is not avoiding])
     return any(not block.successors for block in reached)
 
 
@@ -39,7 +39,7 @@ def test_a_join_is_the_nearest_block_on_every_path_to_the_end(seed):
         block: max(found, key=lambda it: len(unavoidable[it]), default=None) for block, found in unavoidable.items()
     }
 
-    assert flow.ControlDependence(Draft(Origin().error), function).join == nearest
+    assert control_flow.ControlDependence(Draft(Origin().error), function).join == nearest
 
 
 @pytest.mark.parametrize("is_constant", [True, False])
@@ -51,7 +51,7 @@ def test_thousands_of_nested_branches_fold_without_recursion(is_constant):
 
     propagate(function, Algebra(draft, all_precise=False, flushes=False), fold_branches=True)
     remove_dead_code(draft, function)
-    flow.merge_blocks(function)
+    control_flow.merge_blocks(function)
 
     assert [instruction.opcode for instruction in function.instructions()] == ["ret"]
 
@@ -63,4 +63,4 @@ def test_loops_nested_past_the_limit_are_refused(monkeypatch):
     )
 
     with pytest.raises(dxilkit.LimitError, match="past the limit of 100"):
-        flow.ControlDependence(Draft(Origin().error), function)
+        control_flow.ControlDependence(Draft(Origin().error), function)

@@ -7,12 +7,12 @@ from fold.shaders import WHITE, shader
 from support import FIXTURES, expected, join_parts, split_parts
 
 import dxilkit
-from dxilkit.ir.writer.loading import load_draft
 from dxilkit.rewrite.changes import Changes
 from dxilkit.rewrite.handles import Handles
 from dxilkit.rewrite.inventory import Inventory
 from dxilkit.rewrite.requirements import carry_over
 from dxilkit.rewrite.runtime_data import rebuild_runtime_data
+from dxilkit.rewrite.writer.copy import load_draft
 
 FEATURES = [name for name in expected() if name.startswith("features/")]
 # No edit to the code changes these: options, and what the signatures call for.

@@ -8,7 +8,7 @@ from support import FIXTURES, dumpbin, expected, fixture_bytes, split_parts
 
 import dxilkit
 from dxilkit.container.digest import digest_status
-from dxilkit.ir.writer.bitstream import BitWriter
+from dxilkit.rewrite.writer.bitstream import BitWriter
 
 
 def without_hash(text):

@@ -5,7 +5,7 @@ from native.modules import FUNCTION, MAIN, MODULE, RET, SYMBOLS, TYPE_TABLE, TYP
 
 from dxilkit.errors import Origin
 from dxilkit.ir.module import Module
-from dxilkit.ir.printer.loading import Loaded
+from dxilkit.ir.printer.loaded import Loaded
 from dxilkit.ir.printer.module import print_module
 
 CONSTANTS, METADATA = 11, 15

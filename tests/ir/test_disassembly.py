@@ -9,7 +9,7 @@ from native import bitstream
 from support import FIXTURES, dumpbin, expected, fixture_bytes, join_parts, split_parts
 
 import dxilkit
-from dxilkit.dxil.disassembly.comments import _resource
+from dxilkit.disassembly.comments import _resource
 
 PLAIN, DEBUG = "features/vs_stereo.vs.dxil", "features/cs_templates.debug.dxil"
 

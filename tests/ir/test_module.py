@@ -10,10 +10,10 @@ from ir.mutation import bitcode_of
 from support import FIXTURES, dumpbin, expected
 
 import dxilkit
+from dxilkit.data.operations import operation_name
 from dxilkit.errors import Origin
 from dxilkit.ir.attributes import Attribute
 from dxilkit.ir.module import Module
-from dxilkit.operations import operation_name
 
 
 @pytest.fixture(scope="module")

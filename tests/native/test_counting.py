@@ -10,10 +10,10 @@ from native import bitstream
 from support import expected, fixture_bytes, join_parts, split_parts
 
 import dxilkit
-from dxilkit.counting import UNREAD, profile, read_files
+from dxilkit.data.operations import operation_name
 from dxilkit.errors import Origin
 from dxilkit.ir.tables import decode
-from dxilkit.operations import operation_name
+from dxilkit.native import UNREAD, profile, read_files
 
 SMALL = ["features/vs_fullscreen.vs.dxil", "odd/pointer_origins.dxil", "odd/rare_instructions.dxil"]
 SMALL += ["odd/forward_references.dxil", "cases/library_calls.lib.dxil", "features/ps_static_arrays.ps.dxil"]

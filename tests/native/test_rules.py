@@ -17,9 +17,9 @@ from native.modules import (
 )
 
 import dxilkit
-from dxilkit.counting import profile
 from dxilkit.errors import Origin
 from dxilkit.ir.tables import decode
+from dxilkit.native import profile
 
 NEXT_TYPE = len(TYPE_TABLE)
 SHARED_INTEGER = Record(7, [I32, 2 | 3 << 2, 0, 0, 0, 0])

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from reflection.samples import by_name, shader
 
 from dxilkit import Error, FormatError, LimitError
-from dxilkit.dxil.entries import bare_name
-from dxilkit.dxil.program import Program
-from dxilkit.dxil.sources import read_embedded_build
-from dxilkit.dxil.subobjects import read_subobjects
+from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.reflection.embedded_build import read_embedded_build
+from dxilkit.reflection.entries import bare_name
+from dxilkit.reflection.subobjects import read_subobjects
 
 NAMES = ("dx.resources", "dx.entryPoints", "dx.shaderModel", "dx.typeAnnotations", "dx.counters", "dx.viewIdState")
 
@@ -23,7 +23,7 @@ def program_of(metadata):
         error=lambda reason: FormatError(reason, "odd.dxil", "DXIL"),
         limit_error=lambda reason: LimitError(reason, "odd.dxil", "DXIL"),
     )
-    return Program(module)
+    return DxilModule(module)
 
 
 @pytest.mark.parametrize(

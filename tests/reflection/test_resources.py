@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from reflection.samples import CORNERS, altered, by_name, shader, walk
 
 from dxilkit import limits
-from dxilkit.bindings import Variable, table_row
-from dxilkit.dxil.handles import annotated_resource
-from dxilkit.dxil.layouts import with_use
+from dxilkit.reflection.bindings_table import table_row
+from dxilkit.reflection.handle_properties import annotated_resource
+from dxilkit.reflection.layouts import with_use
+from dxilkit.reflection.records import Variable
 
 
 def layout(name, buffer):

@@ -8,14 +8,14 @@ from scan.rows import COMPUTE, PIXEL, facts, fill, holds, large_pack, mixed, res
 from support import fixture_bytes
 
 import dxilkit
-from dxilkit import counting
-from dxilkit.bulk import measuring
-from dxilkit.bulk.scanning import scan_batches
+from dxilkit import native
+from dxilkit.bulk import batches
+from dxilkit.bulk.scan import scan_batches
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(measuring, "_PIECE_ITEMS", 16)
+    monkeypatch.setattr(batches, "_PIECE_ITEMS", 16)
     return fill(mixed(tmp_path / "in"), {"large.bin": large_pack(96), **{f"m/{n:03}": PIXEL for n in range(150)}})
 
 
@@ -30,8 +30,8 @@ def counted(monkeypatch):
     calls = []
 
     def spy(name):
-        real = getattr(counting, name)
-        monkeypatch.setattr(counting, name, lambda *arguments: calls.append(len(arguments[-1])) or real(*arguments))
+        real = getattr(native, name)
+        monkeypatch.setattr(native, name, lambda *arguments: calls.append(len(arguments[-1])) or real(*arguments))
 
     spy("tally")
     spy("tally_spans")
@@ -91,7 +91,7 @@ def test_other_rules_or_columns_start_afresh(folder, cache, monkeypatch):
     wider = dxilkit.scan(folder, cache=cache, columns="waste")
     assert wider.census.cached == 0 and wider[0]["code_hash"]
     assert list(dxilkit.scan(folder, cache=cache, columns="waste")) == list(wider)
-    monkeypatch.setattr(counting, "RULES_VERSION", counting.RULES_VERSION + 1)
+    monkeypatch.setattr(native, "RULES_VERSION", native.RULES_VERSION + 1)
     assert dxilkit.scan(folder, cache=cache, columns="waste").census.cached == 0
 
 
@@ -142,6 +142,6 @@ def test_the_cache_sheds_files_that_are_gone(tmp_path, cache):
 
 def test_a_file_that_could_not_be_read_is_tried_again(folder, cache, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("dxilkit.bulk.sources.reading._open", lambda path: open(folder / "missing", "rb"))  # noqa: SIM115
+        patch.setattr("dxilkit.sources.reader._open", lambda path: open(folder / "missing", "rb"))  # noqa: SIM115
         assert "cannot read" in dxilkit.scan(folder / "large.bin", cache=cache)[0]["error"]
     assert len(dxilkit.scan(folder / "large.bin", cache=cache)) == 96

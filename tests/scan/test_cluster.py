@@ -9,9 +9,9 @@ from scan.rows import PIXEL, fill, large_pack, mixed
 from support import ROOT
 
 import dxilkit
-from dxilkit import counting
-from dxilkit.bulk.scanning import scan_batches
-from dxilkit.bulk.table import concatenate
+from dxilkit import native
+from dxilkit.bulk.scan import scan_batches
+from dxilkit.tables.table import concatenate
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
 # Dask learns its own address by aiming a socket at a public one, unless `_get_ip` is replaced.
@@ -76,7 +76,7 @@ def test_a_cluster_shares_the_cache_of_local_scans(cluster, folder, tmp_path):
 
 
 def test_workers_with_other_rules_are_refused(cluster, folder, monkeypatch):
-    monkeypatch.setattr(counting, "RULES_VERSION", -1)
+    monkeypatch.setattr(native, "RULES_VERSION", -1)
     with pytest.raises(dxilkit.UsageError, match="rules differ"):
         dxilkit.scan(folder, cluster=cluster[0].scheduler_address)
 

@@ -12,9 +12,10 @@ from scan.rows import COMPUTE, FORMATS, PIXEL, SPIRV, counters, facts, fill, hol
 from support import FIXTURES, ROOT, fixture_bytes, split_parts
 
 import dxilkit
-from dxilkit.bulk import columns, scheduling
-from dxilkit.bulk.summary import Summary
-from dxilkit.bulk.table import Table
+from dxilkit.bulk import scheduler
+from dxilkit.tables import columns
+from dxilkit.tables.summary import Summary
+from dxilkit.tables.table import Table
 
 COMMAND = [sys.executable, "-m", "dxilkit", "scan"]
 
@@ -139,8 +140,8 @@ def ctrl_c():
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_ctrl_c_leaves_the_earlier_output_whole(cli, tmp_path, monkeypatch, suffix):
     out = fill(tmp_path, {f"out.{suffix}": b"earlier"}) / f"out.{suffix}"
-    rows, calls = scheduling._rows, iter([False, False, True])
-    monkeypatch.setattr(scheduling, "_rows", lambda batch: ctrl_c() if next(calls) else rows(batch))
+    rows, calls = scheduler._rows, iter([False, False, True])
+    monkeypatch.setattr(scheduler, "_rows", lambda batch: ctrl_c() if next(calls) else rows(batch))
 
     assert cli("scan", FIXTURES, "-o", out).code == 130
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]

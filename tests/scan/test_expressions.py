@@ -1,7 +1,7 @@
 import pytest
 
 from dxilkit import UsageError, limits
-from dxilkit.expressions import Expression
+from dxilkit.tables.expressions import Expression
 
 COLUMNS = ["name", "stage", "model", "insts", "floats"]
 PAIRED = ["name", "old.insts", "new.insts", "old.model", "new.model"]

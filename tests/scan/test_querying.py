@@ -3,9 +3,9 @@ from scan.rows import COMPUTE, PIXEL, fill, mixed
 from support import FIXTURES, expected
 
 import dxilkit
-from dxilkit.bulk import columns
-from dxilkit.bulk.querying import Query
-from dxilkit.bulk.table import Table, concatenate
+from dxilkit.tables import columns
+from dxilkit.tables.query import Query
+from dxilkit.tables.table import Table, concatenate
 
 COUNTERS = {name[9:]: row["counters"] for name, row in sorted(expected().items()) if name.startswith("features/")}
 

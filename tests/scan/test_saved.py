@@ -15,10 +15,10 @@ from scan.rows import FORMATS, PIXEL, blob, fill, mixed
 from support import fixture_bytes
 
 import dxilkit
-from dxilkit.bulk import columns
-from dxilkit.bulk.saved import csv_format, jsonl_cutting, jsonl_format, sqlite_format
-from dxilkit.bulk.saved.writing import save
-from dxilkit.bulk.table import Table
+from dxilkit.tables import columns
+from dxilkit.tables.saved import csv_format, jsonl_cutting, jsonl_format, sqlite_format
+from dxilkit.tables.saved.writer import save
+from dxilkit.tables.table import Table
 
 MEMBERS = [b"=1+1", b"'quoted", b"-x", b"+x", b"@x", b'a,"b"', b"two\nlines\r", b"caf\xe9", "é€😀".encode(), b"a\0b"]
 

@@ -12,8 +12,8 @@ from scan.rows import COMPUTE, DOUBLES, PIXEL, SPIRV, blob, counters, facts, fil
 from support import FIXTURES, expected, fixture_bytes, join_parts, split_parts
 
 import dxilkit
-from dxilkit.bulk import measuring, scanning
-from dxilkit.bulk.walking import walk
+from dxilkit.bulk import batches, scan
+from dxilkit.sources.files import walk
 
 HEAD = ["schema", "path", "name", "member", "offset", "size", "format", "stage", "model", "hash"]
 
@@ -65,7 +65,7 @@ def test_damage_is_a_row_and_other_files_are_counted(tmp_path, jobs):
 
 @pytest.mark.parametrize("jobs", [1, 2, 5])
 def test_order_holds_across_batches_and_large_files(tmp_path, jobs, monkeypatch):
-    monkeypatch.setattr(measuring, "_PIECE_ITEMS", 16)
+    monkeypatch.setattr(batches, "_PIECE_ITEMS", 16)
     files = {f"{number:03}": [PIXEL, COMPUTE, b"other"][number % 3] for number in range(400)}
     packs = dict.fromkeys(["000", "063", "064", "399"], large_pack(96))
     table = dxilkit.scan(fill(tmp_path, files | packs), jobs=jobs)
@@ -161,10 +161,10 @@ def test_a_misspelt_column_gets_a_suggestion():
 
 def test_batches_are_made_only_as_they_are_taken(tmp_path, monkeypatch):
     fill(tmp_path, {f"{number:04}": PIXEL for number in range(1500)})
-    seen, read = [], dxilkit.counting.read_files
-    monkeypatch.setattr(dxilkit.counting, "read_files", lambda paths, *rest: seen.extend(paths) or read(paths, *rest))
+    seen, read = [], dxilkit.native.read_files
+    monkeypatch.setattr(dxilkit.native, "read_files", lambda paths, *rest: seen.extend(paths) or read(paths, *rest))
 
-    next(filter(len, scanning.scan_batches([str(tmp_path)], jobs=1)))
+    next(filter(len, scan.scan_batches([str(tmp_path)], jobs=1)))
     assert 0 < len(set(seen)) < 100
 
 
@@ -193,8 +193,8 @@ def test_an_empty_scan_keeps_its_columns(tmp_path):
 
 def test_a_small_file_of_many_containers_is_streamed_like_a_large_one(tmp_path):
     fill(tmp_path, {"many.gz": gzip.compress(join_parts([]) * 3000 + fixture_bytes(PIXEL))})
-    request = measuring.Request.for_columns([], None)
+    request = batches.Request.for_columns([], None)
 
-    assert measuring.measure_files(list(walk([tmp_path])), request).values("outcome") == [measuring.LARGE]
+    assert batches.measure_files(list(walk([tmp_path])), request).values("outcome") == [batches.LARGE]
     table = dxilkit.scan(tmp_path)
     assert (len(table), table.census.codeless) == (1, 3000)

@@ -11,8 +11,8 @@ import zlib
 import lz4.block
 from support import fixture_bytes
 
-from dxilkit.bulk.sources.items import Damaged, Found, Skipped
-from dxilkit.bulk.sources.reading import read_buffer
+from dxilkit.sources.items import Damaged, Found, Skipped
+from dxilkit.sources.reader import read_buffer
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -7,9 +7,9 @@ from native.bitstream import Block, Record, write
 from sources.building import COMPUTE, PIXEL, SPIRV, VERTEX, contents, errors, summary, u32
 from support import fixture_bytes, join_parts, split_parts
 
-from dxilkit.bulk.sources.items import Damaged, Found, Skipped
-from dxilkit.bulk.sources.reading import read_buffer, read_path, read_stream
-from dxilkit.bulk.sources.source import CHUNK
+from dxilkit.sources.byte_stream import CHUNK
+from dxilkit.sources.items import Damaged, Found, Skipped
+from dxilkit.sources.reader import read_buffer, read_path, read_stream
 
 NOISE = random.Random(1).randbytes(1001)
 

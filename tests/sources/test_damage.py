@@ -9,8 +9,8 @@ from sources import building
 from sources.building import PIXEL, ROOT_SIGNATURE, SPIRV, zstd
 from support import fixture_bytes, split_parts
 
-from dxilkit.bulk.sources.items import Found
-from dxilkit.bulk.sources.reading import read_buffer
+from dxilkit.sources.items import Found
+from dxilkit.sources.reader import read_buffer
 
 SMALL = ROOT_SIGNATURE
 MEMBERS = {"a": SMALL, "long" * 30: SMALL}

@@ -9,7 +9,7 @@ from sources import building
 from sources.building import COMPUTE, PIXEL, ROOT_SIGNATURE, SPIRV, VERTEX, contents, flipped, u32, zstd
 from support import FIXTURES, fixture_bytes
 
-from dxilkit.bulk.sources.reading import read_buffer, read_path
+from dxilkit.sources.reader import read_buffer, read_path
 
 PACKS = [json.loads(line) for line in (FIXTURES / "odd" / "packs.jsonl").read_text().splitlines()]
 HASHES = [f"{index:02X}" * 20 for index in range(3)]

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from dxilkit.bulk.sources.reading import read_path
-from dxilkit.bulk.walking import walk
 from dxilkit.cli.inputs import expand
+from dxilkit.sources.files import walk
+from dxilkit.sources.reader import read_path
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links, pipes or devices")
 

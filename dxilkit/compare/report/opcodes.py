@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dxilkit.bulk import columns
-from dxilkit.bulk.columns import Column
-from dxilkit.bulk.saved.reading import saved_columns
-from dxilkit.bulk.scanning import scan_batches
-from dxilkit.bulk.table import Table
+from dxilkit.bulk.scan import scan_batches
 from dxilkit.compare.sides import COLUMNS, Progress, Side, side_of
+from dxilkit.tables import columns
+from dxilkit.tables.columns import Column
+from dxilkit.tables.saved.reader import saved_columns
+from dxilkit.tables.table import Table
 
 _KINDS = {"dxil": "DXIL operations", "llvm": "LLVM opcodes", "sm4": "SM4 and SM5 opcodes"}
 

@@ -3,13 +3,13 @@
 import os
 
 from dxilkit import __version__
-from dxilkit.bulk.table import empty
-from dxilkit.compare.diffing import Diff
+from dxilkit.compare.diff import Diff
 from dxilkit.compare.pairs import Pairs
 from dxilkit.compare.report.opcodes import Opcodes
 from dxilkit.compare.report.payload import payload
 from dxilkit.compare.sides import COLUMNS, Side
 from dxilkit.extras import require
+from dxilkit.tables.table import empty
 from dxilkit.text import plural, printable
 
 

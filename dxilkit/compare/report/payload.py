@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from dxilkit.bulk import columns
-from dxilkit.bulk.columns import NULL, Column
-from dxilkit.compare.joining import Rows, numbered
+from dxilkit.compare.join import Rows, numbered
 from dxilkit.compare.pairs import Pairs
 from dxilkit.compare.report.opcodes import Opcodes
 from dxilkit.counters import COUNTER_NAMES
+from dxilkit.tables import columns
+from dxilkit.tables.columns import NULL, Column
 from dxilkit.text import printable
 
 _METRICS = ("insts", *(name for name in COUNTER_NAMES if name != "insts"), "size")

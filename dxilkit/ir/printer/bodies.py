@@ -6,10 +6,10 @@ from dxilkit.ir.codes import BlockId, UseListCode
 from dxilkit.ir.functions import Block, Function
 from dxilkit.ir.printer.attributes import AttributeGroups
 from dxilkit.ir.printer.instructions import instruction_lines
-from dxilkit.ir.printer.loading import Loaded
+from dxilkit.ir.printer.loaded import Loaded
 from dxilkit.ir.printer.metadata import MetadataTexts
 from dxilkit.ir.printer.values import ValueTexts
-from dxilkit.ir.spelling import Budget
+from dxilkit.ir.spelling import TextLimit
 from dxilkit.ir.tables import NONE
 
 _COMMENT_COLUMN = 50
@@ -19,7 +19,7 @@ class BodyTexts:
     """Call `number_metadata` for each function in turn, then `spell`; only then is any `text` known."""
 
     def __init__(
-        self, loaded: Loaded, values: ValueTexts, metadata: MetadataTexts, comments: Sequence[str], budget: Budget
+        self, loaded: Loaded, values: ValueTexts, metadata: MetadataTexts, comments: Sequence[str], budget: TextLimit
     ) -> None:
         self._loaded, self._values, self._metadata, self._budget = loaded, values, metadata, budget
         module = loaded.module

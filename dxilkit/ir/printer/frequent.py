@@ -11,7 +11,7 @@ from dxilkit.ir.codes import BINARY, CASTS, FLOAT_BINARY, OPCODE_NAMES, PREDICAT
 from dxilkit.ir.module import Module
 from dxilkit.ir.printer.attributes import AttributeGroups, convention, spaced
 from dxilkit.ir.printer.values import ValueTexts, pointee
-from dxilkit.ir.spelling import Budget
+from dxilkit.ir.spelling import TextLimit
 
 _TAIL, _MUST_TAIL, _CONVENTION_BITS = 1, 1 << 14, 0x3FF
 _KINDS = (
@@ -54,7 +54,7 @@ class _Batch:
 
 
 class FrequentTexts:
-    def __init__(self, module: Module, values: ValueTexts, groups: AttributeGroups, budget: Budget) -> None:
+    def __init__(self, module: Module, values: ValueTexts, groups: AttributeGroups, budget: TextLimit) -> None:
         self._module, self._values, self._groups, self._budget = module, values, groups, budget
 
     def texts(self) -> Iterator[tuple[NDArray[np.intp], list[str]]]:

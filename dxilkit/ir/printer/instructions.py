@@ -10,7 +10,7 @@ from dxilkit.ir.module import Module
 from dxilkit.ir.printer.attributes import AttributeGroups
 from dxilkit.ir.printer.frequent import FrequentTexts
 from dxilkit.ir.printer.values import ValueTexts, lengths, pointee
-from dxilkit.ir.spelling import Budget
+from dxilkit.ir.spelling import TextLimit
 from dxilkit.ir.tables import NONE
 from dxilkit.ir.values import alignment
 
@@ -24,7 +24,7 @@ _Format = Callable[[str, int, list[int], list[int]], str]
 
 
 def instruction_lines(
-    module: Module, values: ValueTexts, groups: AttributeGroups, endings: list[str], budget: Budget
+    module: Module, values: ValueTexts, groups: AttributeGroups, endings: list[str], budget: TextLimit
 ) -> list[str]:
     """A line for each row of the instruction table, finished with its entry in `endings`."""
     # Operands and results are paid for at once. Whatever else can be long is paid for where it is used.
@@ -43,7 +43,7 @@ def instruction_lines(
 class _OtherTexts:
     """The less frequent instructions, one at a time."""
 
-    def __init__(self, module: Module, values: ValueTexts, budget: Budget) -> None:
+    def __init__(self, module: Module, values: ValueTexts, budget: TextLimit) -> None:
         self._module, self._values, self._budget = module, values, budget
         self._types, self._names, self._typed = values.types, values.names, values.typed
         self._labels: list[str] = []

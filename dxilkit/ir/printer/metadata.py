@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from dxilkit.ir.metadata import DebugNode, Location, Metadata, Node
 from dxilkit.ir.printer.debug import debug_text
-from dxilkit.ir.printer.loading import Loaded
-from dxilkit.ir.spelling import Budget, quoted
+from dxilkit.ir.printer.loaded import Loaded
+from dxilkit.ir.spelling import TextLimit, quoted
 from dxilkit.ir.values import Value
 from dxilkit.text import encode
 
@@ -14,7 +14,7 @@ _NOT_IN_NAMES = re.compile(rb"^[0-9]|[^-$._0-9A-Za-z]")
 
 
 class MetadataTexts:
-    def __init__(self, loaded: Loaded, typed: list[str], budget: Budget) -> None:
+    def __init__(self, loaded: Loaded, typed: list[str], budget: TextLimit) -> None:
         self._nodes, self._typed, self._budget = loaded.nodes, typed, budget
         # By row, how each item is referred to. A node has nothing until it is numbered; NONE finds "null" at the end.
         self._texts = [""] * len(loaded.module.tables.metadata) + ["null"]

@@ -7,11 +7,11 @@ from dxilkit.ir.constants import Constant
 from dxilkit.ir.functions import Function
 from dxilkit.ir.printer.attributes import AttributeGroups, convention, spaced
 from dxilkit.ir.printer.bodies import BodyTexts
-from dxilkit.ir.printer.loading import Added, Loaded, loaded_attributes
+from dxilkit.ir.printer.loaded import Added, Loaded, loaded_attributes
 from dxilkit.ir.printer.metadata import MetadataTexts
 from dxilkit.ir.printer.structs import used_structs
 from dxilkit.ir.printer.values import ValueTexts
-from dxilkit.ir.spelling import Budget, identifier, quoted
+from dxilkit.ir.spelling import TextLimit, identifier, quoted
 from dxilkit.ir.tables import NONE
 from dxilkit.ir.types import Type, braced, spell_types
 from dxilkit.ir.values import Alias, Global, Variable
@@ -25,7 +25,7 @@ def print_module(loaded: Loaded, comments: Sequence[str] = ()) -> str:
 class _Printer:
     def __init__(self, loaded: Loaded, comments: Sequence[str]) -> None:
         self._loaded, self._module = loaded, loaded.module
-        self._budget = budget = Budget(loaded.module)
+        self._budget = budget = TextLimit(loaded.module)
         structs, names = used_structs(loaded), loaded.struct_names
         numbers = {row: number for number, row in enumerate(row for row in structs if row not in names)}
         self._structs = [*numbers, *{names[row]: row for row in structs if row in names}.values()]

@@ -8,7 +8,7 @@ import numpy as np
 from dxilkit.ir.codes import ConstantCode
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.functions import Function
-from dxilkit.ir.printer.loading import Loaded
+from dxilkit.ir.printer.loaded import Loaded
 from dxilkit.ir.tables import NONE
 from dxilkit.ir.types import IDENTIFIED
 from dxilkit.ir.values import Global, Value

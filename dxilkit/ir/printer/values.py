@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from dxilkit.ir.codes import CASTS, ConstantCode
 from dxilkit.ir.constants import REALS, Constant, real
 from dxilkit.ir.functions import Function
-from dxilkit.ir.printer.loading import Loaded
-from dxilkit.ir.spelling import Budget, identifier, quoted
+from dxilkit.ir.printer.loaded import Loaded
+from dxilkit.ir.spelling import TextLimit, identifier, quoted
 from dxilkit.ir.tables import NONE
 from dxilkit.ir.types import Type, braced
 from dxilkit.ir.values import Value, Variable, signed
@@ -28,7 +28,7 @@ class ValueTexts:
     `labels` has each body's blocks.
     """
 
-    def __init__(self, loaded: Loaded, types: list[str], budget: Budget) -> None:
+    def __init__(self, loaded: Loaded, types: list[str], budget: TextLimit) -> None:
         module = loaded.module
         self._module, self._budget, self.types = module, budget, types
         self._type_rows = module.value_columns.type.tolist()

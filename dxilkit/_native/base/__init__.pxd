@@ -1,0 +1,1 @@
+# What all native code stands on: memory, faults, and the rows that Python receives.

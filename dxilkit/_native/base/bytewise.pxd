@@ -1,0 +1,69 @@
+# Loops over every byte of an input, which Python is too slow for: the search for containers, and two hashes.
+
+from libc.math cimport fabs, sin
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp
+
+from dxilkit._native.bitcode.bits cimport word_at
+
+cdef enum:
+    STRIDE = 256
+
+
+cdef inline bint stride_has_magic(const uint8_t* data) noexcept nogil:
+    """It has no early exit, so compilers vectorise it, and no content makes it slow."""
+    cdef uint8_t nearest = 255
+    cdef int i
+    for i in range(STRIDE):
+        nearest = min(nearest, <uint8_t>(data[i] ^ 68 | data[i + 1] ^ 88 | data[i + 2] ^ 66 | data[i + 3] ^ 67))
+    return nearest == 0
+
+
+cdef inline int64_t find_container_magic(const uint8_t* data, int64_t start, int64_t end) noexcept nogil:
+    while end - start >= STRIDE + 3 and not stride_has_magic(data + start):
+        start += STRIDE
+    while end - start >= 4:
+        if not memcmp(data + start, b"DXBC", 4):
+            return start
+        start += 1
+    return -1
+
+
+cdef inline uint64_t fnv1(const uint8_t* data, size_t size, uint64_t state) noexcept nogil:
+    cdef size_t i
+    for i in range(size):
+        state = state * 0x100000001b3ULL ^ data[i]
+    return state
+
+
+cdef inline void md5_block(uint32_t* state, const uint32_t* sines, const uint8_t* block) noexcept nogil:
+    cdef const char* turns = b"\x07\x0c\x11\x16\x05\x09\x0e\x14\x04\x0b\x10\x17\x06\x0a\x0f\x15"
+    cdef uint32_t a = state[0], b = state[1], c = state[2], d = state[3], mixed
+    cdef unsigned step, word, turn
+    for step in range(64):
+        if step < 16:
+            mixed, word = b & c | ~b & d, step
+        elif step < 32:
+            mixed, word = d & b | ~d & c, 5 * step + 1
+        elif step < 48:
+            mixed, word = b ^ c ^ d, 3 * step + 5
+        else:
+            mixed, word = c ^ (b | ~d), 7 * step
+        mixed += a + sines[step] + word_at(block + 4 * (word & 15))
+        turn = turns[step // 16 * 4 + step % 4]
+        a, d, c, b = d, c, b, b + (mixed << turn | mixed >> (32 - turn))
+    state[0] += a
+    state[1] += b
+    state[2] += c
+    state[3] += d
+
+
+cdef inline void md5_state(uint32_t* state, const uint8_t* blocks, size_t count) noexcept nogil:
+    """RFC 1321 without its padding: a container's digest pads in its own way, which hashlib cannot do."""
+    cdef uint32_t sines[64]
+    cdef size_t i
+    for i in range(64):
+        sines[i] = <uint32_t>(fabs(sin(i + 1.0)) * 4294967296.0)
+    state[0], state[1], state[2], state[3] = 0x67452301U, 0xefcdab89U, 0x98badcfeU, 0x10325476U
+    for i in range(count):
+        md5_block(state, sines, blocks + 64 * i)

@@ -1,0 +1,190 @@
+# Counting's fast lane: the commonest instructions, in the forms that compilers write them.
+#
+# Each shortcut reads only the operands that decide the opcode and the result's type, and skips the rest. It gives the
+# position after its record, or 0 to leave the record to instructions.pxd, which alone reports faults. Tests hold the
+# two equal. A window starts at the record, with its 4-bit abbreviation number.
+
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+
+from dxilkit._native.bitcode.abbreviations cimport find_abbreviation
+from dxilkit._native.bitcode.bits cimport is_short, low_bits, peek, short_number, skip_numbers, stops_in
+from dxilkit._native.bitcode.codes cimport (
+    CAST_BITCAST, CODE_BINARY, CODE_BR, CODE_CAST, CODE_COMPARE, CODE_EXTRACT_VALUE, CODE_PHI, CODE_SELECT,
+    FIRST_ABBREVIATION, OP_BR, OP_CALL, OP_EXTRACT_VALUE, OP_FIRST_CAST, OP_ICMP, OP_PHI, OP_SELECT, TYPE_VECTOR,
+    TYPE_VOID, UNABBREVIATED, binary_opcode,
+)
+from dxilkit._native.base.platform cimport lowest_bit
+from dxilkit._native.bitcode.results cimport dxil_slot
+from dxilkit._native.base.rows cimport BRANCHES, NONE
+from dxilkit._native.base.state cimport (
+    FIXED, INTEGER, LITERAL, OPERATION, PLAIN, VBR, Abbreviation, Block, Decoder, Field, Type, Value,
+)
+from dxilkit._native.bitcode.types cimport is_struct, member_of, type_at
+from dxilkit._native.bitcode.values cimport value_at
+
+# For each abbreviation number, 0 unless it has the form that the shortcut reads.
+cdef struct Shortcuts:
+    uint8_t binary_tail[16]  # [binary, left, right, 4-bit operator, flags?]: the bits after the operands
+    uint8_t cast_type_bits[16]  # [cast, value, type, 4-bit cast]
+
+
+cdef inline bint is_number(const Field* field) noexcept nogil:
+    return field.kind == VBR and field.value == 6
+
+
+cdef inline unsigned fixed_bits(const Field* field) noexcept nogil:
+    return <unsigned>field.value if field.kind == FIXED and field.value <= 24 else 0
+
+
+cdef inline bint find_shortcuts(const Decoder* d, const Block* block, Shortcuts* found) noexcept nogil:
+    cdef const Abbreviation* abbreviation
+    cdef const Field* fields
+    cdef int id
+    for id in range(16):
+        found.binary_tail[id] = found.cast_type_bits[id] = 0
+        abbreviation = find_abbreviation(d, block, id) if id >= FIRST_ABBREVIATION else NULL
+        if abbreviation == NULL or not 4 <= abbreviation.field_count <= 5:
+            continue
+        fields = <Field*>d.fields.items + abbreviation.first_field
+        if fields[0].kind != LITERAL or not is_number(fields + 1) or fixed_bits(fields + 3) != 4:
+            continue
+        if fields[0].value == CODE_BINARY and is_number(fields + 2):
+            if abbreviation.field_count == 4:
+                found.binary_tail[id] = 4
+            elif fixed_bits(fields + 4):
+                found.binary_tail[id] = 4 + fixed_bits(fields + 4)
+        elif fields[0].value == CODE_CAST and abbreviation.field_count == 4:
+            found.cast_type_bits[id] = fixed_bits(fields + 2)
+    return block.width == 4 and d.relative and not d.building
+
+
+cdef inline const Value* earlier_value(const Decoder* d, uint64_t numbers) noexcept nogil:
+    """The value that the first of these numbers counts back to, or NULL."""
+    cdef size_t distance = short_number(numbers)
+    return value_at(d, 0) + (d.values.count - distance) if is_short(numbers) and distance - 1 < d.values.count else NULL
+
+
+cdef inline unsigned length_of(uint64_t numbers) noexcept nogil:
+    """The bits that a short number takes."""
+    return lowest_bit(stops_in(numbers)) + 1
+
+
+cdef inline void define(Decoder* d, unsigned opcode, uint32_t type) noexcept nogil:
+    cdef Value* value = value_at(d, 0) + d.values.count
+    value.type, value.role = type, PLAIN
+    d.values.count += 1
+    d.llvm[opcode] += 1
+
+
+cdef inline uint64_t take_binary(Decoder* d, uint64_t position, uint64_t window, unsigned tail) noexcept nogil:
+    cdef uint64_t numbers = window >> 4, stops = stops_in(numbers)
+    cdef const Value* left = earlier_value(d, numbers)
+    stops = low_bits(stops & (stops - 1), 48)
+    if left == NULL or not stops:
+        return 0
+    cdef unsigned length = lowest_bit(stops) + 1
+    cdef unsigned opcode = binary_opcode(numbers >> length & 15, type_at(d, left.type).is_float)
+    if not opcode:
+        return 0
+    define(d, opcode, left.type)
+    return position + 4 + length + tail
+
+
+cdef inline uint64_t take_cast(Decoder* d, uint64_t position, uint64_t window, unsigned type_bits) noexcept nogil:
+    if earlier_value(d, window >> 4) == NULL:
+        return 0
+    cdef unsigned length = 4 + length_of(window >> 4)
+    cdef uint64_t type = low_bits(window >> length, type_bits), cast = window >> (length + type_bits) & 15
+    if type >= d.listed_types or cast >= CAST_BITCAST:
+        return 0
+    define(d, OP_FIRST_CAST + <unsigned>cast, <uint32_t>type)
+    return position + length + type_bits + 4
+
+
+cdef inline bint is_usual_call(uint64_t window) noexcept nogil:
+    """Unabbreviated, code 34, one chunk each of operand count and attributes, and an explicit type: 52 bits."""
+    return window & 0xffffe0820ffffULL == 0x608200000623ULL
+
+
+cdef inline uint64_t take_call(Decoder* d, uint64_t position, uint64_t window, uint64_t end) noexcept nogil:
+    """After the 52 bits: [function type, callee, opcode, arguments...]"""
+    cdef uint64_t count = window >> 16 & 31, numbers = peek(d.data, position + 52)
+    cdef uint64_t stops = stops_in(numbers), later_stops = stops & (stops - 1)
+    if not later_stops or not is_short(numbers):
+        return 0
+    cdef const Value* callee = earlier_value(d, numbers >> (lowest_bit(stops) + 1))
+    cdef const Value* opcode = earlier_value(d, numbers >> (lowest_bit(later_stops) + 1))
+    if callee == NULL or opcode == NULL or callee.role != OPERATION or opcode.role != INTEGER:
+        return 0
+    cdef const Type* type = type_at(d, callee.payload)
+    cdef int slot = dxil_slot(opcode.payload)
+    if callee.payload != short_number(numbers) or count < 5 or count - 4 != <uint64_t>type.row.member_count:
+        return 0
+    if slot == NONE or member_of(d, type, 0) != opcode.type:
+        return 0
+    d.dxil[slot] += 1
+    define(d, OP_CALL, type.row.element)
+    d.values.count -= type_at(d, type.row.element).row.kind == TYPE_VOID
+    return skip_numbers(d.data, position + 52, end, count - 2)
+
+
+cdef inline uint64_t take_extract_value(Decoder* d, uint64_t position, uint64_t window) noexcept nogil:
+    """After 16 bits: [struct, field]"""
+    cdef const Value* aggregate = earlier_value(d, window >> 16)
+    if aggregate == NULL:
+        return 0
+    cdef const Type* type = type_at(d, aggregate.type)
+    cdef unsigned length = 16 + length_of(window >> 16)
+    cdef int32_t field = window >> length & 63
+    if not is_struct(type) or field >= min(type.row.member_count, 32):
+        return 0
+    define(d, OP_EXTRACT_VALUE, member_of(d, type, field))
+    return position + length + 6
+
+
+cdef inline uint64_t take_other(Decoder* d, uint64_t position, uint64_t window, uint64_t end) noexcept nogil:
+    """Unabbreviated, with one chunk each of code and operand count."""
+    cdef uint64_t code = window >> 4 & 63, count = window >> 10 & 63, numbers = window >> 16
+    cdef const Value* first = earlier_value(d, numbers)
+    if code == CODE_PHI and count & 33 == 1 and is_short(numbers) and short_number(numbers) < d.listed_types:
+        define(d, OP_PHI, short_number(numbers))
+    elif code == CODE_BR and count | 2 == 3 and d.blocks_ended + 1 < d.blocks_declared:
+        d.llvm[<int>OP_BR] += 1
+        d.counters[<int>BRANCHES] += count >> 1
+        d.blocks_ended += 1
+    elif first == NULL or type_at(d, first.type).row.kind == TYPE_VECTOR:
+        return 0
+    elif code == CODE_COMPARE and 3 <= count <= 4 and d.integer_types[1] != NONE:
+        define(d, OP_ICMP + type_at(d, first.type).is_float, d.integer_types[1])
+    elif code == CODE_SELECT and count == 3:
+        define(d, OP_SELECT, first.type)
+    else:
+        return 0
+    return skip_numbers(d.data, position + 16, end, count)
+
+
+cdef inline void take_shortcuts(Decoder* d, const Block* block, const Shortcuts* shortcuts) noexcept nogil:
+    """Read on until a record needs the full rules."""
+    cdef uint64_t position = d.position, end = block.end, window, after
+    cdef unsigned id
+    if d.blocks_ended >= d.blocks_declared:
+        return
+    while position < end and d.values.count < d.values.capacity:
+        window = peek(d.data, position)
+        id = window & 15
+        if shortcuts.binary_tail[id]:
+            after = take_binary(d, position, window, shortcuts.binary_tail[id])
+        elif window & 0xffff == UNABBREVIATED | CODE_EXTRACT_VALUE << 4 | 2 << 10:
+            after = take_extract_value(d, position, window)
+        elif is_usual_call(window):
+            after = take_call(d, position, window, end)
+        elif id == UNABBREVIATED:
+            after = take_other(d, position, window, end)
+        elif shortcuts.cast_type_bits[id]:
+            after = take_cast(d, position, window, shortcuts.cast_type_bits[id])
+        else:
+            break
+        if not after:
+            break
+        position = after
+    d.position = position

@@ -1,0 +1,1 @@
+# What is worked out from the decoded rows, one file to a pass.

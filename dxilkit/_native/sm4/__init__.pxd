@@ -1,0 +1,1 @@
+# The token stream of shader models 4 and 5.

@@ -1,0 +1,230 @@
+"""One batch of a scan: files or containers in, columns out. Runs on any thread, or on a cluster's worker.
+
+A measured table has no `path` or `name`, so that a cache can keep it however the scan's root is spelled. In their
+place it has `file`, a position in the batch, and `outcome`, since it also has a line for whatever gave no row.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain, islice, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_digest
+
+from dxilkit import native
+from dxilkit.counters import COUNTER_NAMES
+from dxilkit.errors import FormatError, InputError, Origin
+from dxilkit.sources.files import STDIN, File
+from dxilkit.sources.items import Damaged, Found, Item, Skipped
+from dxilkit.stages import STAGES
+from dxilkit.tables import columns
+from dxilkit.tables.columns import HASH, STANDARD, WASTE, Column
+from dxilkit.tables.table import Table, concatenate
+
+# The outcomes. All but ROW, CODELESS, LARGE and END have their reason in `error`.
+ROW = 0  # a shader, sound or damaged
+UNREADABLE = 1  # a row too, but one that a cache must not keep: the next attempt may succeed
+CODELESS = 2
+FOREIGN = 3
+OUT_OF_REACH = 4  # a known pack whose shaders cannot be read
+LARGE = 5  # a file that is left to be measured in pieces
+END = 6  # closes the last piece of a large file
+
+LARGE_BYTES = 256 << 10
+_ARENA_BYTES = 2 << 20
+_PIECE_ITEMS = 1024
+_PIECE_BYTES = 4 << 20
+_ALWAYS = ("member", "offset", "size", "format", "stage", "model", "hash", *COUNTER_NAMES, "error")
+_FORMATS = np.array(native.FORMATS, object)
+_STAGES = np.array([*STAGES, None], object)
+
+# What a piece is made of: a file's position in its batch, and an item or a bare outcome.
+Entry = tuple[int, Item | int]
+
+
+class Request(NamedTuple):
+    """All that decides a file's measured table, besides the file."""
+
+    names: tuple[str, ...]
+    member: str | int | None
+
+    @classmethod
+    def for_columns(cls, names: Iterable[str], member: str | int | None) -> "Request":
+        return cls((*_ALWAYS, *sorted(set(columns.stored(names)).difference(STANDARD))), member)
+
+
+def needs_python(names: Iterable[str]) -> bool:
+    """Whether any of these columns is worked out shader by shader."""
+    return not set(names).issubset((*STANDARD, *WASTE))
+
+
+def measure_files(files: Sequence[File], request: Request) -> Table:
+    """Lone containers never become Python objects. Any other file is handed to `sources`, or marked LARGE."""
+    names = request.names
+    if request.member is not None:
+        return measure_entries(list(enumerate(map(deferred, files))), names)
+    paths = [file.path if not file.named or _is_regular(file.path) else "" for file in files]
+    arena, done = bytearray(_ARENA_BYTES), 0
+    tables, tallies = list[Table](), list[tuple[Column, ...]]()
+    while done < len(files):
+        starts, sizes = native.read_files(paths[done:], arena, LARGE_BYTES)
+        view = memoryview(arena)
+        spans = [view[start:end] for start, end in zip(starts.tolist(), (starts + sizes).tolist(), strict=True)]
+        rows, faults = native.tally_spans(arena, starts, sizes)
+        lone = (rows["size"] == sizes) & (rows["major"] >= 0) & (not needs_python(names))
+        lone[list(faults)] = False
+        tallies.append((lone, rows.view(np.uint8), *_hashes(rows, spans, names)))
+        entries = (
+            (done + at, item)
+            for at in np.flatnonzero(~lone).tolist()
+            for item in _items(files[done + at], None if sizes[at] == native.UNREAD else spans[at])
+        )
+        tables += (measure_entries(piece, names) for piece in pieces(entries))
+        done += len(starts)
+    lone, rows, *hashes = map(np.concatenate, zip(*tallies, strict=True))
+    table = _tallied(rows.view(native.TALLY), hashes, names)
+    table.columns["file"] = np.arange(len(files))
+    return in_file_order([table.take(lone), *tables]) if tables else table
+
+
+def measure_entries(entries: Sequence[Entry], names: Sequence[str]) -> Table:
+    found = [item for _, item in entries if type(item) is Found]
+    tables = [_measure_found(found, names)] if found else []
+    if len(found) < len(entries):
+        tables.append(_lines_without_code([item for _, item in entries if type(item) is not Found], names))
+        places = np.argsort([type(item) is not Found for _, item in entries], kind="stable")
+        tables = [concatenate(tables).take(np.argsort(places))]
+    tables[0].columns["file"] = np.array([position for position, _ in entries], np.int32)
+    return tables[0]
+
+
+def pieces(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """Runs that are worth a task and small enough to hold. The same input is always cut at the same places."""
+    piece, size = [], 0
+    for entry in entries:
+        piece.append(entry)
+        size += len(entry[1].data) if type(entry[1]) is Found else 0
+        if len(piece) >= _PIECE_ITEMS or size >= _PIECE_BYTES:
+            yield piece
+            piece, size = [], 0
+    if piece:
+        yield piece
+
+
+def pieces_of_file(file: File, items: Iterable[Item], member: str | int | None) -> Iterator[list[Entry]]:
+    if member is not None:
+        items = _members(file, items, member)
+    return pieces(zip(repeat(0), chain(items, [END])))
+
+
+def deferred(file: File) -> Item | int:
+    """What stands in a batch for a file that the batch does not read."""
+    return Damaged(Origin(file.path), InputError(file.problem, file.path)) if file.problem else LARGE
+
+
+def in_file_order(tables: Sequence[Table]) -> Table:
+    table = tables[0] if len(tables) == 1 else concatenate(tables)
+    positions = table.columns["file"]
+    return table.take(np.argsort(positions, kind="stable")) if (positions[1:] < positions[:-1]).any() else table
+
+
+def _is_regular(path: str) -> bool:
+    """A pipe can be opened only once."""
+    return path != STDIN and os.path.isfile(path)
+
+
+def _items(file: File, data: memoryview | None) -> Iterable[Item | int]:
+    from dxilkit.sources.reader import read_buffer
+
+    if data is None or file.problem:
+        return [deferred(file)]
+    # A small file can unpack to any number of rows, and a batch holds all of its own.
+    first, *more = islice(pieces(zip(repeat(0), read_buffer(data, file.path))), 2)
+    return [LARGE] if more else [item for _, item in first]
+
+
+def _members(file: File, items: Iterable[Item], member: str | int) -> Iterator[Item]:
+    """A file that lacks the member is skipped."""
+    from dxilkit.sources.members import NoSuchMember, select
+
+    for item in select(items, member, file.path):
+        if isinstance(item, Damaged) and isinstance(item.error, NoSuchMember):
+            item = Skipped(item.origin, item.error.reason if file.named else f"no member {member!r}", known=False)
+        yield item
+
+
+def _tallied(rows: NDArray[Any], hashes: Sequence[Column], names: Sequence[str]) -> Table:
+    found = dict(zip(COUNTER_NAMES, native.counter_matrix(rows).T.copy(), strict=True))
+    found |= {
+        "outcome": np.where(rows["format"] == 0, CODELESS, ROW).astype(np.int8),
+        "offset": np.zeros(len(rows), np.int64),
+        "size": rows["size"].copy(),
+        "format": _FORMATS[rows["format"]],
+        "stage": _STAGES[np.minimum(rows["stage"], len(STAGES))],
+        "model": _models()[np.where(rows["major"] < 0, -1, rows["major"] * 16 + rows["minor"])],
+    }
+    found |= zip(("hash", "code_hash"), hashes, strict=False)
+    found |= {name: rows[name].copy() for name in ("debug_bytes", "reflection_bytes") if name in names}
+    return Table(found | {name: columns.nulls(name, len(rows)) for name in names if name not in found})
+
+
+def _measure_found(found: Sequence[Found], names: Sequence[str]) -> Table:
+    origins, buffers = zip(*found, strict=True)
+    rows, faults = native.tally(buffers)
+    table = _tallied(rows, _hashes(rows, buffers, names), names)
+    table.columns["size"] = np.fromiter(map(len, buffers), np.int64)
+    table.columns |= _places(origins)
+    for at, fault in faults.items():
+        from dxilkit.container.container import shader_wrapping
+
+        table.columns["outcome"][at] = CODELESS if shader_wrapping(buffers[at]) == "reflection" else ROW
+        table.columns["error"][at] = columns.storable(native.native_error(fault, origins[at]).detail)
+    for name in (*COUNTER_NAMES, *WASTE) if faults else ():
+        if name in names:
+            table.columns[name][list(faults)] = columns.nulls(name, 1)
+    wanting = (rows["format"] != 0) & ((rows["major"] < 0) | needs_python(names))
+    wanting[list(faults)] = False
+    if wanting.any():
+        from dxilkit.bulk.details import fill_details
+
+        fill_details(table, {at: found[at] for at in np.flatnonzero(wanting).tolist()})
+    return table
+
+
+def _lines_without_code(items: Sequence[Item | int], names: Sequence[str]) -> Table:
+    outcomes, reasons = zip(*map(_outcome, items), strict=True)
+    found = {name: columns.nulls(name, len(items)) for name in names}
+    found |= _places([Origin() if isinstance(item, int) else item.origin for item in items])
+    found["error"] = np.array([columns.storable(reason) or None for reason in reasons], object)
+    return Table({**found, "outcome": np.array(outcomes, np.int8)})
+
+
+def _outcome(item: Item | int) -> tuple[int, str]:
+    if isinstance(item, Damaged):
+        return ROW if isinstance(item.error, FormatError) else UNREADABLE, item.error.detail
+    if isinstance(item, Skipped):
+        return OUT_OF_REACH if item.known else FOREIGN, item.reason
+    assert isinstance(item, int)
+    return item, ""
+
+
+def _places(origins: Sequence[Origin]) -> dict[str, Column]:
+    _, members, offsets = zip(*origins, strict=True)
+    return {"member": columns.text_column(members, slashes=True), "offset": np.array(offsets, np.int64)}
+
+
+def _hashes(rows: NDArray[Any], buffers: Sequence[native.Buffer], names: Sequence[str]) -> list[Column]:
+    """`hash`, and `code_hash` if it is wanted."""
+    hashed = [buffers]
+    if "code_hash" in names:
+        spans = zip(buffers, rows["code_start"].tolist(), rows["code_size"].tolist(), strict=True)
+        hashed.append([buffer[start : start + size] for buffer, start, size in spans])
+    return [np.frombuffer(bytearray(b"".join(map(xxh3_64_digest, each)).hex(), "ascii"), HASH) for each in hashed]
+
+
+@cache
+def _models() -> Column:
+    return np.array([*(f"{major}.{minor}" for major in range(16) for minor in range(16)), None], object)

@@ -1,0 +1,144 @@
+"""A scan: files, folders, packs and saved scans in, rows out."""
+
+import os
+import re
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from functools import cache as once
+from itertools import groupby
+from typing import TypeAlias
+
+from dxilkit.bulk.batches import Request
+from dxilkit.bulk.cache import Cache, open_cache
+from dxilkit.bulk.scheduler import scan_files
+from dxilkit.bulk.workers import Workers, threads
+from dxilkit.errors import InputError, UnsupportedError, UsageError
+from dxilkit.sources.files import STDIN, File
+from dxilkit.tables.columns import STANDARD, expand, narrowed, stored
+from dxilkit.tables.query import Query
+from dxilkit.tables.saved.reader import read_saved, saved_columns
+from dxilkit.tables.table import Census, Table, concatenate, empty
+
+Path: TypeAlias = str | os.PathLike[str]
+
+_DRAFT = re.compile(r"\.dxilkit-[0-9a-f]+\.tmp")  # an output that is being written
+
+
+def scan(
+    paths: Path | Iterable[Path],
+    *,
+    columns: str | Iterable[str] = (),
+    where: str | None = None,
+    sort: str | None = None,
+    top: int | None = None,
+    unique: bool = False,
+    member: str | int | None = None,
+    jobs: int | None = None,
+    cache: Path | None = None,
+    cluster: str | None = None,
+) -> Table:
+    """One row for each shader in these files, folders, packs or saved scans. The options are those of the command.
+
+    A damaged shader is a row with `error`. What gave no row is in the table's `census`.
+    """
+    roots = [os.fsdecode(path) for path in ([paths] if isinstance(paths, str | bytes | os.PathLike) else paths)]
+    names = output_columns(roots, [columns] if isinstance(columns, str) else columns)
+    query = Query(where, sort, top, unique)
+    batches = scan_batches(roots, (*names, *query.columns), member=member, jobs=jobs, cache=cache, cluster=cluster)
+    return concatenate(
+        Table({name: narrowed(batch.columns[name]) for name in names}, batch.census)
+        for batch in query.order(query.filter(batches))
+    )
+
+
+def output_columns(paths: Sequence[str], requests: Iterable[str]) -> tuple[str, ...]:
+    """The standard columns, those that were asked for, and those that every input was saved with."""
+    asked = expand(name for request in requests for name in request.replace(",", " ").split())
+    return tuple(dict.fromkeys([*STANDARD, *shared_columns(paths), *asked]))
+
+
+def shared_columns(paths: Sequence[str]) -> list[str]:
+    """The columns that all of `paths` were saved with, if all are saved scans."""
+    shared: list[str] | None = None
+    for path in paths:
+        present = saved_columns(path) or ()
+        if not (shared := [name for name in shared or present if name in present]):
+            break
+    return shared or []
+
+
+def scan_batches(
+    paths: Sequence[str],
+    names: Sequence[str] = STANDARD,
+    *,
+    member: str | int | None = None,
+    jobs: int | None = None,
+    cache: Path | None = None,
+    cluster: str | None = None,
+    progress: Callable[[int, int | None], None] | None = None,
+    outputs: Iterable[str] = (),
+) -> Generator[Table, None, None]:
+    """Just these columns, in a stable order and in at least one batch. The cache and `outputs` are never inputs."""
+    if jobs is not None and jobs < 1:
+        raise UsageError(f"the number of jobs must be at least 1, and is {jobs}")
+    _check_some_readable(paths, cluster)
+    cache = None if cache is None else os.fsdecode(cache)
+    request, own = Request.for_columns(names, member), [*outputs, *filter(None, [cache])]
+    yield empty(names)
+    census, rows = Census(), 0
+    with ExitStack() as stack:
+
+        @once
+        def start() -> tuple[Workers, Cache]:
+            return stack.enter_context(_workers(jobs, cluster)), stack.enter_context(open_cache(cache, request))
+
+        for saved, group in groupby(paths, lambda path: saved_columns(path) is not None):
+            if saved:
+                batches = _saved_rows(list(group), names, member)
+            else:
+                workers, known = start()
+                batches = scan_files(_without(workers.walk(list(group)), own), request, workers, known)
+            for batch in batches:
+                census.add(batch.census)
+                rows += len(batch)
+                if progress:
+                    progress(rows + census.codeless + census.skipped.total(), None)
+                yield batch.select(names)
+    if len(paths) == 1 and not rows and census.examples and os.path.isfile(paths[0]):
+        raise UnsupportedError("; ".join(census.examples), paths[0])
+
+
+def _saved_rows(paths: Iterable[str], names: Sequence[str], member: str | int | None) -> Iterator[Table]:
+    for path in paths:
+        if member is not None:
+            raise UsageError(f"{path}: --member picks from packs; in a saved scan, use --where \"member = '...'\"")
+        yield from read_saved(path, stored(names))
+
+
+def _workers(jobs: int | None, cluster: str | None) -> AbstractContextManager[Workers]:
+    if cluster is None:
+        return threads(jobs)
+    from dxilkit.bulk.cluster import connect
+
+    return connect(cluster)
+
+
+def _check_some_readable(paths: Sequence[str], cluster: str | None) -> None:
+    """Among several paths, one that cannot be read is a row with an error."""
+    if paths and not any(_readable(path) or (cluster and "://" in path) for path in paths):
+        advice = "; a URL needs --cluster" if "://" in paths[0] else ""
+        cause = "permission denied" if os.path.exists(paths[0]) else "no such file or folder"
+        raise InputError(f"cannot read: {cause}{advice}", paths[0])
+
+
+def _readable(path: str) -> bool:
+    return path == STDIN or (os.path.exists(path) and os.access(path, os.R_OK))
+
+
+def _without(files: Iterable[File], own: Iterable[str]) -> Iterator[File]:
+    real = {os.path.normcase(os.path.realpath(path)) for path in own}
+    endings = (".tmp", *(os.path.basename(path) for path in (*own, *map(os.path.realpath, own))))
+    for file in files:
+        suspect = file.path.endswith(endings)
+        if not suspect or not (_DRAFT.search(file.name) or os.path.normcase(os.path.realpath(file.path)) in real):
+            yield file

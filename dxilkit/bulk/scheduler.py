@@ -1,0 +1,149 @@
+"""Cuts a scan into tasks, keeps a bounded number of them running, and gives their rows in the files' order."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import count, islice
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from dxilkit.bulk import batches
+from dxilkit.bulk.batches import CODELESS, END, FOREIGN, LARGE, OUT_OF_REACH, UNREADABLE, Request
+from dxilkit.bulk.cache import Cache
+from dxilkit.bulk.workers import Pending, Workers
+from dxilkit.errors import Origin
+from dxilkit.sources.files import File
+from dxilkit.tables import columns
+from dxilkit.tables.columns import SCHEMA, Column
+from dxilkit.tables.table import Census, Table
+
+T = TypeVar("T")
+
+_BATCH_FILES = 1024
+_PYTHON_BATCH_FILES = 256  # Ctrl-C waits for the running batches, and these are slow
+_FIRST_BATCH_FILES = 64  # batches grow from this, so that a small folder uses every core too
+
+
+class _Batch(NamedTuple):
+    files: Sequence[File]
+    keys: Column  # the cache's key for each file
+    measured: Table
+
+
+def scan_files(files: Iterable[File], request: Request, workers: Workers, cache: Cache) -> Iterator[Table]:
+    """Tables with the standard columns and those of the request."""
+    largest = _PYTHON_BATCH_FILES if batches.needs_python(request.names) else _BATCH_FILES
+    starts = (_start_batch(batch, request, workers, cache) for batch in _batches(files, largest))
+    measured = _in_order(starts, workers.window)
+    # Large files are known only once their batch is back, so they are a second stage.
+    parts = (part for batch in measured for part in _split_at_large(batch, request, workers, cache))
+    return map(_rows, _in_order(parts, workers.window))
+
+
+def _batches(files: Iterable[File], largest: int) -> Iterator[list[File]]:
+    pending, size = iter(files), _FIRST_BATCH_FILES
+    while batch := list(islice(pending, size)):
+        yield batch
+        size = min(size + _FIRST_BATCH_FILES, largest)
+
+
+def _in_order(started: Iterable[Callable[[], T]], window: int) -> Iterator[T]:
+    running: deque[Callable[[], T]] = deque()
+    for task in started:
+        running.append(task)
+        if len(running) > window:
+            yield running.popleft()()
+    while running:
+        yield running.popleft()()
+
+
+def _start_batch(files: list[File], request: Request, workers: Workers, cache: Cache) -> Callable[[], _Batch]:
+    keys = cache.file_keys(files)
+    known, missing = cache.get(keys)
+    pending = workers.measure_batch([files[at] for at in missing.tolist()], request) if len(missing) else None
+
+    def finish() -> _Batch:
+        tables = list(known)
+        if pending:
+            tables.append(fresh := pending())
+            fresh.columns["file"] = missing[fresh.columns["file"]]
+            cache.put(keys, fresh)
+        measured = batches.in_file_order(tables)
+        measured.census.files = len(files)
+        measured.census.cached = len(files) - len(missing) - sum(map(_large_count, known))
+        return _Batch(files, keys, measured)
+
+    return finish
+
+
+def _large_count(measured: Table) -> int:
+    return int(np.count_nonzero(measured.columns["outcome"] == LARGE))
+
+
+def _split_at_large(batch: _Batch, request: Request, workers: Workers, cache: Cache) -> Iterator[Callable[[], _Batch]]:
+    files, keys, measured = batch
+    start, census = 0, measured.census
+    large = np.flatnonzero(measured.columns["outcome"] == LARGE).tolist()
+    for stop in [*large, len(measured)]:
+        if stop > start or not start:
+            yield partial(_Batch, files, keys, Table(measured.take(slice(start, stop)).columns, census))
+            census = Census()
+        if stop < len(measured):
+            at = int(measured.columns["file"][stop])
+            yield from _start_large(files[at], int(keys[at]), request, workers, cache)
+        start = stop + 1
+
+
+def _start_large(
+    file: File, key: int, request: Request, workers: Workers, cache: Cache
+) -> Iterator[Callable[[], _Batch]]:
+    """Each piece is cached by itself, so a scan resumes in the middle of a pack."""
+    for done in count():
+        known, _ = cache.get(keys := cache.piece_keys(key, done))
+        if not known:
+            break
+        ended = known[0].columns["outcome"][-1] == END
+        known[0].census.cached = int(ended)
+        yield partial(_Batch, [file], keys, known[0])
+        if ended:
+            return
+    sound = True
+
+    def finish(keys: Column, pending: Pending) -> _Batch:
+        nonlocal sound
+        measured = pending()
+        # After a failure to read, the next attempt may cut the file into other pieces.
+        if sound := sound and UNREADABLE not in measured.columns["outcome"]:
+            cache.put(keys, measured)
+        return _Batch([file], keys, measured)
+
+    for number, pending in enumerate(workers.measure_large(file, request, done), done):
+        yield partial(finish, cache.piece_keys(key, number), pending)
+
+
+def _rows(batch: _Batch) -> Table:
+    """Name the rows, and move the other lines into the census."""
+    files, _, measured = batch
+    if (rowless := measured.columns["outcome"] > UNREADABLE).any():
+        _count_rowless(files, measured.take(rowless))
+        measured = measured.take(~rowless)
+    positions = measured.columns["file"]
+    first, last = (int(positions[0]), int(positions[-1]) + 1) if len(positions) else (0, 1)
+    paths, names, *_ = zip(*files[first:last], strict=True)
+    named = {
+        "schema": np.full(len(measured), SCHEMA, np.int8),
+        "path": columns.text_column(paths)[positions - first],
+        "name": columns.text_column(names, slashes=True)[positions - first],
+    }
+    return Table(measured.columns | named, measured.census)
+
+
+def _count_rowless(files: Sequence[File], lines: Table) -> None:
+    census = lines.census
+    for at, outcome, member, reason in zip(*map(lines.values, ("file", "outcome", "member", "error")), strict=True):
+        census.codeless += outcome == CODELESS
+        if outcome in (FOREIGN, OUT_OF_REACH):
+            census.skipped[reason] += 1
+            if outcome == OUT_OF_REACH or (files[at].named and member is None):
+                census.examples.setdefault(reason, str(Origin(files[at].path, member)))

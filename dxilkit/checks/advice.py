@@ -1,0 +1,52 @@
+"""What is legal, and wasteful."""
+
+from collections.abc import Iterator
+
+from dxilkit.analysis.code import Analysis
+from dxilkit.checks.findings import Finding, finding
+from dxilkit.checks.signature_layouts import signatures_of
+from dxilkit.checks.subject import Subject, noun, resource_name
+from dxilkit.reflection.records import Resource
+from dxilkit.text import plural
+
+_WORTH_SAVING = 64  # bytes of a constant buffer
+_LISTED = 4
+
+
+def check_waste(shader: Subject) -> Iterator[Finding]:
+    origin, analysis = shader.origin, shader.analysis
+    for resource in shader.resources:
+        name = resource_name(resource)
+        if resource.access == ():
+            yield finding(origin, "unused-resource", name, f"{name} is declared and never used")
+        elif message := _sparse(resource):
+            yield finding(origin, "sparse-cbuffer", name, f"the code reads {name} {message}")
+    if shader.counters and (size := shader.counters.array_local_bytes):
+        message = f"local arrays take {plural(size, 'byte')} in each thread"
+        yield finding(origin, "local-array", "array_local_bytes", message)
+    if analysis.shader.usage.fp64 if analysis else "doubles" in (shader.features or ()):
+        yield finding(origin, "doubles", "double", "the code computes with doubles")
+    if analysis:
+        yield from _loose_packing(shader, analysis)
+
+
+def _sparse(resource: Resource) -> str | None:
+    """Where a constant buffer is read, if that is less than half of it."""
+    ranges, size = resource.read_ranges, resource.size
+    if resource.class_ != "cbuffer" or not ranges or not size:
+        return None
+    read = sum(end - start for start, end in ranges)
+    if 2 * read >= size or size - read < _WORTH_SAVING:
+        return None
+    listed = ", ".join(f"{start}-{end - 1}" for start, end in ranges[:_LISTED]) + (", ..." if ranges[_LISTED:] else "")
+    return f"in {'only' if resource.exact else 'at most'} {read:,} of its {size:,} bytes ({listed})"
+
+
+def _loose_packing(shader: Subject, analysis: Analysis) -> Iterator[Finding]:
+    for entry in analysis.program.entries:
+        for signature in signatures_of(analysis.program, entry):
+            stored, best = signature.rows(), signature.rows(optimized=True)
+            if stored and best and best < stored:
+                what = f"{noun(signature.which, entry.stage)}s"
+                message = f"the {what} of {entry.name} take {stored} rows, and would fit in {best}"
+                yield finding(shader.origin, "loose-packing", what, message)

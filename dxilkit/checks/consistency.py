@@ -1,0 +1,193 @@
+"""The container around the code: its digest, and whether its other parts agree with that code."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from dxilkit.analysis.code import Analysis
+from dxilkit.analysis.features import CODE_FEATURES, code_features
+from dxilkit.checks.findings import Finding, finding
+from dxilkit.checks.signature_parts import signature_mismatches
+from dxilkit.checks.subject import SIGNATURES, Subject, noun
+from dxilkit.container.enums import REGISTER_LETTERS, UNSET
+from dxilkit.container.features import feature_names, parse_features
+from dxilkit.container.part import Part
+from dxilkit.container.psv import PsvElement, PsvResource, parse_psv
+from dxilkit.container.rdat import RdatResource, parse_rdat
+from dxilkit.container.root_signature import parse_root_signature
+from dxilkit.container.shader_hash import parse_hash
+from dxilkit.container.signatures import parse_signature
+from dxilkit.errors import FormatError
+from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.reflection.elements import Element
+from dxilkit.reflection.entries import Entry, bare_name
+from dxilkit.reflection.flags import feature_mask
+
+_SIGNATURE_PARTS = ("ISGN", "OSGN", "PCSG", "OSG5", "ISG1", "OSG1", "PSG1")
+_PARSERS: dict[str, Callable[[Part], object]] = {
+    **dict.fromkeys(_SIGNATURE_PARTS, parse_signature),
+    "SFI0": parse_features,
+    "RTS0": parse_root_signature,
+    "RDAT": parse_rdat,
+}
+_RUNTIME_PARTS = {*_PARSERS, "PSV0", "DXIL", "SHEX", "SHDR"}
+
+
+def check_container(shader: Subject) -> Iterator[Finding]:
+    origin, program = shader.origin, shader.container.program
+    if shader.digest_status == "wrong":
+        yield finding(origin, "wrong-digest", "digest", "the stored digest is not that of the container's bytes")
+    # A PDB's container is never signed.
+    elif shader.digest_status in ("unsigned", "bypass") and program and program.part != "ILDB":
+        state = "is not signed" if shader.digest_status == "unsigned" else "has a bypass pattern for its digest"
+        yield finding(origin, "unsigned", "digest", f"the container {state}")
+    for name, count in Counter(part.name for part in shader.container.parts).items():
+        if count > 1 and name in _RUNTIME_PARTS:
+            yield finding(origin, "repeated-part", name, f"the container has {count} {name} parts")
+    damage = list(_damaged_parts(shader))
+    yield from damage
+    for warning in shader.warnings:
+        if not any(warning.endswith(known.message) for known in damage):
+            yield finding(origin, "damaged-extra", warning.partition(" part")[0], warning)
+
+
+def check_parts(shader: Subject, analysis: Analysis) -> Iterator[Finding]:
+    program = analysis.program
+    faults = [*_header(shader, program), *_runtime_data(shader, program)]
+    if entry := program.entry:
+        faults += [*signature_mismatches(shader, entry), *_pipeline_state(shader, program, entry)]
+    for rule, found in (
+        ("missing-part", _missing_parts(shader, program)),
+        ("part-mismatch", faults),
+        ("feature-flags", _features(shader, analysis)),
+        ("undeclared-use", _undeclared(analysis)),
+        ("stale-part", _stale_parts(shader)),
+    ):
+        yield from (finding(shader.origin, rule, culprit, message) for culprit, message in found)
+
+
+def _damaged_parts(shader: Subject) -> Iterator[Finding]:
+    for name, parse in (_PARSERS | {"PSV0": lambda part: parse_psv(part, shader.stage)}).items():
+        try:
+            if part := shader.container.part(name):
+                parse(part)
+        except FormatError as error:
+            yield finding(shader.origin, "damaged-part", name, error.detail)
+
+
+def _missing_parts(shader: Subject, program: DxilModule) -> Iterator[tuple[str, str]]:
+    # Validator 0.0 marks an offline library, which is only ever linked.
+    if not shader.container.part("DXIL") or program.validator_version == (0, 0):
+        return
+    needed = ["RDAT"] if program.stage == "library" else ["SFI0", "PSV0"]
+    for which, name in zip(SIGNATURES, ("ISG1", "OSG1", "PSG1"), strict=True):
+        needed += [name] if getattr(program.entry, which, ()) else []
+    yield from ((name, f"the runtime needs a {name} part") for name in needed if not shader.container.part(name))
+
+
+def _header(shader: Subject, program: DxilModule) -> Iterator[tuple[str, str]]:
+    stored = shader.container.program
+    if stored and stored.kind is not None and program.model and program.stage:
+        said, found = f"{stored.stage} {stored.model}", "{} {}.{}".format(program.stage, *program.model)
+        if said != found:
+            yield stored.part or "header", f"the program header says {said}, and the module says {found}"
+
+
+def _features(shader: Subject, analysis: Analysis) -> Iterator[tuple[str, str]]:
+    declared = set(feature_names(feature_mask(analysis.program.flags)))
+    stored = declared if shader.features is None else set(shader.features)
+    where = "SFI0" if shader.container.part("SFI0") else "the module's flags"
+    needed = code_features(analysis)
+    wrong = (stored & CODE_FEATURES) ^ needed
+    for name in sorted(wrong):
+        if name in needed:
+            yield name, f"the code needs {name}, which is not in {where}"
+        else:
+            yield name, f"{name} is in {where}, and the code does not need it"
+    for name in sorted((stored ^ declared) - wrong):
+        if not name.startswith("bit"):  # newer than this reader, which cannot know its place among the module's flags
+            yield name, f"SFI0 and the module's flags disagree on {name}"
+
+
+def _undeclared(analysis: Analysis) -> Iterator[tuple[str, str]]:
+    declared = {(resource.class_, resource.id) for resource in analysis.program.resources}
+    for class_, id_ in sorted(analysis.shader.access.keys() - declared):
+        name = f"{class_} {id_}" if id_ >= 0 else f"a {class_} binding"
+        yield name, f"the code uses {name}, which the module does not declare"
+    for entry in analysis.program.entries:
+        for _, operation, which, element, row, column in analysis.entry(entry).signature_accesses:
+            if element is None or (row or 0) >= element.rows or (column or 0) >= element.columns:
+                name = element.semantic if element else f"the {noun(which, entry.stage)}s"
+                yield name, f"a {operation} in {bare_name(entry.name)} is outside {name} as declared"
+
+
+def _pipeline_state(shader: Subject, program: DxilModule, entry: Entry) -> Iterator[tuple[str, str]]:
+    if not (state := shader.pipeline_state):
+        return
+    if state.stage and program.stage and state.stage != program.stage:
+        yield "PSV0", f"PSV0 describes a {state.stage} shader, and the code is a {program.stage} shader"
+    threads = entry.properties.get("threads")
+    if threads and state.threads and list(state.threads) != threads:
+        yield "PSV0", f"PSV0 has the thread group {list(state.threads)}, and the code has {threads}"
+    yield from _differences("PSV0", "binding", _stored_bindings(state.resources), _declared_bindings(program))
+    for which in SIGNATURES if state.version else ():
+        stored, declared = (map(_element_text, getattr(holder, which)) for holder in (state, entry))
+        yield from _differences("PSV0", noun(which, entry.stage), stored, declared)
+
+
+def _declared_bindings(program: DxilModule) -> Iterator[str]:
+    for one in program.resources:
+        first = UNSET if one.register is None else one.register
+        yield _binding_text(
+            one.class_, one.space, first, UNSET if one.count is None else (first + one.count - 1) & UNSET
+        )
+
+
+def _stored_bindings(resources: Iterable[PsvResource | RdatResource]) -> Iterator[str]:
+    return (_binding_text(one.resource_class, one.space, one.lower, one.upper) for one in resources)
+
+
+def _binding_text(class_: str | None, space: int | None, first: int, last: int) -> str:
+    letter = REGISTER_LETTERS.get(class_ or "", "?")
+    if first == UNSET:  # left to the linker, and so is its last register
+        return f"{letter}?"
+    rest = "" if last == first else " onwards" if last == UNSET else f" to {letter}{last}"
+    return f"{letter}{first}" + (f",space{space}" if space and space != UNSET else "") + rest
+
+
+def _element_text(element: Element | PsvElement) -> str:
+    name = element.semantic.upper() if element.kind == "Arbitrary" else f"SV_{element.kind}"
+    indices = element.indices[: element.rows] if isinstance(element, Element) else element.indices
+    packed = element.start_row is not None and element.start_row >= 0
+    place = f" at register {element.start_row}, column {element.start_column}" if packed else ""
+    return f"{name}{'+'.join(map(str, indices))} of width {element.columns}{place}"
+
+
+def _runtime_data(shader: Subject, program: DxilModule) -> Iterator[tuple[str, str]]:
+    if not (data := shader.reflection.runtime_data):
+        return
+    yield from _differences("RDAT", "binding", _stored_bindings(data.resources), _declared_bindings(program))
+    defined = {function.name for function in program.module.definitions}
+    for function in data.functions:
+        if function.name not in defined:
+            yield function.unmangled_name, f"RDAT lists the function {function.unmangled_name}, which has no code"
+
+
+def _differences(part: str, what: str, stored: Iterable[str], declared: Iterable[str]) -> Iterator[tuple[str, str]]:
+    in_part, in_code = Counter(stored), Counter(declared)
+    yield from ((part, f"{part} has the {what} {text}, which the code does not declare") for text in in_part - in_code)
+    yield from ((part, f"{part} lacks the {what} {text}, which the code declares") for text in in_code - in_part)
+
+
+def _stale_parts(shader: Subject) -> Iterator[tuple[str, str]]:
+    """The runtime reads neither of these, and the validator lets both pass."""
+    program, part = shader.container.program, shader.container.part("HASH")
+    if not program or program.part != "DXIL":
+        return
+    stored = shader.reflection.salvage.attempt(parse_hash, part) if part else None
+    digest = hashlib.md5(program.code, usedforsecurity=False).digest()
+    if stored and not stored.includes_source and stored.digest != digest:
+        yield "HASH", "HASH is not the hash of the code"
+    said, counted = shader.stored_counters, shader.counters
+    if said and counted and (name := next((name for name in counted if said[name] != counted[name]), None)):
+        yield "STAT", f"STAT says that {name} is {said[name]:,}, and in the code it is {counted[name]:,}"

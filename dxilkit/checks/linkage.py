@@ -1,0 +1,182 @@
+"""Whether each stage of a pipeline gets what it reads from the one before."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+from dxilkit.analysis.signatures import semantic_name
+from dxilkit.checks.findings import Finding, finding
+from dxilkit.checks.signature_layouts import signatures_of
+from dxilkit.checks.subject import Subject, entry_of, noun, rows_of
+from dxilkit.container.signatures import mask_letters
+from dxilkit.reflection.signature_rows import SignatureRow
+from dxilkit.text import plural
+
+_Name: TypeAlias = tuple[str, int]
+
+GRAPHICS_STAGES = ("vertex", "hull", "domain", "geometry", "amplification", "mesh", "pixel")
+_FOLLOWERS = {
+    "vertex": ("hull", "geometry", "pixel"), "hull": ("domain",), "domain": ("geometry", "pixel"),
+    "geometry": ("pixel",), "amplification": ("mesh",), "mesh": ("pixel",),
+}  # fmt: skip
+# What the hardware gives a pixel shader if no earlier stage does.
+_GENERATED = {"IsFrontFace", "SampleIndex", "ShadingRate", "Barycentrics", "Coverage", "InnerCoverage", "PrimitiveID"}
+# Attributes of the earlier stage and of the later one that must agree.
+_SHARED_STATE = {
+    "hull": (("domain", "domain", "domain"), ("output_control_points", "input_control_points", "control point count")),
+    "amplification": (("payload_size", "payload_size", "payload size"),),
+}
+
+
+class _Link(NamedTuple):
+    """One signature of a stage, and the rows of the stage before that feed it."""
+
+    producer: Subject
+    consumer: Subject
+    which: str  # the consumer's signature
+    offered: dict[_Name, SignatureRow]
+    stream: int = 0
+
+    @property
+    def source(self) -> str:
+        return f"the {self.producer.stage} shader {self.producer.origin}"
+
+
+def check_linkage(shaders: Iterable[Subject]) -> Iterator[Finding]:
+    """`shaders` are of different graphics stages, in any order."""
+    for producer, consumer in pairwise(sorted(shaders, key=lambda shader: GRAPHICS_STAGES.index(shader.stage or ""))):
+        if consumer.stage not in _FOLLOWERS[producer.stage or ""]:
+            message = f"a {consumer.stage} shader cannot follow the {producer.stage} shader {producer.origin}"
+            yield finding(consumer.origin, "link-stages", consumer.stage or "", message)
+            continue
+        yield from _shared_state(producer, consumer)
+        for link in _links(producer, consumer):
+            faults = list(_faults(link))
+            yield from faults or _unread(link)
+
+
+def _shared_state(producer: Subject, consumer: Subject) -> Iterator[Finding]:
+    for given, taken, what in _SHARED_STATE.get(producer.stage or "", ()):
+        theirs, ours = producer.properties.get(given), consumer.properties.get(taken)
+        # A stage that declares no payload or no control points takes none.
+        if ours and theirs is not None and ours != theirs:
+            message = f"its {what} is {ours}, and that of the {producer.stage} shader {producer.origin} is {theirs}"
+            yield finding(consumer.origin, "link-state", what, message)
+
+
+def _links(producer: Subject, consumer: Subject) -> Iterator[_Link]:
+    outputs, patch = rows_of(producer, "outputs"), rows_of(producer, "patch_constants")
+    if producer.stage == "hull":
+        yield _Link(producer, consumer, "patch_constants", _by_name(patch))
+    elif producer.stage == "mesh":
+        outputs += patch
+    # The application picks the stream that is rasterised, so take the one that fits best.
+    streams = [stream for stream in range(4) if any(row.stream == stream for row in outputs)] or [0]
+    links = (_Link(producer, consumer, "inputs", _by_name(r for r in outputs if r.stream == n), n) for n in streams)
+    yield min(links, key=lambda link: len(list(_faults(link))))
+
+
+def _by_name(rows: Iterable[SignatureRow]) -> dict[_Name, SignatureRow]:
+    return {(row.semantic.lower(), row.index): row for row in rows}
+
+
+def _faults(link: _Link) -> Iterator[Finding]:
+    for key, row in _by_name(rows_of(link.consumer, link.which)).items():
+        name, offered = semantic_name(row.semantic, row.index), link.offered.get(key)
+        if row.register is None or (offered is None and _is_generated(link, row)):
+            continue
+        if fault := _fault(link, row, offered):
+            message = f"{noun(link.which, link.consumer.stage)} {name} {fault[1]}"
+            yield finding(link.consumer.origin, fault[0], name, message)
+
+
+def _is_generated(link: _Link, row: SignatureRow) -> bool:
+    if row.system_value == "PrimitiveID" and link.producer.stage in ("geometry", "mesh"):
+        return False  # those stages make new primitives, and must number them
+    return link.consumer.stage == "pixel" and row.system_value in _GENERATED
+
+
+def _fault(link: _Link, row: SignatureRow, offered: SignatureRow | None) -> tuple[str, str] | None:
+    if offered is None:
+        return "link-missing", f"is not an output of {link.source}"
+    # A mesh shader is linked by semantic alone.
+    if link.producer.stage != "mesh" and (row.register, row.mask[:1]) != (offered.register, offered.mask[:1]):
+        places = f"{row.register}.{row.mask}, and {link.source} puts it in {offered.register}.{offered.mask}"
+        return "link-register", f"is in register {places}"
+    if len(row.mask) > len(offered.mask):
+        return "link-mask", f"has {len(row.mask)} components, and {link.source} gives {len(offered.mask)}"
+    ours, theirs = (one.min_precision or one.type for one in (row, offered))
+    if ours != theirs and "unknown" not in (ours, theirs):
+        return "link-type", f"is {ours}, and {link.source} gives {theirs}"
+    unwritten = 0 if _passes_through(link) else _used(row) & ~_used(offered)
+    if unwritten:
+        return "link-unwritten", f"is read in {mask_letters(unwritten)}, which {link.source} never writes"
+    return None
+
+
+def _passes_through(link: _Link) -> bool:
+    """A hull shader that only copies its control points has no code for them."""
+    entry = entry_of(link.producer)
+    return link.which == "inputs" and entry is not None and entry.function is None
+
+
+def _used(row: SignatureRow) -> int:
+    """The components in use, counted from the row's own first: by the code if that is known, else as stored."""
+    letters = (row.stored_used or "") if row.used is None else row.used
+    return sum(1 << position for position, letter in enumerate(row.mask) if letter in letters)
+
+
+def _unread(link: _Link) -> Iterator[Finding]:
+    # FXC stores what is always read, and that leaves out what is read under a condition.
+    inputs = _by_name(rows_of(link.consumer, link.which)).items()
+    read = defaultdict(int, {key: 0xF if row.used is None else _used(row) for key, row in inputs})
+    for key, mask in _read_back(link):
+        read[key] |= mask
+    reader = f"the {link.consumer.stage} shader {link.consumer.origin}"
+    for key, row in link.offered.items():
+        unread = (1 << len(row.mask)) - 1 & ~read[key]
+        if unread and not row.system_value:
+            name = semantic_name(row.semantic, row.index)
+            part = f".{mask_letters(unread)}" if read[key] else ""
+            what = "output" if link.which == "inputs" else "patch constant"
+            yield finding(link.producer.origin, "unread-output", name, f"{what} {name}{part} is never read by {reader}")
+    yield from _savings(link, read, reader)
+
+
+def _read_back(link: _Link) -> Iterator[tuple[_Name, int]]:
+    """What a hull shader reads of its own outputs."""
+    analysis, entry = link.producer.analysis, entry_of(link.producer)
+    if analysis and entry:
+        use, points = analysis.shader.signatures, link.which == "inputs"
+        masks = use.outputs_read if points else use.patch_constants_read
+        for element in entry.outputs if points else entry.patch_constants:
+            for row, index in enumerate(element.indices):
+                mask = masks.get((element.id, row), 0) >> max(element.start_column, 0)
+                yield (element.semantic.lower(), index), mask
+
+
+def _savings(link: _Link, read: dict[_Name, int], reader: str) -> Iterator[Finding]:
+    analysis, entry = link.producer.analysis, entry_of(link.producer)
+    if not analysis or not entry:
+        return
+    feeding = ["outputs" if link.which == "inputs" else link.which]
+    feeding += ["patch_constants"] if entry.stage == "mesh" else []
+    for signature in signatures_of(analysis.program, entry):
+        if signature.which not in feeding or signature.stream != link.stream:
+            continue
+        columns = {
+            element.id: _union([read[element.semantic.lower(), index] for index in element.indices]).bit_count()
+            for element in signature.elements
+            if element.kind == "Arbitrary"
+        }
+        narrowed = {one.id: columns[one.id] for one in signature.elements if columns.get(one.id, 4) < one.columns}
+        before, after = signature.rows(), signature.narrowed(narrowed).rows(optimized=False)
+        if narrowed and before and after is not None and after < before:
+            what = f"{noun(signature.which, entry.stage)}s"
+            message = f"without what {reader} never reads, its {what} would take {plural(after, 'row')}, not {before}"
+            yield finding(link.producer.origin, "droppable-rows", what, message)
+
+
+def _union(masks: Sequence[int]) -> int:
+    return sum(bit for bit in (1, 2, 4, 8) if any(mask & bit for mask in masks))

@@ -1,0 +1,51 @@
+"""Every rule, run over one shader or over a pipeline."""
+
+from collections.abc import Iterator, Sequence
+
+from dxilkit.checks.advice import check_waste
+from dxilkit.checks.budgets import Budget
+from dxilkit.checks.consistency import check_container, check_parts
+from dxilkit.checks.declarations import check_declarations
+from dxilkit.checks.findings import ERROR, Finding, finding
+from dxilkit.checks.linkage import check_linkage
+from dxilkit.checks.roots import check_coverage, check_root_signature
+from dxilkit.checks.subject import Subject
+from dxilkit.container.root_signature import RootSignature
+
+
+def check_shader(shader: Subject, root: RootSignature | None = None, budget: Budget | None = None) -> list[Finding]:
+    """Errors, then advice. `root` stands in for the root signature that the shader embeds, as it does at run time."""
+    findings = list(check_container(shader))
+    if root is None and shader.root_signature:
+        findings += check_root_signature(shader.origin, shader.root_signature)
+    if shader.container.program:
+        findings += check_parts(shader, shader.analysis) if shader.analysis else ()
+        findings += check_declarations(shader)
+        if covering := root or shader.root_signature:
+            findings += check_coverage(shader, covering, embedded=root is None)
+        findings += budget.check(shader) if budget else ()
+        findings += check_waste(shader)
+    return _errors_first(findings)
+
+
+def check_pipeline(shaders: Sequence[Subject], root: RootSignature | None = None) -> list[Finding]:
+    """What only shows between shaders of different graphics stages. `check_shader` finds the rest."""
+    return _errors_first([*check_linkage(shaders), *(() if root else _shared_root_signature(shaders))])
+
+
+def _shared_root_signature(shaders: Sequence[Subject]) -> Iterator[Finding]:
+    """A pipeline has one root signature, so a stage that embeds none is held to another stage's."""
+    holder = next((shader for shader in shaders if shader.root_signature), None)
+    if holder is None or holder.root_signature is None:
+        return
+    for shader in shaders:
+        if shader.root_signature is None:
+            for found in check_coverage(shader, holder.root_signature, embedded=True):
+                yield found._replace(message=f"{found.message} (it is embedded in {holder.origin})")
+        elif repr(shader.root_signature) != repr(holder.root_signature):  # a sampler's NaN would differ from itself
+            message = f"its root signature differs from that of {holder.origin}"
+            yield finding(shader.origin, "root-mismatch", "RTS0", message)
+
+
+def _errors_first(findings: list[Finding]) -> list[Finding]:
+    return sorted(dict.fromkeys(findings), key=lambda found: found.severity != ERROR)

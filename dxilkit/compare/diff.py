@@ -1,0 +1,139 @@
+"""What changed between two builds."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dxilkit.compare.contents import Difference, differences
+from dxilkit.compare.gates import Gate, Verdict
+from dxilkit.compare.pairs import COMPARED, SIDES, STATUSES, Change, Pairs
+from dxilkit.compare.sides import Side, Source, read_side, with_lost_shaders
+from dxilkit.compare.totals import Total, total
+from dxilkit.counters import COUNTER_NAMES
+from dxilkit.errors import UsageError
+from dxilkit.tables.columns import NULL
+from dxilkit.text import plural, printable
+
+
+def diff(old: Source, new: Source, *, member: str | None = None, jobs: int | None = None) -> "Diff":
+    """Compare two builds. Each is a file, folder, pack or saved scan, a list of those, or a table from `scan`."""
+    return Diff(read_side(old, member, jobs), read_side(new, member, jobs))
+
+
+class Diff:
+    """`totals` and `counts` sum it up, `shaders` and `columns` give each shader, and `gate` judges it."""
+
+    def __init__(self, old: Side, new: Side) -> None:
+        self.old, self.new = old.title, new.title
+        self.pairs = pair(old, new)
+        self.contents: list[Difference] | None = _contents(old, new)
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """How many shaders have each status, and how many could be compared."""
+        return {"compared": len(self.pairs.compared)} | {name: len(self.pairs.having(name)) for name in STATUSES}
+
+    @cached_property
+    def totals(self) -> dict[str, Total]:
+        """Each counter, over the shaders that could be compared."""
+        pairs, rows = self.pairs, self.pairs.compared
+        return {
+            name: total(
+                pairs.column(f"old.{name}", rows),
+                pairs.column(f"new.{name}", rows),
+                lambda at: pairs.labels(rows[[at]])[0],
+            )
+            for name in COUNTER_NAMES
+        }
+
+    @property
+    def problems(self) -> list[str]:
+        """Why no gate can pass: the comparison misses shaders that it should cover."""
+        counts, problems = self.counts, []
+        if not counts["compared"]:
+            problems.append("the two sides have no readable shader in common")
+        elif counts["compared"] == counts["renamed"] and counts["added"] and counts["removed"]:
+            problems.append("no name is on both sides, so only unchanged shaders were paired; check the root folders")
+        if broken := len(self.pairs.broken):
+            problems.append(f"{plural(broken, 'shader')} became unreadable")
+        return problems
+
+    @property
+    def headline(self) -> str:
+        def counted(statuses: Iterable[str]) -> list[str]:
+            return [f"{self.counts[status]:,} {status}" for status in statuses if self.counts[status]]
+
+        compared = f"{plural(self.counts['compared'], 'shader')} compared"
+        compared += f" ({', '.join(counted(COMPARED))})" if self.counts["compared"] else ""
+        return ", ".join([compared, *counted(status for status in STATUSES if status not in COMPARED)])
+
+    @property
+    def notes(self) -> list[str]:
+        """What either scan had to pass over."""
+        return [note for table in self.pairs.tables.values() for note in table.census.notes]
+
+    def shaders(self, *statuses: str) -> Iterator[Change]:
+        """The shaders that have one of these statuses; by default, all but the identical ones."""
+        if unknown := set(statuses) - set(STATUSES):
+            raise UsageError(f"there is no status {min(unknown)!r}; the statuses are {', '.join(STATUSES)}")
+        return self.pairs.changes(self.pairs.having(*statuses or STATUSES[1:]))
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """Every shader, for a data frame: name, member, stage, status, old_insts, new_insts... Null numbers are NaN."""
+        found = {name: self.pairs.column(name) for name in ("name", "member", "stage", "status")}
+        for name in (*COUNTER_NAMES, "size"):
+            for side in SIDES:
+                numbers = self.pairs.column(f"{side}.{name}")
+                found[f"{side}_{name}"] = np.where(numbers == NULL, np.nan, numbers)
+        return found
+
+    def gate(self, fail_if: str, *, totals: bool = False) -> Verdict:
+        """Judge each shader, or with `totals` the totals, by an SQL expression such as `new.insts > old.insts`."""
+        return Verdict(Gate(fail_if, totals), self.pairs, self.problems)
+
+    def passes(self, verdicts: Sequence[Verdict] = ()) -> bool:
+        """Whether there is nothing to report: every gate passed, and no shader became unreadable."""
+        return all(verdicts) and not len(self.pairs.broken)
+
+    def __repr__(self) -> str:
+        return printable(f"<Diff {self.old} -> {self.new}: {'; '.join([self.headline, *self.problems])}>")
+
+    def _repr_markdown_(self) -> str:
+        from dxilkit.compare.markdown import markdown
+
+        return markdown(self)
+
+
+def pair(old: Side, new: Side) -> Pairs:
+    # Two files that were named side by side are the same file, whatever they are called.
+    one_file = any(side.file for side in (old, new)) and all(map(_is_one_file, (old, new)))
+    keys = ("member",) if one_file else ("name", "member")
+    pairs = Pairs(old.table, new.table, keys, lone=one_file and len(old.table) == len(new.table) == 1)
+    removed = pairs.having("removed")
+    if not (new.roots and len(removed)):
+        return pairs
+    missing: dict[str, set[str | None]] = {}
+    for name, member in zip(pairs.values("name", removed), pairs.values("member", removed), strict=True):
+        missing.setdefault(new.table.column("name")[0] if one_file else name, set()).add(member)
+    whole = with_lost_shaders(new, missing)
+    return pairs if whole is new else Pairs(old.table, whole.table, keys)
+
+
+def _is_one_file(side: Side) -> bool:
+    """A named file, or the saved scan of one."""
+    names = side.table.column("name")
+    return side.file is not None or (not side.roots and len(names) > 0 and bool((names == names[0]).all()))
+
+
+def _contents(old: Side, new: Side) -> list[Difference] | None:
+    # A pipe cannot be read again.
+    files = [side.file for side in (old, new) if side.file and len(side.table) == 1 and os.path.isfile(side.file)]
+    if len(files) < 2:
+        return None
+    from dxilkit.sources.load import load
+
+    return differences(*(load(file, member=new.member).to_dict() for file in files))

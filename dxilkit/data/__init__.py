@@ -1,0 +1,1 @@
+"""Every fact about an opcode, in one table for each instruction set."""

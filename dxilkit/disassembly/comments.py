@@ -1,0 +1,95 @@
+"""The comments after instructions: source positions, debug variables, and what each DXIL operation is."""
+
+from functools import lru_cache
+
+from dxilkit.container.enums import FORMATS, KINDS, UNSET
+from dxilkit.data.operations import opcodes, operations
+from dxilkit.ir.constants import Constant
+from dxilkit.ir.functions import Instruction, MetadataArgument
+from dxilkit.ir.metadata import DebugNode
+from dxilkit.ir.printer.debug import expression_text
+from dxilkit.ir.printer.loaded import Loaded
+from dxilkit.ir.spelling import TextLimit
+from dxilkit.ir.tables import NONE
+from dxilkit.reflection.handle_properties import annotated_resource
+from dxilkit.reflection.resources import FEEDBACK_KINDS, TYPED_KINDS
+
+_COMPONENTS: dict[str | None, str] = {
+    name: name.upper().replace("NORM_", "Norm") for name in FORMATS[1 : FORMATS.index("unorm_f64") + 1]
+}
+_BLOCKS = ("DILexicalBlock", "DILexicalBlockFile")
+
+
+def instruction_comments(loaded: Loaded) -> list[str]:
+    """One for each row of the instruction table; most are empty."""
+    module = loaded.module
+    column = module.instruction_columns.operation.tolist()
+    texts = {operation: "" if operation == NONE else _operation(operation & UNSET) for operation in set(column)}
+    comments = list(map(texts.__getitem__, column))
+    for call in module.calls(opcodes("dxil")["AnnotateHandle"]):
+        match call.arguments:
+            case (_, _, Constant() as properties, *_):
+                words = [operand.integer or 0 for operand in properties.operands]
+                comments[call.index] += f"  resource: {_resource(*words if len(words) == 2 else (0, 0))}"
+    if loaded.has_debug_info:
+        functions: dict[DebugNode, DebugNode | None] = {}
+        budget = TextLimit(module)
+        for row, record in enumerate(module.instruction_columns.location):
+            if row in loaded.debug_calls:
+                comments[row] = budget.spend(_variable(loaded.debug_calls[row], functions))
+            elif (location := module.location(record)) and location.line:
+                comments[row] = f" ; line:{location.line} col:{location.column}{comments[row]}"
+    return comments
+
+
+@lru_cache(maxsize=1024)
+def _operation(opcode: int) -> str:
+    known = operations("dxil").get(opcode)
+    return f"  ; {known.name}({','.join(known.operands)})" if known else f"  ; invalid DXIL opcode #{opcode}"
+
+
+@lru_cache(maxsize=1024)
+def _resource(basic: int, extra: int) -> str:
+    resource = annotated_resource(basic, extra)
+    kind = resource.kind
+    if kind == "Sampler":
+        return "SamplerComparisonState" if resource.comparison else "SamplerState"
+    if kind in ("CBuffer", "RTAccelerationStructure") or (kind, resource.class_) == ("TBuffer", "srv"):
+        return kind
+    if kind.startswith("Feedback") and kind in KINDS:
+        is_known = resource.feedback in FEEDBACK_KINDS
+        return f"{kind}<{resource.feedback if is_known else '<invalid sampler feedback type>'}>"
+    prefix = "globallycoherent " * resource.globally_coherent + "reordercoherent " * resource.reorder_coherent
+    prefix += "ROV" if resource.rasterizer_ordered else "RW" if resource.class_ == "uav" else ""
+    if kind in TYPED_KINDS:
+        count = f"{resource.components}x" if resource.components not in (None, 1) else ""
+        return f"{prefix}{kind}<{count}{_COMPONENTS.get(resource.format, '<invalid CompType>')}>"
+    if kind == "StructuredBuffer":
+        return f"{prefix}{kind}<stride={resource.stride}{', counter' * resource.counter}>"
+    return f"{prefix}ByteAddressBuffer" if kind == "RawBuffer" else "<invalid resource properties>"
+
+
+def _variable(call: Instruction, functions: dict[DebugNode, DebugNode | None]) -> str:
+    match call.arguments[-2:]:
+        case (
+            MetadataArgument(metadata=DebugNode(kind="DILocalVariable") as variable),
+            MetadataArgument(metadata=DebugNode(kind="DIExpression") as expression),
+        ):
+            text = f' ; var:"{variable.fields["name"] or ""}" {expression_text(expression.fields["elements"])}'
+            function = _function_of(variable.fields["scope"], functions)
+            return f'{text} func:"{function.fields["name"] or ""}"' if function else text
+    return ""
+
+
+def _function_of(scope: object, known: dict[DebugNode, DebugNode | None]) -> DebugNode | None:
+    """The subprogram around some lexical blocks. `known` remembers it for each, which also ends a cycle."""
+    blocks = []
+    while isinstance(scope, DebugNode) and scope.kind in _BLOCKS and scope not in known:
+        known[scope] = None
+        blocks.append(scope)
+        scope = scope.fields["scope"]
+    function = None
+    if isinstance(scope, DebugNode):
+        function = scope if scope.kind == "DISubprogram" else known.get(scope)
+    known.update(dict.fromkeys(blocks, function))
+    return function

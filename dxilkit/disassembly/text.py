@@ -1,0 +1,83 @@
+"""Picks the modules that DXC would show, and puts the sections in its order."""
+
+from collections.abc import Iterable, Iterator
+
+from dxilkit.container import program as stored
+from dxilkit.container.container import Container
+from dxilkit.disassembly import container_header
+from dxilkit.disassembly.buffers import BufferDefinitions, bindings
+from dxilkit.disassembly.comments import instruction_comments
+from dxilkit.disassembly.overloads import tidy_operation_names
+from dxilkit.disassembly.signatures import declared_signatures, stored_signature
+from dxilkit.disassembly.subobjects import subobjects
+from dxilkit.disassembly.view_id import view_id_state
+from dxilkit.errors import UnsupportedError
+from dxilkit.ir.module import Module
+from dxilkit.ir.printer.loaded import Loaded
+from dxilkit.ir.printer.module import print_module
+from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.reflection.salvage import Salvage
+
+_PART_SECTIONS = {
+    "SFI0": container_header.features,
+    **dict.fromkeys(("ISG1", "OSG1", "PSG1"), stored_signature),
+    "ILDN": container_header.debug_name,
+    "HASH": container_header.shader_hash,
+}
+
+
+def disassemble(container: Container, salvage: Salvage) -> str:
+    """The text of `dxc -dumpbin`. A section of the header that cannot be read is left out, with a warning."""
+    code = container.program
+    if code is None or code.format != "dxil":
+        holds = f"shader model {code.model} bytecode" if code else "a container with no code"
+        raise UnsupportedError(f"only DXIL can be disassembled, and this is {holds}", str(container.origin))
+    text = None
+    if code.part != "ILDB" and (debug := container.part("ILDB")):
+        text = salvage.attempt(lambda: _text(stored.parse_program(debug), container, salvage))
+    return text or _text(code, container, salvage)
+
+
+def _text(code: stored.Program, container: Container, salvage: Salvage) -> str:
+    loaded = Loaded(Module(code.code, code.origin, code.part))
+    is_dxil = "dx.version" in loaded.named_metadata
+    if is_dxil:
+        tidy_operation_names(loaded)
+    body = print_module(loaded, instruction_comments(loaded))
+    sections = [section(part) for name, section in _PART_SECTIONS.items() if (part := container.part(name))]
+    if part := container.part("PSV0"):
+        sections.append(container_header.pipeline_state(part, code.stage))
+    if is_dxil:
+        program = DxilModule(loaded.module)
+        reflection = salvage.attempt(_reflection, container) or program
+        sections += [
+            declared_signatures(program),
+            _buffer_definitions(loaded, reflection, salvage),
+            bindings(reflection),
+            view_id_state(reflection),
+            subobjects(program, container.part("RDAT")),
+        ]
+    return "\n".join([*(line for section in sections for line in salvage.attempt(_lines, section) or ()), body])
+
+
+def _lines(section: Iterable[str]) -> list[str]:
+    return list(section)
+
+
+def _reflection(container: Container) -> DxilModule | None:
+    """STAT's module, which has the names and layouts that the program lacks."""
+    part = container.part("STAT")
+    if not part or not stored.holds_bitcode(part):
+        return None
+    code = stored.parse_program(part)
+    if not code.code:
+        return None
+    reflection = DxilModule(Module(code.code, code.origin, code.part, bodies=False))
+    _ = reflection.declarations  # if these are damaged, the program's own will do
+    return reflection
+
+
+def _buffer_definitions(loaded: Loaded, reflection: DxilModule, salvage: Salvage) -> Iterator[str]:
+    names = loaded.struct_names if reflection.module is loaded.module else loaded.context.load(reflection.module)
+    annotations = salvage.attempt(lambda: reflection.annotations) or {}
+    yield from BufferDefinitions(reflection, annotations, names).lines()

@@ -1,1 +1,0 @@
-"""What DXIL adds to an LLVM module: resources, signatures, entry points and type annotations."""

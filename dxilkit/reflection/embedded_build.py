@@ -1,0 +1,34 @@
+"""The arguments and sources that a debug module carries, from before PDBs had parts for them."""
+
+from dxilkit.container.build_info import BuildInfo, SourceFile
+from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.reflection.schema import Node, expect, fields
+from dxilkit.stages import PROFILES
+
+_PREFIXES = ("dx.source.", "llvm.dbg.")  # the second is the spelling of DXC's first releases
+
+
+def read_embedded_build(program: DxilModule) -> BuildInfo | None:
+    for prefix in _PREFIXES:
+        sources = program.read(f"{prefix}contents", lambda nodes: tuple(map(_source, nodes)))
+        arguments, defines = (program.first(f"{prefix}{name}", _strings) or () for name in ("args", "defines"))
+        if sources or arguments:
+            return BuildInfo(arguments, defines, _entry(program), _profile(program), sources, ())
+    return None
+
+
+def _entry(program: DxilModule) -> str | None:
+    return program.entry.name if program.entry else None
+
+
+def _profile(program: DxilModule) -> str | None:
+    prefix = next((prefix for prefix, stage in PROFILES.items() if stage == program.stage), None)
+    return f"{prefix}_{program.model[0]}_{program.model[1]}" if prefix and program.model else None
+
+
+def _source(node: object) -> SourceFile:
+    return SourceFile(*fields(node, (str, str), "a source file"))
+
+
+def _strings(node: Node) -> tuple[str, ...]:
+    return tuple(expect(str, item, "an item") for item in node)

@@ -1,0 +1,159 @@
+"""Where each variable of a constant, texture or structured buffer lies."""
+
+import math
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+from operator import itemgetter
+
+from dxilkit import limits
+from dxilkit.ir.types import Type
+from dxilkit.reflection.annotations import ROW_MAJOR, Field, hlsl_scalar
+from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.reflection.records import Variable
+from dxilkit.reflection.resources import Declaration, split_arrays
+
+_REGISTER = 16
+_PREFIXES = re.compile(r"(dx\.alignment\.legacy\.|hostlayout\.)*(struct\.|class\.)?")
+_RENAME_SUFFIX = re.compile(r"(\.\d+)+$")  # LLVM numbers a type whose name is taken
+_OBJECTS = re.compile(
+    r"dx\.types\.Handle|Sampler(Comparison)?State|RaytracingAccelerationStructure|(RW|RasterizerOrdered)?ByteAddressBuffer"
+    r"|(RW|RasterizerOrdered|Feedback|Append|Consume)?(Texture(1D|2D|2DMS|3D|Cube)(Array)?|(Structured|Constant|Texture)?Buffer)<.*"
+)
+_HLSL_SPELLINGS = {
+    "min16i": "min16int",
+    "min16ui": "min16uint",
+    "snorm_min16f": "snorm min16float",
+    "unorm_min16f": "unorm min16float",
+}
+
+
+class Layouts:
+    """Lays out the buffers of one program. Types can repeat each other, so one budget covers all its variables."""
+
+    def __init__(self, program: DxilModule) -> None:
+        self._program = program
+        self._budget = limits.MAX_VARIABLES
+
+    def variables(self, declaration: Declaration) -> tuple[Variable, ...] | None:
+        """None if this is no buffer with a layout, or if its annotations were stripped."""
+        if declaration.type is None:
+            return None
+        _, buffer = split_arrays(declaration.type)
+        kind, annotations = declaration.resource.kind, self._program.annotations
+        if kind in ("CBuffer", "TBuffer") and buffer in annotations:
+            return tuple(self._members(buffer, 0, in_registers=True))
+        if kind == "StructuredBuffer" and buffer.kind == "struct" and buffer.members:
+            element = buffer.members[0]
+            fields = annotations[buffer].fields if buffer in annotations else ()
+            if fields or element in annotations:
+                field = (fields[0] if fields else Field())._replace(name="$Element")
+                return (self._variable(element, field, 0, in_registers=False),)
+        return None
+
+    def _members(self, struct: Type, base: int, in_registers: bool) -> Iterator[Variable]:
+        """`in_registers` picks the packing of constant buffers, where arrays and matrices step by whole registers."""
+        annotation = self._program.annotations.get(struct)
+        fields = annotation.fields if annotation else ()
+        for member, packed_offset, field in zip(struct.members, struct.offsets, fields, strict=False):
+            self._spend(1 + len(field.bit_fields))
+            start = field.offset if in_registers else packed_offset
+            if not _OBJECTS.fullmatch(_struct_name(split_arrays(member)[1])):
+                variable = self._variable(member, field, base + start, in_registers)
+                yield from _bit_fields(variable, field) if field.bit_fields else (variable,)
+
+    def _variable(self, type_: Type, field: Field, offset: int, in_registers: bool) -> Variable:
+        lengths, leaf = split_arrays(type_)
+        if leaf.kind == "struct" and not field.matrix:
+            members = tuple(self._members(leaf, offset, in_registers))
+            size = max((member.offset + member.size - offset for member in members), default=0)
+            one = Variable(field.name, _struct_name(leaf), offset, size, members=members)
+        else:
+            one = self._numeric(leaf, field, offset)
+            lengths = _without_own_lengths(lengths, leaf, field)
+        if not lengths:
+            return one if in_registers else one._replace(size=type_.size)
+        elements = math.prod(lengths)
+        stride = _round_up(one.size, _REGISTER) if in_registers else type_.size // max(elements, 1)
+        return one._replace(
+            type=one.type + "".join(f"[{length}]" for length in lengths),
+            size=max(0, stride * (elements - 1) + one.size) if in_registers else type_.size,
+            elements=elements,
+            stride=stride,
+        )
+
+    def _numeric(self, leaf: Type, field: Field, offset: int) -> Variable:
+        """A scalar, vector or matrix, with the size that it has in a constant buffer."""
+        scalar = hlsl_scalar(field.component, self._program.min_precision)
+        scalar = _HLSL_SPELLINGS.get(scalar, scalar.replace("norm_", "norm "))
+        width = 8 if scalar.endswith(("double", "64_t")) else 2 if scalar.endswith(("half", "16_t")) else 4
+        if field.matrix:
+            rows, columns, orientation = field.matrix
+            row_major = orientation == ROW_MAJOR
+            lines, line = (rows, columns * width) if row_major else (columns, rows * width)
+            size = (lines - 1) * _round_up(line, _REGISTER) + line
+            spelled = f"{scalar}{rows}x{columns}"
+            return Variable(field.name, spelled, offset, size, rows=rows, columns=columns, row_major=row_major)
+        length = field.vector_size or (leaf.length if leaf.kind == "vector" else 0)
+        columns = length or 1
+        return Variable(field.name, f"{scalar}{length or ''}", offset, columns * width, rows=1, columns=columns)
+
+    def _spend(self, variables: int) -> None:
+        self._budget -= variables
+        if self._budget < 0:
+            raise self._program.module.limit_error(f"its buffers have more than {limits.MAX_VARIABLES:,} variables")
+
+
+def with_use(variables: Iterable[Variable], spans: Sequence[tuple[int, int]]) -> tuple[Variable, ...]:
+    """The same variables, each marked as used if it holds a byte of `spans`, whose starts and ends both ascend."""
+    marked = []
+    for variable in variables:
+        first = bisect_right(spans, variable.offset, key=itemgetter(1))
+        last = bisect_left(spans, variable.offset + variable.size, key=itemgetter(0)) if variable.size else first
+        inside = spans
+        if variable.members and variable.stride:
+            is_scattered = last - first > limits.MAX_ARRAY_SPANS
+            whole = [(variable.offset, variable.offset + variable.size)]
+            inside = _in_first_element(whole if is_scattered else spans[first:last], variable, variable.stride)
+        marked.append(variable._replace(used=first < last, members=with_use(variable.members, inside)))
+    return tuple(marked)
+
+
+def _in_first_element(spans: Iterable[tuple[int, int]], array: Variable, stride: int) -> list[tuple[int, int]]:
+    """Spans of an array, each moved to the same place in its first element."""
+    moved = []
+    for start, end in spans:
+        start, end = max(start - array.offset, 0), min(end - array.offset, array.size)
+        start, end = start % stride, start % stride + min(end - start, stride)
+        moved += [(start, stride), (0, end - stride)] if end > stride else [(start, end)]
+    moved.sort()
+    ends = accumulate((end for _, end in moved), max)  # stretching a span to an earlier one's end adds no byte
+    return [(array.offset + start, array.offset + end) for (start, _), end in zip(moved, ends, strict=True)]
+
+
+def _without_own_lengths(lengths: list[int], leaf: Type, field: Field) -> list[int]:
+    """The array lengths that HLSL declared. Compilers lower a matrix, and at times a vector, to further arrays."""
+    scalars = field.matrix.rows * field.matrix.columns if field.matrix else field.vector_size
+    if not scalars or leaf.kind == "struct":
+        return lengths
+    outer = list(lengths)
+    held = leaf.length if leaf.kind == "vector" else outer.pop() if outer else 1
+    while outer and held < scalars:
+        held *= outer.pop()
+    return outer
+
+
+def _bit_fields(storage: Variable, field: Field) -> Iterator[Variable]:
+    first = 0
+    for bit_field in field.bit_fields:
+        yield storage._replace(name=bit_field.name, bits=(first, bit_field.bit_width))
+        first += bit_field.bit_width
+
+
+def _struct_name(type_: Type) -> str:
+    return _RENAME_SUFFIX.sub("", _PREFIXES.sub("", (type_.name or "")[: limits.MAX_NAME_LENGTH], count=1))
+
+
+def _round_up(size: int, step: int) -> int:
+    return -(-size // step) * step

@@ -1,0 +1,144 @@
+"""A container's modules, and each fact taken from whichever of them still holds it."""
+
+import os
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+from dxilkit.container import program as stored
+from dxilkit.container.container import Container
+from dxilkit.ir.cached import cached
+from dxilkit.ir.module import Module
+from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.reflection.records import Resource, Variable
+from dxilkit.reflection.resources import Key, key_of, read_names
+from dxilkit.reflection.salvage import Salvage
+
+if TYPE_CHECKING:
+    from dxilkit.container.pdb import PdbFinder
+    from dxilkit.container.rdat import RuntimeData
+
+PdbPlace: TypeAlias = "str | os.PathLike[str] | PdbFinder"
+_T = TypeVar("_T")
+_LAID_OUT = ("CBuffer", "TBuffer", "StructuredBuffer")
+
+
+class Reflection:
+    """Faults in the program itself raise. Faults in STAT, ILDB, RDAT or a PDB become warnings."""
+
+    def __init__(self, container: Container, pdb: "PdbPlace | None" = None) -> None:
+        self.container = container
+        self.salvage = Salvage(container.origin)
+        self._pdb_place = pdb
+        self._side_programs: dict[tuple[bool, str], DxilModule | None] = {}
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.salvage.warnings
+
+    @cached
+    def code(self) -> DxilModule | None:
+        """The program with its function bodies."""
+        program = self.container.program
+        return _load(program, bodies=True) if program and program.format == "dxil" else None
+
+    @cached
+    def head(self) -> DxilModule | None:
+        """The module that says what is declared: the program, or in a reflection blob, STAT."""
+        if "code" in vars(self) and self.code:
+            return self.code
+        if program := self.container.program:
+            return _load(program) if program.format == "dxil" else None
+        part = self.container.part("STAT")
+        if not part or not stored.holds_bitcode(part):
+            return None
+        is_essential = self.container.contents == "reflection"  # a slim PDB still has its sources without it
+        return _load(stored.parse_program(part)) if is_essential else self.side_program("STAT")
+
+    @cached
+    def bindings(self) -> tuple[Resource, ...]:
+        """The declared resources, named if anything at hand still has their names."""
+        resources = self.head.resources if self.head else ()
+        keys = list(map(key_of, resources))
+        nameless = {key for key, resource in zip(keys, resources, strict=True) if resource.name is None}
+        names = self._gather(nameless, _names)
+        if len(names) < len(nameless) and self.runtime_data:
+            by_id = {(known.resource_class, known.id): known.name for known in self.runtime_data.resources}
+            names = {key: name for key in nameless if (name := by_id.get((key[0], key[1])))} | names
+        if not names:
+            return resources
+        return tuple(
+            [Resource._make((names.get(key, one.name), *one[1:])) for key, one in zip(keys, resources, strict=True)]
+        )
+
+    @cached
+    def resources(self) -> tuple[Resource, ...]:
+        """`bindings`, with the variables of each buffer."""
+        buffers = {key_of(resource) for resource in self.bindings if resource.kind in _LAID_OUT}
+        own = self.salvage.attempt(_layouts, self.head) if self.head and buffers else None
+        layouts = self._gather(buffers - set(own or ()), _layouts) | (own or {})
+        return tuple(resource._replace(variables=layouts.get(key_of(resource))) for resource in self.bindings)
+
+    @cached
+    def runtime_data(self) -> "RuntimeData | None":
+        if not (part := self.container.part("RDAT")):
+            return None
+        from dxilkit.container.rdat import parse_rdat
+
+        return self.salvage.attempt(parse_rdat, part)
+
+    @cached
+    def pdb(self) -> Container | None:
+        """The container in the PDB that is embedded in this one, or that matches it in the place given."""
+        if self._pdb_place is None and not self.container.part("PRIV"):
+            return None
+        from dxilkit.container.pdb import embedded_pdb, find_pdb
+
+        found = self.salvage.attempt(embedded_pdb, self.container)
+        if found or self._pdb_place is None:
+            return found
+        found = self.salvage.attempt(find_pdb, self.container, self._pdb_place)
+        if not found:
+            self.salvage.warn("no PDB in the place given matches this shader")
+        return found
+
+    def side_program(self, name: str, *, in_pdb: bool = False) -> DxilModule | None:
+        """The module in STAT or ILDB, without bodies."""
+        if (in_pdb, name) not in self._side_programs:
+            container = self.pdb if in_pdb else self.container
+            self._side_programs[in_pdb, name] = container and self.salvage.attempt(_load_side, container, name, in_pdb)
+        return self._side_programs[in_pdb, name]
+
+    def side_programs(self, *names: str) -> Iterator[DxilModule]:
+        """The modules in these parts, the container's own before its PDB's. Each is decoded only if it is reached."""
+        found = (self.side_program(name, in_pdb=in_pdb) for in_pdb in (False, True) for name in names)
+        return filter(None, found)
+
+    def _gather(self, wanted: set[Key], read: Callable[[DxilModule], dict[Key, _T]]) -> dict[Key, _T]:
+        found: dict[Key, _T] = {}
+        programs = self.side_programs("STAT", "ILDB")
+        while not wanted <= found.keys() and (program := next(programs, None)):
+            found = (self.salvage.attempt(read, program) or {}) | found
+        return {key: found[key] for key in wanted if key in found}
+
+
+def _load(program: stored.Program, *, bodies: bool = False) -> DxilModule:
+    return DxilModule(Module(program.code, program.origin, program.part, bodies=bodies))
+
+
+def _load_side(container: Container, name: str, in_pdb: bool) -> DxilModule | None:
+    if part := container.part(name):
+        return _load(stored.parse_program(part))
+    # Early versions of DXC wrote the debug module itself where later ones write a PDB.
+    return _load(container.program) if in_pdb and name == "ILDB" and container.bare and container.program else None
+
+
+def _names(program: DxilModule) -> dict[Key, str]:
+    return program.first("dx.resources", read_names, views=False) or {}
+
+
+def _layouts(program: DxilModule) -> dict[Key, tuple[Variable, ...]]:
+    from dxilkit.reflection.layouts import Layouts
+
+    layouts = Layouts(program)
+    found = ((key_of(declared.resource), layouts.variables(declared)) for declared in program.declarations)
+    return {key: variables for key, variables in found if variables is not None}

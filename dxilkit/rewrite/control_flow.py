@@ -1,0 +1,191 @@
+"""A function's control-flow graph: questions about it, and edits that keep it sound."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TypeVar
+
+from dxilkit import limits
+from dxilkit.rewrite.writer.draft import NO_TYPE, Block, Draft, Function, Instruction, Value, is_undef
+
+_Node = TypeVar("_Node")
+
+
+def predecessors(function: Function) -> dict[Block, list[Block]]:
+    """One entry for each edge."""
+    found: dict[Block, list[Block]] = {block: [] for block in function.blocks}
+    for block in function.blocks:
+        for successor in block.successors:
+            found[successor].append(block)
+    return found
+
+
+def reachable(roots: Iterable[_Node], neighbours: Callable[[_Node], Iterable[_Node]]) -> list[_Node]:
+    """In an order in which each node follows one that leads to it, and so follows its dominators."""
+    found = list(dict.fromkeys(roots))
+    seen = set(found)
+    for node in found:
+        for neighbour in neighbours(node):
+            if neighbour not in seen:
+                seen.add(neighbour)
+                found.append(neighbour)
+    return found
+
+
+def reachable_blocks(function: Function) -> list[Block]:
+    return reachable(function.blocks[:1], lambda block: block.successors)
+
+
+def phis(block: Block) -> Iterator[Instruction]:
+    return (instruction for instruction in block.instructions if instruction.opcode == "phi")
+
+
+def jump(block: Block, target: Block) -> None:
+    """End the block with a plain branch. `prune` must follow."""
+    old, block.instructions[-1] = block.instructions[-1], Instruction("br", NO_TYPE)
+    block.instructions[-1].targets = [target]
+    if "llvm.loop" in old.attachments:
+        block.instructions[-1].attachments["llvm.loop"] = old.attachments["llvm.loop"]
+
+
+def prune(function: Function) -> None:
+    """Remove the blocks that cannot run, and the values of phis whose edges are gone."""
+    kept = set(reachable_blocks(function))
+    function.blocks = [block for block in function.blocks if block in kept]
+    for block, sources in predecessors(function).items():
+        edges = Counter(sources)
+        for phi in phis(block):
+            seen, incoming = Counter[Block](), zip(phi.operands, phi.targets, strict=True)
+            phi.operands, phi.targets = [], []
+            for value, source in incoming:
+                if seen[source] < edges[source]:
+                    seen[source] += 1
+                    phi.operands.append(value)
+                    phi.targets.append(source)
+
+
+def flatten_empty_branches(function: Function) -> None:
+    """Turn a branch that only picks between values into selects, unless the source said [branch]."""
+    sources = predecessors(function)
+    for block in function.blocks:
+        branch = block.instructions[-1]
+        if branch.opcode != "br" or not branch.operands or branch.attachments:
+            continue
+        is_empty = [len(arm.instructions) == len(arm.successors) == len(sources[arm]) == 1 for arm in branch.targets]
+        edges = [
+            (arm, arm.successors[0]) if empty else (block, arm)
+            for arm, empty in zip(branch.targets, is_empty, strict=True)
+        ]
+        (if_true, join), (if_false, other_join) = edges
+        if join is not other_join or len(sources[join]) != 2:
+            continue
+        choices = list(phis(join))
+        if all(
+            phi.type.bits and set(phi.targets) == {if_true, if_false} and not any(map(is_undef, phi.operands))
+            for phi in choices
+        ):
+            for phi in choices:
+                values = dict(zip(phi.targets, phi.operands, strict=True))
+                phi.opcode, phi.operands, phi.targets = (
+                    "select",
+                    [*branch.operands, values[if_true], values[if_false]],
+                    [],
+                )
+            jump(block, join)
+    prune(function)
+
+
+def merge_blocks(function: Function) -> None:
+    """Join each block to the one before it, where that is the only way in and the only way on."""
+    sources, merged_into = predecessors(function), {}
+    for block in reachable_blocks(function):
+        while block not in merged_into and len(block.successors) == 1:
+            after = block.successors[0]
+            if len(sources[after]) > 1 or after is function.blocks[0] or any(phis(after)):
+                break
+            block.instructions[-1:] = after.instructions
+            merged_into[after] = block
+    function.blocks = [block for block in function.blocks if block not in merged_into]
+    for block in function.blocks:
+        block.use_order = []
+        for phi in phis(block):
+            phi.targets = [merged_into.get(source, source) for source in phi.targets]
+
+
+def replace_values(function: Function, replacements: Mapping[Value, Value]) -> None:
+    """Remove these instructions, and have their users take the new values."""
+    for block in function.blocks:
+        block.instructions = [instruction for instruction in block.instructions if instruction not in replacements]
+        for instruction in block.instructions:
+            instruction.operands = [replacements.get(operand, operand) for operand in instruction.operands]
+
+
+class ControlDependence:
+    """Which branches decide whether each block runs.
+
+    `join` is the first block that every path from a block goes through, or None if the paths only meet at the end.
+    A block that can never reach the end has no entry in either table.
+    """
+
+    def __init__(self, draft: Draft, function: Function) -> None:
+        sources = predecessors(function)
+        exits = [block for block in function.blocks if not block.successors]
+        self.join = _post_dominators(exits, sources)
+        self.deciders: dict[Block, list[Block]] = {block: [] for block in self.join}
+        count = 0
+        for block, join in self.join.items():
+            for successor in block.successors:
+                runner: Block | None = successor
+                while runner in self.join and runner and runner is not join and self.deciders[runner][-1:] != [block]:
+                    self.deciders[runner].append(block)
+                    runner, count = self.join[runner], count + 1
+            draft.check_limit(count, limits.MAX_CONTROL_DEPENDENCES, "dependences of a block on a branch")
+
+
+def _post_dominators(exits: list[Block], sources: dict[Block, list[Block]]) -> dict[Block, Block | None]:
+    """Lengauer and Tarjan's algorithm on the reversed graph, whose root, number 0, stands for the function's end."""
+    blocks: list[Block | None] = [None]
+    numbers: dict[Block, int] = {}
+    parents, stack = [0], [(block, 0) for block in exits]
+    while stack:
+        block, parent = stack.pop()
+        if block not in numbers:
+            numbers[block] = len(blocks)
+            stack += [(source, len(blocks)) for source in sources[block]]
+            blocks.append(block)
+            parents.append(parent)
+
+    forest = _Forest(len(blocks))
+    semi, dominators = forest.semi, parents.copy()
+    waiting: list[list[int]] = [[] for _ in blocks]
+    for block, number in reversed(numbers.items()):
+        after = [numbers[successor] for successor in block.successors if successor in numbers] or [0]
+        semi[number] = min(semi[forest.lowest(other)] for other in after)
+        waiting[semi[number]].append(number)
+        parent = forest.ancestors[number] = parents[number]
+        while waiting[parent]:
+            other = waiting[parent].pop()
+            lowest = forest.lowest(other)
+            dominators[other] = lowest if semi[lowest] < semi[other] else parent
+    for number in numbers.values():
+        if dominators[number] != semi[number]:
+            dominators[number] = dominators[dominators[number]]
+    return {block: blocks[dominators[number]] for block, number in numbers.items()}
+
+
+class _Forest:
+    def __init__(self, size: int) -> None:
+        self.semi, self._labels, self.ancestors = list(range(size)), list(range(size)), [-1] * size
+
+    def lowest(self, node: int) -> int:
+        """The node with the least semi-dominator on the path up to this one's root. Shortens that path."""
+        ancestors, labels = self.ancestors, self._labels
+        path, step = [], node
+        while ancestors[step] >= 0 and ancestors[ancestors[step]] >= 0:
+            path.append(step)
+            step = ancestors[step]
+        for step in reversed(path):
+            above = ancestors[step]
+            if self.semi[labels[above]] < self.semi[labels[step]]:
+                labels[step] = labels[above]
+            ancestors[step] = ancestors[above]
+        return labels[node]

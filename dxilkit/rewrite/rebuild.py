@@ -1,0 +1,134 @@
+"""Builds the container around a module that has been written anew."""
+
+import hashlib
+from collections.abc import Mapping
+from itertools import chain, repeat
+
+from dxilkit.analysis.code import Analysis
+from dxilkit.container.container import Container
+from dxilkit.container.features import build_features, parse_features
+from dxilkit.container.part import Part
+from dxilkit.container.pdb import is_pdb
+from dxilkit.container.program import Program as StoredProgram
+from dxilkit.container.program import build_program, holds_bitcode, parse_program
+from dxilkit.container.psv import PipelineState, PsvElement, parse_psv, rebuild_psv
+from dxilkit.container.shader_hash import ShaderHash, build_hash
+from dxilkit.container.signatures import parse_signature, rebuild_signature, signature_part
+from dxilkit.container.writer import build_container
+from dxilkit.ir.module import Module
+from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.rewrite import declarations
+from dxilkit.rewrite.changes import Changes
+from dxilkit.rewrite.ports import SIGNATURES
+from dxilkit.rewrite.runtime_data import rebuild_runtime_data
+from dxilkit.rewrite.writer.bitcode import write_bitcode
+from dxilkit.rewrite.writer.copy import load_draft
+
+# The debug module, the PDB's name, the sources and the build's arguments.
+_DEBUG_PARTS = ("ILDB", "ILDN", "SRCI", "PDBI")
+_MODULE_PARTS = ("DXIL", "ILDB", "STAT")
+
+
+def rewritten(container: Container) -> bytes:
+    """The same shader, with every module read and written again."""
+    if container.bare and (program := container.program):
+        code = _written_again(program)
+        return code if program.major is None else build_program(program._replace(code=code))
+    modules = (part for part in container.parts if part.name in _MODULE_PARTS and holds_bitcode(part))
+    return _assembled(container, {part: _with_code(part, _written_again(parse_program(part))) for part in modules})
+
+
+def rebuilt(container: Container, code: bytes, counters: Mapping[str, int], changes: Changes) -> bytes:
+    """The container for folded code, with each part that depends on the code brought up to date."""
+    new: dict[Part, bytes | None] = {}
+    signatures = {signature_part(container, name): name for name in SIGNATURES}
+    for part in container.parts:
+        if is_debug_information(part):
+            new[part] = None
+        elif part.name == "DXIL":
+            new[part] = _with_code(part, code)
+        elif part.name == "STAT":  # a converter may have kept FXC's figures, which are stale now
+            new[part] = _statistics(part, code, counters, changes) if holds_bitcode(part) else None
+        elif part.name == "SFI0":
+            new[part] = build_features(changes.flags(parse_features(part), as_features=True))
+        elif part.name == "PSV0":
+            new[part] = rebuild_psv(part, _pipeline_state(parse_psv(part, changes.program.stage), changes))
+        elif part.name == "RDAT":
+            new[part] = rebuild_runtime_data(part, changes)
+        elif part in signatures:
+            new[part] = _signature(part, signatures[part], changes)
+    return _assembled(container, new)
+
+
+def is_debug_information(part: Part) -> bool:
+    return part.name in _DEBUG_PARTS or (part.name == "PRIV" and is_pdb(part.data))
+
+
+def _assembled(container: Container, new: Mapping[Part, bytes | None]) -> bytes:
+    """Replace or drop these parts, renew the shader's hash, and sign."""
+    parts = [(part.name, data) for part in container.parts if (data := new.get(part, part.data)) is not None]
+    if program := dict(reversed(parts)).get("DXIL"):
+        digest = hashlib.md5(parse_program(Part("DXIL", 0, program)).code, usedforsecurity=False).digest()
+        parts = [(name, build_hash(ShaderHash(digest, False)) if name == "HASH" else data) for name, data in parts]
+    return build_container(parts)
+
+
+def _module(program: StoredProgram) -> Module:
+    return Module(program.code, program.origin, program.part)
+
+
+def _written_again(program: StoredProgram) -> bytes:
+    return write_bitcode(load_draft(_module(program)))
+
+
+def _with_code(part: Part, code: bytes) -> bytes:
+    return build_program(parse_program(part)._replace(code=code))
+
+
+def _statistics(part: Part, code: bytes, counters: Mapping[str, int], changes: Changes) -> bytes:
+    program = DxilModule(_module(parse_program(part)))
+    draft = load_draft(program.module)
+    uses = Analysis(DxilModule(Module(code, part.origin))).shader.resources
+    declarations.update_variable_use(draft, program, uses, changes.ids)
+    declarations.update_declarations(draft, program, changes)
+    declarations.update_counters(draft, counters)
+    return _with_code(part, write_bitcode(draft))
+
+
+def _pipeline_state(state: PipelineState, changes: Changes) -> PipelineState:
+    removed = {(resource.class_, resource.space, resource.register) for resource in changes.removed}
+    kept = (row for row in state.resources if (row.resource_class, row.space, row.lower) not in removed)
+    state = state._replace(
+        resources=tuple(kept), uses_view_id=state.uses_view_id and changes.view_id_use != (True, False)
+    )
+    freed = changes.freed_groupshared_bytes
+    if state.groupshared_bytes:
+        state = state._replace(groupshared_bytes=max(0, state.groupshared_bytes - freed))
+    if state.info.groupshared_bytes:
+        state = state._replace(info=state.info._replace(groupshared_bytes=max(0, state.info.groupshared_bytes - freed)))
+    inputs, outputs, patch_constants = (_elements(getattr(state, name), name, changes) for name in SIGNATURES)
+    state = state._replace(inputs=inputs, outputs=outputs, patch_constants=patch_constants)
+    return changes.influence.narrow_pipeline_state(state) if changes.influence else state
+
+
+def _elements(rows: tuple[PsvElement, ...], name: str, changes: Changes) -> tuple[PsvElement, ...]:
+    lost = [changes.lost_columns(name, element).indexed for element in getattr(changes.program.entry, name, ())]
+    masks = chain(lost, repeat(0))
+    return tuple(row._replace(dynamic_mask=row.dynamic_mask & ~mask) for row, mask in zip(rows, masks, strict=False))
+
+
+def _signature(part: Part, name: str, changes: Changes) -> bytes:
+    """An input's mask has the components that are read, and an output's those that are never written."""
+    is_input = name == "inputs" or (name == "patch_constants" and changes.program.stage == "domain")
+    lost = {
+        (element.semantic.lower(), index, element.stream): changes.lost_columns(name, element).used
+        << max(0, element.start_column)
+        for element in getattr(changes.program.entry, name, ())
+        if element.usage_mask
+        for index in element.indices
+    }
+    rows = []
+    for row in parse_signature(part):
+        mask = lost.get((row.semantic.lower(), row.index, row.stream), 0)
+        rows.append(row._replace(rw_mask=row.rw_mask & ~mask if is_input else row.rw_mask | mask))
+    return rebuild_signature(part, tuple(rows))

@@ -1,0 +1,120 @@
+"""From the names that a caller gives to the textures that they mean."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, TypeVar
+
+from dxilkit.container.enums import REGISTER_LETTERS
+from dxilkit.errors import Origin, UsageError
+from dxilkit.reflection.records import Resource
+from dxilkit.rewrite.facts import Colour, Shape, Size, checked_colour, checked_size, shape_of
+
+_REGISTER = re.compile(r"([tubs])(\d{1,10})(?:, *space(\d{1,10}))?", re.IGNORECASE)
+_ELEMENT = re.compile(r"(.+)\[(\d{1,10})\]")
+_MOST_LISTED = 12
+_Fact = TypeVar("_Fact")
+
+
+class Texture(NamedTuple):
+    """One element of a resource, or all of them."""
+
+    resource: Resource
+    element: int | None
+
+    @property
+    def spelling(self) -> str:
+        """A name that finds this texture."""
+        resource = self.resource
+        if resource.register is None or (self.element is None and resource.name):
+            return f"{resource.name}" + (
+                f"[{self.element}]" if resource.count != 1 and self.element is not None else ""
+            )
+        return resource._replace(register=resource.register + (self.element or 0)).binding
+
+    def __str__(self) -> str:
+        resource = self.resource
+        if not resource.name or resource.register is None:
+            return self.spelling
+        if self.element is None or resource.count == 1:
+            return f"{resource.name} ({resource.binding})"
+        return f"{resource.name}[{self.element}] ({self.spelling})"
+
+
+class Knowledge(NamedTuple):
+    sizes: dict[Texture, Size]
+    colours: dict[Texture, Colour]
+
+
+def look_up(facts: Mapping[Texture, _Fact], texture: Texture) -> _Fact | None:
+    """What is said of this element, or else of its whole array."""
+    return facts.get(texture) or facts.get(texture._replace(element=None))
+
+
+def checked_knowledge(
+    resources: Sequence[Resource],
+    sizes: Mapping[str, str | Size],
+    colours: Mapping[str, str | Sequence[float]],
+    origin: Origin,
+) -> Knowledge:
+    known = Knowledge({}, {})
+    for name, size in sizes.items():
+        with _about(name, origin):
+            texture, shape = _find(name, resources, known.sizes)
+            known.sizes[texture] = checked_size(size, texture.resource, shape)
+    for name, colour in colours.items():
+        with _about(name, origin):
+            texture, _ = _find(name, resources, known.colours)
+            known.colours[texture] = checked_colour(colour, texture.resource)
+    return known
+
+
+@contextmanager
+def _about(name: str, origin: Origin) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"{origin}: {name}: {error}") from None
+
+
+def _find(name: str, resources: Sequence[Resource], named: Mapping[Texture, object]) -> tuple[Texture, Shape]:
+    found = list(dict.fromkeys([*_at_register(name, resources), *_called(name, resources)]))
+    if not found:
+        raise UsageError(f"the shader binds no such resource; {_choices(resources)}")
+    if len(found) > 1:
+        raise UsageError(f"this could be {found[0]} or {found[1]}; give a register with its space, as in t0,space0")
+    texture = found[0]
+    if not (shape := shape_of(texture.resource)):
+        raise UsageError(f"{texture} is a {texture.resource.kind}, not a texture")
+    if texture in named:
+        raise UsageError(f"{texture} is given twice")
+    return texture, shape
+
+
+def _at_register(name: str, resources: Sequence[Resource]) -> Iterator[Texture]:
+    if found := _REGISTER.fullmatch(name):
+        place = found[1].lower(), int(found[3] or 0)
+        for resource in resources:
+            if resource.register is not None and (REGISTER_LETTERS[resource.class_], resource.space or 0) == place:
+                yield from _element(resource, int(found[2]) - resource.register)
+
+
+def _called(name: str, resources: Sequence[Resource]) -> Iterator[Texture]:
+    indexed = _ELEMENT.fullmatch(name)
+    for resource in resources:
+        if resource.name == name:
+            yield Texture(resource, 0 if resource.count == 1 else None)
+        elif indexed and resource.name == indexed[1]:
+            yield from _element(resource, int(indexed[2]))
+
+
+def _element(resource: Resource, index: int) -> Iterator[Texture]:
+    if index >= 0 and (resource.count is None or index < resource.count):
+        yield Texture(resource, index)
+
+
+def _choices(resources: Sequence[Resource]) -> str:
+    textures = [str(Texture(resource, None)) for resource in resources if shape_of(resource)]
+    if not textures:
+        return "it binds no textures, and one from a descriptor heap cannot be folded"
+    return "its textures are " + ", ".join(textures[:_MOST_LISTED]) + ", ..." * (len(textures) > _MOST_LISTED)

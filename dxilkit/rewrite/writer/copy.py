@@ -1,0 +1,175 @@
+"""From a read-only module to one that can be edited."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from dxilkit import limits
+from dxilkit.data.operations import operations
+from dxilkit.ir import functions
+from dxilkit.ir.codes import BlockId, ConstantCode, ModuleCode, UseListCode
+from dxilkit.ir.constants import Constant as ConstantView
+from dxilkit.ir.metadata import Node
+from dxilkit.ir.module import Module
+from dxilkit.ir.tables import NONE, ValueKind
+from dxilkit.rewrite.writer import references
+from dxilkit.rewrite.writer.draft import (
+    NO_TYPE,
+    Block,
+    Constant,
+    Draft,
+    Function,
+    Global,
+    Instruction,
+    Linked,
+    Metadata,
+    Record,
+    Type,
+    Value,
+)
+
+_MODULE_TEXTS = (
+    ModuleCode.COMDAT, ModuleCode.TRIPLE, ModuleCode.DATALAYOUT, ModuleCode.ASM, ModuleCode.SECTIONNAME,
+    ModuleCode.GCNAME,
+)  # fmt: skip
+_NOT_IN_DXIL = ("indirectbr", "invoke", "resume", "landingpad")
+
+
+def load_draft(module: Module) -> Draft:
+    return _Loader(module).draft
+
+
+class _Loader:
+    """Every object is made before any is filled in, because records refer forwards."""
+
+    def __init__(self, module: Module) -> None:
+        self.module, self.draft = module, Draft(module.error)
+        self.draft.check_limit(module.table_bytes, limits.MAX_FOLDED_BYTES, "bytes of decoded tables to fold")
+        self.types = self._load_types()
+        self.values = [self._empty_value(row) for row in range(len(module.tables.values))]
+        self.metadata = [self._empty_metadata(row) for row in range(len(module.tables.metadata))]
+        self._fill_values()
+        for item, record in zip(self.metadata, module.metadata_records, strict=True):
+            item.fields = self._link(references.metadata_layout(item.code), record)
+        self._load_module_records()
+        for definition in module.definitions:
+            self._load_body(definition)
+
+    def _load_types(self) -> list[Type]:
+        views, codes, columns = self.module.types, self.module.type_columns.kind, self.module.type_columns
+        made = {view: Type(codes[view.row], flag=view.is_packed) for view in views if view.is_identified}
+        for view in views:
+            if view.is_identified:
+                made[view].name = view.name
+                self.draft.types.append(made[view])
+            elif all(part is None or part in made for part in (view.element, *view.members)):
+                element = made[view.element] if view.element else None
+                members = tuple(made[member] for member in view.members)
+                length, flag = columns.length[view.row], columns.flag[view.row]
+                made[view] = self.draft.type(codes[view.row], element, members, length, flag)
+            else:
+                raise self.module.error(f"type {view.row} is made of a later type")
+        for view in views:
+            made[view].members, made[view].size = tuple(made[member] for member in view.members), view.size
+        return [made[view] for view in views]
+
+    def _empty_value(self, row: int) -> Value:
+        columns = self.module.value_columns
+        kind, type_ = columns.kind[row], self.types[columns.type[row]]
+        if kind == ValueKind.INSTRUCTION:
+            value: Value = Instruction("", type_)
+        elif kind == ValueKind.ARGUMENT:
+            value = Value(type_)
+        elif kind == ValueKind.FUNCTION:
+            value = Function(type_)
+        else:
+            view, code = self.module.value(row), self.module.record_columns.code[columns.source[row]]
+            if not isinstance(view, ConstantView):
+                value = Global(type_, code)
+            elif view.is_number and type_.bits:
+                return self.draft.scalar(type_, view.bits)
+            else:
+                return Constant(type_, ConstantCode.UNDEF if view.is_undef else code)
+        value.name = self.module.name(columns.name[row], 1)
+        return value
+
+    def _empty_metadata(self, row: int) -> Metadata:
+        self.module.metadata(row)  # refuses what is not from LLVM 3.7
+        return Metadata(NO_TYPE, self.module.record_columns.code[self.module.metadata_records[row]])
+
+    def _fill_values(self) -> None:
+        for value, record in zip(self.values, self.module.value_columns.source, strict=True):
+            if isinstance(value, Global):
+                value.fields = self._link(references.global_layout(value.code), record)
+                self.draft.globals.append(value)
+            elif isinstance(value, Linked) and value.bits is None and value.code != ConstantCode.UNDEF:
+                count = self.module.record_columns.count[record]
+                value.fields = self._link(references.constant_layout(value.code, count), record)
+
+    def _link(self, layout: Iterator[str], record: int) -> list[Any]:
+        words = self.module.record(record)
+        return [
+            word if letter == "." else self._linked(letter, word, record)
+            for letter, word in zip(layout, words, strict=False)
+        ]
+
+    def _linked(self, letter: str, number: int, record: int) -> Type | Value | None:
+        if letter in "VM":
+            return self._linked(letter.lower(), number - 1, record) if number else None
+        if letter == "v":
+            return self.values[self.module.value_row(number, record)]
+        if letter == "m":
+            return self.metadata[self.module.metadata_row(number, record)]
+        if number >= self.module.tables.module_types:
+            raise self.module.error(f"a record refers to type {number} of {self.module.tables.module_types}", record)
+        return self.types[number]
+
+    def _load_module_records(self) -> None:
+        module, draft = self.module, self.draft
+        columns = module.record_columns
+        for row, (block, code) in enumerate(zip(columns.block, columns.code, strict=True)):
+            if block in draft.verbatim and (block != BlockId.MODULE or code in _MODULE_TEXTS):
+                draft.verbatim[block].append(Record(code, module.record(row)))
+        draft.attachment_kinds = {name: number for number, name in module.metadata_kinds.items()}
+        for name, nodes in module.named_metadata.items():
+            draft.named_metadata[name] = [self.metadata[node.row] for node in nodes]
+
+    def _load_body(self, view: functions.Function) -> None:
+        function = self.values[view.row]
+        assert isinstance(function, Function)
+        function.arguments = [self.values[argument.row] for argument in view.arguments]
+        function.attachments = self._attachments(view.attachments)
+        function.blocks = blocks = [Block() for _ in view.blocks]
+        for block, block_view in zip(blocks, view.blocks, strict=True):
+            block.name = block_view.name
+            block.instructions = [self._instruction(item, blocks) for item in block_view.instructions]
+        for record in self.module.select(BlockId.USE_LISTS, UseListCode.BLOCK, view.body):
+            *order, number = self.module.record(record, at_least=3)
+            blocks[view.block(number).index].use_order = order
+        instructions = list(function.instructions())
+        for row, attachments in view.attachments_by_row.items():
+            if row != NONE:
+                instructions[row - view.instruction_rows.start].attachments = self._attachments(attachments)
+
+    def _instruction(self, view: functions.Instruction, blocks: list[Block]) -> Instruction:
+        if view.opcode in _NOT_IN_DXIL:
+            raise self.module.error(f"{view.opcode} is not part of DXIL")
+        made = Instruction("", NO_TYPE) if view.row == NONE else self.values[view.row]
+        assert isinstance(made, Instruction)
+        columns = self.module.instruction_columns
+        first, location = columns.first_operand[view.index], columns.location[view.index]
+        rows = self.module.operand_rows[first : first + columns.operand_count[view.index]]
+        made.opcode, made.operands = (
+            view.opcode,
+            [self.values[row] if row >= 0 else self.metadata[~row] for row in rows],
+        )
+        made.targets = [blocks[target.index] for target in view.targets]
+        made.literals = () if made.targets else view.literals
+        if location != NONE:
+            made.location = self._link(references.padded(references.LOCATION), location)
+        known = None if view.operation is None else operations("dxil").get(view.operation)
+        if known and len(rows) == len(known.operands) + 2:  # the opcode comes first, and the callee last
+            made.operation = known.name
+        return made
+
+    def _attachments(self, nodes: Mapping[str, Node]) -> dict[str, Metadata]:
+        return {kind: self.metadata[node.row] for kind, node in nodes.items()}

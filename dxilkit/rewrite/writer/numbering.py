@@ -1,0 +1,91 @@
+"""Finds the types, constants and metadata that a draft still uses, and numbers them."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from dxilkit.ir.codes import TypeCode
+from dxilkit.rewrite.writer.draft import NO_TYPE, Constant, Draft, Function, Linked, Metadata, Type, Value
+
+
+class Numbering:
+    """`numbers` has each type's, value's and metadata's number, in its own sequence."""
+
+    def __init__(self, draft: Draft) -> None:
+        reached = list(post_order(roots(draft), Constant | Metadata))
+        self.metadata = [item for item in reached if isinstance(item, Metadata) and not is_local(item)]
+        constants = [item for item in reached if isinstance(item, Constant)]
+        self.types = _used_types(draft, [*draft.globals, *reached])
+        self.numbers: dict[Any, int] = {type_: number for number, type_ in enumerate(self.types)}
+        # Grouping by type saves the records that change it. Compound constants stay after what they are made of.
+        last = len(self.types)
+        self.constants = sorted(constants, key=lambda item: last if _is_compound(item) else self.numbers[item.type])
+        self.module_values = self.add([*draft.globals, *self.constants], 0)
+        self.add(self.metadata, 0)
+
+    def add(self, items: Iterable[Value], first: int) -> int:
+        """Number these from `first`, and give the next number."""
+        numbered = {item: number for number, item in enumerate(items, first)}
+        self.numbers |= numbered
+        return first + len(numbered)
+
+    def fields(self, layout: Iterator[str], fields: list[Any]) -> list[int]:
+        numbers = self.numbers
+        return [
+            field if letter == "." else 0 if field is None else numbers[field] + (letter in "VM")
+            for letter, field in zip(layout, fields, strict=False)
+        ]
+
+
+def is_local(metadata: Metadata) -> bool:
+    """Whether this wraps an argument or a result, and so is written inside a function."""
+    return metadata.value is not None and not isinstance(metadata.value, Linked)
+
+
+def post_order(starts: Iterable[Any], through: Any) -> Iterator[Linked]:
+    """Each object of the class `through` that `starts` hold or lead to, once, after those that it refers to."""
+    seen: set[Linked] = set()
+    stack: list[tuple[Linked | None, Iterator[Any]]] = [(None, iter(starts))]
+    while stack:
+        for item in stack[-1][1]:
+            if isinstance(item, through) and item not in seen:
+                seen.add(item)
+                stack.append((item, iter(item.fields)))
+                break
+        else:
+            if finished := stack.pop()[0]:
+                yield finished
+
+
+def roots(draft: Draft) -> Iterator[Any]:
+    """All that the globals, the named metadata and the code refer to directly."""
+    for value in draft.globals:
+        yield from value.fields
+    for nodes in draft.named_metadata.values():
+        yield from nodes
+    for function in draft.definitions:
+        yield from function.attachments.values()
+        for instruction in function.instructions():
+            yield from instruction.operands
+            yield from instruction.attachments.values()
+            yield from instruction.location or ()
+
+
+def _used_types(draft: Draft, records: list[Linked]) -> list[Type]:
+    """In the draft's order, in which only a named struct is used before it is defined."""
+    used = {record.type for record in records}
+    used.update(field for record in records for field in record.fields if isinstance(field, Type))
+    for function in records:
+        if isinstance(function, Function):
+            used.update(instruction.type for instruction in function.instructions())
+    # LLVM lists these two in every module, and some readers count on it.
+    used |= {draft.type(TypeCode.VOID), draft.type(TypeCode.METADATA)}
+    pending = list(used - {NO_TYPE})
+    for type_ in pending:
+        fresh = {part for part in (type_.element, *type_.members) if part and part not in used}
+        used |= fresh
+        pending += fresh
+    return [type_ for type_ in draft.types if type_ in used]
+
+
+def _is_compound(constant: Constant) -> bool:
+    return any(isinstance(field, Value) for field in constant.fields)

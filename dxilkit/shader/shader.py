@@ -1,0 +1,299 @@
+"""`Shader`: one container, and all that can be learnt from it."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from dxilkit import native
+from dxilkit.container.program import Program, parse_program
+from dxilkit.container.signatures import parse_signature, signature_part
+from dxilkit.counters import Counters
+from dxilkit.errors import UnsupportedError
+from dxilkit.histogram import Histogram
+from dxilkit.ir.module import Module
+from dxilkit.reflection.entries import Entry
+from dxilkit.reflection.records import Resource
+from dxilkit.reflection.signature_rows import Masks, SignatureRow, Signatures, declared_rows, stored_rows
+from dxilkit.shader.lazy import lazy
+from dxilkit.shader.stored_parts import StoredParts
+from dxilkit.shader.use import HeapResource, heap_resources, used_resource
+from dxilkit.usage import Usage
+
+if TYPE_CHECKING:
+    from dxilkit.analysis.code import Analysis
+    from dxilkit.analysis.signatures import SignatureAccess
+    from dxilkit.checks.findings import Finding
+    from dxilkit.container.root_signature import RootSignature
+    from dxilkit.rewrite.facts import Size
+    from dxilkit.rewrite.fold import Folded
+    from dxilkit.rewrite.suggestions import Suggestion
+    from dxilkit.shader.functions import Function
+
+# Reading these meets every optional part.
+_OPTIONAL = (
+    "hashes", "debug_name", "features", "signatures", "stored_counters", "compiler", "build", "root_signature",
+    "pipeline_state", "subobjects", "resources",
+)  # fmt: skip
+
+
+class Shader(StoredParts):
+    """A shader, a library, or a container with no code. Attributes are worked out when they are first read.
+
+    An attribute is None where the file does not hold it. Damage to the program raises `dxilkit.Error` from the
+    attribute that meets it; damage to another part adds to `warnings`. Threads can share a shader, and it pickles.
+    """
+
+    @property
+    def format(self) -> str | None:
+        """Either "dxil", or "dxbc" for shader models 4 and 5."""
+        return self._header.format if self._header else None
+
+    @lazy
+    def stage(self) -> str | None:
+        if self._header and self._header.kind is not None:
+            return self._header.stage
+        return self.reflection.head.stage if self.reflection.head else None
+
+    @lazy
+    def model(self) -> str | None:
+        if self._header and self._header.model:
+            return self._header.model
+        model = self.reflection.head.model if self.reflection.head else None
+        return f"{model[0]}.{model[1]}" if model else None
+
+    @lazy
+    def entry(self) -> str | None:
+        """The entry point's name. A library's entry points are in `functions`."""
+        return (self._entry.name or None) if self._entry else None
+
+    @lazy
+    def properties(self) -> dict[str, Any]:
+        """The entry point's attributes: thread group and wave size, tessellation, geometry and mesh state."""
+        if self._header and self.format == "dxbc":
+            from dxilkit.reflection import sm4_properties
+
+            return sm4_properties.properties(self._header)
+        properties = dict(self._entry.properties) if self._entry else {}
+        if self.stage == "pixel" and self.pipeline_state and self.pipeline_state.info.sample_frequency:
+            properties["sample_frequency"] = True
+        return properties
+
+    @property
+    def threads(self) -> tuple[int, ...] | None:
+        return tuple(self.properties["threads"]) if "threads" in self.properties else None
+
+    @property
+    def min_feature_level(self) -> str | None:
+        """As Direct3D's reflection gives it, such as "11_0". For DXIL that is always "12_0"."""
+        if self.model and self.format == "dxbc":
+            from dxilkit.reflection import sm4_properties
+
+            return sm4_properties.min_feature_level(self.container, self.model, self.features or ())
+        return "12_0" if self.format else None
+
+    @property
+    def counters(self) -> Counters | None:
+        """DXC's 24 counters, counted from the code."""
+        return self._profile.counters if self._profile else None
+
+    @property
+    def llvm_ops(self) -> Histogram | None:
+        return self._profile.llvm_ops if self._profile and self.format == "dxil" else None
+
+    @property
+    def dxil_ops(self) -> Histogram | None:
+        return self._profile.dxil_ops if self._profile and self.format == "dxil" else None
+
+    @property
+    def sm4_ops(self) -> Histogram | None:
+        return self._profile.sm4_ops if self._profile and self.format == "dxbc" else None
+
+    @lazy
+    def bindings(self) -> tuple[Resource, ...]:
+        """The resources as declared. Far quicker than `resources`, which adds variables and what the code does."""
+        if self.format == "dxbc":
+            return tuple(resource._replace(variables=None) for resource in self.resources)
+        return self.reflection.bindings
+
+    @lazy
+    def resources(self) -> tuple[Resource, ...]:
+        if self.format == "dxbc":
+            from dxilkit.reflection import sm4_properties
+
+            return sm4_properties.resources(self.container, self.reflection.salvage)
+        uses = self._found("resources")
+        if uses is None:
+            return self.reflection.resources
+        return tuple(used_resource(resource, uses) for resource in self.reflection.resources)
+
+    @lazy
+    def heap(self) -> tuple[HeapResource, ...] | None:
+        """The resources that the code takes from a descriptor heap."""
+        taken = self._found("heap")
+        return heap_resources(taken, self.reflection.resources) if taken else taken
+
+    @lazy
+    def usage(self) -> Usage | None:
+        """What the instructions use, whatever the stored flags say."""
+        usage: Usage | None = self._found("usage")
+        return usage
+
+    @lazy
+    def signatures(self) -> Signatures:
+        """The signatures as declared. Far quicker than `inputs` and the like, which add what the code uses."""
+        return Signatures(*(self._signature(which, None) for which in Signatures._fields))
+
+    @lazy
+    def inputs(self) -> tuple[SignatureRow, ...] | None:
+        return self._used_signature("inputs")
+
+    @lazy
+    def outputs(self) -> tuple[SignatureRow, ...] | None:
+        return self._used_signature("outputs")
+
+    @lazy
+    def patch_constants(self) -> tuple[SignatureRow, ...] | None:
+        """Also a mesh shader's primitive outputs."""
+        return self._used_signature("patch_constants")
+
+    @property
+    def signature_accesses(self) -> "list[SignatureAccess] | None":
+        """Each load of an input and store of an output, with its element, row and column."""
+        accesses: list[SignatureAccess] | None = self._found("signature_accesses")
+        return accesses
+
+    @lazy
+    def signature_use(self) -> dict[str, Any] | None:
+        """What the rows do not show: evaluated inputs, precise outputs, streams, and system values with no row."""
+        details: dict[str, Any] | None = self._found("signature_details")
+        return details
+
+    @lazy
+    def functions(self) -> "tuple[Function, ...] | None":
+        from dxilkit.shader.functions import defined_functions, listed_functions
+
+        if self._profile and self.analysis:
+            return defined_functions(self.reflection, self.analysis, self._profile.functions)
+        return listed_functions(self.reflection) if self.reflection.head else None
+
+    @lazy
+    def module(self) -> Module:
+        """The LLVM module, to walk from Python."""
+        if not self.reflection.code:
+            what = "shader model 4 and 5 bytecode" if self.format == "dxbc" else "no code"
+            raise UnsupportedError(f"this needs DXIL, and the container holds {what}", str(self.origin))
+        return self.reflection.code.module
+
+    @lazy
+    def analysis(self) -> "Analysis | None":
+        if not (program := self.reflection.code):
+            return None
+        from dxilkit.analysis.code import Analysis
+
+        return Analysis(program)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """One line for each optional part that is damaged."""
+        with self._lock:
+            for name in _OPTIONAL:
+                getattr(self, name)
+            return self.reflection.warnings
+
+    def disassemble(self) -> str:
+        """The text that `dxc -dumpbin` prints."""
+        from dxilkit.disassembly.text import disassemble
+
+        with self._lock:
+            return disassemble(self.container, self.reflection.salvage)
+
+    def check(self, root_signature: "RootSignature | None" = None) -> "list[Finding]":
+        """Errors, then advice. `root_signature` stands in for the one that the shader embeds."""
+        from dxilkit.checks.verdicts import check_shader
+
+        with self._lock:
+            return check_shader(self, root_signature)
+
+    def fold(
+        self,
+        *,
+        sizes: "Mapping[str, str | Size] | None" = None,
+        colors: Mapping[str, str | Sequence[float]] | None = None,
+    ) -> "Folded":
+        """The shader specialised for textures of known size or of one colour."""
+        from dxilkit.rewrite.fold import fold
+
+        return fold(self.data, self.origin, sizes=sizes, colors=colors)
+
+    def suggest_folds(self) -> "list[Suggestion]":
+        from dxilkit.rewrite.suggestions import suggest
+
+        return suggest(self.data, self.origin)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `inspect --json` prints."""
+        from dxilkit.shader.document import document
+
+        with self._lock:
+            return document(self)
+
+    def describe(self) -> str:
+        """A few words on what this is, such as "pixel shader, model 6.6"."""
+        kind = {None: "shader", "library": "library"}.get(self.stage, f"{self.stage} shader")
+        program = f"{kind}, model {self.model}" if self.model else kind
+        if self.contents == "program":
+            return program
+        return f"{self.contents} of a {program}" if self.stage else self.contents
+
+    def __repr__(self) -> str:
+        header = self.container.program
+        what = f"{header.stage} {header.model}" if header and header.model else self.contents
+        return f"<Shader {str(self.origin)!r}: {what}, {self.size:,} bytes>"
+
+    def _repr_html_(self) -> str:
+        from dxilkit.shader.notebook import as_html
+
+        return as_html(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.data, self.origin, self._pdb)
+
+    @lazy
+    def _header(self) -> Program | None:
+        """The program, or in a container with no code, the module that describes it."""
+        if self.container.program or not self.reflection.head:
+            return self.container.program
+        return next(parse_program(part) for part in self.parts if part.name == "STAT")
+
+    @lazy
+    def _entry(self) -> Entry | None:
+        return self.reflection.head.entry if self.reflection.head else None
+
+    @lazy
+    def _profile(self) -> native.Profile | None:
+        return native.profile(self.data, self.origin) if self.container.program else None
+
+    def _found(self, answer: str) -> Any:
+        """An answer of the analysis. Code that decodes but that it refuses still has its counters and bindings."""
+        return self._attempt(getattr, self.analysis.shader, answer) if self.analysis else None
+
+    def _used_signature(self, which: str) -> tuple[SignatureRow, ...] | None:
+        return self._signature(which, getattr(self._found("signatures"), which, None))
+
+    def _signature(self, which: str, masks: Masks | None) -> tuple[SignatureRow, ...] | None:
+        declared = self.reflection.head.signatures if self.reflection.head else None
+        elements = getattr(declared, which, ())
+        part = signature_part(self.container, which)
+        stored = self._attempt(parse_signature, part) if part else None
+        if stored is None:
+            return declared_rows(elements, masks) if declared else () if self._header and not part else None
+        is_input = which == "inputs" or (which == "patch_constants" and self.stage == "domain")
+        rows = stored_rows(stored, elements, is_input, masks)
+        if self._header and self.format == "dxbc" and self.stage == "pixel":
+            from dxilkit.reflection import sm4_properties
+
+            return (
+                sm4_properties.with_interpolation(rows, self._header)
+                if is_input
+                else sm4_properties.with_system_values(rows)
+            )
+        return rows

@@ -1,0 +1,191 @@
+"""The half of `Shader` that reads what the container stores beside the code.
+
+A part's parser is imported only if the shader has that part, which keeps `inspect` quick to start.
+"""
+
+import threading
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, TypeVar
+
+from dxilkit.container.container import read_container
+from dxilkit.container.part import Part
+from dxilkit.container.program import holds_bitcode
+from dxilkit.errors import Origin
+from dxilkit.native import Buffer
+from dxilkit.reflection.reflection import PdbPlace, Reflection
+from dxilkit.shader.lazy import lazy
+
+if TYPE_CHECKING:
+    from dxilkit.container.build_info import BuildInfo
+    from dxilkit.container.psv import PipelineState
+    from dxilkit.container.rdat import RuntimeData
+    from dxilkit.container.root_signature import RootSignature
+    from dxilkit.container.subobjects import Subobject
+
+_T = TypeVar("_T")
+_UNNAMED = Origin()
+
+
+class StoredParts:
+    def __init__(self, data: Buffer, origin: Origin = _UNNAMED, pdb: "PdbPlace | None" = None) -> None:
+        """`data` is a container or bare bitcode. `pdb` is its PDB, or a folder to look for it in."""
+        self.container = read_container(data, origin)
+        self.origin = origin
+        self.reflection = Reflection(self.container, pdb)
+        self._pdb = pdb
+        self._attempt = self.reflection.salvage.attempt
+        self._lock = threading.RLock()
+
+    @property
+    def data(self) -> bytes:
+        return self.container.data
+
+    @property
+    def path(self) -> str:
+        return self.origin.path
+
+    @property
+    def member(self) -> str | None:
+        return self.origin.member
+
+    @property
+    def offset(self) -> int:
+        return self.origin.offset
+
+    @property
+    def size(self) -> int:
+        return len(self.data)
+
+    @property
+    def contents(self) -> str:
+        """One of "program", "reflection", "root signature", "debug information" and "no code"."""
+        return self.container.contents
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return self.container.parts
+
+    @lazy
+    def digest_status(self) -> str | None:
+        """One of "valid", "unsigned", "bypass" and "wrong"; None for bare bitcode."""
+        from dxilkit.container.digest import digest_status
+
+        return digest_status(self.container)
+
+    @lazy
+    def hashes(self) -> dict[str, str | None]:
+        """The hashes that tools look shaders up by."""
+        from dxilkit.container.lookup import lookup_hashes
+        from dxilkit.container.shader_hash import parse_hash
+
+        self._parse("HASH", parse_hash)  # for its warning
+        return lookup_hashes(self.container)
+
+    @lazy
+    def debug_name(self) -> str | None:
+        """The file name that the compiler gave this shader's PDB."""
+        from dxilkit.container.debug_name import parse_debug_name
+
+        return self._parse("ILDN", parse_debug_name) or None
+
+    @lazy
+    def pdb(self) -> str | None:
+        """The path of the PDB that matches this shader."""
+        return str(self.reflection.pdb.origin) if self.reflection.pdb else None
+
+    @lazy
+    def features(self) -> tuple[str, ...] | None:
+        """The optional hardware features that the compiler says the shader needs."""
+        from dxilkit.container.features import feature_names, parse_features
+        from dxilkit.reflection.flags import feature_mask
+
+        mask = self._parse("SFI0", parse_features)
+        if mask is None and self.reflection.head:
+            mask = feature_mask(self.reflection.head.flags)
+        return None if mask is None else feature_names(mask)
+
+    @lazy
+    def stored_counters(self) -> Mapping[str, int] | None:
+        """What the compiler wrote into STAT, which can be stale."""
+        part, program = self.container.part("STAT"), self.container.program
+        if part is None:
+            return None
+        if program.format == "dxbc" if program else not holds_bitcode(part):
+            from dxilkit.container.statistics import parse_statistics
+
+            return self._attempt(parse_statistics, part)
+        module = self.reflection.side_program("STAT")
+        return self._attempt(lambda: module.stored_counters) if module else None
+
+    @lazy
+    def compiler(self) -> str | None:
+        for container in filter(None, (self.container, self.reflection.pdb)):
+            if part := container.part("VERS"):
+                from dxilkit.container.compiler_version import parse_compiler_version
+
+                if version := self._attempt(parse_compiler_version, part):
+                    return str(version)
+        if part := self.container.part("RDEF"):
+            from dxilkit.reflection.rdef import parse_creator
+
+            return self._attempt(parse_creator, part)
+        head = self.reflection.head
+        return self._attempt(lambda: head.compiler) if head else None
+
+    @lazy
+    def build(self) -> "BuildInfo | None":
+        """The arguments, defines and sources, from a PDB or from embedded debug information."""
+        for container in filter(None, (self.container, self.reflection.pdb)):
+            if container.part("PDBI", "SRCI"):
+                from dxilkit.container.build_info import read_build_info
+
+                if build := self._attempt(read_build_info, container):
+                    return build
+        for program in filter(None, (*self.reflection.side_programs("ILDB"), self.reflection.head)):
+            if self._attempt(program.module.data, "llvm.dbg.cu"):
+                from dxilkit.reflection.embedded_build import read_embedded_build
+
+                if build := self._attempt(read_embedded_build, program):
+                    return build
+        return None
+
+    @lazy
+    def root_signature(self) -> "RootSignature | None":
+        part, head = self.container.part("RTS0"), self.reflection.head
+        if part is None and head and (data := self._attempt(lambda: head.root_signature)):
+            part = Part("RTS0", 0, data, self.origin)
+        if part is None:
+            return None
+        from dxilkit.container.root_signature import parse_root_signature
+
+        return self._attempt(parse_root_signature, part)
+
+    @lazy
+    def pipeline_state(self) -> "PipelineState | None":
+        """The PSV0 part."""
+        if not (part := self.container.part("PSV0")):
+            return None
+        from dxilkit.container.psv import parse_psv
+
+        return self._attempt(parse_psv, part, self.container.program.stage if self.container.program else None)
+
+    @lazy
+    def runtime_data(self) -> "RuntimeData | None":
+        """The RDAT part of a library."""
+        return self.reflection.runtime_data
+
+    @lazy
+    def subobjects(self) -> "tuple[Subobject, ...]":
+        """A ray tracing library's hit groups, root signatures and configurations."""
+        if self.runtime_data:
+            return self.runtime_data.subobjects
+        head = self.reflection.head
+        if not head or head.stage != "library":
+            return ()
+        from dxilkit.reflection.subobjects import read_subobjects
+
+        return self._attempt(read_subobjects, head) or ()
+
+    def _parse(self, name: str, parse: Callable[[Part], _T]) -> _T | None:
+        part = self.container.part(name)
+        return self._attempt(parse, part) if part else None

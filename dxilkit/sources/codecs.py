@@ -1,0 +1,89 @@
+"""Each codec behind one interface, with its output bounded and its errors made ours."""
+
+import sys
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+from dxilkit import limits
+from dxilkit.errors import Origin
+from dxilkit.sources.byte_stream import CHUNK, ByteStream
+
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_STEP = 32 << 10  # what follows a frame in the same step is copied, so this bounds the cost of many small frames
+_ZLIB_WINDOWS = {"gzip": 31, "zlib": 15, "deflate": -15}
+
+
+def frame(source: ByteStream, codec: str) -> Iterator[bytes]:
+    """Unpack the compressed stream that starts here, and leave `source` just after it."""
+    decoder, failure = _decoder(codec)
+    start, plain = source.position, 0
+    while not decoder.eof:
+        if source.at_end():
+            raise source.origin.error(f"truncated: the {codec} stream does not end", at=source.position)
+        step = data = source.peek(_STEP)
+        while not decoder.eof and (data or not decoder.needs_input):
+            try:
+                chunk, data = decoder.decompress(data, CHUNK), b""
+            except failure as error:
+                raise source.origin.error(f"damaged {codec} stream: {error}", at=start) from error
+            plain += len(chunk)
+            source.check_expansion(source.position - start + len(step), plain)
+            yield chunk
+        source.advance(len(step) - len(decoder.unused_data or b""))
+
+
+def block(source: ByteStream, origin: Origin, data: bytes, codec: str) -> bytes:
+    """Unpack one small frame that was taken from `source`."""
+    return ByteStream(origin, frame(ByteStream(origin, (data,)), codec), source).whole()
+
+
+def lz4_block(source: ByteStream, origin: Origin, data: bytes, most: int, history: bytes = b"") -> bytes:
+    """Unpack a raw LZ4 block, taken from `source`, to at most `most` bytes."""
+    import lz4.block
+
+    most = min(most, 255 * len(data))  # no LZ4 block grows more, and this much is allocated
+    if most > limits.MAX_HELD_BYTES:
+        raise source.past_limit(f"a block of {most:,} bytes", "MAX_HELD_BYTES")
+    try:
+        plain: bytes = lz4.block.decompress(data, most, dict=history)
+    except lz4.block.LZ4BlockError as error:
+        raise origin.error("damaged LZ4 block") from error
+    source.charge(len(plain))
+    return plain
+
+
+class _Inflater:
+    """zlib's decoder, with the interface that the other codecs share."""
+
+    def __init__(self, window: int) -> None:
+        self._zlib = zlib.decompressobj(window)
+        self.eof, self.needs_input, self.unused_data = False, True, b""
+
+    def decompress(self, data: bytes, max_length: int) -> bytes:
+        chunk = self._zlib.decompress(self._zlib.unconsumed_tail + data, max_length)
+        self.eof, self.needs_input, self.unused_data = self._zlib.eof, len(chunk) < max_length, self._zlib.unused_data
+        return chunk
+
+
+def _decoder(codec: str) -> tuple[Any, type[Exception]]:
+    """A decoder, and what it raises for bad data."""
+    if codec in _ZLIB_WINDOWS:
+        return _Inflater(_ZLIB_WINDOWS[codec]), zlib.error
+    if codec == "zstd":
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+        return zstd.ZstdDecompressor(), zstd.ZstdError
+    if codec == "bzip2":
+        import bz2
+
+        return bz2.BZ2Decompressor(), OSError
+    if codec == "LZ4":
+        import lz4.frame
+
+        return lz4.frame.LZ4FrameDecompressor(), RuntimeError
+    import lzma
+
+    return lzma.LZMADecompressor(memlimit=limits.MAX_HELD_BYTES), lzma.LZMAError

@@ -1,0 +1,77 @@
+"""From a path or a buffer to shaders."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, TypeAlias
+
+from dxilkit.errors import InputError
+from dxilkit.shader import Shader
+from dxilkit.sources.items import Found, Item
+from dxilkit.sources.reader import BUFFER, read_buffer, read_path
+from dxilkit.sources.search import find, find_in_file, find_one
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+    from dxilkit.container.pdb import PdbFinder
+
+Path: TypeAlias = str | os.PathLike[str]
+
+
+def load(source: "Path | ReadableBuffer", *, member: str | int | None = None, pdb: Path | None = None) -> Shader:
+    """The shader in a file or buffer: a container, bare bitcode, a PDB, or a pack.
+
+    `member` picks from a pack with several: a name, a wildcard pattern, or a position from 0. `pdb` is the shader's
+    PDB or a folder to look for it in, which gives a stripped shader its names back.
+    """
+    if isinstance(source, str | os.PathLike):
+        path = os.fsdecode(source)
+        item = find_one(read_path(path), path, member)
+    else:
+        item = find_one(read_buffer(source), BUFFER, member)
+    return _shader(item, _finder(pdb))
+
+
+def load_all(
+    source: "Path | ReadableBuffer",
+    *,
+    member: str | int | None = None,
+    pdb: Path | None = None,
+    on_error: Callable[[InputError], None] | None = None,
+) -> Iterator[Shader]:
+    """Every container in a file, folder or buffer, one at a time and in a stable order.
+
+    Damage, and a pack whose shaders cannot be read, raise an error, or go to `on_error` and cost only themselves.
+    """
+    if isinstance(source, str | os.PathLike):
+        return shaders_of((item for _, item in find([source], member)), pdb, on_error)
+    return shaders_of(find_in_file(read_buffer(source), BUFFER, member), pdb, on_error)
+
+
+def shaders_of(
+    items: Iterable[Item], pdb: Path | None, on_error: Callable[[InputError], None] | None
+) -> Iterator[Shader]:
+    finder = _finder(pdb)
+    for item in items:
+        try:
+            shader = _shader(item, finder)
+        except InputError as error:
+            if on_error is None:
+                raise
+            on_error(error)
+        else:
+            yield shader
+
+
+def _shader(item: Item, finder: "PdbFinder | None") -> Shader:
+    if not isinstance(item, Found):
+        raise item.error
+    return Shader(item.data, item.origin, pdb=finder)
+
+
+def _finder(pdb: Path | None) -> "PdbFinder | None":
+    if pdb is None:
+        return None
+    from dxilkit.container.pdb import PdbFinder
+
+    return PdbFinder(pdb)

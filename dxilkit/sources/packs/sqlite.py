@@ -1,0 +1,110 @@
+"""A D3D12 state object database, or any SQLite file with containers in its blobs.
+
+These cannot be carved: a large row goes on in other pages, so a sound header would come with a wrong body.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from itertools import count
+from urllib.parse import quote
+
+from dxilkit import limits, text
+from dxilkit.sources.byte_stream import ByteStream, Contents
+from dxilkit.sources.carver import carve_entry, no_container
+from dxilkit.sources.items import Damaged, Item, Skipped
+
+_APPLICATION_ID = slice(68, 72), b"\x0d\x3d\x50\xdb"
+_BLOB_COLUMNS = {"shader_bytecode": "Bytecode", "root_signatures": "value"}
+# Each gives the key of a blob and the application's own key for something that uses it.
+_NAME_QUERIES = [
+    *(
+        f"SELECT p.{column}, g.Key FROM groups g JOIN pipeline_states p ON p.Key = g.PSOKey"
+        for column in (f"ByteCode_{stage}" for stage in ("VS", "PS", "HS", "DS", "GS", "AS", "MS", "CS"))
+    ),
+    "SELECT a.DxilLibKey, g.Key FROM groups g JOIN so_to_dxil_lib_associations a ON a.StateObjectKey = g.SOKey",
+]
+_STORED_TABLES = "SELECT name FROM sqlite_master WHERE rootpage AND type = 'table'"
+_STEPS_PER_CALL = 10_000
+_ERRORS = (sqlite3.Error, UnicodeDecodeError)  # SQLite's messages can quote a damaged schema
+
+
+def read(source: ByteStream) -> Contents:
+    where, application_id = _APPLICATION_ID
+    is_ours, item = source.peek(100)[where] == application_id, None
+    try:
+        with source.local_path() as path, closing(_connect(path, source.size or 0)) as database:
+            tables = [name for (name,) in database.execute(_STORED_TABLES)]
+            is_ours |= "shader_bytecode" in tables
+            for item in _state_objects(source, database, tables) if is_ours else _blobs(source, database, tables):
+                yield item
+    except _ERRORS as error:
+        if is_ours or item:
+            raise source.origin.error(f"damaged SQLite database: {error}") from error
+    if item is None:
+        kind = "state object database" if is_ours else "SQLite database"
+        yield Skipped(source.origin, f"this {kind} holds no shaders", known=is_ours)
+
+
+def _connect(path: str, size: int) -> sqlite3.Connection:
+    """Open it without writing beside it, and so that a schema cannot compute without end."""
+    # Path.as_uri would make a Windows share's server the URI's host, which SQLite refuses.
+    uri = "file:///" + quote(os.fsencode(os.path.abspath(path).replace(os.sep, "/").removeprefix("/")))
+    database = sqlite3.connect(f"{uri}?immutable=1", uri=True, check_same_thread=False)
+    database.text_factory = text.decode
+    database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, min(size + 4096, limits.MAX_HELD_BYTES))
+    database.set_authorizer(
+        lambda action, *_: sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_FUNCTION else sqlite3.SQLITE_OK
+    )
+    calls = count()
+    database.set_progress_handler(
+        lambda: next(calls) * _STEPS_PER_CALL > limits.MAX_SQL_STEPS_PER_BYTE * size, _STEPS_PER_CALL
+    )
+    return database
+
+
+def _state_objects(source: ByteStream, database: sqlite3.Connection, tables: list[str]) -> Iterator[Item]:
+    """Each row is fetched by itself, so that a damaged page costs only its own."""
+    users = _users(database)
+    for table, column in _BLOB_COLUMNS.items():
+        for (key,) in database.execute(f"SELECT DISTINCT Key FROM {table} ORDER BY Key") if table in tables else ():
+            origin = source.place(users.get(key) or _spelled(key))
+            try:
+                blobs = database.execute(f"SELECT {column} FROM {table} WHERE Key = ?", (key,)).fetchall()
+            except _ERRORS as error:
+                yield Damaged(origin, origin.error(f"damaged SQLite row: {error}"))
+                continue
+            for (blob,) in blobs:
+                if isinstance(blob, bytes) and blob:
+                    source.charge(len(blob))
+                    yield from carve_entry(blob, origin) or [no_container(origin)]
+
+
+def _users(database: sqlite3.Connection) -> dict[object, str]:
+    """A shader's key is a hash of its code. The first pipeline that uses it gives a name that survives a change."""
+    users: dict[object, str] = {}
+    for query in _NAME_QUERIES:
+        with suppress(*_ERRORS):  # names are optional, and so are their tables
+            for key, user in database.execute(query):
+                if key is not None:
+                    name = _spelled(user)
+                    users[key] = min(users.get(key, name), name)
+    return users
+
+
+def _spelled(key: object) -> str:
+    """A key as the text that it is, or else in hex."""
+    if not isinstance(key, bytes):
+        return str(key)
+    spelling = key.decode("utf-16-le" if key[1:2] == b"\0" else "ascii", "replace").rstrip("\0")
+    return spelling if len(spelling) > 2 and spelling.isascii() and spelling.isprintable() else key.hex()
+
+
+def _blobs(source: ByteStream, database: sqlite3.Connection, tables: list[str]) -> Iterator[Item]:
+    for table in map(str, tables):
+        for row in database.execute('SELECT * FROM "{}"'.format(table.replace('"', '""'))):
+            for value in row:
+                if isinstance(value, bytes):
+                    source.charge(len(value))
+                    yield from carve_entry(value, source.place(table))

@@ -1,0 +1,96 @@
+"""The containers below some paths, with only the failures that a person should hear of."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from dxilkit.container.header import MAGIC, read_part_table
+from dxilkit.errors import InputError, Origin, UsageError
+from dxilkit.sources.files import File, walk
+from dxilkit.sources.items import Damaged, Item, Skipped
+from dxilkit.sources.members import Listing, NoSuchMember, more_telling, select
+from dxilkit.sources.reader import read_path
+
+_NOTHING, _NO_CODE, _PROGRAM = range(3)
+
+
+def find(roots: Iterable[str | os.PathLike[str]], member: str | int | None = None) -> Iterator[tuple[File, Item]]:
+    """Each root gives at least one item, and no note twice.
+
+    In a folder, files that are no shaders or lack `member` are passed over.
+    """
+    for root in map(os.fsdecode, roots):
+        pair, told = None, set()
+        for file in walk([root]):
+            for item in _items(file, member):
+                if isinstance(item, Skipped):
+                    if item.reason in told:
+                        continue
+                    told.add(item.reason)
+                yield (pair := (file, item))
+        if pair is None:
+            reason = "no shaders in this folder" if member is None else f"no member {member!r} in this folder"
+            yield File(root, ".", True, None), Skipped(Origin(root), reason, known=False)
+
+
+def find_in_file(items: Iterable[Item], path: str, member: str | int | None) -> Iterator[Item]:
+    """At least one item. Each reason why shaders cannot be read comes once, and other files in a pack not at all."""
+    told: set[str] = set()
+    skipped: list[Skipped] = []
+    silent = True
+    for item in select(items, member, path):
+        if isinstance(item, Skipped):
+            if not item.known or item.reason in told:
+                skipped = more_telling(skipped, item)
+                continue
+            told.add(item.reason)
+        silent = False
+        yield item
+    if silent:
+        yield from skipped
+
+
+def find_one(items: Iterable[Item], path: str, member: str | int | None) -> Item:
+    """A file's one program, or failing that its one container, or failing that the reason why it has none."""
+    position = -1
+
+    def counted() -> Iterator[Item]:
+        nonlocal position
+        for item in items:
+            position += not isinstance(item, Skipped)
+            yield item
+
+    firsts: dict[int, Item] = {}
+    listings: defaultdict[int, Listing] = defaultdict(Listing)
+    for item in find_in_file(counted(), path, member):
+        firsts.setdefault(rank := _rank(item), item)
+        listings[rank].add(position, item.origin)
+    best = max(firsts)
+    if listings[best].count == 1 or isinstance(firsts[best], Skipped):
+        return firsts[best]
+    # Damage that is not a member's spoils the whole file: there is nothing to pick from.
+    if isinstance(first := firsts[best], Damaged) and first.origin == Origin(path):
+        return first
+    many = f"{listings[best].count:,} {'shaders' if best == _PROGRAM else 'containers'}"
+    problem = f"holds {many}" if member is None else f"{member!r} matches {many}"
+    raise UsageError(f"{path}: {problem}; pick one member by name or position: {listings[best]}")
+
+
+def _rank(item: Item) -> int:
+    if isinstance(item, Skipped):
+        return _NOTHING
+    if isinstance(item, Damaged) or not item.data.startswith(MAGIC):
+        return _PROGRAM
+    parts = read_part_table(item.data, item.origin)[1]
+    return _PROGRAM if any(name in ("DXIL", "ILDB", "SHEX", "SHDR") for name, _, _ in parts) else _NO_CODE
+
+
+def _items(file: File, member: str | int | None) -> Iterator[Item]:
+    if file.problem:
+        yield Damaged(Origin(file.path), InputError(file.problem, file.path))
+        return
+    for item in find_in_file(read_path(file.path), file.path, member):
+        is_foreign = isinstance(item, Skipped) and not item.known
+        lacks_member = isinstance(item, Damaged) and isinstance(item.error, NoSuchMember)
+        if file.named or not (is_foreign or lacks_member):
+            yield item

@@ -1,0 +1,1 @@
+"""A scan's rows: their columns, saved scans and queries."""

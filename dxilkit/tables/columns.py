@@ -1,0 +1,137 @@
+"""The columns of a scan: their names, their kinds, and how their values are stored."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dxilkit.counters import COUNTER_NAMES
+from dxilkit.data.operations import opcodes
+from dxilkit.errors import UsageError
+from dxilkit.text import decode, encode
+
+Column: TypeAlias = NDArray[Any]
+
+SCHEMA = 1
+STANDARD = (
+    "schema", "path", "name", "member", "offset", "size", "format", "stage", "model", "hash", *COUNTER_NAMES, "error",
+)  # fmt: skip
+TOTALS = {
+    "all_array_bytes": ("array_local_bytes", "array_static_bytes", "array_tgsm_bytes"),
+    "all_array_accesses": ("array_local_ldst", "array_static_ldst", "array_tgsm_ldst"),
+}
+WASTE = ("code_hash", "debug_bytes", "reflection_bytes")
+BINDINGS = ("binds", "reads", "writes", "unused")
+HASHES = ("digest", "shader_hash", "vkd3d_proton", "migoto", "reshade")
+GROUPS = ("waste", "usage", "bindings", "hashes", "llvm_ops", "dxil_ops", "sm4_ops")
+
+# A column's kind is its numpy type. Null is -1 in a number, None in text, and b"" in a hash.
+NUMBER, TEXT, HASH = np.dtype(np.int64), np.dtype(object), np.dtype("S16")
+NULL = -1
+_NULLS = {NUMBER: NULL, TEXT: None, HASH: b""}
+_TEXT_COLUMNS = {"path", "name", "member", "format", "stage", "model", "error", *BINDINGS, *HASHES}
+_BYTES = re.compile("[\udc80-\udcff]+")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def kind(name: str) -> np.dtype[Any]:
+    return TEXT if name in _TEXT_COLUMNS else HASH if name in ("hash", "code_hash") else NUMBER
+
+
+@cache
+def group(name: str) -> tuple[str, ...]:
+    """The columns of one of `GROUPS`."""
+    if name == "usage":
+        from dxilkit.usage import Usage
+
+        return Usage._fields
+    if name.endswith("_ops"):
+        table = name.removesuffix("_ops")
+        return tuple(f"{table}_{operation}" for operation in (*opcodes(table), "other"))
+    return {"waste": WASTE, "bindings": BINDINGS, "hashes": HASHES}[name]
+
+
+@cache
+def catalogue() -> dict[str, str]:
+    """Every column that a scan can have, by its name in lower case."""
+    names = (*STANDARD, *TOTALS, *(column for name in GROUPS for column in group(name)))
+    return {name.lower(): name for name in names}
+
+
+def expand(requests: Iterable[str]) -> list[str]:
+    """The columns that some names of groups and of single columns stand for."""
+    names: list[str] = []
+    for request in requests:
+        if request in GROUPS:
+            names += group(request)
+        elif request.lower() in catalogue():
+            names.append(catalogue()[request.lower()])
+        else:
+            from dxilkit.tables.expressions import no_such_column
+
+            raise UsageError(no_such_column(request, (*GROUPS, *catalogue().values())))
+    return names
+
+
+def stored(names: Iterable[str]) -> tuple[str, ...]:
+    """The same columns once each, with every total as the counters that it adds up."""
+    return tuple(dict.fromkeys(part for name in names for part in TOTALS.get(name, (name,))))
+
+
+def nulls(name: str, length: int) -> Column:
+    return np.full(length, _NULLS[kind(name)], kind(name))
+
+
+def from_values(name: str, values: Sequence[object]) -> Column:
+    null = _NULLS[kind(name)]
+    return np.array([null if value is None else value for value in values], kind(name))
+
+
+def text_column(texts: Sequence[str | None], slashes: bool = False) -> Column:
+    """Names from files, made storable. With `slashes`, as in `name` and `member`, a backslash becomes a slash."""
+    joined = "".join(filter(None, texts))
+    if "" in texts or not joined.isprintable() or (slashes and "\\" in joined):
+        texts = [storable(text.replace("\\", "/") if slashes else text) if text else None for text in texts]
+    return np.fromiter(texts, TEXT, len(texts))
+
+
+def shared_texts(texts: Sequence[str]) -> Column:
+    """Equal texts become one object, and empty ones null."""
+    shared: dict[str, str | None] = {"": None}
+    return np.fromiter(map(shared.setdefault, texts, texts), TEXT, len(texts))
+
+
+def to_values(column: Column) -> list[Any]:
+    """Python's int, str or None for each row."""
+    if column.dtype == HASH:
+        return [value.decode() or None for value in column.tolist()]
+    if column.dtype != TEXT and (column < 0).any():
+        return [None if value < 0 else value for value in column.tolist()]
+    values: list[Any] = column.tolist()
+    return values
+
+
+def hash_numbers(hashes: Column) -> Column:
+    """A uint64 for each hash, to compare and sort by. Null gives 0."""
+    return np.frombuffer(bytes.fromhex(hashes.tobytes().replace(b"\0", b"0").decode()), np.uint64)
+
+
+def narrowed(column: Column) -> Column:
+    """Numbers in the smallest type that holds them: most counters need one byte."""
+    return column.astype(np.min_scalar_type(-1 - int(column.max(initial=0)))) if column.dtype.kind == "i" else column
+
+
+def storable(text: str) -> str:
+    """Text that every format and data frame can hold: a byte that was not UTF-8 becomes U+FFFD and its hex digits."""
+    if text.isprintable():
+        return text
+    # In a locale that is not UTF-8, good UTF-8 in a file's name arrives as single bytes too.
+    return _UNSTORABLE.sub(_spell, _BYTES.sub(lambda run: decode(encode(run[0])), text))
+
+
+def _spell(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"\ufffd{code - 0xDC00 if 0xDC80 <= code <= 0xDCFF else code:02x}"

@@ -1,0 +1,41 @@
+"""Which format a file is in, or should be written in."""
+
+import os
+import re
+from importlib import import_module
+from types import ModuleType
+
+from dxilkit.errors import UsageError
+
+SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".sqlite": "sqlite", ".parquet": "parquet"}
+HEAD_BYTES = 1024
+
+_SQLITE = b"SQLite format 3\0"
+_BOM = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?"
+_OBJECT = re.compile(_BOM + rb'\s*\{\s*"')
+
+
+def module(name: str) -> ModuleType:
+    return import_module(f"dxilkit.tables.saved.{name}_format")
+
+
+def for_output(path: str) -> str:
+    if name := by_suffix(path):
+        return name
+    raise UsageError(f"{path}: the output's suffix picks its format, and must be one of {', '.join(SUFFIXES)}")
+
+
+def by_suffix(path: str) -> str | None:
+    return SUFFIXES.get(os.path.splitext(path)[1].lower())
+
+
+def by_content(head: bytes) -> str | None:
+    """The format of a saved scan that starts with these bytes. Only its header can tell whether it is one."""
+    if head.startswith(_SQLITE):
+        return "sqlite"
+    if head.startswith(b"PAR1"):
+        return "parquet"
+    text = head.replace(b"\0", b"") if head.startswith((b"\xff\xfe", b"\xfe\xff")) else head
+    if b"\0" in text or b"array_local_bytes" not in text.lower():
+        return None
+    return "jsonl" if _OBJECT.match(text) else "csv"

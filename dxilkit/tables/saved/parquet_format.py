@@ -1,0 +1,55 @@
+"""Parquet, through pyarrow."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from dxilkit.extras import require
+from dxilkit.tables.saved import cells
+from dxilkit.tables.saved.cells import Cells, Chunk, Malformed
+from dxilkit.tables.table import Table, empty, regrouped
+
+_GROUP_CELLS = 1 << 20  # in one row group, which is held in memory
+_CHUNK_ROWS = 8192
+
+
+def write(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
+    parquet = require("pyarrow.parquet", "parquet")
+    with (
+        open(path, "wb") as file,
+        parquet.ParquetWriter(file, empty(names).to_arrow().schema, write_page_checksum=True) as writer,
+    ):
+        for group in regrouped(batches, _GROUP_CELLS // len(names)):
+            writer.write_table(group.select(names).to_arrow())
+
+
+def header(path: str) -> list[str]:
+    with _opened(path) as file:
+        return list(file.schema_arrow.names)
+
+
+def read(path: str, names: Sequence[str]) -> Iterator[Chunk]:
+    with _opened(path) as file:
+        headings = dict(zip(cells.known_names(file.schema_arrow.names), file.schema_arrow.names, strict=True))
+        done = 0
+        for batch in file.iter_batches(_CHUNK_ROWS, columns=[headings[name] for name in names], use_threads=False):
+            yield Chunk({name: _cells(batch[headings[name]]) for name in names}, cells.rows_after(done))
+            done += len(batch)
+        if done != file.metadata.num_rows:
+            raise Malformed(f"it should have {file.metadata.num_rows:,} rows, and has {done:,}")
+
+
+def _cells(array: Any) -> Cells:
+    plain = array.type == "string" or (array.type == "int64" and not array.null_count)
+    found: Cells = array.to_numpy(zero_copy_only=False) if plain else array.to_pylist()
+    return found
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[Any]:
+    arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
+    with open(path, "rb") as file:
+        try:
+            yield parquet.ParquetFile(file, page_checksum_verification=True)
+        except (arrow.ArrowException, OSError, ValueError) as error:
+            raise Malformed(f"pyarrow cannot read it: {' '.join(str(error).split()):.200}") from None
