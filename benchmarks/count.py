@@ -32,7 +32,7 @@ def against_tools(buffers: list[bytes], scratch: Path) -> None:
     if analyzer := shutil.which("llvm-bcanalyzer"):
         paths = [scratch / f"{number}.bc" for number in range(len(sample))]
         for path, data in zip(paths, sample, strict=True):
-            path.write_bytes(dxilkit.load(data).container.program.code)
+            path.write_bytes(dxilkit.load(data)._container.program.code)
         contenders["llvm-bcanalyzer, a process for each file"] = lambda: [
             subprocess.run([analyzer, path], capture_output=True, check=True) for path in paths
         ]

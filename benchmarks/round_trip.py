@@ -36,7 +36,7 @@ def in_child(test: Callable[[], bool]) -> bool:
 def shaders(folder: Path) -> Iterator[dxilkit.Shader]:
     seen = set()
     for shader in dxilkit.load_all(folder, on_error=lambda error: None):
-        if shader.format == "dxil" and shader.container.program and shader.data not in seen:
+        if shader.format == "dxil" and shader._container.program and shader.data not in seen:
             seen.add(shader.data)
             yield shader
 

@@ -17,7 +17,7 @@ def main(folder: Path) -> None:
 
     def analyse_fully() -> None:
         for path in files:
-            use = dxilkit.load(path).analysis.shader
+            use = dxilkit.load(path)._analysis.shader
             _ = use.usage, use.resources, use.heap, use.signatures
 
     contenders = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,3 +37,18 @@ class Histogram(Mapping[str, int]):
 
     def __repr__(self) -> str:
         return f"Histogram({dict(self.most_common())})"
+
+
+class OpcodeMatrix(NamedTuple):
+    """A row for each shader and a column for each opcode. A shader that could not be counted has -1 throughout."""
+
+    names: tuple[str, ...]  # the last, "other", stands for every opcode that is newer than dxilkit
+    counts: NDArray[np.int64]
+
+
+class Histograms(NamedTuple):
+    """The opcodes of many shaders. A shader has zeros in the matrices of the other format."""
+
+    llvm_ops: OpcodeMatrix
+    dxil_ops: OpcodeMatrix
+    sm4_ops: OpcodeMatrix

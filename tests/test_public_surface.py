@@ -29,7 +29,6 @@ JSON_COMMANDS = [
 # Objects whose keys are data, or are the same in several places.
 OPEN_OBJECTS = {"llvm_ops", "dxil_ops", "sm4_ops", "evaluated", "per_vertex", "precise", "read_back", "system_values"}
 OPEN_OBJECTS |= {"defines", "members", "counters", "stored_counters", "before", "after", "totals", "functions"}
-INTERNAL = {"container", "reflection", "analysis", "origin", "describe"}
 
 
 def keys_of(value, path):
@@ -52,7 +51,7 @@ def python_names():
     shader = dxilkit.load(FOLDABLE)
     yield from (f"dxilkit.{name}" for name in dxilkit.__all__)
     yield from (f"Counters.{name}" for name in (*dxilkit.COUNTER_NAMES, "all_array_bytes", "all_array_accesses"))
-    yield from (f"Shader.{name}" for name in dir(shader) if not name.startswith("_") and name not in INTERNAL)
+    yield from (f"Shader.{name}" for name in dir(shader) if not name.startswith("_"))
     yield from (f"Function.{name}" for name in shader.functions[0]._fields)
     yield from (f"count.{name}" for name in dxilkit.count([]).dtype.names)
     for name in ("load", "load_all", "count", "scan", "diff"):

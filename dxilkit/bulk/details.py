@@ -58,11 +58,11 @@ def _store(table: Table, row: int, details: Details) -> None:
 
 def _usage(shader: Shader, names: list[str]) -> Details:
     """Not `shader.usage`, which turns damage into a warning: a query must not pass over such a shader in silence."""
-    return shader.analysis.shader.usage._asdict() if shader.analysis else {}
+    return shader._analysis.shader.usage._asdict() if shader._analysis else {}
 
 
 def _bindings(shader: Shader, names: list[str]) -> Details:
-    if names == ["binds"] or not (analysis := shader.analysis):
+    if names == ["binds"] or not (analysis := shader._analysis):
         return {"binds": _registers(shader.bindings)}
     resources, uses = analysis.program.resources, analysis.shader.access
     accesses = [uses.get((resource.class_, resource.id), ()) for resource in resources]
@@ -88,7 +88,7 @@ def _span(resource: Resource) -> str:
 
 
 def _hashes(shader: Shader, names: list[str]) -> Details:
-    return {name: LOOKUP_HASHES[name](shader.container) for name in names}
+    return {name: LOOKUP_HASHES[name](shader._container) for name in names}
 
 
 @cache
@@ -103,4 +103,9 @@ def _add_histogram(counts: Column, histogram: Histogram | None) -> None:
         np.add.at(counts, [known.get(opcode, -1) for opcode in histogram.opcodes.tolist()], histogram.counts)
 
 
-_FINDERS = {"hashes": _hashes, "usage": _usage, "bindings": _bindings}
+_FINDERS = {
+    "digest_status": lambda shader, _: {"digest_status": shader.digest_status},
+    "hashes": _hashes,
+    "usage": _usage,
+    "bindings": _bindings,
+}

@@ -14,7 +14,7 @@ _LISTED = 4
 
 
 def check_waste(shader: Subject) -> Iterator[Finding]:
-    origin, analysis = shader.origin, shader.analysis
+    origin, analysis = shader.origin, shader._analysis
     for resource in shader.resources:
         name = resource_name(resource)
         if resource.access == ():

@@ -54,6 +54,6 @@ def _value(shader: Subject, name: str) -> object:
     if name in _COUNTERS:
         return shader.counters[name] if shader.counters else None
     if name in Usage._fields:
-        return int(getattr(shader.analysis.shader.usage, name)) if shader.analysis else None
+        return int(getattr(shader._analysis.shader.usage, name)) if shader._analysis else None
     value = getattr(shader, name)
     return printable(value) if isinstance(value, str) else value

@@ -34,14 +34,14 @@ _RUNTIME_PARTS = {*_PARSERS, "PSV0", "DXIL", "SHEX", "SHDR"}
 
 
 def check_container(shader: Subject) -> Iterator[Finding]:
-    origin, program = shader.origin, shader.container.program
+    origin, program = shader.origin, shader._container.program
     if shader.digest_status == "wrong":
         yield finding(origin, "wrong-digest", "digest", "the stored digest is not that of the container's bytes")
     # A PDB's container is never signed.
     elif shader.digest_status in ("unsigned", "bypass") and program and program.part != "ILDB":
         state = "is not signed" if shader.digest_status == "unsigned" else "has a bypass pattern for its digest"
         yield finding(origin, "unsigned", "digest", f"the container {state}")
-    for name, count in Counter(part.name for part in shader.container.parts).items():
+    for name, count in Counter(part.name for part in shader._container.parts).items():
         if count > 1 and name in _RUNTIME_PARTS:
             yield finding(origin, "repeated-part", name, f"the container has {count} {name} parts")
     damage = list(_damaged_parts(shader))
@@ -69,7 +69,7 @@ def check_parts(shader: Subject, analysis: Analysis) -> Iterator[Finding]:
 def _damaged_parts(shader: Subject) -> Iterator[Finding]:
     for name, parse in (_PARSERS | {"PSV0": lambda part: parse_psv(part, shader.stage)}).items():
         try:
-            if part := shader.container.part(name):
+            if part := shader._container.part(name):
                 parse(part)
         except FormatError as error:
             yield finding(shader.origin, "damaged-part", name, error.detail)
@@ -77,16 +77,16 @@ def _damaged_parts(shader: Subject) -> Iterator[Finding]:
 
 def _missing_parts(shader: Subject, program: DxilModule) -> Iterator[tuple[str, str]]:
     # Validator 0.0 marks an offline library, which is only ever linked.
-    if not shader.container.part("DXIL") or program.validator_version == (0, 0):
+    if not shader._container.part("DXIL") or program.validator_version == (0, 0):
         return
     needed = ["RDAT"] if program.stage == "library" else ["SFI0", "PSV0"]
     for which, name in zip(SIGNATURES, ("ISG1", "OSG1", "PSG1"), strict=True):
         needed += [name] if getattr(program.entry, which, ()) else []
-    yield from ((name, f"the runtime needs a {name} part") for name in needed if not shader.container.part(name))
+    yield from ((name, f"the runtime needs a {name} part") for name in needed if not shader._container.part(name))
 
 
 def _header(shader: Subject, program: DxilModule) -> Iterator[tuple[str, str]]:
-    stored = shader.container.program
+    stored = shader._container.program
     if stored and stored.kind is not None and program.model and program.stage:
         said, found = f"{stored.stage} {stored.model}", "{} {}.{}".format(program.stage, *program.model)
         if said != found:
@@ -96,7 +96,7 @@ def _header(shader: Subject, program: DxilModule) -> Iterator[tuple[str, str]]:
 def _features(shader: Subject, analysis: Analysis) -> Iterator[tuple[str, str]]:
     declared = set(feature_names(feature_mask(analysis.program.flags)))
     stored = declared if shader.features is None else set(shader.features)
-    where = "SFI0" if shader.container.part("SFI0") else "the module's flags"
+    where = "SFI0" if shader._container.part("SFI0") else "the module's flags"
     needed = code_features(analysis)
     wrong = (stored & CODE_FEATURES) ^ needed
     for name in sorted(wrong):
@@ -164,7 +164,7 @@ def _element_text(element: Element | PsvElement) -> str:
 
 
 def _runtime_data(shader: Subject, program: DxilModule) -> Iterator[tuple[str, str]]:
-    if not (data := shader.reflection.runtime_data):
+    if not (data := shader._reflection.runtime_data):
         return
     yield from _differences("RDAT", "binding", _stored_bindings(data.resources), _declared_bindings(program))
     defined = {function.name for function in program.module.definitions}
@@ -181,10 +181,10 @@ def _differences(part: str, what: str, stored: Iterable[str], declared: Iterable
 
 def _stale_parts(shader: Subject) -> Iterator[tuple[str, str]]:
     """The runtime reads neither of these, and the validator lets both pass."""
-    program, part = shader.container.program, shader.container.part("HASH")
+    program, part = shader._container.program, shader._container.part("HASH")
     if not program or program.part != "DXIL":
         return
-    stored = shader.reflection.salvage.attempt(parse_hash, part) if part else None
+    stored = shader._reflection.salvage.attempt(parse_hash, part) if part else None
     digest = hashlib.md5(program.code, usedforsecurity=False).digest()
     if stored and not stored.includes_source and stored.digest != digest:
         yield "HASH", "HASH is not the hash of the code"

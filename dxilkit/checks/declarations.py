@@ -48,8 +48,8 @@ def check_declarations(shader: Subject) -> Iterator[Finding]:
     )
     for earlier, later in overlaps(spans):
         yield finding(shader.origin, "register-overlap", later.name, f"{later.name} overlaps {earlier.name}")
-    if shader.analysis:
-        yield from _entry_signatures(shader.origin, shader.analysis.program)
+    if shader._analysis:
+        yield from _entry_signatures(shader.origin, shader._analysis.program)
         return
     for which in SIGNATURES:
         yield from _repeated_semantics(shader.origin, noun(which, shader.stage), rows_of(shader, which))

@@ -146,7 +146,7 @@ def _unread(link: _Link) -> Iterator[Finding]:
 
 def _read_back(link: _Link) -> Iterator[tuple[_Name, int]]:
     """What a hull shader reads of its own outputs."""
-    analysis, entry = link.producer.analysis, entry_of(link.producer)
+    analysis, entry = link.producer._analysis, entry_of(link.producer)
     if analysis and entry:
         use, points = analysis.shader.signatures, link.which == "inputs"
         masks = use.outputs_read if points else use.patch_constants_read
@@ -157,7 +157,7 @@ def _read_back(link: _Link) -> Iterator[tuple[_Name, int]]:
 
 
 def _savings(link: _Link, read: dict[_Name, int], reader: str) -> Iterator[Finding]:
-    analysis, entry = link.producer.analysis, entry_of(link.producer)
+    analysis, entry = link.producer._analysis, entry_of(link.producer)
     if not analysis or not entry:
         return
     feeding = ["outputs" if link.which == "inputs" else link.which]

@@ -65,7 +65,7 @@ def check_coverage(shader: Subject, root: RootSignature, *, embedded: bool) -> I
         names = ", ".join(map(resource_name, resources[:3])) + (" and more" if resources[3:] else "")
         yield finding(shader.origin, "root-denied", denial, f"the root signature's {denial} flag shuts out {names}")
     for use, flag in _HEAP_FLAGS.items():
-        if shader.analysis and getattr(shader.analysis.shader.usage, use) and flag not in root.flag_names:
+        if shader._analysis and getattr(shader._analysis.shader.usage, use) and flag not in root.flag_names:
             message = f"the code indexes a descriptor heap, and the root signature lacks {flag}"
             lack = finding(shader.origin, "root-heap", flag, message)
             # DXC's validator lets an embedded one pass, and the application may pass another.
@@ -103,8 +103,8 @@ def _local_slots(shader: Subject) -> set[tuple[str, int, int | None]]:
     local = (one.root_signature for one in shader.subobjects if one.kind == "LocalRootSignature")
     roots = [parse_root_signature(Part("RDAT", 0, data, shader.origin)) for data in dict.fromkeys(local) if data]
     tables = [_Slots(list(_slots(root))) for root in roots]
-    if shader.analysis:
-        shader.analysis.shader.scope.code.spend(len(tables) * len(shader.resources))
+    if shader._analysis:
+        shader._analysis.shader.scope.code.spend(len(tables) * len(shader.resources))
     held = (resource for resource in shader.resources if any(table.holding(resource) for table in tables))
     return {(resource.class_, resource.space or 0, resource.register) for resource in held}
 

@@ -17,7 +17,7 @@ _WIDENED = {"fp16": "float", "int16": "int", "uint16": "uint"}
 def signature_mismatches(shader: Subject, entry: Entry) -> Iterator[tuple[str, str]]:
     """The semantic at fault, and a message."""
     for which in SIGNATURES:
-        if part := signature_part(shader.container, which):
+        if part := signature_part(shader._container, which):
             for row, fault in _compare(rows_of(shader, which), getattr(entry, which), noun(which, entry.stage)):
                 yield semantic_name(row.semantic, row.index), f"{part.name} {fault}"
 

@@ -20,8 +20,8 @@ SIGNATURES = {"inputs": "input", "outputs": "output", "patch_constants": "patch 
 
 class Subject(Protocol):
     origin: Origin
-    container: Container
-    reflection: Reflection
+    _container: Container
+    _reflection: Reflection
 
     @property
     def stage(self) -> str | None: ...
@@ -46,7 +46,7 @@ class Subject(Protocol):
     @property
     def pipeline_state(self) -> PipelineState | None: ...
     @property
-    def analysis(self) -> Analysis | None: ...
+    def _analysis(self) -> Analysis | None: ...
     @property
     def warnings(self) -> tuple[str, ...]: ...
 
@@ -57,7 +57,7 @@ def rows_of(shader: Subject, which: str) -> tuple[SignatureRow, ...]:
 
 
 def entry_of(shader: Subject) -> Entry | None:
-    return shader.analysis.program.entry if shader.analysis else None
+    return shader._analysis.program.entry if shader._analysis else None
 
 
 def noun(which: str, stage: str | None) -> str:

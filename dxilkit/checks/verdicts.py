@@ -18,8 +18,8 @@ def check_shader(shader: Subject, root: RootSignature | None = None, budget: Bud
     findings = list(check_container(shader))
     if root is None and shader.root_signature:
         findings += check_root_signature(shader.origin, shader.root_signature)
-    if shader.container.program:
-        findings += check_parts(shader, shader.analysis) if shader.analysis else ()
+    if shader._container.program:
+        findings += check_parts(shader, shader._analysis) if shader._analysis else ()
         findings += check_declarations(shader)
         if covering := root or shader.root_signature:
             findings += check_coverage(shader, covering, embedded=root is None)

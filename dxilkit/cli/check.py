@@ -92,7 +92,7 @@ class _Stages:
         self._repeated: str | None = None
 
     def add(self, shader: Shader) -> None:
-        if shader.path not in self._named or shader.stage not in GRAPHICS_STAGES or not shader.container.program:
+        if shader.path not in self._named or shader.stage not in GRAPHICS_STAGES or not shader._container.program:
             return
         earlier = self._only.get(shader.stage)
         if shader.path in self._seen:  # a pack

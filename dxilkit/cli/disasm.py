@@ -27,6 +27,6 @@ def run(args: argparse.Namespace) -> int:
         print(*map(printable, text.split("\n")), sep="\n")
     else:
         sys.stdout.buffer.write(encode(f"{text}\n"))  # DXC's program adds a line end to what it prints
-    for warning in shader.reflection.warnings:
+    for warning in shader._reflection.warnings:
         complain(f"{shader.origin}: warning: {warning}")
     return 0

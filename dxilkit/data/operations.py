@@ -1,31 +1,50 @@
-"""The operation tables: LLVM's opcodes, DXIL's operations and shader model 4 and 5 opcodes, with their counters."""
+"""The operation tables: LLVM's opcodes, DXIL's operations, and the opcodes of shader models 4 and 5."""
 
 import os
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Operation(NamedTuple):
-    """One row of a table in `data/`. Columns that a table lacks are empty."""
+    """One row of a table. Columns that a table lacks are empty; docs/architecture.md lists the words in each."""
 
     opcode: int
     name: str
-    family: str  # the "class" column: operations that share one declaration, such as dx.op.unary
-    category: str
-    model: str
-    counters: tuple[str, ...]
-    memory: str
-    traits: tuple[str, ...]
-    operands: tuple[str, ...]  # a DXIL operation's arguments after its opcode
+    family: str = ""  # the "class" column: operations that share one declaration, such as dx.op.unary
+    category: str = ""
+    model: str = ""
+    counters: tuple[str, ...] = ()
+    memory: str = ""
+    traits: tuple[str, ...] = ()
+    operands: tuple[str, ...] = ()  # a DXIL operation's arguments after its opcode
+    overload: str = ""  # the type that its function is named after
+    stages: tuple[str, ...] = ()  # that can run it; none means all
+    feature: tuple[str, ...] = ()  # the shader flags that it sets
+    usage: tuple[str, ...] = ()  # the fields of `Usage` that it sets
+    handle: str = ""  # how it makes a handle
+    access: tuple[str, ...] = ()  # operand:access, for each operand that is a resource or a sampler
+    footprint: str = ""  # which bytes of a buffer it reaches
+    signature: str = ""  # what it does with a signature, or the system value that it reads
+
+
+_LISTS = {name for name, default in Operation._field_defaults.items() if default == ()}
 
 
 @cache
 def operations(table: str) -> dict[int, Operation]:
     """The rows of the table `"llvm"`, `"dxil"` or `"sm4"`, by opcode and in file order."""
     with open(os.path.join(os.path.dirname(__file__), f"{table}_ops.tsv"), encoding="utf-8") as file:
-        columns, *lines = (line.split("\t") for line in file.read().splitlines())
-    rows = (dict(zip(columns, line, strict=False)) for line in lines)
-    return {int(row["opcode"]): _operation(row) for row in rows}
+        header, *lines = (line.split("\t") for line in file.read().splitlines())
+    columns = ["family" if name == "class" else name for name in header[2:]]
+    rows = {}
+    for opcode, name, *cells in lines:
+        facts: dict[str, Any] = {
+            column: tuple(cell.split(",")) if column in _LISTS else cell
+            for column, cell in zip(columns, cells, strict=False)
+            if cell
+        }
+        rows[int(opcode)] = Operation(int(opcode), name, **facts)
+    return rows
 
 
 @cache
@@ -37,15 +56,3 @@ def opcodes(table: str) -> dict[str, int]:
 def operation_name(table: str, opcode: int) -> str:
     known = operations(table).get(opcode)
     return known.name if known else f"op{opcode}"
-
-
-def _operation(row: dict[str, str]) -> Operation:
-    cell = row.get
-    return Operation(
-        int(row["opcode"]), row["name"], cell("class", ""), cell("category", ""), cell("model", ""),
-        _items(cell("counters")), cell("memory", ""), _items(cell("traits")), _items(cell("operands")),
-    )  # fmt: skip
-
-
-def _items(cell: str | None) -> tuple[str, ...]:
-    return tuple(cell.split(",")) if cell else ()

@@ -57,7 +57,7 @@ def subobject_text(shader: "Shader", subobject: "Subobject") -> str | None:
     from dxilkit.container.root_signature import parse_root_signature
 
     part = Part("RDAT", 0, subobject.root_signature, shader.origin)
-    parsed = shader.reflection.salvage.attempt(parse_root_signature, part)
+    parsed = shader._reflection.salvage.attempt(parse_root_signature, part)
     return _text(parsed) if parsed else None
 
 

@@ -51,13 +51,13 @@ class Shader(StoredParts):
     def stage(self) -> str | None:
         if self._header and self._header.kind is not None:
             return self._header.stage
-        return self.reflection.head.stage if self.reflection.head else None
+        return self._reflection.head.stage if self._reflection.head else None
 
     @lazy
     def model(self) -> str | None:
         if self._header and self._header.model:
             return self._header.model
-        model = self.reflection.head.model if self.reflection.head else None
+        model = self._reflection.head.model if self._reflection.head else None
         return f"{model[0]}.{model[1]}" if model else None
 
     @lazy
@@ -87,7 +87,7 @@ class Shader(StoredParts):
         if self.model and self.format == "dxbc":
             from dxilkit.reflection import sm4_properties
 
-            return sm4_properties.min_feature_level(self.container, self.model, self.features or ())
+            return sm4_properties.min_feature_level(self._container, self.model, self.features or ())
         return "12_0" if self.format else None
 
     @property
@@ -112,24 +112,24 @@ class Shader(StoredParts):
         """The resources as declared. Far quicker than `resources`, which adds variables and what the code does."""
         if self.format == "dxbc":
             return tuple(resource._replace(variables=None) for resource in self.resources)
-        return self.reflection.bindings
+        return self._reflection.bindings
 
     @lazy
     def resources(self) -> tuple[Resource, ...]:
         if self.format == "dxbc":
             from dxilkit.reflection import sm4_properties
 
-            return sm4_properties.resources(self.container, self.reflection.salvage)
+            return sm4_properties.resources(self._container, self._reflection.salvage)
         uses = self._found("resources")
         if uses is None:
-            return self.reflection.resources
-        return tuple(used_resource(resource, uses) for resource in self.reflection.resources)
+            return self._reflection.resources
+        return tuple(used_resource(resource, uses) for resource in self._reflection.resources)
 
     @lazy
     def heap(self) -> tuple[HeapResource, ...] | None:
         """The resources that the code takes from a descriptor heap."""
         taken = self._found("heap")
-        return heap_resources(taken, self.reflection.resources) if taken else taken
+        return heap_resources(taken, self._reflection.resources) if taken else taken
 
     @lazy
     def usage(self) -> Usage | None:
@@ -171,21 +171,21 @@ class Shader(StoredParts):
     def functions(self) -> "tuple[Function, ...] | None":
         from dxilkit.shader.functions import defined_functions, listed_functions
 
-        if self._profile and self.analysis:
-            return defined_functions(self.reflection, self.analysis, self._profile.functions)
-        return listed_functions(self.reflection) if self.reflection.head else None
+        if self._profile and self._analysis:
+            return defined_functions(self._reflection, self._analysis, self._profile.functions)
+        return listed_functions(self._reflection) if self._reflection.head else None
 
     @lazy
     def module(self) -> Module:
         """The LLVM module, to walk from Python."""
-        if not self.reflection.code:
+        if not self._reflection.code:
             what = "shader model 4 and 5 bytecode" if self.format == "dxbc" else "no code"
             raise UnsupportedError(f"this needs DXIL, and the container holds {what}", str(self.origin))
-        return self.reflection.code.module
+        return self._reflection.code.module
 
     @lazy
-    def analysis(self) -> "Analysis | None":
-        if not (program := self.reflection.code):
+    def _analysis(self) -> "Analysis | None":
+        if not (program := self._reflection.code):
             return None
         from dxilkit.analysis.code import Analysis
 
@@ -197,14 +197,14 @@ class Shader(StoredParts):
         with self._lock:
             for name in _OPTIONAL:
                 getattr(self, name)
-            return self.reflection.warnings
+            return self._reflection.warnings
 
     def disassemble(self) -> str:
         """The text that `dxc -dumpbin` prints."""
         from dxilkit.disassembly.text import disassemble
 
         with self._lock:
-            return disassemble(self.container, self.reflection.salvage)
+            return disassemble(self._container, self._reflection.salvage)
 
     def check(self, root_signature: "RootSignature | None" = None) -> "list[Finding]":
         """Errors, then advice. `root_signature` stands in for the one that the shader embeds."""
@@ -245,7 +245,7 @@ class Shader(StoredParts):
         return f"{self.contents} of a {program}" if self.stage else self.contents
 
     def __repr__(self) -> str:
-        header = self.container.program
+        header = self._container.program
         what = f"{header.stage} {header.model}" if header and header.model else self.contents
         return f"<Shader {str(self.origin)!r}: {what}, {self.size:,} bytes>"
 
@@ -260,29 +260,29 @@ class Shader(StoredParts):
     @lazy
     def _header(self) -> Program | None:
         """The program, or in a container with no code, the module that describes it."""
-        if self.container.program or not self.reflection.head:
-            return self.container.program
+        if self._container.program or not self._reflection.head:
+            return self._container.program
         return next(parse_program(part) for part in self.parts if part.name == "STAT")
 
     @lazy
     def _entry(self) -> Entry | None:
-        return self.reflection.head.entry if self.reflection.head else None
+        return self._reflection.head.entry if self._reflection.head else None
 
     @lazy
     def _profile(self) -> native.Profile | None:
-        return native.profile(self.data, self.origin) if self.container.program else None
+        return native.profile(self.data, self.origin) if self._container.program else None
 
     def _found(self, answer: str) -> Any:
         """An answer of the analysis. Code that decodes but that it refuses still has its counters and bindings."""
-        return self._attempt(getattr, self.analysis.shader, answer) if self.analysis else None
+        return self._attempt(getattr, self._analysis.shader, answer) if self._analysis else None
 
     def _used_signature(self, which: str) -> tuple[SignatureRow, ...] | None:
         return self._signature(which, getattr(self._found("signatures"), which, None))
 
     def _signature(self, which: str, masks: Masks | None) -> tuple[SignatureRow, ...] | None:
-        declared = self.reflection.head.signatures if self.reflection.head else None
+        declared = self._reflection.head.signatures if self._reflection.head else None
         elements = getattr(declared, which, ())
-        part = signature_part(self.container, which)
+        part = signature_part(self._container, which)
         stored = self._attempt(parse_signature, part) if part else None
         if stored is None:
             return declared_rows(elements, masks) if declared else () if self._header and not part else None

@@ -29,16 +29,16 @@ _UNNAMED = Origin()
 class StoredParts:
     def __init__(self, data: Buffer, origin: Origin = _UNNAMED, pdb: "PdbPlace | None" = None) -> None:
         """`data` is a container or bare bitcode. `pdb` is its PDB, or a folder to look for it in."""
-        self.container = read_container(data, origin)
+        self._container = read_container(data, origin)
         self.origin = origin
-        self.reflection = Reflection(self.container, pdb)
+        self._reflection = Reflection(self._container, pdb)
         self._pdb = pdb
-        self._attempt = self.reflection.salvage.attempt
+        self._attempt = self._reflection.salvage.attempt
         self._lock = threading.RLock()
 
     @property
     def data(self) -> bytes:
-        return self.container.data
+        return self._container.data
 
     @property
     def path(self) -> str:
@@ -59,18 +59,18 @@ class StoredParts:
     @property
     def contents(self) -> str:
         """One of "program", "reflection", "root signature", "debug information" and "no code"."""
-        return self.container.contents
+        return self._container.contents
 
     @property
     def parts(self) -> tuple[Part, ...]:
-        return self.container.parts
+        return self._container.parts
 
     @lazy
     def digest_status(self) -> str | None:
         """One of "valid", "unsigned", "bypass" and "wrong"; None for bare bitcode."""
         from dxilkit.container.digest import digest_status
 
-        return digest_status(self.container)
+        return digest_status(self._container)
 
     @lazy
     def hashes(self) -> dict[str, str | None]:
@@ -79,7 +79,7 @@ class StoredParts:
         from dxilkit.container.shader_hash import parse_hash
 
         self._parse("HASH", parse_hash)  # for its warning
-        return lookup_hashes(self.container)
+        return lookup_hashes(self._container)
 
     @lazy
     def debug_name(self) -> str | None:
@@ -91,7 +91,7 @@ class StoredParts:
     @lazy
     def pdb(self) -> str | None:
         """The path of the PDB that matches this shader."""
-        return str(self.reflection.pdb.origin) if self.reflection.pdb else None
+        return str(self._reflection.pdb.origin) if self._reflection.pdb else None
 
     @lazy
     def features(self) -> tuple[str, ...] | None:
@@ -100,48 +100,48 @@ class StoredParts:
         from dxilkit.reflection.flags import feature_mask
 
         mask = self._parse("SFI0", parse_features)
-        if mask is None and self.reflection.head:
-            mask = feature_mask(self.reflection.head.flags)
+        if mask is None and self._reflection.head:
+            mask = feature_mask(self._reflection.head.flags)
         return None if mask is None else feature_names(mask)
 
     @lazy
     def stored_counters(self) -> Mapping[str, int] | None:
         """What the compiler wrote into STAT, which can be stale."""
-        part, program = self.container.part("STAT"), self.container.program
+        part, program = self._container.part("STAT"), self._container.program
         if part is None:
             return None
         if program.format == "dxbc" if program else not holds_bitcode(part):
             from dxilkit.container.statistics import parse_statistics
 
             return self._attempt(parse_statistics, part)
-        module = self.reflection.side_program("STAT")
+        module = self._reflection.side_program("STAT")
         return self._attempt(lambda: module.stored_counters) if module else None
 
     @lazy
     def compiler(self) -> str | None:
-        for container in filter(None, (self.container, self.reflection.pdb)):
+        for container in filter(None, (self._container, self._reflection.pdb)):
             if part := container.part("VERS"):
                 from dxilkit.container.compiler_version import parse_compiler_version
 
                 if version := self._attempt(parse_compiler_version, part):
                     return str(version)
-        if part := self.container.part("RDEF"):
+        if part := self._container.part("RDEF"):
             from dxilkit.reflection.rdef import parse_creator
 
             return self._attempt(parse_creator, part)
-        head = self.reflection.head
+        head = self._reflection.head
         return self._attempt(lambda: head.compiler) if head else None
 
     @lazy
     def build(self) -> "BuildInfo | None":
         """The arguments, defines and sources, from a PDB or from embedded debug information."""
-        for container in filter(None, (self.container, self.reflection.pdb)):
+        for container in filter(None, (self._container, self._reflection.pdb)):
             if container.part("PDBI", "SRCI"):
                 from dxilkit.container.build_info import read_build_info
 
                 if build := self._attempt(read_build_info, container):
                     return build
-        for program in filter(None, (*self.reflection.side_programs("ILDB"), self.reflection.head)):
+        for program in filter(None, (*self._reflection.side_programs("ILDB"), self._reflection.head)):
             if self._attempt(program.module.data, "llvm.dbg.cu"):
                 from dxilkit.reflection.embedded_build import read_embedded_build
 
@@ -151,7 +151,7 @@ class StoredParts:
 
     @lazy
     def root_signature(self) -> "RootSignature | None":
-        part, head = self.container.part("RTS0"), self.reflection.head
+        part, head = self._container.part("RTS0"), self._reflection.head
         if part is None and head and (data := self._attempt(lambda: head.root_signature)):
             part = Part("RTS0", 0, data, self.origin)
         if part is None:
@@ -163,23 +163,23 @@ class StoredParts:
     @lazy
     def pipeline_state(self) -> "PipelineState | None":
         """The PSV0 part."""
-        if not (part := self.container.part("PSV0")):
+        if not (part := self._container.part("PSV0")):
             return None
         from dxilkit.container.psv import parse_psv
 
-        return self._attempt(parse_psv, part, self.container.program.stage if self.container.program else None)
+        return self._attempt(parse_psv, part, self._container.program.stage if self._container.program else None)
 
     @lazy
     def runtime_data(self) -> "RuntimeData | None":
         """The RDAT part of a library."""
-        return self.reflection.runtime_data
+        return self._reflection.runtime_data
 
     @lazy
     def subobjects(self) -> "tuple[Subobject, ...]":
         """A ray tracing library's hit groups, root signatures and configurations."""
         if self.runtime_data:
             return self.runtime_data.subobjects
-        head = self.reflection.head
+        head = self._reflection.head
         if not head or head.stage != "library":
             return ()
         from dxilkit.reflection.subobjects import read_subobjects
@@ -187,5 +187,5 @@ class StoredParts:
         return self._attempt(read_subobjects, head) or ()
 
     def _parse(self, name: str, parse: Callable[[Part], _T]) -> _T | None:
-        part = self.container.part(name)
+        part = self._container.part(name)
         return self._attempt(parse, part) if part else None

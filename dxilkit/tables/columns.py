@@ -26,13 +26,13 @@ TOTALS = {
 WASTE = ("code_hash", "debug_bytes", "reflection_bytes")
 BINDINGS = ("binds", "reads", "writes", "unused")
 HASHES = ("digest", "shader_hash", "vkd3d_proton", "migoto", "reshade")
-GROUPS = ("waste", "usage", "bindings", "hashes", "llvm_ops", "dxil_ops", "sm4_ops")
+GROUPS = ("waste", "usage", "bindings", "hashes", "digest_status", "llvm_ops", "dxil_ops", "sm4_ops")
 
 # A column's kind is its numpy type. Null is -1 in a number, None in text, and b"" in a hash.
 NUMBER, TEXT, HASH = np.dtype(np.int64), np.dtype(object), np.dtype("S16")
 NULL = -1
 _NULLS = {NUMBER: NULL, TEXT: None, HASH: b""}
-_TEXT_COLUMNS = {"path", "name", "member", "format", "stage", "model", "error", *BINDINGS, *HASHES}
+_TEXT_COLUMNS = {"path", "name", "member", "format", "stage", "model", "error", "digest_status", *BINDINGS, *HASHES}
 _BYTES = re.compile("[\udc80-\udcff]+")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -51,7 +51,7 @@ def group(name: str) -> tuple[str, ...]:
     if name.endswith("_ops"):
         table = name.removesuffix("_ops")
         return tuple(f"{table}_{operation}" for operation in (*opcodes(table), "other"))
-    return {"waste": WASTE, "bindings": BINDINGS, "hashes": HASHES}[name]
+    return {"waste": WASTE, "bindings": BINDINGS, "hashes": HASHES, "digest_status": ("digest_status",)}[name]
 
 
 @cache

@@ -34,4 +34,4 @@ def test_each_link_of_a_chain_is_followed_once(monkeypatch, operation, position,
     plain = load("cases/cbuffer_fields.ps")
     chained = with_chain(plain, operation, position)
 
-    assert getattr(chained.analysis.shader, answer) == getattr(plain.analysis.shader, answer)
+    assert getattr(chained._analysis.shader, answer) == getattr(plain._analysis.shader, answer)

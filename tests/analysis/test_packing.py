@@ -18,7 +18,7 @@ def was_optimized(name):
 def test_the_allocator_reproduces_every_layout_of_dxc():
     strategies = set()
     for name in (name for name in VALID if name.startswith(("cases/", "features/"))):
-        program, optimized = load(name).analysis.program, was_optimized(name)
+        program, optimized = load(name)._analysis.program, was_optimized(name)
         for signature in (one for entry in program.entries for one in signatures_of(program, entry)):
             assert signature.packed(optimized=optimized) == signature.stored, (name, signature.which)
             strategies.add(optimized)

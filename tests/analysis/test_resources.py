@@ -58,7 +58,7 @@ def test_bounded_indices_reach_only_their_own_array():
 
 
 def test_fields_of_a_structured_buffer():
-    use = load("analysis/indices.fields_dxc16").analysis.shader.resources["uav", 0]
+    use = load("analysis/indices.fields_dxc16")._analysis.shader.resources["uav", 0]
 
     assert use.access == ("read", "write", "atomic")
     assert use.read_ranges == ((4, 8), (16, 28))  # at.y; hits and trail[0 or 1]
@@ -66,7 +66,7 @@ def test_fields_of_a_structured_buffer():
 
 
 def test_heap_resources_say_where_their_index_comes_from():
-    heap = load("analysis/indices.heap_dxc16").analysis.shader.heap
+    heap = load("analysis/indices.heap_dxc16")._analysis.shader.heap
 
     assert [(one.resource_class, one.kind, one.index, one.index_from, one.use.access) for one in heap] == [
         ("cbuffer", "CBuffer", 7, None, ("read",)),
@@ -95,7 +95,7 @@ def test_every_resource_that_dxc_kept_is_touched():
 def test_constant_rows_read_the_bytes_that_the_disassembly_shows():
     compared = 0
     for name in COMPILED:
-        text, uses = dumpbin(name), load(name).analysis.shader.resources
+        text, uses = dumpbin(name), load(name)._analysis.shader.resources
         handles = re.findall(r"(%\S+) = call \S+ @dx\.op\.createHandle\(i32 57, i8 2, i32 (\d+)", text)
         for handle, id_ in (
             handles if text.count("\ndefine ") == 1 and len(dict(map(reversed, handles))) == len(handles) else ()
@@ -147,7 +147,7 @@ def test_analysis_stops_at_its_limit(monkeypatch):
     monkeypatch.setattr(instructions, "_STEPS_PER_INSTRUCTION", 0)
 
     with pytest.raises(dxilkit.LimitError, match=r"handle_flow.*more than 5 steps"):
-        _ = Analysis(load(FLOW).analysis.program).shader.resources
+        _ = Analysis(load(FLOW)._analysis.program).shader.resources
 
 
 @pytest.mark.parametrize("variant", ["vs", "sm66"])

@@ -7,18 +7,18 @@ from dxilkit.analysis.results import StreamUse
 
 
 def use_of(name):
-    return load(name).analysis.shader.signatures
+    return load(name)._analysis.shader.signatures
 
 
 def named(name, which, masks):
-    elements = {element.id: element for element in getattr(load(name).analysis.program.entry, which)}
+    elements = {element.id: element for element in getattr(load(name)._analysis.program.entry, which)}
     return {f"{elements[id_].semantic}{elements[id_].indices[row]}": mask for (id_, row), mask in masks.items()}
 
 
 def test_use_adds_up_to_the_masks_that_dxc_stored_for_each_element():
     compared = 0
     for name in COMPILED:
-        program = load(name).analysis.program
+        program = load(name)._analysis.program
         for which in ("inputs", "outputs", "patch_constants") if program.entry else ():
             found = defaultdict(int)
             for (id_, _), mask in getattr(use_of(name), which).items():
@@ -72,7 +72,7 @@ def test_sample_index_is_read_by_an_operation_and_has_a_row():
     ],
 )
 def test_details_that_rows_do_not_show(name, details):
-    assert details.items() <= load(name).analysis.shader.signature_details.items()
+    assert details.items() <= load(name)._analysis.shader.signature_details.items()
 
 
 def test_each_access_names_its_element():

@@ -49,7 +49,7 @@ def test_usage_agrees_with_the_flags_that_dxc_stored():
 
 def test_code_features_are_those_that_dxc_stored():
     for name in VALID:
-        assert code_features(load(name).analysis) == CODE_FEATURES & set(load(name).features), name
+        assert code_features(load(name)._analysis) == CODE_FEATURES & set(load(name).features), name
 
 
 def test_halves_in_long_vectors_count():

@@ -52,7 +52,7 @@ def test_flags_signatures_pipeline_state_and_runtime_data_are_dxcs_byte_for_byte
     )
     assert folded.counters == folded.stored_counters == by_hand.counters
     assert folded.resources == by_hand.resources
-    assert digest_status(folded.container) == "valid"
+    assert digest_status(folded._container) == "valid"
 
 
 @pytest.mark.parametrize("name", ["flow", "mesh"])
@@ -64,7 +64,7 @@ def test_the_module_is_dxcs_line_for_line(name):
 
 def test_stored_reflection_marks_only_the_variables_still_read():
     def marks(it):
-        annotations = it.reflection.side_program("STAT").annotations.values()
+        annotations = it._reflection.side_program("STAT").annotations.values()
         return {field.name for annotation in annotations for field in annotation.fields if field.used}
 
     assert marks(folded_white("flow")) == marks(shader("follows.flow_hand")) == {"gain"}

@@ -24,7 +24,7 @@ OPTIONAL_FLAGS = {"uavs", "uavs_may_not_alias", "derivatives", "group", "sampler
 @pytest.mark.parametrize("name", FEATURES)
 def test_unchanged_code_gives_the_flags_tables_and_runtime_data_that_dxc_stored(name):
     loaded = dxilkit.load(FIXTURES / name)
-    program = loaded.reflection.code
+    program = loaded._reflection.code
     draft = load_draft(program.module)
     inventory = Inventory(draft, Handles(draft, loaded.bindings), program)
     changes, flags = Changes(program, inventory, inventory, ()), inventory.flags(loaded.bindings)
@@ -33,7 +33,7 @@ def test_unchanged_code_gives_the_flags_tables_and_runtime_data_that_dxc_stored(
     assert carry_over(program.flags, set(), flags - OPTIONAL_FLAGS, as_features=False) == program.flags
     if program.view_id_state:
         assert changes.influence.narrow_words(program.view_id_state, *changes.view_id_use) == [*program.view_id_state]
-    if part := loaded.container.part("RDAT"):
+    if part := loaded._container.part("RDAT"):
         assert rebuild_runtime_data(part, changes) == part.data
 
 

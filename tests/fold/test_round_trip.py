@@ -28,7 +28,7 @@ def test_the_container_is_signed_and_its_hash_is_of_the_new_code():
     again = dxilkit.load(dxilkit.load(original).fold().data)
     old, new = dict(split_parts(original)), dict(split_parts(again.data))
 
-    assert digest_status(again.container) == "valid"
+    assert digest_status(again._container) == "valid"
     assert new[b"HASH"] == bytes(4) + hashlib.md5(new[b"DXIL"][24:]).digest() != old[b"HASH"]
     assert list(new) == list(old)
     assert all(new[name] == old[name] for name in old.keys() - {b"DXIL", b"STAT", b"HASH"})

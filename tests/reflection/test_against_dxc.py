@@ -68,16 +68,16 @@ def test_metadata_psv0_and_rdat_agree_on_the_bindings(name):
         for one, declared in zip(data.resources, bindings, strict=True):
             if declared.register is not None:
                 assert (one.space, one.lower, one.count) == (declared.space, declared.register, declared.count)
-    assert state or data or not loaded.container.part("PSV0", "RDAT")
+    assert state or data or not loaded._container.part("PSV0", "RDAT")
 
 
 @every_fixture
 def test_features_are_those_that_dxc_prints_and_that_the_flags_imply(name):
     loaded, text = shader(name), dumpbin(name)
-    if part := loaded.container.part("SFI0"):
+    if part := loaded._container.part("SFI0"):
         printed = tuple(one.name for one in FEATURES.values() if f";       {one.description}\n" in text)
         assert loaded.features == printed
-        assert feature_mask(loaded.reflection.head.flags) == int.from_bytes(part.data, "little")
+        assert feature_mask(loaded._reflection.head.flags) == int.from_bytes(part.data, "little")
 
 
 @every_fixture

@@ -131,7 +131,7 @@ def replaced(node, path, value):
     st.sampled_from([None, "text", 0, 2**64 - 1, 1.5, (), (None,), (0, 0)]),
 )
 def test_any_wrong_item_gives_a_result_or_an_error(name, node, path, value):
-    module = shader(f"features/{name}.dxil").reflection.side_program("STAT").module
+    module = shader(f"features/{name}.dxil")._reflection.side_program("STAT").module
     metadata = {one: module.data(one) for one in NAMES}
     program = program_of(metadata | {node: replaced(metadata[node] or (None,), path, value)})
 

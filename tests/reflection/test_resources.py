@@ -131,7 +131,7 @@ def test_a_stripped_shader_has_bindings_but_no_names():
 
 
 def test_a_stale_module_does_not_name_a_resource_at_another_binding():
-    foreign = shader("features/cbuffer_layouts.vs.dxil").container.part("STAT").data
+    foreign = shader("features/cbuffer_layouts.vs.dxil")._container.part("STAT").data
 
     names = {one.binding: one.name for one in altered("cases/cbuffer_fields.ps.dxil", STAT=lambda _: foreign).bindings}
 

@@ -42,7 +42,7 @@ def test_declarations_are_read_without_function_bodies():
         "xy",
         None,
     )
-    assert not loaded.reflection.head.module.has_bodies
+    assert not loaded._reflection.head.module.has_bodies
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_declarations_are_read_without_function_bodies():
 )
 def test_bare_bitcode_has_the_signatures_of_its_container(name):
     whole = shader(name)
-    bare = Shader(whole.container.program.code)
+    bare = Shader(whole._container.program.code)
 
     assert (bare.stage, bare.model, bare.features, bare.parts) == (whole.stage, whole.model, whole.features, ())
     for which in ("inputs", "outputs", "patch_constants"):
