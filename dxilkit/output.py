@@ -1,6 +1,7 @@
 """Output files that appear only once they are complete."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -13,19 +14,28 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[str]:
     target = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".dxilkit-{os.urandom(6).hex()}.tmp")
     try:
-        if os.path.exists(target) and not os.path.isfile(target):
+        earlier = os.stat(target) if os.path.exists(target) else None
+        if earlier and not os.path.isfile(target):
             raise Error(f"{os.fspath(path)}: cannot write: it is not a regular file")
-        with open(draft, "xb"):
-            pass
+        os.close(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if earlier else 0o666))
         yield draft
+        if earlier:
+            _copy_access(earlier, draft)
         os.replace(draft, target)
-    except BrokenPipeError:
-        raise
     except OSError as error:
         raise Error(f"{os.fspath(path)}: cannot write: {error.strerror or error}") from error
     finally:
         with suppress(OSError):
             os.remove(draft)
+
+
+def _copy_access(earlier: os.stat_result, draft: str) -> None:
+    """Give the draft the mode, group and owner of the file that it replaces, as far as this user and disk allow."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.chmod(draft, earlier.st_mode & 0o777)
+            os.chown(draft, -1, earlier.st_gid)
+            os.chown(draft, earlier.st_uid, -1)
 
 
 def would_replace(output: str, source: str) -> bool:

@@ -2,15 +2,15 @@
 
 import argparse
 import gc
-import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
 from dxilkit import __version__
-from dxilkit.cli.terminal import complain
+from dxilkit.cli.terminal import complain, standard_stream
 from dxilkit.errors import Error
 
 COMMANDS = {
@@ -25,6 +25,7 @@ COMMANDS = {
 }
 FAILED = 2
 INTERRUPTED = 130
+_STOP_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")  # each platform has some of them
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -42,19 +43,21 @@ def main(argv: Sequence[str] | None = None) -> int:
         complain("out of memory")
         return FAILED
     except OSError as error:
-        return _end_after(error)
+        complain(f"{error.filename or 'output'}: {error.strerror or error}")
+        return FAILED
     return code
 
 
 def console_main() -> NoReturn:
     # numpy's BLAS would start a thread for each core at import, and nothing here multiplies floats.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    gc.set_threshold(50_000)  # collecting during imports, and again at exit, is a fifth of a short command's time
+    sys.stdout, sys.stderr = standard_stream(sys.stdout), standard_stream(sys.stderr)
+    for stop in signal.Signals:
+        if stop.name in _STOP_SIGNALS and signal.getsignal(stop) == signal.SIG_DFL:
+            # Exiting unwinds the command, which removes its temporary files.
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     code = main()
-    gc.freeze()
+    gc.freeze()  # Python would search every module for garbage as it exits
     sys.exit(code)
 
 
@@ -71,15 +74,3 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser
-
-
-def _end_after(error: OSError) -> int:
-    # Windows reports a closed pipe as EINVAL.
-    closed_pipe = isinstance(error, BrokenPipeError) or (os.name == "nt" and error.errno == 22 and not error.filename)
-    if not closed_pipe:
-        complain(f"{error.filename or 'output'}: {error.strerror or error}")
-    try:
-        sys.stdout.flush()
-    except OSError:  # Python would flush again at exit, and print a traceback
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return 0 if closed_pipe else FAILED

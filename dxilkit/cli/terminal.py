@@ -1,14 +1,43 @@
-"""What every command shares on a terminal: messages, colour, aligned tables and progress."""
+"""What every command shares on a terminal: its streams, messages, colour, aligned tables and progress."""
 
+import errno
+import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 from dxilkit.text import printable
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+
+
+class _Outlet(io.FileIO):
+    """Drops what nobody reads any more, so that a command runs on to its verdict. Another failure is raised once."""
+
+    _failed = False
+
+    def write(self, data: Any) -> int:
+        try:
+            return len(data) if self._failed else super().write(data)
+        except OSError as error:
+            self._failed = True
+            # Windows reports a closed pipe as EINVAL.
+            if isinstance(error, ConnectionError) or (os.name == "nt" and error.errno == errno.EINVAL):
+                return len(data)
+            raise
+
+
+def standard_stream(stream: Any) -> io.TextIOWrapper:
+    """Standard output or error, in UTF-8, and indifferent to whether it has a reader. Python gives None if closed."""
+    if stream is None:
+        return open(os.devnull, "w", encoding="utf-8", errors="backslashreplace")
+    # A Windows console is no plain file, and has no reader to lose.
+    file = stream.buffer if stream.isatty() else io.BufferedWriter(_Outlet(stream.fileno(), "w", closefd=False))
+    by_line = stream.line_buffering or stream.write_through
+    return io.TextIOWrapper(file, "utf-8", "backslashreplace", line_buffering=by_line)
 
 
 def complain(message: object) -> None:
