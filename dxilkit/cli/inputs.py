@@ -1,13 +1,13 @@
 """How every command takes its inputs: wildcards, standard input, folders, packs and their members."""
 
 import argparse
-import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from dxilkit.cli.terminal import complain
 from dxilkit.errors import Error, UsageError
 from dxilkit.sources.items import Item, Skipped
+from dxilkit.sources.wildcards import expand as expand
 
 if TYPE_CHECKING:
     from dxilkit.shader import Shader
@@ -19,11 +19,6 @@ def add_member_option(parser: argparse.ArgumentParser) -> None:
 
 def add_pdb_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pdb", metavar="DIR", help="where to find the PDB that gives a stripped shader its names")
-
-
-def expand(arguments: Iterable[str]) -> list[str]:
-    """Expand wildcards, since Windows shells do not. A pattern that matches nothing stays, and fails when read."""
-    return [path for argument in arguments for path in _matches(argument) or [argument]]
 
 
 def one_shader(argument: str, member: str | None = None, pdb: str | None = None) -> "Shader":
@@ -78,12 +73,3 @@ def exit_code(read: int, failed: int, notes: int) -> int:
     if read > 0:
         return 1 if failed else 0
     return 2 if failed or notes else 0
-
-
-def _matches(pattern: str) -> list[str]:
-    if not any(character in pattern for character in "*?[") or os.path.lexists(pattern):
-        return []
-    from dxilkit.sources.wildcards import matching
-
-    # Brackets are more often part of a folder's name than a set of characters, so they are tried as that first.
-    return matching(pattern.replace("[", "[[]")) or (matching(pattern) if "[" in pattern else [])

@@ -30,9 +30,7 @@ def extract(
 ) -> Iterator[str | InputError | Skipped | None]:
     """Give each path written; None for a container without `part`; each error; and notes on packs met in folders."""
     target = _Output(folder, roots)
-    for file, pairs in groupby(find(roots, member), key=lambda pair: pair[0]):
-        if not file.named and target.holds(file.path):
-            continue
+    for file, pairs in groupby(find(roots, member, without=real_folder(folder)), key=lambda pair: pair[0]):
         items = (item for _, item in pairs)
         first = list(islice(items, 2))
         for item in chain(first, items):
@@ -97,12 +95,7 @@ class _Output:
         if self._real in inputs:
             raise UsageError(f"{folder}: the output folder cannot be an input too")
         self._inputs = {root for root in inputs if root.startswith(self._real)}
-        self._is_below_an_input = any(map(self._real.startswith, inputs))
         self._uses: dict[str, int] = {}
-
-    def holds(self, path: str) -> bool:
-        """Whether a file that was found in an input folder is this folder's own."""
-        return self._is_below_an_input and real_folder(path).startswith(self._real)
 
     def write(self, folders: list[str], stem: str, suffix: str, data: bytes) -> str:
         # Only files have dots, so a folder's name is never a file's.

@@ -9,9 +9,15 @@ STDIN = "-"
 
 class File(NamedTuple):
     path: str
-    name: str  # below the root, with "/"; the base name of a root that is a file
+    name: str  # below the root or a wildcard's fixed folders, with "/"; the base name of a file that was named
     named: bool  # a root, as opposed to something found in a folder
     problem: str | None  # why this folder could not be listed
+
+
+class Match(str):
+    """A path that a wildcard matched. `name` is its part below the pattern's fixed folders, with "/"."""
+
+    name: str
 
 
 class _Folder(NamedTuple):
@@ -21,20 +27,24 @@ class _Folder(NamedTuple):
     entries: Iterator[str]
 
 
-def walk(roots: Iterable[str | os.PathLike[str]]) -> Iterator[File]:
-    """Each root that is no folder, unchecked, and the regular files below each that is, sorted by `name`."""
+def walk(roots: Iterable[str | os.PathLike[str]], without: str | None = None) -> Iterator[File]:
+    """Each root that is no folder, unchecked, and the regular files below each that is, sorted by `name`.
+
+    `without` is the `real_folder` of a folder to leave out.
+    """
     for root in map(os.fsdecode, roots):
+        name = root.name if isinstance(root, Match) else ""
         if root != STDIN and os.path.isdir(root):
-            yield from _walk_folder(root)
+            yield from _walk_folder(root, name and f"{name}/", without)
         else:
-            yield File(root, os.path.basename(root), True, None)
+            yield File(root, name or os.path.basename(root), True, None)
 
 
-def _walk_folder(root: str) -> Iterator[File]:
+def _walk_folder(root: str, name: str, without: str | None) -> Iterator[File]:
     real_root = real_folder(root)
-    outside: set[str] = set()
+    passed = {without}
     stack: list[_Folder] = []
-    yield from _enter(stack, root, "", real_root)
+    yield from _enter(stack, root, name, real_root)
     while stack:
         prefix, below, real_parent, entries = stack[-1]
         for entry in entries:
@@ -42,18 +52,27 @@ def _walk_folder(root: str) -> Iterator[File]:
                 yield File(prefix + entry, below + entry, False, None)
                 continue
             path = prefix + entry[:-1]
-            real = real_folder(path)  # which sees through Windows junctions too
-            linked = real != real_parent + os.path.normcase(entry)
+            # Resolving a path visits each folder above it, so only links are resolved.
+            linked = _is_link(path)
+            real = real_folder(path) if linked else real_parent + os.path.normcase(entry)
             inside = real.startswith(real_root)
             # What lies inside the root is found under its own name, and a link to above the root is a loop.
-            if real in outside or (linked and (inside or real_root.startswith(real))):
+            if real in passed or (linked and (inside or real_root.startswith(real))):
                 continue
             if not inside:
-                outside.add(real)
+                passed.add(real)
             yield from _enter(stack, path, below + entry, real)
             break
         else:
             stack.pop()
+
+
+def _is_link(path: str) -> bool:
+    """Unlike `os.path.islink`, true of Windows junctions too."""
+    try:
+        return bool(os.readlink(path))
+    except (OSError, ValueError):
+        return False
 
 
 def real_folder(folder: str) -> str:
@@ -66,7 +85,7 @@ def _enter(stack: list[_Folder], path: str, name: str, real: str) -> Iterator[Fi
     try:
         stack.append(_Folder(os.path.join(path, ""), name, real, iter(_listing(path))))
     except OSError as error:
-        yield File(path, name[:-1] or ".", not name, f"cannot list this folder: {error.strerror}")
+        yield File(path, name[:-1] or ".", not stack, f"cannot list this folder: {error.strerror}")
 
 
 def _listing(path: str) -> list[str]:

@@ -14,14 +14,16 @@ from dxilkit.sources.reader import read_path
 _NOTHING, _NO_CODE, _PROGRAM = range(3)
 
 
-def find(roots: Iterable[str | os.PathLike[str]], member: str | int | None = None) -> Iterator[tuple[File, Item]]:
+def find(
+    roots: Iterable[str | os.PathLike[str]], member: str | int | None = None, without: str | None = None
+) -> Iterator[tuple[File, Item]]:
     """Each root gives at least one item, and no note twice.
 
     In a folder, files that are no shaders or lack `member` are passed over.
     """
     for root in map(os.fsdecode, roots):
         pair, told = None, set()
-        for file in walk([root]):
+        for file in walk([root], without):
             for item in _items(file, member):
                 if isinstance(item, Skipped):
                     if item.reason in told:

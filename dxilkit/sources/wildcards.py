@@ -2,13 +2,41 @@
 
 import glob
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatch
 
-from dxilkit.sources.files import walk
+from dxilkit.sources.files import Match, walk
 
 
-def matching(pattern: str) -> list[str]:
+def expand(arguments: Iterable[str]) -> list[str]:
+    """Expand wildcards, since Windows shells do not. A pattern that matches nothing stays, and fails when read."""
+    return [path for argument in arguments for path in _matches(argument) or [argument]]
+
+
+def _matches(pattern: str) -> list[str]:
+    if not _has_any(pattern, "*?[") or os.path.lexists(pattern):
+        return []
+    # Brackets are more often part of a folder's name than a set of characters, so they are tried as that first.
+    paths, wildcards = _matching(pattern.replace("[", "[[]")), "*?"
+    if not paths and "[" in pattern:
+        paths, wildcards = _matching(pattern), "*?["
+    fixed = pattern
+    while _has_any(fixed, wildcards):
+        fixed = os.path.dirname(fixed)
+    return [_named(path, fixed) for path in paths]
+
+
+def _has_any(path: str, wildcards: str) -> bool:
+    return any(wildcard in os.path.splitdrive(path)[1] for wildcard in wildcards)  # a long Windows path starts with ?
+
+
+def _named(path: str, fixed: str) -> Match:
+    match, name = Match(path), os.path.relpath(path, fixed or os.curdir)
+    match.name = "" if name == os.curdir else name.replace(os.sep, "/")
+    return match
+
+
+def _matching(pattern: str) -> list[str]:
     """Sorted, hidden ones included. What lies in a folder that `**` matched is left out, so as not to be read twice."""
     steps = pattern.replace(os.sep, "/").split("/")
     if "**" not in steps:
@@ -23,6 +51,8 @@ def _below(root: str, pattern: Sequence[str]) -> Iterator[str]:
         steps = file.name.split("/")
         if ends := _match_ends(steps, pattern):
             yield os.path.join(root, *steps[: min(ends)]) or os.curdir
+        elif file.problem:  # what it holds might match
+            yield file.path
 
 
 def _match_ends(steps: Sequence[str], pattern: Sequence[str]) -> set[int]:

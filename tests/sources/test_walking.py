@@ -74,3 +74,33 @@ def test_names_that_are_not_utf8_can_be_opened(tmp_path):
         pytest.skip("this file system takes only Unicode names")
 
     assert [os.path.isfile(file.path) for file in walk([tmp_path])] == [True]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "wanted"),
+    [
+        ("new/**/*.dxil", ["a.dxil", "pc/b.dxil", "pc/x[1]/c.dxil", "xbox/b.dxil"]),
+        ("./new//*/b.dxil", ["pc/b.dxil", "xbox/b.dxil"]),
+        ("n?w/pc/b.dxil", ["new/pc/b.dxil"]),
+        ("new/x*", ["xbox/b.dxil"]),
+        ("new/*/", ["pc/b.dxil", "pc/x[1]/c.dxil", "xbox/b.dxil"]),
+        ("new/xbox/**", ["b.dxil"]),
+        ("new/pc/x[1]/*.dxil", ["c.dxil"]),
+        ("new/[px]*/b.dxil", ["pc/b.dxil", "xbox/b.dxil"]),
+        ("**/c.dxil", ["new/pc/x[1]/c.dxil"]),
+    ],
+)
+def test_a_match_is_named_from_below_the_fixed_folders(tmp_path, monkeypatch, pattern, wanted):
+    make(tmp_path / "new", "a.dxil", "pc/b.dxil", "pc/x[1]/c.dxil", "xbox/b.dxil")
+    monkeypatch.chdir(tmp_path)
+
+    assert names(*expand([pattern])) == names(*expand([f"{tmp_path}/{pattern}"])) == wanted
+
+
+def test_the_system_calls_for_a_folder_do_not_grow_with_its_depth(tmp_path, monkeypatch):
+    make(tmp_path, name := "d/" * 50 + "a")
+    calls, lstat = [], os.lstat
+    monkeypatch.setattr(os, "lstat", lambda *arguments: calls.append(arguments) or lstat(*arguments))
+
+    assert names(tmp_path) == [name]
+    assert len(calls) < 50
