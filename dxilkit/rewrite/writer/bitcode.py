@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping
 
 from dxilkit.ir.codes import BlockId, ConstantCode, MetadataCode, ModuleCode, SymbolCode, TypeCode, UseListCode
-from dxilkit.rewrite.writer import references
 from dxilkit.rewrite.writer.bitstream import BitWriter
 from dxilkit.rewrite.writer.draft import NO_TYPE, Block, Draft, Function, Instruction, Metadata, Type, Value
 from dxilkit.rewrite.writer.instructions import InstructionEncoder
 from dxilkit.rewrite.writer.numbering import Numbering, is_local
+from dxilkit.rewrite.writer.references import LOCATION
 from dxilkit.text import encode
 
 _RELATIVE_OPERANDS = 1  # the module's version
-_DECLARE_BLOCKS, _SAME_LOCATION, _LOCATION = 1, 33, 35
+_DECLARE_BLOCKS, _SAME_LOCATION = 1, 33
 
 
 def write_bitcode(draft: Draft) -> bytes:
@@ -37,9 +37,7 @@ class _Writer:
             for record in self.draft.verbatim[BlockId.MODULE]:
                 self.stream.record(*record)
             for value in self.draft.globals:
-                self.stream.record(
-                    value.code, self.numbering.fields(references.global_layout(value.code), value.fields)
-                )
+                self.stream.record(*self.numbering.record(BlockId.MODULE, value.code, value.fields))
             self._block(BlockId.CONSTANTS, self._constant_records())
             self._metadata(self.numbering.metadata, self.draft.named_metadata)
             self._attachment_kinds()
@@ -79,8 +77,7 @@ class _Writer:
             if constant.type is not current:
                 current = constant.type
                 yield ConstantCode.SETTYPE, [self.numbers[current]]
-            layout = references.constant_layout(constant.code, len(constant.fields))
-            yield constant.code, self.numbering.fields(layout, constant.fields)
+            yield self.numbering.record(BlockId.CONSTANTS, constant.code, constant.fields)
 
     def _metadata(self, items: list[Metadata], named: Mapping[str, list[Metadata]]) -> None:
         if not items and not named:
@@ -88,11 +85,9 @@ class _Writer:
         with self.stream.block(BlockId.METADATA):
             for item in items:
                 if item.code == MetadataCode.STRING:
-                    self.stream.text(item.code, bytes(field & 0xFF for field in item.fields))
+                    self.stream.text(item.code, *item.fields)
                 else:
-                    self.stream.record(
-                        item.code, self.numbering.fields(references.metadata_layout(item.code), item.fields)
-                    )
+                    self.stream.record(*self.numbering.record(BlockId.METADATA, item.code, item.fields))
             for name, nodes in named.items():
                 self.stream.text(MetadataCode.NAME, encode(name))
                 self.stream.record(MetadataCode.NAMED_NODE, [self.numbers[node] for node in nodes])
@@ -138,7 +133,7 @@ class _Writer:
                 self.stream.record(_SAME_LOCATION, [])
             else:
                 location = instruction.location
-                self.stream.record(_LOCATION, self.numbering.fields(references.padded(references.LOCATION), location))
+                self.stream.record(*self.numbering.record(BlockId.FUNCTION, LOCATION, location))
 
     def _attachment_records(
         self, function: Function, instructions: list[Instruction]

@@ -1,17 +1,16 @@
 """From a read-only module to one that can be edited."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from dxilkit import limits
 from dxilkit.data.operations import operations
 from dxilkit.ir import functions
-from dxilkit.ir.codes import BlockId, ConstantCode, ModuleCode, UseListCode
+from dxilkit.ir.codes import BlockId, ConstantCode, MetadataCode, ModuleCode, UseListCode
 from dxilkit.ir.constants import Constant as ConstantView
 from dxilkit.ir.metadata import Node
 from dxilkit.ir.module import Module
 from dxilkit.ir.tables import NONE, ValueKind
-from dxilkit.rewrite.writer import references
 from dxilkit.rewrite.writer.draft import (
     NO_TYPE,
     Block,
@@ -26,6 +25,8 @@ from dxilkit.rewrite.writer.draft import (
     Type,
     Value,
 )
+from dxilkit.rewrite.writer.references import references
+from dxilkit.text import encode
 
 _MODULE_TEXTS = (
     ModuleCode.COMDAT, ModuleCode.TRIPLE, ModuleCode.DATALAYOUT, ModuleCode.ASM, ModuleCode.SECTIONNAME,
@@ -49,7 +50,7 @@ class _Loader:
         self.metadata = [self._empty_metadata(row) for row in range(len(module.tables.metadata))]
         self._fill_values()
         for item, record in zip(self.metadata, module.metadata_records, strict=True):
-            item.fields = self._link(references.metadata_layout(item.code), record)
+            item.fields = [encode(module.text(record))] if item.code == MetadataCode.STRING else self._link(record)
         self._load_module_records()
         for definition in module.definitions:
             self._load_body(definition)
@@ -99,17 +100,17 @@ class _Loader:
     def _fill_values(self) -> None:
         for value, record in zip(self.values, self.module.value_columns.source, strict=True):
             if isinstance(value, Global):
-                value.fields = self._link(references.global_layout(value.code), record)
+                value.fields = self._link(record)
                 self.draft.globals.append(value)
             elif isinstance(value, Linked) and value.bits is None and value.code != ConstantCode.UNDEF:
-                count = self.module.record_columns.count[record]
-                value.fields = self._link(references.constant_layout(value.code, count), record)
+                value.fields = self._link(record)
 
-    def _link(self, layout: Iterator[str], record: int) -> list[Any]:
-        words = self.module.record(record)
+    def _link(self, record: int) -> list[Any]:
+        words, columns = self.module.record(record), self.module.record_columns
+        layout = references(columns.block[record], columns.code[record], len(words))
         return [
             word if letter == "." else self._linked(letter, word, record)
-            for letter, word in zip(layout, words, strict=False)
+            for letter, word in zip(layout, words, strict=True)
         ]
 
     def _linked(self, letter: str, number: int, record: int) -> Type | Value | None:
@@ -165,7 +166,7 @@ class _Loader:
         made.targets = [blocks[target.index] for target in view.targets]
         made.literals = () if made.targets else view.literals
         if location != NONE:
-            made.location = self._link(references.padded(references.LOCATION), location)
+            made.location = self._link(location)
         known = None if view.operation is None else operations("dxil").get(view.operation)
         if known and len(rows) == len(known.operands) + 2:  # the opcode comes first, and the callee last
             made.operation = known.name

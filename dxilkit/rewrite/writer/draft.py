@@ -57,7 +57,7 @@ class Constant(Linked):
 
 
 class Metadata(Linked):
-    """A string's fields are its bytes. Nodes are shared, so build a new one instead of changing its fields."""
+    """A string's one field is its bytes. Nodes are shared, so build a new one instead of changing its fields."""
 
     __slots__ = ()
 
@@ -209,7 +209,7 @@ class Draft:
         if item is None or isinstance(item, Metadata):
             return item
         if isinstance(item, str):
-            return Metadata(NO_TYPE, MetadataCode.STRING, item.encode())
+            return Metadata(NO_TYPE, MetadataCode.STRING, [item.encode()])
         value = self.integer(item) if isinstance(item, int) else item
         return Metadata(NO_TYPE, MetadataCode.VALUE, [value.type, value])
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from dxilkit.ir.codes import TypeCode
 from dxilkit.rewrite.writer.draft import NO_TYPE, Constant, Draft, Function, Linked, Metadata, Type, Value
+from dxilkit.rewrite.writer.references import references
 
 
 class Numbering:
@@ -28,11 +29,12 @@ class Numbering:
         self.numbers |= numbered
         return first + len(numbered)
 
-    def fields(self, layout: Iterator[str], fields: list[Any]) -> list[int]:
+    def record(self, block: int, code: int, fields: list[Any]) -> tuple[int, list[int]]:
+        """The code, and the fields with a number for each object."""
         numbers = self.numbers
-        return [
+        return code, [
             field if letter == "." else 0 if field is None else numbers[field] + (letter in "VM")
-            for letter, field in zip(layout, fields, strict=False)
+            for letter, field in zip(references(block, code, len(fields)), fields, strict=True)
         ]
 
 

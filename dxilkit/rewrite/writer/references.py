@@ -1,65 +1,52 @@
-"""Which fields of a record refer to something, so that loading and writing agree.
+"""Which fields of a record refer to something, for all that reads or writes records.
 
 A layout has a letter for each field: `t` a type, `v` a value, `m` metadata, and `.` a plain number. A capital is
-the number plus one, where 0 means none. Fields past a layout's end are plain numbers.
+the number plus one, where 0 means none.
 """
 
-from collections.abc import Iterator
-from functools import cache
-from itertools import chain, cycle, repeat
+from functools import lru_cache
 
 from dxilkit.ir import debug_layouts
-from dxilkit.ir.codes import ConstantCode, MetadataCode, ModuleCode
+from dxilkit.ir.codes import BlockId, ConstantCode, MetadataCode, ModuleCode
 
-LOCATION = "..MM"
-_GLOBALS = {ModuleCode.GLOBALVAR: "t.V", ModuleCode.FUNCTION: "t.........V..VV", ModuleCode.ALIAS: "tv"}
-_CONSTANTS = {
-    ConstantCode.BINOP: ".vv",
-    ConstantCode.CAST: ".tv",
-    ConstantCode.SELECT: "vvv",
-    ConstantCode.SHUFFLEVEC: "vvv",
-    ConstantCode.SHUFVEC_EX: "tvvv",
-    ConstantCode.CMP: "tvv",
+LOCATION = 35  # the record in a function that gives an instruction's place in the source
+
+# By block and code: the first fields, and a pattern that repeats for all the rest.
+_LAYOUTS = {
+    (BlockId.MODULE, ModuleCode.GLOBALVAR): ("t.V", "."),
+    (BlockId.MODULE, ModuleCode.FUNCTION): ("t.........V..VV", "."),
+    (BlockId.MODULE, ModuleCode.ALIAS): ("tv", "."),
+    (BlockId.FUNCTION, LOCATION): ("..MM", "."),
+    (BlockId.CONSTANTS, ConstantCode.AGGREGATE): ("", "v"),
+    (BlockId.CONSTANTS, ConstantCode.BINOP): (".vv", "."),
+    (BlockId.CONSTANTS, ConstantCode.CAST): (".tv", "."),
+    (BlockId.CONSTANTS, ConstantCode.SELECT): ("vvv", "."),
+    (BlockId.CONSTANTS, ConstantCode.SHUFFLEVEC): ("vvv", "."),
+    (BlockId.CONSTANTS, ConstantCode.SHUFVEC_EX): ("tvvv", "."),
+    (BlockId.CONSTANTS, ConstantCode.CMP): ("tvv", "."),
+    (BlockId.METADATA, MetadataCode.VALUE): ("tv", "."),
+    (BlockId.METADATA, MetadataCode.NODE): ("", "M"),
+    (BlockId.METADATA, MetadataCode.DISTINCT_NODE): ("", "M"),
+    (BlockId.METADATA, MetadataCode.LOCATION): ("...mM", "."),
 }
 
 
-def global_layout(code: int) -> Iterator[str]:
-    return padded(_GLOBALS[code])
+@lru_cache(maxsize=256)
+def references(block: int, code: int, count: int) -> str:
+    """The layout of a record that has `count` fields."""
+    first, rest = _LAYOUTS.get((block, code)) or _derived(block, code, count)
+    return (first + rest * count)[:count]
 
 
-def constant_layout(code: int, count: int) -> Iterator[str]:
-    match code:
-        case ConstantCode.AGGREGATE:
-            return repeat("v")
-        case ConstantCode.GEP | ConstantCode.INBOUNDS_GEP:
-            return chain("t" * (count % 2), cycle("tv"))
-        case ConstantCode.EXTRACTELT:
-            return padded("tvtv" if count == 4 else "tvv")
-        case ConstantCode.INSERTELT:
-            return padded("vvtv" if count == 4 else "vvv")
-    return padded(_CONSTANTS.get(code, ""))
-
-
-def metadata_layout(code: int) -> Iterator[str]:
-    first, rest = _metadata_layout(code)
-    return chain(first, repeat(rest))
-
-
-def padded(layout: str) -> Iterator[str]:
-    return chain(layout, repeat("."))
-
-
-@cache
-def _metadata_layout(code: int) -> tuple[str, str]:
-    """The letters of the first fields, and the letter of all the rest."""
-    match code:
-        case MetadataCode.NODE | MetadataCode.DISTINCT_NODE:
-            return "", "M"
-        case MetadataCode.VALUE:
-            return "tv", "."
-        case MetadataCode.LOCATION:
-            return "...mM", "."
-    debug = debug_layouts.layout(code)
-    fields = debug.fields if debug else ()
-    letters = "".join("M" if mark in ("^", "$") else "." for mark, _ in fields if mark != "*")
-    return "." + letters, "M" if ("*", "operands") in fields else "."
+def _derived(block: int, code: int, count: int) -> tuple[str, str]:
+    match block, code:
+        case BlockId.CONSTANTS, ConstantCode.GEP | ConstantCode.INBOUNDS_GEP:
+            return "t" * (count % 2), "tv"
+        case BlockId.CONSTANTS, ConstantCode.EXTRACTELT:
+            return "tvtv" if count == 4 else "tvv", "."
+        case BlockId.CONSTANTS, ConstantCode.INSERTELT:
+            return "vvtv" if count == 4 else "vvv", "."
+        case BlockId.METADATA, _ if debug := debug_layouts.layout(code):
+            letters = ("M" if mark in ("^", "$") else "." for mark, _ in debug.fields)
+            return "." + "".join(letters), "M" if debug.rest == "operands" else "."
+    return "", "."
