@@ -5,7 +5,7 @@ import json
 import os
 import sys
 
-from dxilkit.cli.inputs import add_member_option, one_shader
+from dxilkit.cli.inputs import add_member_option, add_pdb_option, one_shader
 from dxilkit.cli.terminal import complain, table
 from dxilkit.errors import Origin, UsageError
 from dxilkit.output import would_replace, write_bytes
@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--suggest", action="store_true", help="show what each texture's size or colour would save")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     add_member_option(parser)
+    add_pdb_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -39,13 +40,15 @@ def run(args: argparse.Namespace) -> int:
     if not args.suggest and bool(args.output) == args.in_place:
         raise UsageError("give one of -o OUT, --in-place and --suggest")
     sizes, colours = _by_texture(args.size, "--size"), _by_texture(args.color, "--color")
-    shader = one_shader(args.file, args.member)
+    shader = one_shader(args.file, args.member, args.pdb)
     if args.suggest:
-        _print_suggestions(suggest(shader.data, shader.origin), args.json)
+        _print_suggestions(suggest(shader._reflection), args.json)
+        for warning in shader.warnings:
+            complain(warning)
         return 0
 
     target = _target(args, shader.origin, len(shader.data))
-    folded = fold(shader.data, shader.origin, sizes=sizes, colors=colours)
+    folded = fold(shader._reflection, sizes=sizes, colors=colours)
     if target == "-":
         sys.stdout.buffer.write(folded.data)
     else:

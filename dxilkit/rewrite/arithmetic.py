@@ -2,6 +2,8 @@
 
 Python's doubles hold more than twice the digits of a float or half, so rounding their sum, product, quotient or
 square root once more gives the correctly rounded result.
+
+A conversion to half is folded only if it is exact: Direct3D rounds it toward zero, and some drivers to nearest.
 """
 
 import math
@@ -87,6 +89,8 @@ def evaluate(instruction: Instruction, operands: Sequence[Value], *, precise: bo
     if not all(operand.type.is_float and not _is_denormal(real(operand), operand.type) for operand in operands):
         return None
     numbers = [real(operand) for operand in operands]
+    if name == "LegacyF32ToF16" or (name == "fptrunc" and result.bits == 16):
+        return exact_half(numbers[0])
     if not result.is_float:
         return _integer_from_floats(name, instruction, numbers)
     with np.errstate(all="ignore"):
@@ -116,6 +120,11 @@ def rounded(number: float, width: int) -> float:
     return _decoded(float_bits(number, width), width)
 
 
+def exact_half(number: float) -> int | None:
+    """The bits of the half that equals this number, if there is one."""
+    return float_bits(number, 16) if rounded(number, 16) == number else None
+
+
 def _is_denormal(number: float, type_: Type) -> bool:
     """A device may flush a 32-bit denormal to zero or keep it, so no one result is right. Other widths keep theirs."""
     return type_.bits == 32 and 0 < abs(number) < _SMALLEST_NORMAL
@@ -135,6 +144,8 @@ def _from_integers(name: str, instruction: Instruction, operands: Sequence[Value
         return function(width, *numbers)
     if relation := _RELATIONS.get(test[-2:]):
         return int(relation(*numbers))
+    if name in ("sitofp", "uitofp") and result.bits == 16:
+        return exact_half(float(numbers[0]))
     if name in ("sitofp", "uitofp") and result.is_float:
         return float_bits(float(numbers[0] if result.bits == 64 else _rounded_to_odd(numbers[0])), result.bits)
     if name == "LegacyF16ToF32":
@@ -143,7 +154,7 @@ def _from_integers(name: str, instruction: Instruction, operands: Sequence[Value
 
 
 def _rounded_to_odd(number: int) -> int:
-    """A number that a double holds, and that rounds to a float or half as this one does."""
+    """A number that a double holds, and that rounds to a float as this one does."""
     excess = max(0, abs(number).bit_length() - _DOUBLE_DIGITS)
     return (number >> excess | (number % (1 << excess) != 0)) << excess
 
@@ -160,8 +171,6 @@ def _integer_from_floats(name: str, instruction: Instruction, numbers: list[floa
         span = 1 << instruction.type.bits
         lowest = -(span // 2) if name == "fptosi" else 0
         return 0 if math.isnan(number) else math.trunc(min(max(number, lowest), lowest + span - 1))
-    if name == "LegacyF32ToF16":  # devices differ in how they round
-        return float_bits(number, 16) if rounded(number, 16) == number else None
     return int(_FLOAT_TESTS[name](number)) if name in _FLOAT_TESTS else None
 
 

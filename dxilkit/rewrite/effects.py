@@ -2,24 +2,22 @@
 
 from functools import cache
 
-from dxilkit.data.operations import Operation, operations
+from dxilkit.data.operations import Operation, opcodes, operations
 from dxilkit.rewrite.writer.draft import Instruction
 
-SAMPLES = ("Sample", "SampleBias", "SampleLevel", "SampleGrad", "TextureGather")
 _WRITING = ("store", "atomicrmw", "cmpxchg", "fence", "va_arg")
 _NOT_VALUES = ("call", "load", "alloca", "phi", "ret", "br", "switch", "unreachable", *_WRITING)
-# These read memory, but only such as no shader can write.
-_STABLE_READS = (*SAMPLES, "CBufferLoad", "CBufferLoadLegacy", "GetDimensions")
 
 
 @cache
-def operation_named(name: str) -> Operation:
-    return next(operation for operation in operations("dxil").values() if operation.name == name)
+def operation_named(name: str | None) -> Operation:
+    """A DXIL operation's row in its table. Any other instruction has an empty row."""
+    return operations("dxil")[opcodes("dxil")[name]] if name else Operation(-1, "")
 
 
 def argument(call: Instruction, name: str) -> int:
     """The position among a DXIL call's operands of the argument with this name."""
-    return 1 + operation_named(call.operation or "").operands.index(name)
+    return 1 + operation_named(call.operation).operands.index(name)
 
 
 def has_effect(instruction: Instruction) -> bool:
@@ -35,6 +33,7 @@ def has_effect(instruction: Instruction) -> bool:
 
 def is_repeatable(instruction: Instruction) -> bool:
     """Whether, later in the same block, the same operands give the same result."""
-    if name := instruction.operation:
-        return name in _STABLE_READS or (operation_named(name).memory == "none" and bool(instruction.type.bits))
+    if instruction.operation:
+        operation = operation_named(instruction.operation)
+        return "stable" in operation.traits or (operation.memory == "none" and bool(instruction.type.bits))
     return instruction.opcode not in _NOT_VALUES

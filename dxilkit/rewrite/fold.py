@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dxilkit.container.container import Container, read_container
 from dxilkit.container.root_signature import parse_root_signature
 from dxilkit.counters import COUNTER_NAMES, Counters
-from dxilkit.errors import Origin, UnsupportedError
+from dxilkit.errors import Origin, UnsupportedError, UsageError
 from dxilkit.native import Buffer, profile
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.reflection import Reflection
@@ -36,20 +36,24 @@ class Folded(NamedTuple):
 
 
 def fold(
-    data: Buffer,
-    origin: Origin,
+    reflection: Reflection | Buffer,
+    origin: Origin | None = None,
     *,
     sizes: Mapping[str, str | Size] | None = None,
     colors: Mapping[str, str | Sequence[float]] | None = None,
 ) -> Folded:
     """Specialise a container. If there is nothing to fold, the result is the same shader, written again and signed."""
-    container = read_container(data, origin)
-    reflection = Reflection(container)
+    if not isinstance(reflection, Reflection):
+        reflection = Reflection(read_container(reflection, origin or Origin()))
+    container, origin = reflection.container, reflection.container.origin
     if not sizes and not colors and reflection.code:
         same = counters_of(container.data, origin)
         return Folded(rebuild.rewritten(container), same, same, (), ("no size or colour was given",))
     source, before = read_source(reflection), counters_of(container.data, origin)
-    known = checked_knowledge(source.resources, sizes or {}, colors or {}, origin)
+    try:
+        known = checked_knowledge(source.resources, sizes or {}, colors or {})
+    except UsageError as error:  # a warning may say why a name is missing
+        raise UsageError("; ".join([f"{origin}: {error}", *reflection.warnings])) from None
     result = specialise(source, known)
     notes = [*reflection.warnings, *result.notes, *_unused_facts(known, result)]
     if not result.substituter.folded_sizes and not result.substituter.folded_colours:

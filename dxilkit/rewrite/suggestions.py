@@ -15,7 +15,7 @@ from dxilkit.rewrite.handles import Handles
 from dxilkit.rewrite.inventory import resources_and_symbols
 from dxilkit.rewrite.specialisation import Original, specialise
 from dxilkit.rewrite.texture_names import Knowledge, Texture
-from dxilkit.rewrite.textures import accesses
+from dxilkit.rewrite.textures import accesses, is_query
 from dxilkit.rewrite.writer.bitcode import write_bitcode
 from dxilkit.rewrite.writer.copy import load_draft
 from dxilkit.rewrite.writer.draft import Draft
@@ -41,15 +41,17 @@ class Suggestion(NamedTuple):
     note: str | None = None
 
 
-def suggest(data: Buffer, origin: Origin) -> list[Suggestion]:
+def suggest(reflection: Reflection | Buffer, origin: Origin | None = None) -> list[Suggestion]:
     """Each texture is folded on its own, with example values, and the result is counted."""
-    source = read_source(Reflection(read_container(data, origin)))
+    if not isinstance(reflection, Reflection):
+        reflection = Reflection(read_container(reflection, origin or Origin()))
+    source, container = read_source(reflection), reflection.container
     draft = load_draft(source.program.module)
     handles = Handles(draft, source.resources)
     uses: dict[Texture | None, set[bool]] = {}
     for function in draft.definitions:
         for call, texture in accesses(function, handles):
-            uses.setdefault(texture, set()).add(call.operation == "GetDimensions")
+            uses.setdefault(texture, set()).add(is_query(call))
     touched = {texture.resource for texture in uses if texture}
     idle = (Texture(resource, None) for resource in source.resources if shape_of(resource) and resource not in touched)
     order = {resource: position for position, resource in enumerate(source.resources)}
@@ -58,7 +60,7 @@ def suggest(data: Buffer, origin: Origin) -> list[Suggestion]:
     work = len(textures) * source.program.module.table_bytes
     draft.check_limit(work, limits.MAX_SUGGESTION_BYTES, "bytes of decoded tables to fold for suggestions")
 
-    trials = _Trials(source, counters_of(bytes(data), origin), _resource_count(draft, handles))
+    trials = _Trials(source, counters_of(container.data, container.origin), _resource_count(draft, handles))
     found = [row for texture in textures for row in trials.rows(texture, uses.get(texture, set()))]
     if None in uses:
         note = "from a heap, or passed in as a handle"

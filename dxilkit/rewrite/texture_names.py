@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from dxilkit.container.enums import REGISTER_LETTERS
-from dxilkit.errors import Origin, UsageError
+from dxilkit.errors import UsageError
 from dxilkit.reflection.records import Resource
 from dxilkit.rewrite.facts import Colour, Shape, Size, checked_colour, checked_size, shape_of
 
@@ -52,29 +52,26 @@ def look_up(facts: Mapping[Texture, _Fact], texture: Texture) -> _Fact | None:
 
 
 def checked_knowledge(
-    resources: Sequence[Resource],
-    sizes: Mapping[str, str | Size],
-    colours: Mapping[str, str | Sequence[float]],
-    origin: Origin,
+    resources: Sequence[Resource], sizes: Mapping[str, str | Size], colours: Mapping[str, str | Sequence[float]]
 ) -> Knowledge:
     known = Knowledge({}, {})
     for name, size in sizes.items():
-        with _about(name, origin):
+        with _about(name):
             texture, shape = _find(name, resources, known.sizes)
             known.sizes[texture] = checked_size(size, texture.resource, shape)
     for name, colour in colours.items():
-        with _about(name, origin):
+        with _about(name):
             texture, _ = _find(name, resources, known.colours)
             known.colours[texture] = checked_colour(colour, texture.resource)
     return known
 
 
 @contextmanager
-def _about(name: str, origin: Origin) -> Iterator[None]:
+def _about(name: str) -> Iterator[None]:
     try:
         yield
     except UsageError as error:
-        raise UsageError(f"{origin}: {name}: {error}") from None
+        raise UsageError(f"{name}: {error}") from None
 
 
 def _find(name: str, resources: Sequence[Resource], named: Mapping[Texture, object]) -> tuple[Texture, Shape]:

@@ -3,32 +3,41 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from dxilkit.data.operations import opcodes
+from dxilkit.data.operations import Operation, opcodes, operations
+from dxilkit.ir.codes import TypeCode
 from dxilkit.ir.values import signed
 from dxilkit.reflection.records import Resource
 from dxilkit.rewrite import control_flow
-from dxilkit.rewrite.arithmetic import float_bits
-from dxilkit.rewrite.effects import SAMPLES, argument
+from dxilkit.rewrite.arithmetic import exact_half, float_bits, real
+from dxilkit.rewrite.effects import argument, operation_named
 from dxilkit.rewrite.facts import Colour, Size, shape_of
 from dxilkit.rewrite.handles import Handles
 from dxilkit.rewrite.texture_names import Knowledge, Texture, look_up
 from dxilkit.rewrite.writer.draft import Draft, Function, Instruction, Type, Value, is_undef
 from dxilkit.text import plural
 
-_COMPARISONS = (
-    "SampleCmp", "SampleCmpLevelZero", "SampleCmpLevel", "SampleCmpGrad", "SampleCmpBias", "TextureGatherCmp",
-)  # fmt: skip
-# What each way to read a texture is called, and why it may be left as it is.
-_READS = {
-    **dict.fromkeys(SAMPLES, ("sample", "the root signature gives its sampler a border colour")),
-    **dict.fromkeys(_COMPARISONS, ("comparison", "its result depends on the sampler")),
-    "TextureLoad": ("load", "it gives 0 out of range, and is not known to be in range"),
-    "TextureGatherRaw": ("raw gather", "it gives the stored bits, not the colour"),
-}
-_QUERIES = {"GetDimensions": ("GetDimensions call", "the sample count is not known; give samples=N")}
 _STATUS, _COUNT = 4, 3  # the last field of a read's result, and of a size query's
 _UNSIGNED_LESS = 36
 _PURE_CALL = (0, 0)
+
+
+def _use(operation: Operation) -> tuple[str, str] | None:
+    """What this way to measure or read a texture is called, and why it may be left as it is."""
+    if operation.name == "GetDimensions":
+        return "GetDimensions call", "the sample count is not known; give samples=N"
+    if operation.name == "TextureLoad":
+        return "load", "it gives 0 out of range, and is not known to be in range"
+    if operation.access != ("srv:read", "sampler:sampler"):
+        return None
+    if "compareValue" in operation.operands:
+        return "comparison", "its result depends on the sampler"
+    if "stable" in operation.traits:
+        return "sample", "its result is used in a way that cannot be folded"
+    return "raw gather", "it gives the stored bits, not the colour"
+
+
+_USES: dict[str | None, tuple[str, str]] = {it.name: use for it in operations("dxil").values() if (use := _use(it))}
+_SAMPLES = {name for name, (noun, _) in _USES.items() if noun == "sample"}
 
 
 class Substituter:
@@ -55,10 +64,11 @@ class Substituter:
         for call, texture in accesses(function, self.handles):
             if texture and texture.element is not None:
                 fields = [(user, user.literals[0]) for user in users[call] if user.opcode == "extractvalue"]
-                if call.operation in _QUERIES:
-                    replacements |= self._sizes(call, texture, fields, additions.setdefault(call, []))
+                code = additions[call] = []
+                if is_query(call):
+                    replacements |= self._sizes(call, texture, fields, code)
                 else:
-                    replacements |= self._colours(call, texture, fields, users)
+                    replacements |= self._colours(call, texture, fields, users, code)
         for block in function.blocks:
             block.instructions = [new for old in block.instructions for new in (*additions.get(old, ()), old)]
         control_flow.replace_values(function, replacements)
@@ -75,10 +85,9 @@ class Substituter:
             yield f"{subject}: left {plural(count, noun)}: {reason}"
 
     def _why_left(self, call: Instruction, texture: Texture | None) -> tuple[str, str, str] | None:
-        is_query = call.operation in _QUERIES
-        noun, reason = (_QUERIES | _READS)[call.operation or ""]
+        noun, reason = _USES[call.operation]
         if texture is None:
-            if not (self._sized if is_query else self._coloured):
+            if not (self._sized if is_query(call) else self._coloured):
                 return None
             if self.handles.follow(call.operands[1]).is_from_heap:
                 return "the descriptor heap", noun, "which texture a heap slot holds is not known until run time"
@@ -87,14 +96,12 @@ class Substituter:
             return None
         if texture.element is None:
             return str(texture), noun, "the array is indexed dynamically"
-        if not (look_up(self.known.sizes, texture) if is_query else look_up(self.known.colours, texture)):
+        if not (look_up(self.known.sizes, texture) if is_query(call) else look_up(self.known.colours, texture)):
             return None
-        if call.operation in SAMPLES and not self._may_see_border(call, texture):
-            reason = "its result is used in a way that cannot be folded"
-        return str(texture), noun, reason
+        return str(texture), noun, self._obstacle(call, texture) or reason
 
     def _is_named(self, call: Instruction, texture: Texture) -> bool:
-        return texture.resource in (self._sized if call.operation in _QUERIES else self._coloured)
+        return texture.resource in (self._sized if is_query(call) else self._coloured)
 
     def _sizes(
         self, call: Instruction, texture: Texture, fields: list[tuple[Instruction, int]], code: list[Instruction]
@@ -114,6 +121,7 @@ class Substituter:
         texture: Texture,
         fields: list[tuple[Instruction, int]],
         users: dict[Value, list[Instruction]],
+        code: list[Instruction],
     ) -> dict[Value, Value]:
         colour = look_up(self.known.colours, texture)
         if not colour or not (colour := self._result(call, texture, colour)):
@@ -121,7 +129,7 @@ class Substituter:
         found: dict[Value, Value] = {}
         for user, field in fields:
             if field < _STATUS and user.type.bits:
-                found[user] = self._channel(colour[field], user.type)
+                found[user] = self._channel(colour[field], user.type, code)
             elif field == _STATUS:
                 checks = (check for check in users[user] if check.operation == "CheckAccessFullyMapped")
                 found |= {check: self.draft.scalar(check.type, 1) for check in checks if check.type.bits}
@@ -133,25 +141,42 @@ class Substituter:
         if call.operation == "TextureLoad":
             size = look_up(self.known.sizes, texture)
             return colour if size and _is_in_range(call, size, texture.resource) else None
-        if call.operation not in SAMPLES or self._may_see_border(call, texture):
+        if call.operation not in _SAMPLES or self._obstacle(call, texture):
             return None
         if call.operation != "TextureGather":
             return colour
         channel = call.operands[argument(call, "channel")].bits
         return None if channel is None or channel >= len(colour) else (colour[channel],) * 4
 
-    def _may_see_border(self, call: Instruction, texture: Texture) -> bool:
+    def _obstacle(self, call: Instruction, texture: Texture) -> str | None:
+        """Why a sample may give something other than the texture's colour."""
+        if call.operation not in _SAMPLES:
+            return None
         sampler = self.handles.follow(call.operands[2]).resource
-        return sampler in self.bordered and "Cube" not in texture.resource.kind  # a cube has no edge
+        if sampler in self.bordered and "Cube" not in texture.resource.kind:  # a cube has no edge
+            return "the root signature gives its sampler a border colour"
+        if "clamp" in operation_named(call.operation).operands:
+            clamp, size = call.operands[argument(call, "clamp")], look_up(self.known.sizes, texture)
+            last_mip = size.mips - 1 if size and size.mips else 0
+            if not (is_undef(clamp) or real(clamp) <= last_mip):
+                return "it gives 0 if its LOD clamp is past the last mip, and the clamp is not known to be in range"
+        return None
 
-    def _channel(self, number: float, type_: Type) -> Value:
+    def _channel(self, number: float, type_: Type, code: list[Instruction]) -> Value:
+        if type_.code == TypeCode.HALF and exact_half(number) is None:  # the device must round it
+            code.append(Instruction("fptrunc", type_, [self._channel(number, self.draft.type(TypeCode.FLOAT), code)]))
+            return code[-1]
         return self.draft.scalar(type_, float_bits(number, type_.bits) if type_.is_float else int(number))
+
+
+def is_query(call: Instruction) -> bool:
+    return call.operation == "GetDimensions"
 
 
 def accesses(function: Function, handles: Handles) -> Iterator[tuple[Instruction, Texture | None]]:
     """Each query and read of a texture, with the texture if that is known."""
     for call in function.instructions():
-        if call.operation in _READS or call.operation in _QUERIES:
+        if call.operation in _USES:
             handle = handles.follow(call.operands[1])
             if not (described := handle.resource or handle.annotation) or shape_of(described):
                 yield call, Texture(handle.resource, handle.element) if handle.resource else None

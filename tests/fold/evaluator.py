@@ -240,7 +240,8 @@ class _Invocation:
         place = [round(float(value), 3) + 0.0 for value in values if not isinstance(value, str)]
         channels = [self.device.noise(channel_type, name, values[0], place, channel) for channel in range(4)]
         if texture.colour and name in SAMPLES:
-            channels = texture.colour
+            is_past_the_last_mip = name != "SampleLevel" and values[-1] > texture.mips - 1
+            channels = [0] * 4 if is_past_the_last_mip else texture.colour
         elif texture.colour and name == "TextureGather":
             channels = [texture.colour[values[-1]]] * 4
         elif texture.colour and name == "TextureLoad":

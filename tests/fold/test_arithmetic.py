@@ -53,7 +53,15 @@ def test_floats_round_as_ieee_754_says(width, name, function, data):
         ("fadd", F32, [-0.0, -0.0], F32, -0.0),
         ("fmul", F32, [1e-30, 1e-10], F32, None),  # a denormal, which a device may flush
         ("fmul", F32, [1e-40, 1e30], F32, None),
-        ("fptrunc", F32, [65520], FLOATS[16], math.inf),
+        ("fptrunc", F32, [65520], FLOATS[16], None),  # 65504 by Direct3D's rules, and infinity on some drivers
+        ("fptrunc", F32, [0.3], FLOATS[16], None),
+        ("fptrunc", FLOATS[64], [0.3], FLOATS[16], None),
+        ("fptrunc", F32, [0.375], FLOATS[16], 0.375),
+        ("fptrunc", F32, [-math.inf], FLOATS[16], -math.inf),
+        ("fptrunc", FLOATS[64], [0.3], F32, 0.3),  # this one is to nearest even
+        ("uitofp", I32, [2051], FLOATS[16], None),
+        ("sitofp", I32, [-70000], FLOATS[16], None),
+        ("sitofp", I32, [-2048], FLOATS[16], -2048),
         ("Saturate", F32, [math.nan], F32, 0),
         ("FMin", F32, [math.nan, 2], F32, 2),
         ("Round_ne", F32, [2.5], F32, 2),

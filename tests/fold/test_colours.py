@@ -124,3 +124,23 @@ def test_private_data_stays_unless_it_is_a_pdb():
     kept = [dxilkit.load(join_parts([*parts, (b"PRIV", data)])).fold(colors={"t0": WHITE}) for data in (b"mine", pdb)]
 
     assert [dict(split_parts(folded.data)).get(b"PRIV") for folded in kept] == [b"mine", None]
+
+
+@pytest.mark.parametrize(("mips", "left"), [(None, 3), (1, 3), (2, 3), (3, 2), (4, 1)])
+@pytest.mark.parametrize("resident", [0, 7])
+def test_a_sample_stays_unless_its_clamp_is_known_to_leave_a_mip(mips, left, resident):
+    original, colour = shader("inexact.clamped"), (1, 0.5, 0.25, 0)
+    folded = original.fold(colors={"tiles": colour}, sizes={"tiles": f"8x8,mips={mips}"} if mips else {})
+    device = Device({"t0": Texture((8, 8), mips or 1, colour=colour)}, [resident])
+
+    assert folded.after.tex_norm + folded.after.tex_bias + folded.after.tex_grad == left
+    assert "it gives 0 if its LOD clamp is past the last mip" in folded.notes[0]
+    assert run(folded.data, device) == run(original.data, device)
+
+
+def test_the_device_rounds_each_channel_that_is_no_half():
+    folded = shader("inexact.halves").fold(colors={"tiles": (0.5, 65520, 2049, 1), "narrow": (0.25, 0, 1, 1 + 2**-11)})
+    instructions = dxilkit.load(folded.data).module.instructions()
+
+    assert [it.operands[0].real for it in instructions if it.opcode == "fptrunc"] == [65520, 2049, 1 + 2**-11]
+    assert folded.after.tex_norm == 0

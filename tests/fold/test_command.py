@@ -76,6 +76,25 @@ def test_it_works_in_a_pipe():
     assert b"tex_norm" in done.stderr
 
 
+def test_a_pdb_names_a_stripped_shaders_textures(cli, tmp_path):
+    stripped, found = FIXTURES / "odd/shipped.dxil", ("--pdb", FIXTURES / "odd")
+    named = cli("fold", stripped, *found, "--color", "albedo=1,1,1,1", "-o", tmp_path / "named")
+    cli("fold", stripped, "--color", "t0=1,1,1,1", "-o", tmp_path / "numbered")
+
+    assert "No longer bound: albedo (t0)" in named.out
+    assert (tmp_path / "named").read_bytes() == (tmp_path / "numbered").read_bytes()
+    assert "albedo (t0)" in cli("fold", stripped, *found, "--suggest").out
+
+
+@pytest.mark.parametrize(
+    "options", [["--suggest"], *(["--color", f"{it}=1,1,1,1", "--in-place"] for it in ("t0", "a"))]
+)
+def test_a_pdb_that_is_not_found_is_said(cli, tmp_path, options):
+    stripped = shutil.copy(FIXTURES / "odd/shipped.dxil", tmp_path)
+
+    assert "no PDB in the place given matches" in cli("fold", stripped, "--pdb", tmp_path, *options).err
+
+
 def test_bare_bitcode_cannot_be_folded(cli, tmp_path):
     assert "needs a container" in cli("fold", FIXTURES / "odd/bare_bitcode.bc", *COLOUR, "-o", tmp_path / "out").err
 
