@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from struct import Struct
 
 from dxilkit import _core, limits
+from dxilkit.container.foreign import describe_foreign, refusal
 from dxilkit.container.header import HEADER, MAGIC, read_part_table
-from dxilkit.errors import FormatError, Origin
+from dxilkit.errors import FormatError, Origin, UnsupportedError
 from dxilkit.limits import MAX_PARTS
 from dxilkit.native import decoder_setup
 from dxilkit.sources.byte_stream import DETOUR, ByteStream
 from dxilkit.sources.items import Damaged, Found, Item, Skipped
+from dxilkit.sources.suffixes import promises_shaders, suggests_shaders
 
 _VERSION_SIZE_COUNT = Struct("<20xIII")
 _CODE_PARTS = ("DXIL", "SHEX", "SHDR", "STAT")
+_FIRST_PARTS = (b"SFI0", b"RDEF", b"ISGN", b"ISG1", b"Aon9", b"VERS", b"DXIL")
 _MAGIC_STARTS = (MAGIC[:1], MAGIC[:2], MAGIC[:3])
 # These caches have no published layout, and only their folders tell them.
 _DRIVER_FOLDERS = frozenset({"d3dscache", "dxcache", "dxccache", "nv_cache"})
@@ -47,10 +50,10 @@ def carve_unknown(source: ByteStream, reason: str | None = None) -> Iterator[Ite
             broken += 1
     if reason and not whole:
         yield Skipped(source.origin, reason)
-    elif broken:
+    elif broken and (whole or not promises_shaders(source.origin.member or source.origin.path)):
         yield Skipped(source.origin, _PIECES)
     elif not whole:
-        yield _foreign(head, source.origin)
+        yield _shaderless(head, source.origin)
 
 
 def carve_entry(data: bytes, origin: Origin) -> list[Found | Damaged]:
@@ -67,13 +70,27 @@ def no_container(origin: Origin) -> Damaged:
     return Damaged(origin, origin.error("expected a Direct3D shader here, but its header is missing or damaged"))
 
 
-def _foreign(head: bytes, origin: Origin) -> Skipped:
-    from dxilkit.container.foreign import describe_foreign, refusal
-
+def _shaderless(head: bytes, origin: Origin) -> Skipped | Damaged:
+    """Why a file has no shader. That is damage if its name or its remains show that it should have one."""
     if not _DRIVER_FOLDERS.isdisjoint(origin.path.lower().replace("\\", "/").split("/")):
         return Skipped(origin, "a cache of Windows or of a GPU driver holds machine code, and seldom any shaders")
-    name = describe_foreign(head, languages=not (origin.member or origin.path).endswith(_OTHER_TEXT))
-    return Skipped(origin, refusal(name) if name else "not a shader, and no shader was found in it", known=False)
+    name = origin.member or origin.path
+    kind = describe_foreign(head, languages=not name.endswith(_OTHER_TEXT))
+    reason = refusal(kind) if kind else "not a shader, and no shader was found in it"
+    if _has_part_table(head):
+        reason, is_lost = f"the start of this container is damaged: expected {MAGIC!r}, found {head[:4]!r}", True
+    elif not head or head.startswith(b"version https://git-lfs"):
+        is_lost = suggests_shaders(name)
+    else:
+        is_other_binary = kind and b"\0" in head  # a .cso can be for Direct3D 9
+        is_lost = not is_other_binary and promises_shaders(name)
+    return Damaged(origin, UnsupportedError(reason, str(origin))) if is_lost else Skipped(origin, reason, known=False)
+
+
+def _has_part_table(head: bytes) -> bool:
+    """Whether what would follow a container's header points to a part that compilers put first."""
+    first_part = int.from_bytes(head[HEADER.size : HEADER.size + 4], "little")
+    return first_part > HEADER.size and head.startswith(_FIRST_PARTS, first_part)
 
 
 def _skip_to_magic(source: ByteStream) -> bool:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from dxilkit.sources.suffixes import suggests_shaders
+
 STDIN = "-"
 
 
@@ -90,15 +92,18 @@ def _enter(stack: list[_Folder], path: str, name: str, real: str) -> Iterator[Fi
 
 def _listing(path: str) -> list[str]:
     """Sorted names of files and folders. A folder's ends in "/", which makes the order that of whole paths."""
-    names = []
     with os.scandir(path) as entries:
-        for entry in entries:
-            try:
-                if entry.is_file():
-                    names.append(entry.name)
-                elif entry.is_dir():
-                    names.append(entry.name + "/")
-            except OSError:  # a link that leads to itself, or through a closed folder
-                continue
-    names.sort()
-    return names
+        return sorted(filter(None, map(_listed_name, entries)))
+
+
+def _listed_name(entry: os.DirEntry[str]) -> str | None:
+    """None for a pipe or device. A broken link is listed if it should lead to shaders, and fails when it is read."""
+    try:
+        if entry.is_file():
+            return entry.name
+        if entry.is_dir():
+            return entry.name + "/"
+        entry.stat()
+    except OSError:
+        return entry.name if suggests_shaders(entry.name) else None
+    return None

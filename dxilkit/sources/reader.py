@@ -55,6 +55,10 @@ def _open(path: str) -> BinaryIO:
         mode = os.stat(path).st_mode
     except ValueError as error:
         raise OSError("no file can have this name") from error
+    except FileNotFoundError as error:
+        if os.path.islink(path):
+            raise OSError(f"it is a link to {os.readlink(path)}, which does not exist") from error
+        raise
     if stat.S_ISREG(mode):
         return open(path, "rb", buffering=0)
     if sys.platform == "win32" or not stat.S_ISFIFO(mode):
@@ -85,6 +89,8 @@ def _read(source: ByteStream, last_error: list[InputError]) -> Iterator[Item]:
             yield Damaged(source.origin, error)
     except OSError as error:
         yield Damaged(source.origin, unreadable(source.origin, error))
+    except MemoryError:
+        yield Damaged(source.origin, InputError("out of memory", str(source.origin)))
     else:
         if item is None:
             yield Skipped(source.origin, "this pack is empty", known=False)
