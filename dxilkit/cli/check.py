@@ -5,6 +5,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache, partial
 from itertools import groupby
 
 from dxilkit import limits
@@ -14,14 +15,20 @@ from dxilkit.checks.linkage import GRAPHICS_STAGES
 from dxilkit.checks.roots import check_root_signature
 from dxilkit.checks.verdicts import check_pipeline, check_shader
 from dxilkit.cli import inputs
+from dxilkit.cli.shaders import Shaders
 from dxilkit.cli.terminal import complain, paint
 from dxilkit.container.part import Part
 from dxilkit.container.root_signature import RootSignature, parse_root_signature
-from dxilkit.errors import InputError, Origin, UnsupportedError, UsageError
+from dxilkit.errors import Origin, UnsupportedError, UsageError
 from dxilkit.shader import Shader
+from dxilkit.sources.items import Found
+from dxilkit.sources.load import shader_of
+from dxilkit.sources.search import find
 from dxilkit.text import plural, printable
 
 SCHEMA = 1
+
+_budget = lru_cache(1)(Budget)  # a budget does not pickle, so each process makes its own
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,30 +41,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="one JSON object a line for each finding")
     inputs.add_member_option(parser)
     inputs.add_pdb_option(parser)
+    inputs.add_jobs_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    budget, report = Budget(args.fail_if, args.max_model), _Report(args.json, args.ignore)
+    fail_if = tuple(args.fail_if)
+    _budget(fail_if, args.max_model)  # a wrong one is refused before any shader is read
+    report, stages = _Report(args.json, args.ignore), _Stages()
     root = _given_root_signature(args.root_signature, report) if args.root_signature else None
-    shaders, stages = inputs.Shaders(args.files, args.member, args.pdb), _Stages(inputs.expand(args.files))
-    checked = 0
-    for shader in shaders:
-        try:
-            findings = check_shader(shader, root, budget)
-        except InputError as error:
-            shaders.fail(error)
-            continue
+    shaders = Shaders(find(inputs.expand(args.files), args.member), args.pdb)
+    for file, found, (findings, stage) in shaders.map(partial(_check, root, fail_if, args.max_model), args.jobs):
         report.add(findings)
-        stages.add(shader)
-        checked += 1
-    if not checked:
+        if file.named and stage in GRAPHICS_STAGES and not args.alone:
+            stages.add(stage, found)
+    if not shaders.read:
         if not shaders.exit_code:
             raise UsageError(f"{', '.join(args.files)}: no shaders to check")
         return shaders.exit_code
-    pipeline = [] if args.alone else stages.pipeline()
+    pipeline = [shader_of(found, shaders.finder) for found in stages.pipeline()]
     report.add(check_pipeline(pipeline, root))
-    report.summarise(checked, pipeline)
+    report.summarise(shaders.read, pipeline)
     return max(shaders.exit_code, int(report.counts[ERROR] > 0))
+
+
+def _check(
+    root: RootSignature | None, fail_if: tuple[str, ...], max_model: str | None, shader: Shader
+) -> tuple[list[Finding], str | None]:
+    """A shader's findings, and its stage if it has code."""
+    findings = check_shader(shader, root, _budget(fail_if, max_model))
+    return findings, shader.stage if shader.contents == "program" else None
 
 
 def _given_root_signature(path: str, report: "_Report") -> RootSignature:
@@ -85,25 +97,22 @@ def _bare_root_signature(path: str) -> RootSignature | None:
 class _Stages:
     """Gathers a pipeline: shaders of different graphics stages, each the only one in a file that was named."""
 
-    def __init__(self, named: Iterable[str]) -> None:
-        self._named = set(named)
-        self._only: dict[str, Shader] = {}
+    def __init__(self) -> None:
+        self._only: dict[str, Found] = {}
         self._seen: set[str] = set()
         self._repeated: str | None = None
 
-    def add(self, shader: Shader) -> None:
-        if shader.path not in self._named or shader.stage not in GRAPHICS_STAGES or not shader._container.program:
-            return
-        earlier = self._only.get(shader.stage)
-        if shader.path in self._seen:  # a pack
-            self._only = {stage: kept for stage, kept in self._only.items() if kept.path != shader.path}
-        elif earlier:
-            self._repeated = shader.stage
+    def add(self, stage: str, found: Found) -> None:
+        path = found.origin.path
+        if path in self._seen:  # a pack
+            self._only = {other: kept for other, kept in self._only.items() if kept.origin.path != path}
+        elif stage in self._only:
+            self._repeated = stage
         else:
-            self._only[shader.stage] = shader
-        self._seen.add(shader.path)
+            self._only[stage] = found
+        self._seen.add(path)
 
-    def pipeline(self) -> list[Shader]:
+    def pipeline(self) -> list[Found]:
         if self._repeated and len(self._only) > 1:
             complain(f"there is more than one {self._repeated} shader, so each shader is checked alone")
         if self._repeated or len(self._only) < 2:

@@ -1,12 +1,9 @@
 """How every command takes its inputs: wildcards, standard input, folders, packs and their members."""
 
 import argparse
-from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from dxilkit.cli.terminal import complain
-from dxilkit.errors import Error, UsageError
-from dxilkit.sources.items import Item, Skipped
+from dxilkit.errors import UsageError
 from dxilkit.sources.wildcards import expand as expand
 
 if TYPE_CHECKING:
@@ -21,51 +18,23 @@ def add_pdb_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pdb", metavar="DIR", help="where to find the PDB that gives a stripped shader its names")
 
 
+def add_jobs_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-j", "--jobs", type=_job_count, metavar="N", help="cores to use (default: all)")
+
+
+def _job_count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"the number of jobs must be at least 1, and is {text}")
+    return int(text)
+
+
 def one_shader(argument: str, member: str | None = None, pdb: str | None = None) -> "Shader":
-    from dxilkit.sources.load import load
+    from dxilkit.sources.load import load  # a plain scan needs no `Shader`
 
     paths = expand([argument])
     if len(paths) > 1:
         raise UsageError(f"{argument}: matches {len(paths):,} files, and one is needed")
     return load(paths[0], member=member, pdb=pdb)
-
-
-class Shaders:
-    """Every container in a command's inputs. Each failure is printed as one line, and costs only itself."""
-
-    def __init__(self, arguments: Iterable[str], member: str | None = None, pdb: str | None = None) -> None:
-        self._paths, self._member, self._pdb = expand(arguments), member, pdb
-        self._read = self._failed = self._notes = 0
-
-    def __iter__(self) -> "Iterator[Shader]":
-        from dxilkit.sources.load import shaders_of
-
-        for shader in shaders_of(self._items(), self._pdb, self._report):
-            self._read += 1
-            yield shader
-
-    def fail(self, error: Error) -> None:
-        """Report that the command could not use a shader that it was given."""
-        self._read -= 1
-        self._report(error)
-
-    @property
-    def exit_code(self) -> int:
-        return exit_code(self._read, self._failed, self._notes)
-
-    def _items(self) -> Iterator[Item]:
-        from dxilkit.sources.search import find
-
-        for file, item in find(self._paths, self._member):
-            if isinstance(item, Skipped) and not file.named:
-                self._notes += 1
-                complain(item.error)
-            else:
-                yield item
-
-    def _report(self, error: Error) -> None:
-        self._failed += 1
-        complain(error)
 
 
 def exit_code(read: int, failed: int, notes: int) -> int:

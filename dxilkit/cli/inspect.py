@@ -1,11 +1,17 @@
 """`dxilkit inspect`: what a shader is, costs, binds and uses."""
 
 import argparse
+import json
+from collections.abc import Callable
+from functools import partial
 
-from dxilkit.cli.inputs import Shaders, add_member_option, add_pdb_option
+from dxilkit.cli.inputs import add_jobs_option, add_member_option, add_pdb_option, expand
+from dxilkit.cli.inspect_detail import detail, sources
+from dxilkit.cli.inspect_summary import summary
+from dxilkit.cli.shaders import Shaders
 from dxilkit.cli.terminal import complain
-from dxilkit.errors import InputError
 from dxilkit.shader import Shader
+from dxilkit.sources.search import find
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,33 +24,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shown.add_argument("--sources", action="store_true", help="print the sources in a PDB or debug build instead")
     add_member_option(parser)
     add_pdb_option(parser)
+    add_jobs_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    shaders = Shaders(args.files, args.member, args.pdb)
+    shaders = Shaders(find(expand(args.files), args.member), args.pdb)
+    view = _as_json if args.json else detail if args.all else sources if args.sources else summary
     gap = ""
-    for shader in shaders:
-        try:
-            text, warnings = _render(shader, args), shader.warnings
-        except InputError as error:
-            shaders.fail(error)
-            continue
+    # The other views are coloured for this process's terminal.
+    for _, found, (text, warnings) in shaders.map(partial(_with_warnings, view), args.jobs if args.json else 1):
         print(gap + text)
         gap = "" if args.json else "\n"
         for warning in warnings:
-            complain(f"{shader.origin}: warning: {warning}")
+            complain(f"{found.origin}: warning: {warning}")
     return shaders.exit_code
 
 
-def _render(shader: Shader, args: argparse.Namespace) -> str:
-    if args.json:
-        import json
+def _as_json(shader: Shader) -> str:
+    return json.dumps(shader.to_dict())
 
-        return json.dumps(shader.to_dict())
-    if not (args.all or args.sources):
-        from dxilkit.cli.inspect_summary import summary
 
-        return summary(shader)
-    from dxilkit.cli.inspect_detail import detail, sources
-
-    return detail(shader) if args.all else sources(shader)
+def _with_warnings(view: Callable[[Shader], str], shader: Shader) -> tuple[str, tuple[str, ...]]:
+    return view(shader), shader.warnings

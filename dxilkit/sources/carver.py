@@ -133,7 +133,9 @@ def _container_here(source: ByteStream, origin: Origin) -> bytes | None:
     if version == 1 and size > limits.MAX_HELD_BYTES:
         raise source.past_limit(f"a container of {size:,} bytes", "MAX_HELD_BYTES")
     data, at = source.window(min(size, limits.MAX_HELD_BYTES))
-    size = read_part_table(memoryview(data)[at:], origin)[0]
+    if _core.find_containers(decoder_setup(), memoryview(data)[at : at + size], 0) == [(0, size)]:
+        return data[at : at + size]
+    size = read_part_table(memoryview(data)[at:], origin)[0]  # it is damaged, or has a magic inside
     inner = _core.find_magic(data, at + len(MAGIC), at + size)
     if inner >= 0 and source.size != size and _is_cut_at(data, at, inner):
         raise origin.error(f"truncated: the container needs {size} bytes, and another starts after {inner - at}")

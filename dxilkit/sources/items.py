@@ -1,6 +1,7 @@
 """What reading a file gives: containers, damage, and reasons why there is nothing to read."""
 
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from dxilkit.errors import InputError, Origin, UnsupportedError
 
@@ -32,3 +33,17 @@ class Skipped(NamedTuple):
 
 
 Item: TypeAlias = Found | Damaged | Skipped
+_Entry = TypeVar("_Entry", bound=tuple[object, object])
+
+
+def runs(entries: Iterable[_Entry], most_items: int, most_bytes: int) -> Iterator[list[_Entry]]:
+    """Pairs of a file and an item, in lists that are worth a task and small enough to hold."""
+    run, size = [], 0
+    for entry in entries:
+        run.append(entry)
+        size += len(entry[1].data) if type(entry[1]) is Found else 0
+        if len(run) >= most_items or size >= most_bytes:
+            yield run
+            run, size = [], 0
+    if run:
+        yield run

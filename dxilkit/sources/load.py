@@ -29,7 +29,7 @@ def load(source: "Path | ReadableBuffer", *, member: str | int | None = None, pd
         item = find_one(read_path(path), path, member)
     else:
         item = find_one(read_buffer(source), BUFFER, member)
-    return _shader(item, _finder(pdb))
+    return shader_of(item, pdb_finder(pdb))
 
 
 def load_all(
@@ -44,34 +44,36 @@ def load_all(
     Damage, and a pack whose shaders cannot be read, raise an error, or go to `on_error` and cost only themselves.
     """
     if isinstance(source, str | os.PathLike):
-        return shaders_of((item for _, item in find([source], member)), pdb, on_error)
-    return shaders_of(find_in_file(read_buffer(source), BUFFER, member), pdb, on_error)
+        items: Iterable[Item] = (item for _, item in find([source], member))
+    else:
+        items = find_in_file(read_buffer(source), BUFFER, member)
+    return _shaders(items, pdb_finder(pdb), on_error)
 
 
-def shaders_of(
-    items: Iterable[Item], pdb: Path | None, on_error: Callable[[InputError], None] | None
+def shader_of(item: Item, finder: "PdbFinder | None") -> Shader:
+    """Raises the error of an item that is no container."""
+    if not isinstance(item, Found):
+        raise item.error
+    return Shader(item.data, item.origin, pdb=finder)
+
+
+def pdb_finder(pdb: Path | None) -> "PdbFinder | None":
+    if pdb is None:
+        return None
+    from dxilkit.container.pdb import PdbFinder
+
+    return PdbFinder(pdb)
+
+
+def _shaders(
+    items: Iterable[Item], finder: "PdbFinder | None", on_error: Callable[[InputError], None] | None
 ) -> Iterator[Shader]:
-    finder = _finder(pdb)
     for item in items:
         try:
-            shader = _shader(item, finder)
+            shader = shader_of(item, finder)
         except InputError as error:
             if on_error is None:
                 raise
             on_error(error)
         else:
             yield shader
-
-
-def _shader(item: Item, finder: "PdbFinder | None") -> Shader:
-    if not isinstance(item, Found):
-        raise item.error
-    return Shader(item.data, item.origin, pdb=finder)
-
-
-def _finder(pdb: Path | None) -> "PdbFinder | None":
-    if pdb is None:
-        return None
-    from dxilkit.container.pdb import PdbFinder
-
-    return PdbFinder(pdb)

@@ -1,4 +1,5 @@
 import io
+import json
 import mmap
 import subprocess
 import sys
@@ -127,16 +128,14 @@ def test_wildcards_are_expanded(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("files", "code"), [("good", 0), ("good bad", 1), ("good foreign", 1), ("bad", 2), (". ", 1)])
-def test_the_exit_code_tells_how_much_was_read(tmp_path, monkeypatch, capsys, files, code):
+def test_the_exit_code_tells_how_much_was_read(tmp_path, monkeypatch, cli, files, code):
     monkeypatch.chdir(tmp_path)
     for name, data in {"good": PIXEL, "bad": PIXEL[:99], "foreign": SPIRV}.items():
         (tmp_path / name).write_bytes(data)
-    shaders = inputs.Shaders(files.split())
 
-    list(shaders)
+    outcome = cli("inspect", *files.split())
 
-    assert shaders.exit_code == code
-    assert len(capsys.readouterr().err.splitlines()) == bool(code)
+    assert (outcome.code, len(outcome.err.splitlines())) == (code, bool(code))
 
 
 def test_a_dash_is_standard_input(monkeypatch):
@@ -150,11 +149,10 @@ def test_a_mapping_can_be_closed_while_an_error_passes():
         dxilkit.load(buffer)
 
 
-def test_packs_for_other_apis_in_a_folder_are_noted_once_and_are_no_failure(tmp_path, capsys):
+def test_packs_for_other_apis_in_a_folder_are_noted_once_and_are_no_failure(tmp_path, cli):
     for name, code in {"a": SPIRV, "b": SPIRV, "c": PIXEL}.items():
         (tmp_path / name).write_bytes(building.bgfx(code))
-    shaders = inputs.Shaders([str(tmp_path)])
 
-    assert [shader.data for shader in shaders] == [PIXEL]
-    assert shaders.exit_code == 0
-    assert capsys.readouterr().err.count("SPIR-V") == 1
+    code, out, err = cli("inspect", "--json", tmp_path)
+
+    assert (code, json.loads(out)["size"], err.count("SPIR-V")) == (0, len(PIXEL), 1)

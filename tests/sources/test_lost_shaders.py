@@ -92,6 +92,6 @@ def test_running_out_of_memory_costs_one_file_and_is_not_cached(tmp_path, monkey
         raise MemoryError
 
     with monkeypatch.context() as patch:
-        patch.setattr(carver, "read_part_table", exhausted)
+        patch.setattr(carver, "decoder_setup", exhausted)
         assert dxilkit.scan(folder, cache=tmp_path / "cache").values("error") == ["out of memory"]
     assert dxilkit.scan(folder, cache=tmp_path / "cache").values("error") == [None]
