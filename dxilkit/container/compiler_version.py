@@ -2,14 +2,18 @@
 
 from typing import NamedTuple
 
-from construct import Int16ul, Int32ul
+from construct import Int16ul, this
 
 from dxilkit import text
-from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part
+from dxilkit.container.schema import Record, Section, words
 
-_HEADER = Layout(  # DxilCompilerVersion in DxilContainer.h
-    "major" / Int16ul, "minor" / Int16ul, "flags" / Int32ul, "commit_count" / Int32ul, "strings_size" / Int32ul
+_VERSION = Record(  # DxilCompilerVersion in DxilContainer.h
+    "the version",
+    "major" / Int16ul,
+    "minor" / Int16ul,
+    *words("flags", "commit_count", "strings_size"),
+    "strings" / Section("the version's text", this.strings_size),
 )
 
 
@@ -28,9 +32,6 @@ class CompilerVersion(NamedTuple):
 
 
 def parse_compiler_version(part: Part) -> CompilerVersion:
-    header = part.record(_HEADER, "the version")
-    strings = text.decode(part.slice(_HEADER.size, header.strings_size, "the version's text").data)
-    commit, custom, _ = (strings + "\0\0").split("\0", 2)
-    return CompilerVersion(
-        header.major, header.minor, header.flags, header.commit_count, commit or None, custom or None
-    )
+    raw = part.parse(_VERSION)
+    commit, custom, _ = (text.decode(raw.strings.data) + "\0\0").split("\0", 2)
+    return CompilerVersion(raw.major, raw.minor, raw.flags, raw.commit_count, commit or None, custom or None)

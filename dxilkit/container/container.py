@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from dxilkit.container.foreign import foreign_error
 from dxilkit.container.header import DIGEST, MAGIC, PART_HEADER, read_part_table
 from dxilkit.container.part import Part
 from dxilkit.container.program import Program, has_program_header, parse_program
@@ -57,28 +58,25 @@ def shader_wrapping(head: bytes | bytearray | memoryview) -> str | None:
     return "program" if has_program_header(head) else None
 
 
-def container_size(data: bytes | bytearray | memoryview, origin: Origin = _UNNAMED, at: int = 0) -> int:
+def container_size(data: bytes, origin: Origin = _UNNAMED, at: int = 0) -> int:
     """The size of the container at `at`, whose part table must be whole. Nothing is copied."""
-    with memoryview(data) as whole, whole[at:] as rest:
-        return read_part_table(rest, origin._replace(offset=origin.offset + at))[0]
+    return read_part_table(data, origin._replace(offset=origin.offset + at), at)[0]
 
 
 def read_container(data: bytes | bytearray | memoryview, origin: Origin = _UNNAMED) -> Container:
     """Read anything that `shader_wrapping` knows. The result keeps no hold on `data`."""
     wrapping = shader_wrapping(data)
     if wrapping is None:
-        from dxilkit.container.foreign import foreign_error
-
         raise foreign_error(data, origin)
     if wrapping == "reflection":
         return _read_reflection(bytes(data), origin)
     if wrapping != "container":
         return _read_bare(bytes(data), origin, has_header=wrapping == "program")
-    size, spans = read_part_table(data, origin)
-    whole = bytes(data[:size])
+    whole = bytes(data)
+    size, spans = read_part_table(whole, origin)
     parts = tuple([Part(name, start, whole[start : start + length], origin) for name, start, length in spans])
     code = _first(parts, ("DXIL", "ILDB")) or next((part for part in parts if part.name in ("SHEX", "SHDR")), None)
-    return Container(whole, origin, False, parts, code and parse_program(code))
+    return Container(whole[:size], origin, False, parts, code and parse_program(code))
 
 
 def _read_bare(data: bytes, origin: Origin, *, has_header: bool) -> Container:
@@ -95,7 +93,7 @@ def _read_reflection(data: bytes, origin: Origin) -> Container:
     for name in ("STAT", "RDAT"):
         if data.startswith(name.encode(), at):
             whole = Part(name, 0, data, origin)
-            size = whole.record(PART_HEADER, "the part's header", at).size
+            size = whole.parse(PART_HEADER, at).size
             parts.append(whole.slice(at + PART_HEADER.size, size, "the part"))
             at += PART_HEADER.size + size
     return Container(data, origin, True, tuple(parts), None)

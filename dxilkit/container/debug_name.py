@@ -1,14 +1,15 @@
 """The ILDN part: the name of the shader's PDB."""
 
-from construct import Int16ul
+from construct import Int16ul, this
 
 from dxilkit import text
-from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part
+from dxilkit.container.schema import Record, Section
 
-_HEADER = Layout("flags" / Int16ul, "length" / Int16ul)  # DxilShaderDebugName in DxilContainer.h
+_DEBUG_NAME = Record(  # DxilShaderDebugName in DxilContainer.h
+    "the debug name's header", "flags" / Int16ul, "length" / Int16ul, "name" / Section("the debug name", this.length)
+)
 
 
 def parse_debug_name(part: Part) -> str:
-    header = part.record(_HEADER, "the debug name's header")
-    return text.decode(part.slice(_HEADER.size, header.length, "the debug name").data)
+    return text.decode(part.parse(_DEBUG_NAME).name.data)

@@ -29,7 +29,11 @@ def digest_status(container: Container) -> str | None:
         return None
     if stored in _PLACEHOLDERS:
         return _PLACEHOLDERS[stored]
-    return "valid" if any(stored == compute_digest(container.data, debug=debug) for debug in (False, True)) else "wrong"
+    if any(stored == compute_digest(container.data, debug=debug) for debug in (False, True)):
+        return "valid"
+    # Nothing signs a PDB's container, but DXC copies its shader's header, digest and all. A shader has SFI0 and code.
+    is_of_pdb = container.part("ILDB", "SRCI", "PDBI") and not container.part("SFI0", "DXIL", "SHEX", "SHDR")
+    return "unsigned" if is_of_pdb else "wrong"
 
 
 def _word(value: int) -> bytes:

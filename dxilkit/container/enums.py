@@ -2,6 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+Names = Sequence[str] | Mapping[int, str]
+
+UNSET = 0xFFFFFFFF  # how every part spells an unbounded count, or a register that is not yet assigned
+
 # In the order of DXIL::ResourceClass, DXIL::ResourceKind and DXIL::ComponentType.
 CLASSES = ("srv", "uav", "cbuffer", "sampler")
 KINDS = (
@@ -14,11 +18,9 @@ FORMATS = (
     "snorm_f32", "unorm_f32", "snorm_f64", "unorm_f64", "p32i8", "p32u8",
 )  # fmt: skip
 REGISTER_LETTERS = dict(zip(CLASSES, "tubs", strict=True))
-
 UNTYPED_FORMATS = {"RawBuffer": "byte", "StructuredBuffer": "struct"}
-UNSET = 0xFFFFFFFF  # how every part spells an unbounded count, or a register that is not yet assigned
 
-
+# In the order of DXIL::SemanticKind and DxilProgramSigCompType.
 SEMANTIC_KINDS = (
     "Arbitrary", "VertexID", "InstanceID", "Position", "RenderTargetArrayIndex", "ViewPortArrayIndex", "ClipDistance",
     "CullDistance", "OutputControlPointID", "DomainLocation", "PrimitiveID", "GSInstanceID", "SampleIndex",
@@ -28,7 +30,13 @@ SEMANTIC_KINDS = (
 )  # fmt: skip
 SIGNATURE_TYPES = ("unknown", "uint", "int", "float", "uint16", "int16", "fp16", "uint64", "int64", "double")
 
-Names = Sequence[str] | Mapping[int, str]
+
+def name_in(names: Names, number: int) -> str:
+    """The name of an enumerator. One that is newer than the list stays a number."""
+    try:
+        return names[number] if number >= 0 else str(number)
+    except LookupError:
+        return str(number)
 
 
 def flag_names(names: Names, flags: int) -> tuple[str, ...]:
@@ -40,11 +48,3 @@ def flag_names(names: Names, flags: int) -> tuple[str, ...]:
 def range_size(lower: int, upper: int) -> int | None:
     """The registers in an inclusive range, or None if it is unbounded."""
     return None if upper == UNSET else upper - lower + 1
-
-
-def name_in(names: Sequence[str] | Mapping[int, str], number: int) -> str:
-    """The name of an enumerator. One that is newer than the list stays a number."""
-    try:
-        return names[number] if number >= 0 else str(number)
-    except LookupError:
-        return str(number)

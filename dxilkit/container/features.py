@@ -5,10 +5,10 @@ from typing import NamedTuple
 from construct import Int64ul
 
 from dxilkit.container.enums import flag_names
-from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part
+from dxilkit.container.schema import Record
 
-_FEATURE_INFO = Layout("flags" / Int64ul)
+_FEATURE_INFO = Record("the feature mask", "flags" / Int64ul)
 
 
 class Feature(NamedTuple):
@@ -61,11 +61,11 @@ _NAMES = {bit: feature.name for bit, feature in FEATURES.items()}
 
 
 def parse_features(part: Part) -> int:
-    return int(part.record(_FEATURE_INFO, "the feature mask").flags)
+    return int(part.parse(_FEATURE_INFO).flags)
 
 
 def build_features(flags: int) -> bytes:
-    return _FEATURE_INFO.build(flags=flags)
+    return bytes(_FEATURE_INFO.build({"flags": flags}))
 
 
 def feature_names(flags: int) -> tuple[str, ...]:

@@ -6,20 +6,20 @@ from typing import BinaryIO
 from construct import Bytes, Int32ul, Padding
 
 from dxilkit import limits
-from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part
+from dxilkit.container.schema import Expected, Record
 from dxilkit.errors import Origin
 
 MAGIC = b"Microsoft C/C++ MSF 7.00\r\n\x1aDS\0\0\0"
-_SUPERBLOCK = Layout(
-    "magic" / Bytes(len(MAGIC)),
-    "block_size" / Int32ul,
+_SUPERBLOCK = Record(
+    "the PDB's header",
+    Expected("the magic of a PDB", Bytes(len(MAGIC)), [MAGIC]),
+    "block_size" / Expected("a block size from 512 to 32768", Int32ul, [1 << shift for shift in range(9, 16)]),
     Padding(8),  # the free block map and the block count
     "directory_size" / Int32ul,
     Padding(4),
     "block_map" / Int32ul,  # the block that lists the directory's blocks
 )
-_BLOCK_SIZES = [1 << shift for shift in range(9, 16)]
 _NO_STREAM = 0xFFFFFFFF
 
 
@@ -28,11 +28,7 @@ class StreamFile:
 
     def __init__(self, file: BinaryIO, origin: Origin) -> None:
         self._file, self._origin, self._size = file, origin, file.seek(0, io.SEEK_END)
-        header = _SUPERBLOCK.unpack(self._read(0, _SUPERBLOCK.size, "the PDB's header").data)
-        if header.magic != MAGIC:
-            raise origin.error(f"expected the magic of a PDB, found {header.magic!r}")
-        if header.block_size not in _BLOCK_SIZES:
-            raise origin.error(f"expected a block size from 512 to 32768, found {header.block_size}", at=len(MAGIC))
+        header = self._read(0, _SUPERBLOCK.size, _SUPERBLOCK.what).parse(_SUPERBLOCK)
         self._block_size: int = header.block_size
         map_size = 4 * self._blocks_in(header.directory_size)
         block_map = self._read(header.block_map * header.block_size, map_size, "the PDB's block map")

@@ -1,11 +1,20 @@
 """One part of a container, and bounds-checked reads from it."""
 
+import io
 import struct
 from typing import Any, NamedTuple
 
+from construct import ConstructError, Container
+
 from dxilkit import limits, text
-from dxilkit.container.layout import Layout
 from dxilkit.errors import FormatError, LimitError, Origin
+
+# What `Construct.parse` starts with, but for its references to itself, which would keep the data until a collection.
+_PARSING = {"_parsing": True, "_building": False, "_sizing": False, "_root": None}
+
+
+class PartStream(io.BytesIO):
+    part: "Part"
 
 
 class Part(NamedTuple):
@@ -35,20 +44,16 @@ class Part(NamedTuple):
         self.require(at, size, what)
         return Part(self.name, self.offset + at, self.data[at : at + size], self.origin)
 
-    def record(self, layout: Layout, what: str, at: int = 0) -> Any:
-        self.require(at, layout.size, what)
-        return layout.unpack(self.data, at)
-
-    def records(self, layout: Layout, what: str, at: int, count: int, stride: int | None = None) -> list[Any]:
-        """An array. A `stride` above the layout's size skips the fields that newer versions add."""
-        if not count:
-            return []
-        stride = layout.size if stride is None else stride
-        if stride < layout.size:
-            raise self.error(f"each record of {what} needs {layout.size} bytes, has {stride}", at)
-        self.require(at, count * stride, what)
-        self.check_limit(count, limits.MAX_PART_RECORDS, f"records in {what}", at)
-        return [layout.unpack(self.data, start) for start in range(at, at + count * stride, stride)]
+    def parse(self, schema: Any, at: int = 0, **parameters: object) -> Any:
+        """What a construct schema reads from `at`. Its pointers count from the part's start."""
+        stream = PartStream(self.data)
+        stream.part = self
+        stream.seek(at)
+        try:
+            return schema._parse(stream, Container(_PARSING, _params=parameters, **parameters), "")
+        except ConstructError as error:
+            field = error.path.rpartition(" -> ")[2].replace("_", " ")
+            raise self.error(f"the data ends inside the {field}", min(stream.tell(), len(self.data))) from error
 
     def words(self, what: str, at: int, count: int) -> tuple[int, ...]:
         self.require(at, 4 * count, what)
@@ -68,23 +73,6 @@ class Part(NamedTuple):
 
     def _place(self, at: int) -> tuple[str, str | None, int]:
         return str(self.origin), self.name or None, self.origin.offset + self.offset + at
-
-
-class Cursor:
-    """Reads a part whose sections follow one another."""
-
-    def __init__(self, part: Part, at: int = 0) -> None:
-        self.part, self.at = part, at
-
-    def take(self, size: int, what: str) -> Part:
-        self.at += size
-        return self.part.slice(self.at - size, size, what)
-
-    def word(self, what: str) -> int:
-        return self.take(4, what).word(what, 0)
-
-    def record(self, layout: Layout, what: str) -> Any:
-        return layout.unpack(self.take(layout.size, what).data)
 
 
 class ExpansionLimit:

@@ -15,12 +15,12 @@ from dxilkit import limits
 from dxilkit.container import header, msf
 from dxilkit.container.container import Container, read_container
 from dxilkit.container.debug_name import parse_debug_name
-from dxilkit.container.layout import Layout
+from dxilkit.container.schema import Record
 from dxilkit.container.shader_hash import parse_hash
 from dxilkit.errors import FormatError, InputError, Origin, UnsupportedError, UsageError
 
 _INFO_STREAM, _CONTAINER_STREAM = 1, 5
-_INFO = Layout(Padding(12), "shader_hash" / Bytes(16))
+_INFO = Record("the PDB's identity", Padding(12), "shader_hash" / Bytes(16))
 
 
 def is_pdb(head: bytes | bytearray | memoryview) -> bool:
@@ -39,10 +39,10 @@ def read_pdb_container(file: BinaryIO, origin: Origin) -> bytes:
     return stream.data
 
 
-def _read_hash(file: BinaryIO, origin: Origin) -> bytes | None:
+def read_pdb_hash(file: BinaryIO, origin: Origin) -> bytes | None:
     """The HASH part's digest of the shader that a PDB belongs to."""
     stream = msf.StreamFile(file, origin).stream(_INFO_STREAM)
-    return None if stream is None else bytes(stream.record(_INFO, "the PDB's identity").shader_hash)
+    return None if stream is None else bytes(stream.parse(_INFO).shader_hash)
 
 
 def embedded_pdb(container: Container) -> Container | None:
@@ -64,14 +64,14 @@ class PdbFinder:
 
     def find(self, shader: Container) -> Container | None:
         """The PDB's container. One that has the right name is still passed over if it is from another build."""
-        wanted, failure = _stored_hash(shader), None
+        wanted, failure = stored_hash(shader), None
         for path in self._candidates(shader, wanted):
             try:
                 found = _load(path)
             except InputError as error:
                 failure = failure or error
                 continue
-            if wanted is None or _stored_hash(found) in (wanted, None):
+            if wanted is None or stored_hash(found) in (wanted, None):
                 return found
         if failure:
             raise failure
@@ -84,14 +84,18 @@ class PdbFinder:
         if os.path.isfile(direct):
             yield direct
         yield from (path for path in self._by_name.get(name.lower(), ()) if path != direct)
-        if match := self._by_hash.get(wanted or _code_hash(shader)):
+        if match := self._by_hash.get(wanted or code_hash(shader)):
             yield match
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        walked = (os.path.join(folder, name) for folder, _, names in os.walk(self._root) for name in names)
+        folders, found = [self._root], [self._root]
+        for folder in folders:  # os.walk recurses, and so fails in a deep tree
+            with suppress(OSError):
+                for entry in os.scandir(folder):
+                    (folders if entry.is_dir(follow_symlinks=False) else found).append(entry.path)
         paths: dict[str, list[str]] = {}
-        for path in filter(os.path.isfile, [self._root, *sorted(walked)]):
+        for path in filter(os.path.isfile, sorted(found)):
             paths.setdefault(os.path.basename(path).lower(), []).append(path)
         return paths
 
@@ -101,7 +105,7 @@ class PdbFinder:
         for name, paths in self._by_name.items():
             for path in paths if name.endswith(".pdb") or paths == [self._root] else ():
                 with suppress(InputError), _opened(path) as file:  # other programs' PDBs lie among the shaders'
-                    if digest := _read_hash(file, Origin(path)):
+                    if digest := read_pdb_hash(file, Origin(path)):
                         hashes.setdefault(digest, path)
         return hashes
 
@@ -138,13 +142,13 @@ def _debug_name(container: Container) -> str:
     return ""
 
 
-def _stored_hash(container: Container) -> bytes | None:
+def stored_hash(container: Container) -> bytes | None:
     part = container.part("HASH")
     with suppress(FormatError):  # the name can still find it
         return parse_hash(part).digest if part else None
     return None
 
 
-def _code_hash(shader: Container) -> bytes:
+def code_hash(shader: Container) -> bytes:
     """What DXC puts in the HASH part by default, for a shader that has lost it."""
     return hashlib.md5(shader.program.code, usedforsecurity=False).digest() if shader.program else b""

@@ -2,23 +2,27 @@
 
 from typing import NamedTuple
 
-from construct import Bytes, Int8ul, Int16ul, Int32ul, Padding
+from construct import Bytes, Int8ul, Int16ul, Int32ul, Padding, Pointer, this
 
-from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part
+from dxilkit.container.schema import Expected, Record, Section
 from dxilkit.errors import Origin
 from dxilkit.stages import stage_name
 
-_VERSION = Layout("model" / Int8ul, Padding(1), "kind" / Int16ul, "dwords" / Int32ul)
-_HEADER = _VERSION.extended(  # DxilProgramHeader in DxilContainer.h
-    "magic" / Bytes(4),
+_MAGIC, _MAGIC_AT = b"DXIL", 8
+_VERSION = ("model" / Int8ul, Padding(1), "kind" / Int16ul, "dwords" / Int32ul)
+_TOKENS = Record("the program header", *_VERSION, "code" / Pointer(0, Section("the program", 4 * this.dwords)))
+_BITCODE = Record(  # DxilProgramHeader in DxilContainer.h
+    "the program header",
+    *_VERSION,
+    "magic" / Expected(f"the magic {_MAGIC!r}", Bytes(4), [_MAGIC]),
     "dxil_minor" / Int8ul,
     "dxil_major" / Int8ul,
     Padding(2),
-    "bitcode_offset" / Int32ul,  # from the magic
+    "bitcode_offset" / Int32ul,
     "bitcode_size" / Int32ul,
+    "code" / Pointer(_MAGIC_AT + this.bitcode_offset, Section("the bitcode", this.bitcode_size)),
 )
-_MAGIC = b"DXIL"
 _TOKEN_PARTS = ("SHEX", "SHDR")
 
 
@@ -47,7 +51,7 @@ class Program(NamedTuple):
 
 
 def has_program_header(data: bytes | bytearray | memoryview) -> bool:
-    return data[_VERSION.size : _VERSION.size + len(_MAGIC)] == _MAGIC
+    return data[_MAGIC_AT : _MAGIC_AT + len(_MAGIC)] == _MAGIC
 
 
 def holds_bitcode(part: Part) -> bool:
@@ -57,19 +61,15 @@ def holds_bitcode(part: Part) -> bool:
 
 def parse_program(part: Part) -> Program:
     if part.name in _TOKEN_PARTS:
-        header = part.record(_VERSION, "the program header")
-        if header.dwords < 2:
-            raise part.error(f"the program needs 2 tokens, has {header.dwords}", 4)
-        form, dxil_version, code = "dxbc", None, part.slice(0, 4 * header.dwords, "the program")
+        raw, form, dxil_version = part.parse(_TOKENS), "dxbc", None
+        if raw.dwords < 2:
+            raise part.error(f"the program needs 2 tokens, has {raw.dwords}", 4)
     else:
-        header = part.record(_HEADER, "the program header")
-        if header.magic != _MAGIC:
-            raise part.error(f"expected the magic {_MAGIC!r}, found {header.magic!r}", _VERSION.size)
-        form, dxil_version = "dxil", (header.dxil_major, header.dxil_minor)
-        code = part.slice(_VERSION.size + header.bitcode_offset, header.bitcode_size, "the bitcode")
-    origin = Origin(part.origin.path, part.origin.member, part.origin.offset + code.offset)
-    major, minor = divmod(header.model, 16)
-    return Program(form, part.name or None, header.kind, major, minor, dxil_version, code.data, origin)
+        raw = part.parse(_BITCODE)
+        form, dxil_version = "dxil", (raw["dxil_major"], raw["dxil_minor"])
+    origin = Origin(part.origin.path, part.origin.member, part.origin.offset + raw["code"].offset)
+    major, minor = divmod(raw["model"], 16)
+    return Program(form, part.name or None, raw["kind"], major, minor, dxil_version, raw["code"].data, origin)
 
 
 def build_program(program: Program) -> bytes:
@@ -77,14 +77,15 @@ def build_program(program: Program) -> bytes:
     if program.major is None or program.minor is None or program.dxil_version is None:
         raise ValueError("only bitcode that has a program header can be written as a part")
     padded = program.code + bytes(-len(program.code) % 4)
-    header = _HEADER.build(
-        model=program.major << 4 | program.minor,
-        kind=program.kind,
-        dwords=(_HEADER.size + len(padded)) // 4,
-        magic=_MAGIC,
-        dxil_major=program.dxil_version[0],
-        dxil_minor=program.dxil_version[1],
-        bitcode_offset=_HEADER.size - _VERSION.size,
-        bitcode_size=len(program.code),
-    )
-    return header + padded
+    raw = {
+        "model": program.major << 4 | program.minor,
+        "kind": program.kind,
+        "dwords": (_BITCODE.size + len(padded)) // 4,
+        "magic": _MAGIC,
+        "dxil_major": program.dxil_version[0],
+        "dxil_minor": program.dxil_version[1],
+        "bitcode_offset": _BITCODE.size - _MAGIC_AT,
+        "bitcode_size": len(program.code),
+        "code": Part("", 0, padded),
+    }
+    return bytes(_BITCODE.build(raw))

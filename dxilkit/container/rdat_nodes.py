@@ -1,22 +1,14 @@
 """What RDAT says of a work graph's node shaders. The records are those of RDAT_LibraryTypes.inl."""
 
-from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from construct import Int32ul
 
 from dxilkit.container.enums import name_in
-from dxilkit.container.layout import Layout
-from dxilkit.container.rdat_tables import Tables
+from dxilkit.container.rdat_tables import DIMENSIONS, STRING, Tables, reference, row, rows_of, union
+from dxilkit.container.schema import decoded, enumerator, pick
 
 _ID_TABLE, _IO_ATTRIBUTE_TABLE, _ATTRIBUTE_TABLE, _IO_TABLE, _NODE_TABLE = range(7, 12)
-_ID = Layout("name" / Int32ul, "index" / Int32ul)
-_ATTRIBUTE = Layout("kind" / Int32ul, "value" / Int32ul)
-_IO = Layout("flags" / Int32ul, "attributes" / Int32ul)
-_NODE = Layout(
-    "launch" / Int32ul, "groupshared_bytes" / Int32ul, "attributes" / Int32ul, "outputs" / Int32ul, "inputs" / Int32ul
-)
-
 _LAUNCHES = ("invalid", "broadcasting", "coalescing", "thread", "mesh")
 _IO_KINDS = {
     0x06: "NodeOutput", 0x09: "EmptyInput", 0x0A: "EmptyOutput", 0x16: "NodeOutputArray", 0x1A: "EmptyOutputArray",
@@ -68,64 +60,55 @@ class NodeInfo(NamedTuple):
     max_dispatch_grid: tuple[int, ...] | None = None
 
 
+def _attributes(table: int, **fields: Any) -> Any:
+    """A reference to pairs of a kind and a value, as a dict. The kinds count from 1, in the order of `fields`."""
+    pair = row("an attribute", "kind" / enumerator(("none", *fields)), *union(4, fields))
+    return decoded(rows_of(table, pair), lambda pairs: {pair.kind: pair.value for pair in pairs})
+
+
+_ID_RECORD = row("a node's ID", "name" / STRING, "array_index" / Int32ul, into=NodeId)
+_ID = reference(lambda tables, index: tables.record(_ID_TABLE, index, _ID_RECORD))
+_IO_ATTRIBUTES = _attributes(
+    _IO_ATTRIBUTE_TABLE,
+    output_id=_ID,
+    max_records=Int32ul,
+    max_records_shared_with=Int32ul,
+    record_size=Int32ul,
+    dispatch_grid=decoded(Int32ul, lambda word: GridField(word & 0xFFFF, word >> 16 & 3, word >> 18)),
+    array_size=Int32ul,
+    allow_sparse_nodes=Int32ul,
+    record_alignment=Int32ul,
+)
+_NODE_ATTRIBUTES = _attributes(
+    _ATTRIBUTE_TABLE,
+    id=_ID,
+    threads=DIMENSIONS,
+    share_input_of=_ID,
+    dispatch_grid=DIMENSIONS,
+    max_recursion_depth=Int32ul,
+    local_root_arguments_index=Int32ul,
+    max_dispatch_grid=DIMENSIONS,
+)
+_IO = row("a node's input or output", "flags" / Int32ul, "attributes" / _IO_ATTRIBUTES)
+_IOS = decoded(rows_of(_IO_TABLE, _IO), lambda rows: tuple(map(_io, rows)))
+_NODE = row(
+    "a node",
+    "launch" / enumerator(_LAUNCHES),
+    "groupshared_bytes" / Int32ul,
+    "attributes" / _NODE_ATTRIBUTES,
+    "outputs" / _IOS,
+    "inputs" / _IOS,
+)
+
+
 def read_node(tables: Tables, index: int) -> NodeInfo:
-    node = tables.record(_NODE_TABLE, index, _NODE)
-    inputs, outputs = (tuple(_io(tables, io) for io in tables.indices(ios)) for ios in (node.inputs, node.outputs))
-    attributes = _attributes(tables, _ATTRIBUTE_TABLE, node.attributes, _NODE_ATTRIBUTES)
-    return NodeInfo(name_in(_LAUNCHES, node.launch), node.groupshared_bytes, inputs, outputs, **attributes)
+    raw = tables.record(_NODE_TABLE, index, _NODE)
+    return pick(NodeInfo, raw | raw.attributes)
 
 
-def _io(tables: Tables, index: int) -> NodeIo:
-    io = tables.record(_IO_TABLE, index, _IO)
-    return NodeIo(
-        name_in(_IO_KINDS, io.flags & _IO_KIND_MASK),
-        bool(io.flags & _TRACKS_SHARING),
-        bool(io.flags & _GLOBALLY_COHERENT),
-        **_attributes(tables, _IO_ATTRIBUTE_TABLE, io.attributes, _IO_ATTRIBUTES),
+def _io(raw: Any) -> NodeIo:
+    return pick(NodeIo, raw.attributes)._replace(
+        kind=name_in(_IO_KINDS, raw.flags & _IO_KIND_MASK),
+        tracks_input_sharing=bool(raw.flags & _TRACKS_SHARING),
+        globally_coherent=bool(raw.flags & _GLOBALLY_COHERENT),
     )
-
-
-def _id(tables: Tables, index: int) -> NodeId:
-    record = tables.record(_ID_TABLE, index, _ID)
-    return NodeId(tables.string(record.name), record.index)
-
-
-def _grid_field(_: Tables, value: int) -> GridField:
-    return GridField(value & 0xFFFF, value >> 16 & 3, value >> 18)
-
-
-def _number(_: Tables, value: int) -> int:
-    return value
-
-
-# For each kind of attribute, its field and what its value means.
-_Meanings = Mapping[int, tuple[str, Callable[[Tables, int], object]]]
-_NODE_ATTRIBUTES: _Meanings = {
-    1: ("id", _id),
-    2: ("threads", Tables.dimensions),
-    3: ("share_input_of", _id),
-    4: ("dispatch_grid", Tables.dimensions),
-    5: ("max_recursion_depth", _number),
-    6: ("local_root_arguments_index", _number),
-    7: ("max_dispatch_grid", Tables.dimensions),
-}
-_IO_ATTRIBUTES: _Meanings = {
-    1: ("output_id", _id),
-    2: ("max_records", _number),
-    3: ("max_records_shared_with", _number),
-    4: ("record_size", _number),
-    5: ("dispatch_grid", _grid_field),
-    6: ("array_size", _number),
-    7: ("allow_sparse_nodes", _number),
-    8: ("record_alignment", _number),
-}
-
-
-def _attributes(tables: Tables, table: int, start: int, meanings: _Meanings) -> dict[str, Any]:
-    fields = {}
-    for index in tables.indices(start):
-        attribute = tables.record(table, index, _ATTRIBUTE)
-        if attribute.kind in meanings:
-            name, read = meanings[attribute.kind]
-            fields[name] = read(tables, attribute.value)
-    return fields

@@ -1,19 +1,25 @@
 """The storage that RDAT and PDBI share: strings, index arrays, raw bytes and tables of records that refer to them."""
 
+from collections.abc import Callable
 from typing import Any
 
-from construct import Int32ul
+from construct import ExprAdapter, Int32ul, Padding, Pointer, Switch, Tell, this
 
 from dxilkit import limits
 from dxilkit.container.enums import UNSET
-from dxilkit.container.layout import Layout, newest_within
 from dxilkit.container.part import ExpansionLimit, Part
+from dxilkit.container.schema import Expected, Record, Table, words
 from dxilkit.errors import FormatError
 
-_HEADER = Layout("version" / Int32ul, "section_count" / Int32ul)  # RuntimeDataHeader in DxilRuntimeReflection.h
-_SECTION = Layout("type" / Int32ul, "size" / Int32ul)
-_TABLE = Layout("count" / Int32ul, "stride" / Int32ul)
-_FIRST_VERSION = 0x10
+_SECTION = Record("a section's header", *words("type", "size"), "start" / Tell)
+_LISTED_SECTION = Record("a section's offset", "offset" / Int32ul, "header" / Pointer(this.offset, _SECTION))
+_STORAGE = Record(  # RuntimeDataHeader in DxilRuntimeReflection.h
+    "the header",
+    "version" / Expected("version 16 or later", Int32ul, range(16, 1 << 32)),
+    "count" / Int32ul,
+    "sections" / Table("the section table", this.count, _LISTED_SECTION),
+)
+_TABLE_HEADER = 8  # a count and a stride
 _STRINGS, _INDICES, _RAW_BYTES = 1, 2, 5
 
 
@@ -21,36 +27,29 @@ class Tables:
     """A reference of all ones is null. Sections of unknown types are passed over."""
 
     def __init__(self, part: Part) -> None:
-        header = part.record(_HEADER, "the header")
-        if header.version < _FIRST_VERSION:
-            raise part.error(f"expected version {_FIRST_VERSION:#x} or later, found {header.version:#x}")
         self._part, self._budget = part, ExpansionLimit(part)
-        self._budget.spend(header.section_count)
         self._spans: dict[int, tuple[int, int]] = {}
         self._sections: dict[int, Part] = {}
-        for at in part.words("the section table", _HEADER.size, header.section_count):
-            section = part.record(_SECTION, "a section's header", at)
-            part.require(at + _SECTION.size, section.size, f"section {section.type}")
-            self._spans[section.type] = at + _SECTION.size, section.size
+        for section in (listed.header for listed in part.parse(_STORAGE).sections):
+            part.require(section.start, section.size, f"section {section.type}")
+            self._spans[section.type] = section.start, section.size
 
     def __contains__(self, table: int) -> bool:
         return table in self._spans
 
     def count(self, table: int) -> int:
-        return int(self._section(table).record(_TABLE, "a table's header").count) if table in self else 0
+        return self._section(table).words("a table's header", 0, 2)[0] if table in self else 0
 
-    def record(self, table: int, index: int, *versions: Layout) -> Any:
-        """One record, in the newest of these layouts that the table's stride allows."""
+    def record(self, table: int, index: int, schema: Record) -> Any:
         section = self._section(table)
-        header = section.record(_TABLE, f"table {table}")
-        if index >= header.count:
-            raise self._dangling(table, index, header.count)
+        count, stride = section.words(f"table {table}", 0, 2)
+        if index >= count:
+            raise self._dangling(table, index, count)
         self._budget.spend(4)
-        layout, at = newest_within(header.stride, versions), _TABLE.size + index * header.stride
-        return section.records(layout, f"table {table}", at, 1, header.stride)[0]
+        return section.parse(schema, _TABLE_HEADER + index * stride, stride=stride, tables=self)
 
-    def records(self, table: int, *versions: Layout) -> list[Any]:
-        return [self.record(table, index, *versions) for index in range(self.count(table))]
+    def records(self, table: int, schema: Record) -> tuple[Any, ...]:
+        return tuple(self.record(table, index, schema) for index in range(self.count(table)))
 
     def indices(self, start: int) -> tuple[int, ...]:
         if start == UNSET:
@@ -92,3 +91,26 @@ class Tables:
         if kind not in self._sections:
             self._sections[kind] = self._part.slice(*self._spans.get(kind, (0, 0)), f"section {kind}")
         return self._sections[kind]
+
+
+def row(what: str, *fields: Any, into: Any = None) -> Record:
+    """A table's record. A newer compiler's may be longer."""
+    return Record(what, *fields, stored_size=this.stride, into=into)
+
+
+def reference(follow: Callable[[Tables, Any], object], field: Any = Int32ul) -> Any:
+    """A field that refers to something in the tables."""
+    return ExprAdapter(field, lambda value, context: follow(context["_params"]["tables"], value), None)
+
+
+def rows_of(table: int, schema: Record) -> Any:
+    """A reference to an index array, whose items are records of `table`."""
+    return reference(lambda tables, start: tuple(tables.record(table, at, schema) for at in tables.indices(start)))
+
+
+def union(size: int, members: dict[str, Any]) -> tuple[Any, ...]:
+    """The fields for a `value` that the record's `kind` explains. It is None for an unknown kind."""
+    return "value_at" / Tell, Padding(size), "value" / Pointer(this.value_at, Switch(this.kind, members))
+
+
+STRING, STRINGS, DIMENSIONS = reference(Tables.string), reference(Tables.strings), reference(Tables.dimensions)

@@ -1,62 +1,15 @@
 """The RTS0 part: a root signature of version 1.0, 1.1 or 1.2."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
-from construct import Float32l, Int32ul
+from construct import Float32l, If, Int32ul, Pointer, Switch, this
 
 from dxilkit import limits
-from dxilkit.container.enums import CLASSES, UNSET, flag_names, name_in
-from dxilkit.container.layout import Layout
+from dxilkit.container.enums import CLASSES, flag_names
 from dxilkit.container.part import Part
+from dxilkit.container.schema import OPTIONAL_WORD, Limit, Record, Table, enumerator, pick, words
 
-_HEADER = Layout(  # DxilContainerRootSignatureDesc in DxilRootSignature.h
-    "version" / Int32ul,
-    "parameter_count" / Int32ul,
-    "parameters_offset" / Int32ul,
-    "sampler_count" / Int32ul,
-    "samplers_offset" / Int32ul,
-    "flags" / Int32ul,
-)
-_PARAMETER = Layout("type" / Int32ul, "visibility" / Int32ul, "payload_offset" / Int32ul)
-_TABLE = Layout("range_count" / Int32ul, "ranges_offset" / Int32ul)
-_DESCRIPTOR = Layout("register" / Int32ul, "space" / Int32ul)
-_CONSTANTS = _DESCRIPTOR.extended("constants" / Int32ul)
-_RANGE_START = Layout("type" / Int32ul, "count" / Int32ul, "register" / Int32ul, "space" / Int32ul)
-_SAMPLER = Layout(
-    "filter" / Int32ul,
-    "address_u" / Int32ul,
-    "address_v" / Int32ul,
-    "address_w" / Int32ul,
-    "mip_lod_bias" / Float32l,
-    "max_anisotropy" / Int32ul,
-    "comparison" / Int32ul,
-    "border_color" / Int32ul,
-    "min_lod" / Float32l,
-    "max_lod" / Float32l,
-    "register" / Int32ul,
-    "space" / Int32ul,
-    "visibility" / Int32ul,
-)
-
-
-class _Version(NamedTuple):
-    name: str
-    descriptor: Layout
-    range: Layout
-    sampler: Layout
-
-
-_FLAGS, _OFFSET = "flags" / Int32ul, "offset" / Int32ul
-_FLAGGED = _DESCRIPTOR.extended(_FLAGS), _RANGE_START.extended(_FLAGS, _OFFSET)
-_VERSIONS = {
-    1: _Version("1.0", _DESCRIPTOR, _RANGE_START.extended(_OFFSET), _SAMPLER),
-    2: _Version("1.1", *_FLAGGED, _SAMPLER),
-    3: _Version("1.2", *_FLAGGED, _SAMPLER.extended(_FLAGS)),
-}
-
-_PARAMETER_TYPES = ("table", "constants", "cbv", "srv", "uav")
-_TABLE_TYPE = 0
-_VISIBILITIES = ("all", "vertex", "hull", "domain", "geometry", "pixel", "amplification", "mesh")
 ROOT_FLAGS = (
     "ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT", "DENY_VERTEX_SHADER_ROOT_ACCESS", "DENY_HULL_SHADER_ROOT_ACCESS",
     "DENY_DOMAIN_SHADER_ROOT_ACCESS", "DENY_GEOMETRY_SHADER_ROOT_ACCESS", "DENY_PIXEL_SHADER_ROOT_ACCESS",
@@ -114,39 +67,70 @@ class RootSignature(NamedTuple):
         return flag_names(ROOT_FLAGS, self.flags)
 
 
-def parse_root_signature(part: Part) -> RootSignature:
-    header = part.record(_HEADER, "the root signature's header")
-    version = _VERSIONS.get(header.version)
-    if version is None:  # nothing stores the size of a record, so a newer version's cannot be stepped over
-        raise part.error(f"expected root signature version 1.0, 1.1 or 1.2 (1 to 3), found {header.version}")
-    part.check_limit(header.parameter_count + header.sampler_count, limits.MAX_ROOT_SIGNATURE_ITEMS, "root elements")
-    parameters = part.records(_PARAMETER, "the parameter list", header.parameters_offset, header.parameter_count)
-    samplers = part.records(version.sampler, "the sampler list", header.samplers_offset, header.sampler_count)
-    tables = [
-        part.record(_TABLE, "a descriptor table", raw.payload_offset) for raw in parameters if raw.type == _TABLE_TYPE
-    ]
-    part.check_limit(sum(table.range_count for table in tables), limits.MAX_ROOT_SIGNATURE_ITEMS, "descriptor ranges")
-    return RootSignature(
-        version.name,
-        header.flags,
-        tuple(_parameter(part, version, raw) for raw in parameters),
-        tuple(StaticSampler(**vars(raw) | {"visibility": name_in(_VISIBILITIES, raw.visibility)}) for raw in samplers),
+_VISIBILITY = "visibility" / enumerator(
+    ("all", "vertex", "hull", "domain", "geometry", "pixel", "amplification", "mesh")
+)
+_MOST_ITEMS = limits.MAX_ROOT_SIGNATURE_ITEMS
+
+
+@cache
+def _schema(version: int) -> Record:
+    """DxilContainerRootSignatureDesc in DxilRootSignature.h."""
+    flags = "flags" / If(version >= 2, Int32ul)
+    descriptor = Record("a root parameter", *words("register", "space"), flags)
+    range_ = Record(
+        "a descriptor range",
+        "resource_class" / enumerator(CLASSES),
+        "count" / OPTIONAL_WORD,
+        *words("register", "space"),
+        flags,
+        "offset" / OPTIONAL_WORD,
+        into=DescriptorRange,
+    )
+    table = Record(
+        "a descriptor table",
+        *words("count", "offset"),
+        Limit("descriptor ranges", this.count, _MOST_ITEMS),
+        "ranges" / Pointer(this.offset, Table("a descriptor table", this.count, range_)),
+    )
+    constants = Record("a root parameter", *words("register", "space", "constants"))
+    payloads = {"table": table, "constants": constants, "cbv": descriptor, "srv": descriptor, "uav": descriptor}
+    parameter = Record(
+        "a root parameter",
+        "type" / enumerator(tuple(payloads)),
+        _VISIBILITY,
+        "offset" / Int32ul,
+        "payload" / Pointer(this.offset, Switch(this.type, payloads)),
+    )
+    sampler = Record(
+        "a static sampler",
+        *words("filter", "address_u", "address_v", "address_w"),
+        "mip_lod_bias" / Float32l,
+        *words("max_anisotropy", "comparison", "border_color"),
+        "min_lod" / Float32l,
+        "max_lod" / Float32l,
+        *words("register", "space"),
+        _VISIBILITY,
+        "flags" / If(version >= 3, Int32ul),
+        into=StaticSampler,
+    )
+    return Record(
+        "the root signature's header",
+        *words("version", "parameter_count", "parameters_offset", "sampler_count", "samplers_offset", "flags"),
+        Limit("root elements", this.parameter_count + this.sampler_count, _MOST_ITEMS),
+        "parameters" / Pointer(this.parameters_offset, Table("the parameter list", this.parameter_count, parameter)),
+        "samplers" / Pointer(this.samplers_offset, Table("the sampler list", this.sampler_count, sampler)),
     )
 
 
-def _parameter(part: Part, version: _Version, raw: Any) -> RootParameter:
-    parameter = RootParameter(name_in(_PARAMETER_TYPES, raw.type), name_in(_VISIBILITIES, raw.visibility))
-    if raw.type == _TABLE_TYPE:
-        table = part.record(_TABLE, "a descriptor table", raw.payload_offset)
-        ranges = part.records(version.range, "a descriptor table", table.ranges_offset, table.range_count)
-        return parameter._replace(ranges=tuple(map(_range, ranges)))
-    if parameter.type not in _PARAMETER_TYPES:
-        return parameter
-    layout = _CONSTANTS if parameter.type == "constants" else version.descriptor
-    return parameter._replace(**vars(part.record(layout, "a root parameter", raw.payload_offset)))
+def parse_root_signature(part: Part) -> RootSignature:
+    version = part.word("the root signature's header", 0)
+    if version not in (1, 2, 3):  # nothing stores the size of a record, so a newer version's cannot be stepped over
+        raise part.error(f"expected root signature version 1.0, 1.1 or 1.2 (1 to 3), found {version}")
+    raw = part.parse(_schema(version))
+    return RootSignature(f"1.{version - 1}", raw.flags, tuple(map(_parameter, raw.parameters)), tuple(raw.samplers))
 
 
-def _range(raw: Any) -> DescriptorRange:
-    count, offset = (None if number == UNSET else number for number in (raw.count, raw.offset))
-    flags = getattr(raw, "flags", None)
-    return DescriptorRange(name_in(CLASSES, raw.type), count, raw.register, raw.space, flags, offset)
+def _parameter(raw: Any) -> RootParameter:
+    fields = raw | (raw["payload"] or {})
+    return pick(RootParameter, fields | {"ranges": tuple(fields.get("ranges", ()))})

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from construct import Bytes, Int32ul
 
-from dxilkit.container.layout import Layout
 from dxilkit.container.part import Part
+from dxilkit.container.schema import Record
 
-_HASH = Layout("flags" / Int32ul, "digest" / Bytes(16))  # DxilShaderHash in DxilContainer.h
+_HASH = Record("the hash", "flags" / Int32ul, "digest" / Bytes(16))  # DxilShaderHash in DxilContainer.h
 _INCLUDES_SOURCE = 0x1
 
 
@@ -19,9 +19,10 @@ class ShaderHash(NamedTuple):
 
 
 def parse_hash(part: Part) -> ShaderHash:
-    raw = part.record(_HASH, "the hash")
+    raw = part.parse(_HASH)
     return ShaderHash(raw.digest, includes_source=bool(raw.flags & _INCLUDES_SOURCE))
 
 
 def build_hash(shader_hash: ShaderHash) -> bytes:
-    return _HASH.build(flags=_INCLUDES_SOURCE if shader_hash.includes_source else 0, digest=shader_hash.digest)
+    flags = _INCLUDES_SOURCE if shader_hash.includes_source else 0
+    return bytes(_HASH.build({"flags": flags, "digest": shader_hash.digest}))

@@ -1,69 +1,69 @@
 """The SRCI part: sources and arguments. The records are the DxilSourceInfo ones in DxilContainer.h."""
 
-from collections.abc import Iterator
 from typing import Any
 
-from construct import Int16ul, Int32ul, Padding
+from construct import Int16ul, Int32ul, Padding, this
 
 from dxilkit import limits, text
-from dxilkit.container.layout import Layout
-from dxilkit.container.part import Cursor, Part
+from dxilkit.container.part import Part
+from dxilkit.container.schema import Limit, Record, Section, Table, words
 from dxilkit.container.source_files import BuildInfo, SourceFile, build_info, unpack
 
-_HEADER = Layout("size" / Int32ul, Padding(2), "section_count" / Int16ul)
-_SECTION = Layout("size" / Int32ul, Padding(2), "type" / Int16ul)
+
+def _entries(what: str, *header: Any) -> Table:
+    """Each has a size, which counts itself and the rest of the header, and then a body."""
+    body = Section(f"a {what}", this.size - 4 - sum(field.sizeof() for field in header))
+    return Table(f"the list of {what}s", this.count, Record(f"a {what}", "size" / Int32ul, *header, "body" / body))
+
+
 _CONTENTS_SECTION, _NAMES_SECTION, _ARGUMENTS_SECTION = range(3)
-_CONTENTS = Layout(
-    Padding(6), "compression" / Int16ul, "packed_size" / Int32ul, "unpacked_size" / Int32ul, "count" / Int32ul
+_SOURCE_INFO = Record(
+    "the header", Padding(6), "count" / Int16ul, "sections" / _entries("section", Padding(2), "type" / Int16ul)
 )
-_CONTENT = Layout("size" / Int32ul, Padding(4), "text_size" / Int32ul)
-_NAMES = Layout(Padding(4), "count" / Int32ul, Padding(2))
-_NAME = _CONTENT.extended(Padding(4))
-_ARGUMENTS = Layout(Padding(4), "size" / Int32ul, "count" / Int32ul)
+_CONTENTS = Record(
+    "the list of sources",
+    Padding(6),
+    "compression" / Int16ul,
+    *words("packed_size", "unpacked_size", "count"),
+    "packed" / Section("the list of sources", this.packed_size),
+)
+_SOURCES = _entries("source", Padding(4), "text_size" / Int32ul)
+_NAMES = Record(
+    "the list of names",
+    *words("flags", "count"),
+    Padding(2),
+    "names" / _entries("name", Padding(4), "text_size" / Int32ul, Padding(4)),
+)
+_ARGUMENTS = Record(
+    "the list of arguments",
+    *words("flags", "size", "count"),
+    Limit("arguments", this.count, limits.MAX_PART_RECORDS),
+    "pairs" / Section("the list of arguments", this.size),
+)
 
 
 def parse_source_info(part: Part) -> BuildInfo:
-    count = part.record(_HEADER, "the header").section_count
-    sections = {head.type: body for head, body in _entries(Cursor(part, _HEADER.size), _SECTION, count, "a section")}
-    names = _names(sections[_NAMES_SECTION]) if _NAMES_SECTION in sections else []
+    sections = {section.type: section.body for section in part.parse(_SOURCE_INFO).sections}
+    names = sections[_NAMES_SECTION].parse(_NAMES).names if _NAMES_SECTION in sections else []
     contents = _contents(sections[_CONTENTS_SECTION]) if _CONTENTS_SECTION in sections else []
     if len(names) != len(contents):
         raise part.error(f"it names {len(names)} sources and holds {len(contents)}")
     options = _options(sections[_ARGUMENTS_SECTION]) if _ARGUMENTS_SECTION in sections else ()
-    return build_info(options, tuple(map(SourceFile, names, contents)))
+    return build_info(options, tuple(map(SourceFile, map(_text, names), map(_text, contents))))
 
 
-def _entries(cursor: Cursor, layout: Layout, count: int, what: str) -> Iterator[tuple[Any, Part]]:
-    """Headers and bodies, where each header's `size` counts both."""
-    cursor.part.check_limit(count, limits.MAX_PART_RECORDS, "entries", cursor.at)
-    for _ in range(count):
-        head = cursor.record(layout, what)
-        if head.size < layout.size:
-            raise cursor.part.error(f"{what} needs {layout.size} bytes, has {head.size}", cursor.at - layout.size)
-        yield head, cursor.take(head.size - layout.size, what)
+def _text(entry: Any) -> str:
+    return text.decode(entry.body.slice(0, entry.text_size, "a source's name or text").data.removesuffix(b"\0"))
 
 
-def _texts(cursor: Cursor, layout: Layout, count: int, what: str) -> list[str]:
-    texts = (body.slice(0, head.text_size, what).data for head, body in _entries(cursor, layout, count, what))
-    return [text.decode(data.removesuffix(b"\0")) for data in texts]
-
-
-def _names(section: Part) -> list[str]:
-    cursor = Cursor(section)
-    return _texts(cursor, _NAME, cursor.record(_NAMES, "the list of names").count, "a source's name")
-
-
-def _contents(section: Part) -> list[str]:
-    header = section.record(_CONTENTS, "the list of sources")
-    packed = section.slice(_CONTENTS.size, header.packed_size, "the list of sources")
-    return _texts(Cursor(unpack(packed, header.compression, header.unpacked_size)), _CONTENT, header.count, "a source")
+def _contents(section: Part) -> Any:
+    raw = section.parse(_CONTENTS)
+    return unpack(raw.packed, raw.compression, raw.unpacked_size).parse(_SOURCES, count=raw.count)
 
 
 def _options(section: Part) -> tuple[str, ...]:
-    header = section.record(_ARGUMENTS, "the list of arguments")
-    section.check_limit(header.count, limits.MAX_PART_RECORDS, "arguments")
-    data = section.slice(_ARGUMENTS.size, header.size, "the list of arguments").data
-    *words, _ = text.decode(data).split("\0", 2 * header.count)
-    if len(words) < 2 * header.count:
-        raise section.error(f"expected {header.count} arguments, found {len(words) // 2}")
-    return tuple(words)
+    raw = section.parse(_ARGUMENTS)
+    *found, _ = text.decode(raw.pairs.data).split("\0", 2 * raw.count)
+    if len(found) < 2 * raw.count:
+        raise section.error(f"expected {raw.count} arguments, found {len(found) // 2}")
+    return tuple(found)

@@ -1,20 +1,29 @@
 """The state subobjects that a ray tracing library declares, as RDAT stores them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from construct import Bytes, Int32ul
+from construct import Int32ul, Struct
 
-from dxilkit.container.enums import name_in
-from dxilkit.container.layout import Layout
-from dxilkit.container.rdat_tables import Tables
+from dxilkit.container.rdat_tables import STRING, STRINGS, Tables, reference, row, union
+from dxilkit.container.schema import enumerator, pick, words
 
 SUBOBJECT_KINDS = {
     0: "StateObjectConfig", 1: "GlobalRootSignature", 2: "LocalRootSignature", 8: "SubobjectToExportsAssociation",
     9: "RaytracingShaderConfig", 10: "RaytracingPipelineConfig", 11: "HitGroup", 12: "RaytracingPipelineConfig1",
 }  # fmt: skip
 _TABLE = 6
-_RECORD = Layout("kind" / Int32ul, "name" / Int32ul, "union" / Bytes(16))  # RDAT_SubobjectTypes.inl
-_UNION = Int32ul[4]
+_ROOT_SIGNATURE = Struct("root_signature" / reference(lambda tables, run: tables.raw_bytes(*run), Int32ul[2]))
+_UNION = {  # RDAT_SubobjectTypes.inl
+    "StateObjectConfig": Struct("flags" / Int32ul),
+    "GlobalRootSignature": _ROOT_SIGNATURE,
+    "LocalRootSignature": _ROOT_SIGNATURE,
+    "SubobjectToExportsAssociation": Struct("subobject" / STRING, "exports" / STRINGS),
+    "RaytracingShaderConfig": Struct(*words("max_payload_bytes", "max_attribute_bytes")),
+    "RaytracingPipelineConfig": Struct("max_recursion_depth" / Int32ul),
+    "RaytracingPipelineConfig1": Struct(*words("max_recursion_depth", "flags")),
+    "HitGroup": Struct("hit_group_type" / Int32ul, "any_hit" / STRING, "closest_hit" / STRING, "intersection" / STRING),
+}
+_SUBOBJECT = row("a subobject", "kind" / enumerator(SUBOBJECT_KINDS), "name" / STRING, *union(16, _UNION))
 
 
 class Subobject(NamedTuple):
@@ -36,28 +45,4 @@ class Subobject(NamedTuple):
 
 
 def read_subobjects(tables: Tables) -> tuple[Subobject, ...]:
-    return tuple(_subobject(tables, record) for record in tables.records(_TABLE, _RECORD))
-
-
-def _subobject(tables: Tables, record: Any) -> Subobject:
-    named = Subobject(name_in(SUBOBJECT_KINDS, record.kind), tables.string(record.name))
-    words = _UNION.parse(record.union)
-    match named.kind:
-        case "StateObjectConfig":
-            return named._replace(flags=words[0])
-        case "GlobalRootSignature" | "LocalRootSignature":
-            return named._replace(root_signature=tables.raw_bytes(words[0], words[1]))
-        case "SubobjectToExportsAssociation":
-            return named._replace(subobject=tables.string(words[0]), exports=tables.strings(words[1]))
-        case "RaytracingShaderConfig":
-            return named._replace(max_payload_bytes=words[0], max_attribute_bytes=words[1])
-        case "RaytracingPipelineConfig":
-            return named._replace(max_recursion_depth=words[0])
-        case "RaytracingPipelineConfig1":
-            return named._replace(max_recursion_depth=words[0], flags=words[1])
-        case "HitGroup":
-            any_hit, closest_hit, intersection = map(tables.string, words[1:])
-            return named._replace(
-                hit_group_type=words[0], any_hit=any_hit, closest_hit=closest_hit, intersection=intersection
-            )
-    return named
+    return tuple(pick(Subobject, raw | (raw.value or {})) for raw in tables.records(_TABLE, _SUBOBJECT))

@@ -2,41 +2,42 @@
 
 from typing import Any
 
-from construct import Int8ul, Int32ul, Padding
+from construct import Computed, IfThenElse, Int8ul, Int32ul, Padding, Pointer, StopIf, Struct, this
 
 from dxilkit.container.enums import UNSET, UNTYPED_FORMATS, name_in
-from dxilkit.container.layout import Layout, newest_within
 from dxilkit.container.part import Part
+from dxilkit.container.schema import Record, Table, words
 from dxilkit.reflection.rdef_variables import VariableReader
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.sm4_declarations import RETURN_FORMATS
 
-_HEADER = Layout(
-    "buffer_count" / Int32ul,
-    "buffers_offset" / Int32ul,
-    "binding_count" / Int32ul,
-    "bindings_offset" / Int32ul,
+_HEADER = Record(
+    "the header",
+    *words("buffer_count", "buffers_offset", "binding_count", "bindings_offset"),
     "minor" / Int8ul,
     "major" / Int8ul,
     Padding(6),  # the stage and the compiler's flags
     "creator" / Int32ul,
 )
 # Model 5 goes on with a mark, the header's size, and the size of each kind of record.
-_SIZES = Layout(Padding(8), "buffer" / Int32ul, "binding" / Int32ul, "variable" / Int32ul)
-_BUFFER = Layout(
-    "name" / Int32ul, "count" / Int32ul, "variables_offset" / Int32ul, "size" / Int32ul, Padding(4), "type" / Int32ul
+_SIZES = Record("the header", Padding(8), *words("buffer", "binding", "variable"))
+_MODEL_4_SIZES = {"buffer": 24, "binding": 32, "variable": 24}
+_BUFFER = Record(
+    "a buffer", *words("name", "count", "variables_offset", "size", "flags", "type"), stored_size=this.sizes.buffer
 )
-_BINDING = Layout(  # D3D11_SHADER_INPUT_BIND_DESC
-    "name" / Int32ul,
-    "type" / Int32ul,
-    "return_type" / Int32ul,
-    "dimension" / Int32ul,
-    "samples" / Int32ul,  # or a structure's stride
-    "register" / Int32ul,
-    "count" / Int32ul,
-    "flags" / Int32ul,
+_BINDING = Record(  # D3D11_SHADER_INPUT_BIND_DESC, in which `samples` can be a structure's stride
+    "a binding",
+    *words("name", "type", "return_type", "dimension", "samples", "register", "count", "flags"),
+    StopIf(this._.sizes.binding < 40),
+    *words("space", "id"),
+    stored_size=this.sizes.binding,
 )
-_BINDINGS = (_BINDING, _BINDING.extended("space" / Int32ul, "id" / Int32ul))
+_RDEF = Struct(
+    "header" / _HEADER,
+    "sizes" / IfThenElse(this.header.major >= 5, _SIZES, Computed(_MODEL_4_SIZES)),
+    "buffers" / Pointer(this.header.buffers_offset, Table("the buffer list", this.header.buffer_count, _BUFFER)),
+    "bindings" / Pointer(this.header.bindings_offset, Table("the binding list", this.header.binding_count, _BINDING)),
+)
 
 # The class and kind of each D3D_SHADER_INPUT_TYPE. A typed resource's kind is its dimension.
 _INPUT_TYPES = (
@@ -54,20 +55,15 @@ _COMPARISON = 0x2
 
 
 def parse_rdef(part: Part) -> tuple[Resource, ...]:
-    header = part.record(_HEADER, "the header")
-    sizes = part.record(_SIZES, "the header", _HEADER.size) if header.major >= 5 else None
-    buffer_size, binding_size = (sizes.buffer, sizes.binding) if sizes else (_BUFFER.size, _BINDING.size)
-    reader = VariableReader(part, sizes.variable if sizes else None)
-    rows = part.records(_BUFFER, "the buffer list", header.buffers_offset, header.buffer_count, buffer_size)
-    buffers = {(row.type, reader.name(row.name)): row for row in reversed(rows)}
-    layout = newest_within(binding_size, _BINDINGS)
-    bindings = part.records(layout, "the binding list", header.bindings_offset, header.binding_count, binding_size)
-    return tuple(_with_layout(_resource(part, row, reader.name(row.name)), buffers, reader) for row in bindings)
+    raw = part.parse(_RDEF)
+    reader = VariableReader(part, raw.sizes["variable"], names_types=raw.header.major >= 5)
+    buffers = {(row.type, reader.name(row.name)): row for row in reversed(raw.buffers)}
+    return tuple(_with_layout(_resource(part, row, reader.name(row.name)), buffers, reader) for row in raw.bindings)
 
 
 def parse_creator(part: Part) -> str:
     """The compiler's name and version."""
-    return part.string(part.record(_HEADER, "the header").creator, "the compiler's name")
+    return part.string(part.parse(_HEADER).creator, "the compiler's name")
 
 
 def _resource(part: Part, row: Any, name: str) -> Resource:
@@ -75,9 +71,7 @@ def _resource(part: Part, row: Any, name: str) -> Resource:
         raise part.error(f"the binding {name!r} has the unknown type {row.type}")
     class_, kind = _INPUT_TYPES[row.type]
     count = None if row.count in (0, UNSET) else row.count
-    resource = Resource(
-        name, class_, getattr(row, "id", row.register), getattr(row, "space", 0), row.register, count, kind
-    )
+    resource = Resource(name, class_, row.get("id", row.register), row.get("space", 0), row.register, count, kind)
     if kind == "typed":
         kind = name_in(_DIMENSIONS, row.dimension)
         return resource._replace(

@@ -2,28 +2,22 @@
 
 from typing import Any
 
-from construct import Int16ul, Int32ul, Padding
+from construct import Int16ul, Int32ul, Padding, this
 
 from dxilkit import limits
 from dxilkit.container.enums import name_in
-from dxilkit.container.layout import Layout
 from dxilkit.container.part import ExpansionLimit, Part
+from dxilkit.container.schema import Record, Table, words
 from dxilkit.reflection.records import Variable
 
-_VARIABLE = Layout(
-    "name" / Int32ul, "offset" / Int32ul, "size" / Int32ul, "flags" / Int32ul, "type" / Int32ul, Padding(4)
-)
-_TYPE_4 = Layout(
-    "shape" / Int16ul,
-    "scalar" / Int16ul,
-    "rows" / Int16ul,
-    "columns" / Int16ul,
-    "elements" / Int16ul,
-    "member_count" / Int16ul,
+_VARIABLE = Record("a variable", *words("name", "offset", "size", "flags", "type"), Padding(4), stored_size=this.stride)
+_VARIABLES = Table("a buffer's variables", this.count, _VARIABLE)
+_MEMBERS = Table("a struct's members", this.count, Record("a member", *words("name", "type", "offset")))
+_TYPE_FIELDS = (
+    *(name / Int16ul for name in ("shape", "scalar", "rows", "columns", "elements", "member_count")),
     "members_offset" / Int32ul,
 )
-_TYPE_5 = _TYPE_4.extended(Padding(16), "name" / Int32ul)
-_MEMBER = Layout("name" / Int32ul, "type" / Int32ul, "offset" / Int32ul)
+_TYPE_4, _TYPE_5 = Record("a type", *_TYPE_FIELDS), Record("a type", *_TYPE_FIELDS, Padding(16), "name" / Int32ul)
 
 _USED = 0x2
 _SCALAR, _VECTOR, _ROW_MAJOR, _COLUMN_MAJOR, _OBJECT = range(5)  # D3D_SHADER_VARIABLE_CLASS; structs follow
@@ -37,9 +31,9 @@ _REGISTER = 16
 class VariableReader:
     """Reads the buffers of one part. Model 5 has longer records, whose size it states, and names its types."""
 
-    def __init__(self, part: Part, variable_size: int | None) -> None:
+    def __init__(self, part: Part, variable_size: int, *, names_types: bool) -> None:
         self._part, self._variable_size, self._budget = part, variable_size, ExpansionLimit(part)
-        self._type_layout = _TYPE_4 if variable_size is None else _TYPE_5
+        self._type = _TYPE_5 if names_types else _TYPE_4
 
     def name(self, offset: int) -> str:
         name = self._part.string(offset)
@@ -48,7 +42,7 @@ class VariableReader:
 
     def variables(self, at: int, count: int, in_registers: bool) -> tuple[Variable, ...]:
         """`in_registers` picks the packing of constant buffers, where arrays and matrices step by whole registers."""
-        rows = self._part.records(_VARIABLE, "a buffer's variables", at, count, self._variable_size)
+        rows = self._part.parse(_VARIABLES, at, count=count, stride=self._variable_size)
         return tuple(
             self._variable(row, 0, in_registers, 0)._replace(size=row.size, used=bool(row.flags & _USED))
             for row in rows
@@ -56,7 +50,7 @@ class VariableReader:
 
     def _variable(self, row: Any, base: int, in_registers: bool, depth: int) -> Variable:
         self._part.check_limit(depth, limits.MAX_RDEF_TYPE_DEPTH, "levels of nested types", row.type)
-        type_ = self._part.record(self._type_layout, "a type", row.type)
+        type_ = self._part.parse(self._type, row.type)
         one = Variable(self.name(row.name), "", base + row.offset, 0)
         one = (
             self._struct(one, type_, in_registers, depth)
@@ -70,11 +64,11 @@ class VariableReader:
         return one._replace(type=f"{one.type}[{type_.elements}]", size=size, elements=type_.elements, stride=stride)
 
     def _struct(self, named: Variable, type_: Any, in_registers: bool, depth: int) -> Variable:
-        rows = self._part.records(_MEMBER, "a struct's members", type_.members_offset, type_.member_count)
+        rows = self._part.parse(_MEMBERS, type_.members_offset, count=type_.member_count)
         members = tuple(self._variable(row, named.offset, in_registers, depth + 1) for row in rows)
         size = max((member.offset + member.size - named.offset for member in members), default=0)
         unnamed = "object" if type_.shape == _OBJECT else "struct"
-        name = self.name(type_.name) if getattr(type_, "name", 0) else unnamed
+        name = self.name(type_.name) if type_.get("name") else unnamed
         return named._replace(type=name, size=size, members=members)
 
 

@@ -7,7 +7,6 @@ from construct import Float32l
 
 from dxilkit.container.container import Container
 from dxilkit.container.enums import name_in
-from dxilkit.container.layout import Layout
 from dxilkit.container.program import Program
 from dxilkit.reflection.elements import INTERPOLATIONS
 from dxilkit.reflection.properties import (
@@ -36,7 +35,6 @@ _SETTINGS = {
     "dcl_tess_output_primitive": ("output_primitive", OUTPUT_PRIMITIVES),
 }
 _COUNTS = {"dcl_max_output_vertex_count": "max_vertices", "dcl_gs_instance_count": "instances"}
-_FACTOR = Layout("value" / Float32l)
 _EARLY_DEPTH_STENCIL = 0x4
 _MODEL_4_LEVELS = {"4.0": "10_0", "4.1": "10_1"}
 # FXC leaves the system value of a pixel shader's outputs at zero, and the runtime goes by their names.
@@ -94,7 +92,7 @@ def _properties_of(found: Declaration) -> Properties:
     if found.name == "dcl_thread_group":
         return {"threads": list(found.body.words("the thread group's size", 0, 3))}
     if found.name == "dcl_hs_max_tessfactor":
-        factor = found.body.record(_FACTOR, "a declaration").value
+        factor = found.body.parse("tessellation_factor" / Float32l)
         return {"max_tess_factor": factor if math.isfinite(factor) else None}
     if found.name == "dcl_global_flags" and setting & _EARLY_DEPTH_STENCIL:
         return {"early_depth_stencil": True}

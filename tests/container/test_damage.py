@@ -1,26 +1,31 @@
 """Whatever the damage, a part gives a result that JSON can hold, or an error of one line."""
 
+import gc
 import json
 import random
 
 import pytest
-from container.building import load, mutations, part, pdb_info
+from container.building import load, mutations, part, pdb_info, words
 from container.tokens import CBUFFER, COMPUTE, INPUT, RESOURCE, TEMP, TGSM, op, register, scene, shader
 from support import fixture_bytes
 
 from dxilkit import native
+from dxilkit.container import schema
 from dxilkit.container.compiler_version import parse_compiler_version
 from dxilkit.container.container import read_container
 from dxilkit.container.debug_name import parse_debug_name
+from dxilkit.container.part import PartStream
 from dxilkit.container.pdb import pdb_container
 from dxilkit.container.pdb_info import parse_pdb_info
 from dxilkit.container.plain import plain
+from dxilkit.container.program import parse_program
 from dxilkit.container.psv import parse_psv, rebuild_psv
 from dxilkit.container.rdat import parse_rdat
 from dxilkit.container.root_signature import parse_root_signature
 from dxilkit.container.root_signature_text import root_signature_text
 from dxilkit.container.signatures import parse_signature
 from dxilkit.container.source_info import parse_source_info
+from dxilkit.container.statistics import parse_statistics
 from dxilkit.errors import InputError
 from dxilkit.reflection import sm4_properties
 from dxilkit.reflection.rdef import parse_rdef
@@ -64,6 +69,9 @@ def stored(name, part_name):
 
 
 CASES = [
+    (lambda found: read_container(found.data, found.origin).parts, part("container", fixture_bytes("odd/shipped.rts"))),
+    (parse_program, stored("odd/shipped.dxil", "DXIL")._replace(data=words(0x60, 8, 0x4C495844, 0x100, 16, 8, 0, 0))),
+    (parse_statistics, part("STAT", bytes(148))),
     (parse_signature, stored("features/gs_streams.gs.dxil", "OSG1")),
     (read_and_rebuild_psv, stored("features/gs_streams.gs.dxil", "PSV0")),
     (read_and_rebuild_psv, stored("features/tess_terrain.hs.dxil", "PSV0")),
@@ -94,3 +102,39 @@ def test_damage_gives_a_result_or_an_error(read, whole):
             assert (error.path, "\n" in error.reason) == (whole.origin.path, False)
             refused += 1
     assert 0 < refused < ROUNDS
+
+
+def outcomes(read, whole):
+    for data in [whole.data, *mutations(whole.data, random.Random(4), ROUNDS // 2)]:
+        try:
+            yield repr(read(whole._replace(data=data)))
+        except InputError as error:
+            yield str(error)
+
+
+def test_compiled_schemas_read_what_interpreted_ones_do(monkeypatch):
+    """Every record must compile, also those that no case reaches."""
+    for read, whole in CASES:
+        read(whole)
+    records = [found for found in gc.get_objects() if type(found) is schema.Record]
+    monkeypatch.setattr(schema, "USES_BEFORE_COMPILING", -1)
+    results = []
+    for prepare in (lambda struct: struct, lambda struct: struct.compile()):
+        for record in records:
+            monkeypatch.setattr(record, "_parser", prepare(record.subcon))
+        results.append([list(outcomes(read, whole)) for read, whole in CASES])
+    assert results[0] == results[1]
+
+
+@pytest.mark.parametrize(("read", "whole"), CASES, ids=[whole.name for _, whole in CASES])
+def test_parsing_leaves_no_cycle_to_hold_the_data(read, whole):
+    read = parse_psv if read is read_and_rebuild_psv else read
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        read(whole)
+        gc.collect()
+        assert not [found for found in gc.garbage if isinstance(found, PartStream)]
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()

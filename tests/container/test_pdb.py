@@ -1,4 +1,6 @@
+import inspect
 import struct
+import sys
 
 import pytest
 from container.building import NULL, load, pdb, pdb_info, words
@@ -113,3 +115,15 @@ def test_a_debug_container_with_no_pdb_around_it_is_found_by_name(tmp_path):
 def test_a_missing_folder_is_a_mistake(tmp_path):
     with pytest.raises(UsageError):
         find_pdb(SHADER, tmp_path / "missing")
+
+
+def test_a_pdb_is_found_in_a_tree_deeper_than_pythons_recursion_limit(tmp_path):
+    folder = tmp_path.joinpath(*"d" * 80)
+    folder.mkdir(parents=True)
+    (folder / "shipped.pdb").write_bytes(PDB)
+    finder, limit = PdbFinder(tmp_path), sys.getrecursionlimit()
+    sys.setrecursionlimit(len(inspect.stack(0)) + 70)
+    try:
+        assert finder.find(SHADER).data == DEBUG
+    finally:
+        sys.setrecursionlimit(limit)

@@ -3,13 +3,11 @@ import random
 import struct
 
 import pytest
-from construct import Struct
 from container.building import CONTAINERS, load, mutations, words
 from container.tokens import op, shader
 from support import fixture_bytes, join_parts, split_parts
 
 from dxilkit import limits, native
-from dxilkit.container import header, psv_layouts
 from dxilkit.container.container import container_size, read_container
 from dxilkit.container.foreign import describe_foreign
 from dxilkit.container.program import build_program, holds_bitcode, parse_program
@@ -140,11 +138,13 @@ def test_the_native_locator_agrees_on_damaged_input(whole):
             assert index not in faults
 
 
-@pytest.mark.parametrize("layout", [header.HEADER, psv_layouts.RUNTIME_INFO[-1], psv_layouts.ELEMENT])
-def test_a_layout_reads_what_construct_reads(layout):
-    data = random.Random(2).randbytes(layout.size)
-    parsed = Struct(*layout.fields).parse(data)
-    assert vars(layout.unpack(data)) == {name: value for name, value in parsed.items() if name != "_io"}
+def test_the_native_locator_agrees_on_every_fixture():
+    containers = [container for container in map(load, CONTAINERS) if container.program]
+    rows, _ = native.tally([container.data for container in containers])
+    for container, row in zip(containers, rows, strict=True):
+        program, part = container.program, container.part(container.program.part)
+        assert (row["size"], row["code_start"], row["code_size"]) == (len(container.data), part.offset, len(part.data))
+        assert (row["stage"], row["major"], row["minor"]) == (program.kind, program.major, program.minor)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from dxilkit.container.digest import compute_digest, digest_status
 from dxilkit.container.features import FEATURES, build_features, feature_names, parse_features
 from dxilkit.container.lookup import lookup_hashes
 from dxilkit.container.shader_hash import build_hash, parse_hash
-from dxilkit.container.signatures import mask_letters, parse_signature, read_signature, rebuild_signature
+from dxilkit.container.signatures import mask_letters, parse_signature, rebuild_signature, signature_part
 from dxilkit.container.writer import build_container
 from dxilkit.errors import FormatError, LimitError
 
@@ -33,7 +33,8 @@ def test_signatures_are_those_that_dxc_prints():
     for name in DUMPED:
         for which, title in titles.items():
             printed = re.search(rf"; {title} signature:\n;\n; Name +Index +Mask.*\n.*\n((?:; .*\n)*)", dumpbin(name))
-            rows = read_signature(load(name), which)
+            stored = signature_part(load(name), which)
+            rows = stored and parse_signature(stored)
             for row, line in zip(rows or (), printed[1].splitlines() if rows else (), strict=True):
                 place = f"{mask_letters(row.mask)} {row.register}" if row.register is not None else r"N/A \w+"
                 assert re.match(
@@ -149,6 +150,23 @@ def test_the_debug_variant_of_the_digest_is_valid():
 def test_digests_that_do_not_verify(byte, status):
     assert digest_status(read_container(SHADER[:4] + bytes([byte]) * 16 + SHADER[20:])) == status
     assert digest_status(load("odd/bare_bitcode.bc")) is None
+
+
+@pytest.mark.parametrize(
+    ("names", "status"),
+    [
+        ("ILDN HASH SRCI VERS ILDB", "unsigned"),
+        ("ILDN HASH SRCI STAT VERS", "unsigned"),
+        ("HASH PDBI", "unsigned"),
+        ("SFI0 ILDB DXIM", "wrong"),  # a shader, with a bit flipped in its program's name
+        ("ILDB DXIL", "wrong"),
+        ("RTS0", "wrong"),
+    ],
+)
+def test_only_a_pdb_may_carry_the_digest_of_other_bytes(names, status):
+    code = read_container(SHADER).part("DXIL").data
+    data = SHADER[:20] + join_parts([(name.encode(), code) for name in names.split()])[20:]
+    assert digest_status(read_container(data)) == status
 
 
 def test_an_unsigned_container_is_laid_out_as_the_format_says():

@@ -1,0 +1,161 @@
+"""What the parts' schemas add to construct: sizes and counts that are checked before use, and errors with a place.
+
+These are parsed through `Part.parse`, whose stream knows its part. `what` names a field in errors.
+"""
+
+from collections.abc import Container
+from contextlib import suppress
+from itertools import count
+from typing import Any, TypeVar
+
+from construct import Array, Construct, ExprAdapter, Int32ul, SizeofError, Struct, Subconstruct, evaluate
+
+from dxilkit import limits, text
+from dxilkit.container.enums import UNSET, name_in
+from dxilkit.container.part import Part, PartStream
+
+_T = TypeVar("_T")
+# Compiling a record takes about as long as interpreting it this often, so reading one shader compiles nothing.
+USES_BEFORE_COMPILING = 128
+
+
+class Record(Subconstruct):  # type: ignore[misc]
+    """A `Struct` that is known to fit before it is read, and that construct compiles once it is in frequent use.
+
+    Compiled code takes no lambda and notices no short read, so fields after those of fixed size check their own room.
+    `stored_size` is for a record that grows by version; `surplus` keeps the bytes that are newer than the fields.
+    With `into`, the result is that named tuple.
+    """
+
+    def __init__(self, what: str, *fields: Any, stored_size: Any = None, into: Any = None) -> None:
+        super().__init__(Struct(*fields))
+        self.what, self.size, self._stored_size, self._into = what, 0, stored_size, into
+        self._parser, self._uses = self.subcon, count()
+        with suppress(SizeofError, KeyError):
+            for field in fields:
+                self.size += field.sizeof()
+
+    def stride(self, stream: PartStream, context: Any) -> int:
+        size = self.size if self._stored_size is None else self._stored_size(context)
+        if size < self.size:
+            raise stream.part.error(f"{self.what} needs {self.size} bytes, has {size}", stream.tell())
+        return size
+
+    def _parse(self, stream: PartStream, context: Any, path: str) -> Any:
+        at, size = stream.tell(), self.stride(stream, context)
+        stream.part.require(at, size, self.what)
+        if next(self._uses) == USES_BEFORE_COMPILING:
+            self._parser = self.subcon.compile()
+        raw = self._parser._parse(stream, context, path)
+        if self._stored_size is not None:
+            raw["surplus"] = stream.read(at + size - stream.tell())
+        return pick(self._into, raw) if self._into else raw
+
+    def _build(self, value: Any, stream: Any, context: Any, path: str) -> Any:
+        at, raw = stream.tell(), value._asdict() if self._into else value
+        self.subcon._build(raw, stream, context, path)
+        if self._stored_size is not None:
+            stream.write(raw.get("surplus", b"").ljust(at + self._stored_size(context) - stream.tell(), b"\0"))
+        return value
+
+
+class Table(Subconstruct):  # type: ignore[misc]
+    """An array of records whose count comes from the file."""
+
+    def __init__(self, what: str, count: Any, record: Record) -> None:
+        super().__init__(Array(count, record))
+        self._what, self._count, self._record = what, count, record
+
+    def _parse(self, stream: PartStream, context: Any, path: str) -> list[Any]:
+        if count := self._count(context):
+            stream.part.require(stream.tell(), count * self._record.stride(stream, context), self._what)
+            stream.part.check_limit(count, limits.MAX_PART_RECORDS, f"records in {self._what}", stream.tell())
+        return [self._record._parse(stream, context, path) for _ in range(count)]
+
+
+class Section(Construct):  # type: ignore[misc]
+    """Bytes whose size comes from the file, as a `Part`."""
+
+    def __init__(self, what: str, size: Any) -> None:
+        super().__init__()
+        self._what, self._size = what, size
+
+    def _parse(self, stream: PartStream, context: Any, path: str) -> Part:
+        at, size = stream.tell(), evaluate(self._size, context)
+        if size < 0:
+            raise stream.part.error(f"{self._what} is {-size} bytes shorter than its own header", at)
+        stream.seek(at + size)
+        return stream.part.slice(at, size, self._what)
+
+    def _build(self, section: Part, stream: Any, context: Any, path: str) -> Part:
+        stream.write(section.data)
+        return section
+
+
+class Text(Construct):  # type: ignore[misc]
+    """Text that ends with a zero byte, for a `Pointer` to lead to. `CString` has no limit, and reads byte by byte."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__()
+        self._what = what
+
+    def _parse(self, stream: PartStream, context: Any, path: str) -> str:
+        return stream.part.string(stream.tell(), self._what)
+
+    def _build(self, value: str, stream: Any, context: Any, path: str) -> str:
+        stream.write(text.encode(value) + b"\0")
+        return value
+
+
+class Expected(Subconstruct):  # type: ignore[misc]
+    """A field that must have one of some values."""
+
+    def __init__(self, what: str, field: Any, allowed: Container[object]) -> None:
+        super().__init__(field)
+        self._what, self._allowed = what, allowed
+
+    def _parse(self, stream: PartStream, context: Any, path: str) -> Any:
+        at, value = stream.tell(), self.subcon._parse(stream, context, path)
+        if value not in self._allowed:
+            raise stream.part.error(f"expected {self._what}, found {value!r}", at)
+        return value
+
+
+class Limit(Construct):  # type: ignore[misc]
+    """Caps a count, summed over the whole parse, since many records can point at the same ones."""
+
+    def __init__(self, what: str, count: Any, limit: int) -> None:
+        super().__init__()
+        self._what, self._count, self._limit, self.flagbuildnone = what, count, limit, True
+
+    def _parse(self, stream: PartStream, context: Any, path: str) -> None:
+        totals = context["_params"]
+        totals[self._what] = totals.get(self._what, 0) + self._count(context)
+        stream.part.check_limit(totals[self._what], self._limit, self._what)
+
+    def _build(self, *_: Any) -> None:
+        pass
+
+
+def enumerator(names: Any) -> Any:
+    """A word as its name. One that is newer than the names stays a number."""
+    return ExprAdapter(
+        Int32ul, lambda code, _: name_in(names, code), lambda name, _: names.index(name) if name in names else int(name)
+    )
+
+
+def decoded(field: Any, decode: Any) -> Any:
+    """A field that is only read, as what `decode` makes of it."""
+    return ExprAdapter(field, lambda value, _: decode(value), None)
+
+
+OPTIONAL_WORD = decoded(Int32ul, lambda number: None if number == UNSET else number)
+
+
+def words(*names: str) -> list[Any]:
+    return [name / Int32ul for name in names]
+
+
+def pick(result: type[_T], raw: Any) -> _T:
+    """A named tuple of the parsed fields that have its names. Those that this version lacks are None."""
+    return result(*map(raw.get, result._fields))  # type: ignore[attr-defined]
