@@ -33,9 +33,9 @@ _VERSION_AT, _SIZE_AT, _COUNT_AT = 20, 24, 28
 Span = tuple[str, int, int]
 
 
-def read_part_table(data: bytes | memoryview, origin: Origin, at: int = 0) -> tuple[int, list[Span]]:
+def read_part_table(data: bytes, origin: Origin, at: int = 0) -> tuple[int, list[Span]]:
     """The size and the parts of the container that starts at `at`, and is at `origin`. Other bytes may follow it."""
-    whole = Part("", -at, bytes(data), origin)
+    whole = Part("", -at, data, origin)
     size, count = _read_header(whole, at)
     table_end = used = HEADER.size + 4 * count
     if table_end > size:

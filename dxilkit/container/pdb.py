@@ -39,7 +39,7 @@ def read_pdb_container(file: BinaryIO, origin: Origin) -> bytes:
     return stream.data
 
 
-def read_pdb_hash(file: BinaryIO, origin: Origin) -> bytes | None:
+def _read_hash(file: BinaryIO, origin: Origin) -> bytes | None:
     """The HASH part's digest of the shader that a PDB belongs to."""
     stream = msf.StreamFile(file, origin).stream(_INFO_STREAM)
     return None if stream is None else bytes(stream.parse(_INFO).shader_hash)
@@ -64,14 +64,14 @@ class PdbFinder:
 
     def find(self, shader: Container) -> Container | None:
         """The PDB's container. One that has the right name is still passed over if it is from another build."""
-        wanted, failure = stored_hash(shader), None
+        wanted, failure = _stored_hash(shader), None
         for path in self._candidates(shader, wanted):
             try:
                 found = _load(path)
             except InputError as error:
                 failure = failure or error
                 continue
-            if wanted is None or stored_hash(found) in (wanted, None):
+            if wanted is None or _stored_hash(found) in (wanted, None):
                 return found
         if failure:
             raise failure
@@ -84,7 +84,7 @@ class PdbFinder:
         if os.path.isfile(direct):
             yield direct
         yield from (path for path in self._by_name.get(name.lower(), ()) if path != direct)
-        if match := self._by_hash.get(wanted or code_hash(shader)):
+        if match := self._by_hash.get(wanted or _code_hash(shader)):
             yield match
 
     @cached_property
@@ -105,7 +105,7 @@ class PdbFinder:
         for name, paths in self._by_name.items():
             for path in paths if name.endswith(".pdb") or paths == [self._root] else ():
                 with suppress(InputError), _opened(path) as file:  # other programs' PDBs lie among the shaders'
-                    if digest := read_pdb_hash(file, Origin(path)):
+                    if digest := _read_hash(file, Origin(path)):
                         hashes.setdefault(digest, path)
         return hashes
 
@@ -142,13 +142,13 @@ def _debug_name(container: Container) -> str:
     return ""
 
 
-def stored_hash(container: Container) -> bytes | None:
+def _stored_hash(container: Container) -> bytes | None:
     part = container.part("HASH")
     with suppress(FormatError):  # the name can still find it
         return parse_hash(part).digest if part else None
     return None
 
 
-def code_hash(shader: Container) -> bytes:
+def _code_hash(shader: Container) -> bytes:
     """What DXC puts in the HASH part by default, for a shader that has lost it."""
     return hashlib.md5(shader.program.code, usedforsecurity=False).digest() if shader.program else b""

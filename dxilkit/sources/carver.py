@@ -135,7 +135,7 @@ def _container_here(source: ByteStream, origin: Origin) -> bytes | None:
     data, at = source.window(min(size, limits.MAX_HELD_BYTES))
     if _core.find_containers(decoder_setup(), memoryview(data)[at : at + size], 0) == [(0, size)]:
         return data[at : at + size]
-    size = read_part_table(memoryview(data)[at:], origin)[0]  # it is damaged, or has a magic inside
+    size = read_part_table(data, origin, at)[0]  # it is damaged, or has a magic inside
     inner = _core.find_magic(data, at + len(MAGIC), at + size)
     if inner >= 0 and source.size != size and _is_cut_at(data, at, inner):
         raise origin.error(f"truncated: the container needs {size} bytes, and another starts after {inner - at}")
@@ -147,5 +147,5 @@ def _is_cut_at(data: bytes, at: int, inner: int) -> bool:
     if len(data) - inner < HEADER.size or _VERSION_SIZE_COUNT.unpack_from(data, inner)[0] != 1:
         return False
     first, last = inner - at, inner - at + _VERSION_SIZE_COUNT.unpack_from(data, inner)[1]
-    _, parts = read_part_table(memoryview(data)[at:], Origin())
+    _, parts = read_part_table(data, Origin(), at)
     return not any(name not in _CODE_PARTS and start <= first and last <= start + size for name, start, size in parts)
