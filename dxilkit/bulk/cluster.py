@@ -2,10 +2,9 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -13,12 +12,11 @@ from dxilkit import __version__, native
 from dxilkit.bulk import batches
 from dxilkit.bulk.batches import LARGE_BYTES, Request, measure_entries
 from dxilkit.bulk.workers import Pending, Workers
-from dxilkit.errors import Error, InputError, Origin, UsageError
+from dxilkit.errors import Error, InputError, UsageError
 from dxilkit.extras import require
-from dxilkit.sources.byte_stream import unreadable
 from dxilkit.sources.files import STDIN, File, walk
-from dxilkit.sources.items import Damaged, Item
-from dxilkit.sources.reader import read_buffer, read_stream
+from dxilkit.sources.items import Item
+from dxilkit.sources.reader import read_buffer, read_stream, unreadable_file
 from dxilkit.tables.table import Table, concatenate
 
 
@@ -46,24 +44,23 @@ def connect(address: str) -> Iterator[Workers]:
         raise Error(f"{address}: cannot reach a Dask scheduler: {error}") from error
 
     def submit(*call: Any) -> Pending:
-        future = client.submit(partial(_same_rules, (__version__, native.RULES_VERSION), *call), key=_task_name())
-        return partial(wait, future)
+        task = partial(_same_rules, (__version__, native.RULES_VERSION), *call)
+        future = ask(client.submit, task, key=f"dxilkit-{os.urandom(16).hex()}")
+        return partial(ask, future.result)
 
-    def wait(future: Any) -> Table:
+    def ask(request: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         try:
-            table: Table = future.result()
-        except (distributed.KilledWorker, CancelledError, OSError, ImportError, RuntimeError) as error:
+            return request(*arguments, **options)
+        except Error:
+            raise
+        except Exception as error:  # Dask's errors have no common base
             raise Error(f"{address}: the cluster failed: {' '.join(str(error).split()) or repr(error)}") from error
-        return table
 
-    with client:
-        if not (threads := sum(client.nthreads().values())):
+    # Dask logs a traceback for each connection that it loses, besides raising the error.
+    with distributed.utils.silence_logging_cmgr(logging.CRITICAL), client:
+        if not (threads := sum(ask(client.nthreads).values())):
             logging.getLogger("dxilkit").warning("dxilkit: %s has no workers yet: waiting for one", address)
         yield _Cluster(submit, 2 * threads + 8)
-
-
-def _task_name() -> str:
-    return f"dxilkit-{os.urandom(16).hex()}"
 
 
 def _same_rules(rules: tuple[str, int], measure: Any, *arguments: Any) -> Any:
@@ -73,25 +70,37 @@ def _same_rules(rules: tuple[str, int], measure: Any, *arguments: Any) -> Any:
 
 
 def _located(file: File) -> File:
-    """A worker has its own current folder."""
-    return file if "://" in file.path else file._replace(path=os.path.abspath(file.path))
+    """A worker has its own current folder. A chain of URLs can end in a local path too."""
+    *outer, last = file.path.split("::") if "://" in file.path else [file.path]
+    return file if "://" in last else file._replace(path="::".join([*outer, os.path.abspath(last)]))
+
+
+def _split(url: str) -> tuple[str, str, str]:
+    """What precedes the path, the path, and the URLs chained to it: `zip://`, `sub` and `::a.zip`."""
+    protocols, mark, rest = url.partition("://")
+    path, link, chained = rest.partition("::")
+    return protocols + mark, path, link + chained
 
 
 def _walk_url(url: str) -> Iterator[File]:
+    fsspec = require("fsspec", "cluster")
     try:
-        system, root = require("fsspec", "cluster").url_to_fs(url)
+        system, root = fsspec.url_to_fs(url)
         if system.isfile(root):
             yield File(url, root.rpartition("/")[2], True, None)
             return
         system.info(root)
         names = sorted(path.removeprefix(root).lstrip("/") for path in system.find(root))
-    except (OSError, ValueError, ImportError) as error:
+    except Exception as error:  # each file system has errors of its own
         raise InputError(f"cannot list: {type(error).__name__}: {error}", url) from error
-    yield from (File(f"{url.rstrip('/')}/{name}", name, False, None) for name in names)
+    protocols, folder, chained = _split(url)
+    prefix = protocols + (folder and f"{folder.rstrip('/')}/")
+    yield from (File(prefix + name + chained, name, False, None) for name in names)
 
 
 def _measure_batch(files: Sequence[File], request: Request) -> Table:
-    entries = ((at, item) for at, file in enumerate(files) for item in _small_items(file, request))
+    opener = _Opener()
+    entries = ((at, item) for at, file in enumerate(files) for item in _small_items(file, request, opener))
     return concatenate(measure_entries(piece, request.names) for piece in batches.pieces(entries))
 
 
@@ -100,27 +109,42 @@ def _measure_large(file: File, request: Request, done: int) -> Table:
     return concatenate(measure_entries(piece, request.names) for piece in pieces)
 
 
-def _small_items(file: File, request: Request) -> Iterable[Item | int]:
+def _small_items(file: File, request: Request, opener: "_Opener") -> Iterable[Item | int]:
     if file.problem or request.member is not None:
         return [batches.deferred(file)]
     try:
-        with _open(file) as stream:
+        with opener.open(file.path) as stream:
             data = stream.read(LARGE_BYTES)
     except OSError as error:
-        return [Damaged(Origin(file.path), unreadable(Origin(file.path), error))]
+        return [unreadable_file(file.path, error)]
     return read_buffer(data, file.path) if len(data) < LARGE_BYTES else [batches.deferred(file)]
 
 
 def _items(file: File) -> Iterator[Item]:
     try:
-        with _open(file) as stream:
+        with _Opener().open(file.path) as stream:
             yield from read_stream(stream, file.path)
     except OSError as error:
-        yield Damaged(Origin(file.path), unreadable(Origin(file.path), error))
+        yield unreadable_file(file.path, error)
 
 
-def _open(file: File) -> Any:
-    """Not `fsspec.open`, which would take `[` in a name for a wildcard."""
-    fsspec = require("fsspec", "cluster")
-    system, path = fsspec.url_to_fs(file.path) if "://" in file.path else (fsspec.filesystem("file"), file.path)
-    return system.open(path, "rb")
+class _Opener:
+    """Not `fsspec.open`, which would take `[` in a name for a wildcard, and list an archive again for each member."""
+
+    def __init__(self) -> None:
+        self._resolve = cache(require("fsspec", "cluster").url_to_fs)
+
+    @contextmanager
+    def open(self, url: str) -> Iterator[Any]:
+        protocols, path, chained = _split(url)
+        try:
+            if chained:
+                system = self._resolve(protocols + chained)[0]
+            else:
+                system, path = self._resolve(url) if path else (self._resolve("file://")[0], url)
+            with system.open(path, "rb") as stream:
+                yield stream
+        except (OSError, ImportError):
+            raise
+        except Exception as error:  # each file system has errors of its own
+            raise OSError(f"{type(error).__name__}: {error}") from error

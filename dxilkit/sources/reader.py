@@ -29,7 +29,7 @@ def read_path(path: str) -> Iterator[Item]:
         with _open(path) as file:
             yield from read_stream(file, path)
     except OSError as error:
-        yield Damaged(Origin(path), unreadable(Origin(path), error))
+        yield unreadable_file(path, error)
 
 
 def read_buffer(data: "ReadableBuffer", path: str = BUFFER) -> Iterator[Item]:
@@ -43,10 +43,12 @@ def read_buffer(data: "ReadableBuffer", path: str = BUFFER) -> Iterator[Item]:
 
 
 def read_stream(stream: BinaryIO, path: str) -> Iterator[Item]:
-    try:
-        yield from _read(ByteStream.of_file(stream, path), [])
-    except OSError as error:
-        yield Damaged(Origin(path), unreadable(Origin(path), error))
+    """Raises OSError only if the stream cannot be measured."""
+    return _read(ByteStream.of_file(stream, path), [])
+
+
+def unreadable_file(path: str, error: OSError) -> Damaged:
+    return Damaged(Origin(path), unreadable(Origin(path), error))
 
 
 def _open(path: str) -> BinaryIO:
