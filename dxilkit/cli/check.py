@@ -23,6 +23,7 @@ from dxilkit.errors import Origin, UnsupportedError, UsageError
 from dxilkit.shader import Shader
 from dxilkit.sources.items import Found
 from dxilkit.sources.load import shader_of
+from dxilkit.sources.pdb_pairs import each_shader_once
 from dxilkit.sources.search import find
 from dxilkit.text import plural, printable
 
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     _budget(fail_if, args.max_model)  # a wrong one is refused before any shader is read
     report, stages = _Report(args.json, args.ignore), _Stages()
     root = _given_root_signature(args.root_signature, report) if args.root_signature else None
-    shaders = Shaders(find(inputs.expand(args.files), args.member), args.pdb)
+    shaders = Shaders(each_shader_once(find(inputs.expand(args.files), args.member)), args.pdb)
     for file, found, (findings, stage) in shaders.map(partial(_check, root, fail_if, args.max_model), args.jobs):
         report.add(findings)
         if file.named and stage in GRAPHICS_STAGES and not args.alone:

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from dxilkit.cli.inputs import add_member_option, one_shader
+from dxilkit.cli.inputs import add_member_option, add_pdb_option, one_shader
 from dxilkit.cli.terminal import complain
 from dxilkit.errors import UsageError
 from dxilkit.output import would_replace, write_bytes
@@ -14,11 +14,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a shader, a PDB, bare bitcode or a pack; - is standard input")
     parser.add_argument("-o", "--output", metavar="OUT", help="write the text to this file")
     add_member_option(parser)
+    add_pdb_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    shader = one_shader(args.file, args.member)
-    if args.output and would_replace(args.output, shader.path):
+    shader = one_shader(args.file, args.member, args.pdb)
+    sources = [shader.path, shader.pdb] if args.pdb and shader.pdb else [shader.path]
+    if args.output and any(would_replace(args.output, source) for source in sources):
         raise UsageError(f"{args.output}: the output would replace the input")
     text = shader.disassemble()
     if args.output:

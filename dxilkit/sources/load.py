@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from itertools import repeat
 from typing import TYPE_CHECKING, TypeAlias
 
 from dxilkit.errors import InputError
 from dxilkit.shader import Shader
+from dxilkit.sources.files import File
 from dxilkit.sources.items import Found, Item
+from dxilkit.sources.pdb_pairs import each_shader_once
 from dxilkit.sources.reader import BUFFER, read_buffer, read_path
 from dxilkit.sources.search import find, find_in_file, find_one
 
@@ -41,13 +44,14 @@ def load_all(
 ) -> Iterator[Shader]:
     """Every container in a file, folder or buffer, one at a time and in a stable order.
 
+    A PDB is left out if its shader is there too, and otherwise comes last.
     Damage, and a pack whose shaders cannot be read, raise an error, or go to `on_error` and cost only themselves.
     """
     if isinstance(source, str | os.PathLike):
-        items: Iterable[Item] = (item for _, item in find([source], member))
+        found = find([source], member)
     else:
-        items = find_in_file(read_buffer(source), BUFFER, member)
-    return _shaders(items, pdb_finder(pdb), on_error)
+        found = zip(repeat(File(BUFFER, BUFFER, True, None)), find_in_file(read_buffer(source), BUFFER, member))
+    return _shaders((item for _, item in each_shader_once(found)), pdb_finder(pdb), on_error)
 
 
 def shader_of(item: Item, finder: "PdbFinder | None") -> Shader:
