@@ -22,7 +22,6 @@ from dxilkit.container.root_signature import RootSignature, parse_root_signature
 from dxilkit.errors import Origin, UnsupportedError, UsageError
 from dxilkit.shader import Shader
 from dxilkit.sources.items import Found
-from dxilkit.sources.load import shader_of
 from dxilkit.sources.pdb_pairs import each_shader_once
 from dxilkit.sources.search import find
 from dxilkit.text import plural, printable
@@ -59,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         if not shaders.exit_code:
             raise UsageError(f"{', '.join(args.files)}: no shaders to check")
         return shaders.exit_code
-    pipeline = [shader_of(found, shaders.finder) for found in stages.pipeline()]
+    pipeline = list(map(shaders.make, stages.pipeline()))
     report.add(check_pipeline(pipeline, root))
     report.summarise(shaders.read, pipeline)
     return max(shaders.exit_code, int(report.counts[ERROR] > 0))

@@ -1,9 +1,9 @@
-"""dxilkit extract"""
+"""`dxilkit extract`: each container as a file of its own."""
 
 import argparse
 
 from dxilkit.cli import inputs
-from dxilkit.cli.terminal import complain, progress
+from dxilkit.cli.terminal import progress
 from dxilkit.errors import InputError, UsageError
 from dxilkit.sources.extraction import extract
 from dxilkit.sources.items import Skipped
@@ -18,26 +18,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    written = lacking = failed = notes = 0
+    tally, lacking = inputs.Tally(), 0
     with progress("extracting") as update:
         for outcome in extract(inputs.expand(args.paths), args.output, member=args.member, part=args.part):
             if isinstance(outcome, InputError):
-                failed += 1
-                complain(outcome)
+                tally.report(outcome)
             elif isinstance(outcome, Skipped):
-                notes += 1
-                complain(outcome.error)
+                tally.report(outcome.error, is_note=True)
             elif outcome is None:
                 lacking += 1
             else:
-                written += 1
-                update(written, None)
+                tally.read += 1
+                update(tally.read, None)
     without = f"{plural(lacking, 'container')} with no {args.part} part"
-    if lacking and not written:
+    if lacking and not tally.read:
         raise UsageError(f"nothing to write: found only {without}")
-    if written:
-        print(printable(f"wrote {plural(written, 'file')} to {args.output}" + (f"; left {without}" if lacking else "")))
-    return inputs.exit_code(written, failed, notes)
+    if tally.read:
+        wrote = f"wrote {plural(tally.read, 'file')} to {args.output}"
+        print(printable(f"{wrote}; left {without}" if lacking else wrote))
+    return tally.exit_code
 
 
 def _part_name(name: str) -> str:

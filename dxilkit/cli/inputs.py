@@ -3,7 +3,8 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from dxilkit.errors import UsageError
+from dxilkit.cli.terminal import complain
+from dxilkit.errors import Error, UsageError
 from dxilkit.sources.wildcards import expand as expand
 
 if TYPE_CHECKING:
@@ -37,8 +38,20 @@ def one_shader(argument: str, member: str | None = None, pdb: str | None = None)
     return load(paths[0], member=member, pdb=pdb)
 
 
-def exit_code(read: int, failed: int, notes: int) -> int:
-    """0 if all was read, 1 if only some of it, and 2 if nothing. A note on a pack met in a folder is no failure."""
-    if read > 0:
-        return 1 if failed else 0
-    return 2 if failed or notes else 0
+class Tally:
+    """What became of a command's inputs. Each failure is printed as one line, and costs only itself."""
+
+    read = failed = notes = 0
+
+    def report(self, error: Error, *, is_note: bool = False) -> None:
+        """A note, on a pack that was met in a folder and cannot be read, is no failure."""
+        self.notes += is_note
+        self.failed += not is_note
+        complain(error)
+
+    @property
+    def exit_code(self) -> int:
+        """0 if all was read, 1 if only some of it, and 2 if nothing."""
+        if self.read:
+            return 1 if self.failed else 0
+        return 2 if self.failed or self.notes else 0

@@ -3,18 +3,14 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
-from dxilkit.cli.inputs import exit_code
-from dxilkit.cli.terminal import complain
+from dxilkit.cli.inputs import Tally
 from dxilkit.errors import InputError
 from dxilkit.shader import Shader
 from dxilkit.sources.files import File
 from dxilkit.sources.items import Found, Item, Skipped, runs
-from dxilkit.sources.load import pdb_finder, shader_of
-
-if TYPE_CHECKING:
-    from dxilkit.container.pdb import PdbFinder
+from dxilkit.sources.load import shader_maker
 
 _R = TypeVar("_R")
 _Task: TypeAlias = list[tuple[File, Item]]
@@ -24,29 +20,19 @@ _TASK_BYTES = 256 << 10
 _UNSHARED_TASKS = 20  # so much work is done before a spawned process has imported numpy
 
 
-class Shaders:
-    """Each failure is printed as one line, in its place in the order, and costs only itself."""
-
+class Shaders(Tally):
     def __init__(self, found: Iterator[tuple[File, Item]], pdb: str | None = None) -> None:
-        self._found, self.finder = found, pdb_finder(pdb)
-        self.read = self._failed = self._notes = 0
+        self._found, self.make = found, shader_maker(pdb)
 
     def map(self, work: Callable[[Shader], _R], jobs: int | None = 1) -> Iterator[tuple[File, Found, _R]]:
         """Each container with what `work` gives for it, in a stable order. `work` and its results must pickle."""
-        for task, results in _done(partial(_do_task, work, self.finder), self._found, jobs):
+        for task, results in _done(partial(_do_task, work, self.make), self._found, jobs):
             for (file, item), result in zip(task, results, strict=True):
                 if isinstance(result, InputError):
-                    is_note = isinstance(item, Skipped) and not file.named
-                    self._notes += is_note
-                    self._failed += not is_note
-                    complain(result)
+                    self.report(result, is_note=isinstance(item, Skipped) and not file.named)
                 elif isinstance(item, Found):
                     self.read += 1
                     yield file, item, result
-
-    @property
-    def exit_code(self) -> int:
-        return exit_code(self.read, self._failed, self._notes)
 
 
 def _done(
@@ -62,11 +48,11 @@ def _done(
     return in_processes(do, tasks, jobs)
 
 
-def _do_task(work: Callable[[Shader], _R], finder: "PdbFinder | None", task: _Task) -> list[_R | InputError]:
+def _do_task(work: Callable[[Shader], _R], make: Callable[[Item], Shader], task: _Task) -> list[_R | InputError]:
     results: list[_R | InputError] = []
     for _, item in task:
         try:
-            results.append(work(shader_of(item, finder)))
+            results.append(work(make(item)))
         except InputError as error:
             results.append(error.with_traceback(None))  # whose frames would keep the shader
     return results

@@ -10,8 +10,8 @@ from dxilkit.errors import FormatError, Origin, UnsupportedError
 from dxilkit.limits import MAX_PARTS
 from dxilkit.native import decoder_setup
 from dxilkit.sources.byte_stream import DETOUR, ByteStream
+from dxilkit.sources.files import promises_shaders, suggests_shaders
 from dxilkit.sources.items import Damaged, Found, Item, Skipped
-from dxilkit.sources.suffixes import promises_shaders, suggests_shaders
 
 _VERSION_SIZE_COUNT = Struct("<20xIII")
 _CODE_PARTS = ("DXIL", "SHEX", "SHDR", "STAT")
@@ -77,20 +77,15 @@ def _shaderless(head: bytes, origin: Origin) -> Skipped | Damaged:
     name = origin.member or origin.path
     kind = describe_foreign(head, languages=not name.endswith(_OTHER_TEXT))
     reason = refusal(kind) if kind else "not a shader, and no shader was found in it"
-    if _has_part_table(head):
+    first_part = int.from_bytes(head[HEADER.size : HEADER.size + 4], "little")
+    if first_part > HEADER.size and head.startswith(_FIRST_PARTS, first_part):
         reason, is_lost = f"the start of this container is damaged: expected {MAGIC!r}, found {head[:4]!r}", True
     elif not head or head.startswith(b"version https://git-lfs"):
-        is_lost = suggests_shaders(name)
+        is_lost = bool(suggests_shaders(name))
     else:
         is_other_binary = kind and b"\0" in head  # a .cso can be for Direct3D 9
-        is_lost = not is_other_binary and promises_shaders(name)
+        is_lost = not is_other_binary and bool(promises_shaders(name))
     return Damaged(origin, UnsupportedError(reason, str(origin))) if is_lost else Skipped(origin, reason, known=False)
-
-
-def _has_part_table(head: bytes) -> bool:
-    """Whether what would follow a container's header points to a part that compilers put first."""
-    first_part = int.from_bytes(head[HEADER.size : HEADER.size + 4], "little")
-    return first_part > HEADER.size and head.startswith(_FIRST_PARTS, first_part)
 
 
 def _skip_to_magic(source: ByteStream) -> bool:

@@ -1,12 +1,20 @@
 """The files below some paths, lazily and in a stable order."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
-from dxilkit.sources.suffixes import suggests_shaders
-
 STDIN = "-"
+
+# Shaders are found by content. A suffix only tells a shader that was lost from a file that never was one.
+_ALWAYS_SHADERS = "dxil|dxbc|cso|qsb|mgfxo|ushaderbytecode"
+_OFTEN_SHADERS = r"bin|fxc|fxo|vso|pso|d3d12\.cache|sodb|rdc|zip|tar|tgz"
+# macOS keeps the attributes of `a.dxil` in `._a.dxil`, in archives and on other systems' disks.
+_NAME = r"(?is)(?:.*[/\\])?+(?!\._).*\.(%s)(\.(gz|zst|xz|bz2|lz4))?"
+promises_shaders = partial(re.fullmatch, _NAME % _ALWAYS_SHADERS)
+suggests_shaders = partial(re.fullmatch, _NAME % f"{_ALWAYS_SHADERS}|{_OFTEN_SHADERS}")
 
 
 class File(NamedTuple):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import repeat
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -32,7 +33,7 @@ def load(source: "Path | ReadableBuffer", *, member: str | int | None = None, pd
         item = find_one(read_path(path), path, member)
     else:
         item = find_one(read_buffer(source), BUFFER, member)
-    return shader_of(item, pdb_finder(pdb))
+    return shader_maker(pdb)(item)
 
 
 def load_all(
@@ -51,30 +52,30 @@ def load_all(
         found = find([source], member)
     else:
         found = zip(repeat(File(BUFFER, BUFFER, True, None)), find_in_file(read_buffer(source), BUFFER, member))
-    return _shaders((item for _, item in each_shader_once(found)), pdb_finder(pdb), on_error)
+    return _shaders((item for _, item in each_shader_once(found)), shader_maker(pdb), on_error)
 
 
-def shader_of(item: Item, finder: "PdbFinder | None") -> Shader:
-    """Raises the error of an item that is no container."""
+def shader_maker(pdb: Path | None) -> Callable[[Item], Shader]:
+    """Makes a shader of an item, or raises the item's error. All its shaders share one listing of `pdb`."""
+    if pdb is None:
+        return _shader
+    from dxilkit.container.pdb import PdbFinder
+
+    return partial(_shader, finder=PdbFinder(pdb))
+
+
+def _shader(item: Item, finder: "PdbFinder | None" = None) -> Shader:
     if not isinstance(item, Found):
         raise item.error
     return Shader(item.data, item.origin, pdb=finder)
 
 
-def pdb_finder(pdb: Path | None) -> "PdbFinder | None":
-    if pdb is None:
-        return None
-    from dxilkit.container.pdb import PdbFinder
-
-    return PdbFinder(pdb)
-
-
 def _shaders(
-    items: Iterable[Item], finder: "PdbFinder | None", on_error: Callable[[InputError], None] | None
+    items: Iterable[Item], make: Callable[[Item], Shader], on_error: Callable[[InputError], None] | None
 ) -> Iterator[Shader]:
     for item in items:
         try:
-            shader = shader_of(item, finder)
+            shader = make(item)
         except InputError as error:
             if on_error is None:
                 raise

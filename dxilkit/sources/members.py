@@ -1,6 +1,7 @@
 """Picks members of a pack by name, pattern or position."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from dxilkit.errors import InputError, Origin
 from dxilkit.sources.items import Damaged, Item, Skipped
@@ -78,7 +79,5 @@ def _name_test(member: str | int) -> Callable[[str | None], bool]:
     """A name picks the member that has it, those inside that one, and those that it matches as a wildcard pattern."""
     if isinstance(member, int):
         return lambda name: False
-    from fnmatch import fnmatchcase
-
     wanted = member.replace("\\", "/")
     return lambda name: name is not None and (f"{name}/".startswith(f"{wanted}/") or fnmatchcase(name, wanted))

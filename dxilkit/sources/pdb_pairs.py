@@ -5,10 +5,9 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from dxilkit.container.header import MAGIC, read_part_table
-from dxilkit.sources.files import File
+from dxilkit.sources.files import File, promises_shaders
 from dxilkit.sources.items import Found, Item
 from dxilkit.sources.spool import Spool
-from dxilkit.sources.suffixes import promises_shaders
 
 _CODE_PARTS = frozenset({"DXIL", "SHEX", "SHDR"})
 _DEBUG_PARTS = frozenset({"ILDB", "SRCI", "PDBI"})
