@@ -15,7 +15,7 @@ from dxilkit.sources.items import Damaged, Found, Item, Skipped
 
 _VERSION_SIZE_COUNT = Struct("<20xIII")
 _CODE_PARTS = ("DXIL", "SHEX", "SHDR", "STAT")
-_FIRST_PARTS = (b"SFI0", b"RDEF", b"ISGN", b"ISG1", b"Aon9", b"VERS", b"DXIL")
+_FIRST_PARTS = (b"SFI0", b"RDEF", b"ISGN", b"ISG1", b"Aon9", b"VERS", b"DXIL", b"SHEX", b"SHDR")
 _MAGIC_STARTS = (MAGIC[:1], MAGIC[:2], MAGIC[:3])
 # These caches have no published layout, and only their folders tell them.
 _DRIVER_FOLDERS = frozenset({"d3dscache", "dxcache", "dxccache", "nv_cache"})
@@ -50,7 +50,9 @@ def carve_unknown(source: ByteStream, reason: str | None = None) -> Iterator[Ite
             broken += 1
     if reason and not whole:
         yield Skipped(source.origin, reason)
-    elif broken and (whole or not promises_shaders(source.origin.member or source.origin.path)):
+    elif broken and promises_shaders(source.origin.member or source.origin.path):
+        yield Damaged(source.origin, UnsupportedError(_PIECES, str(source.origin)))
+    elif broken:
         yield Skipped(source.origin, _PIECES)
     elif not whole:
         yield _shaderless(head, source.origin)

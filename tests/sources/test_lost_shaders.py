@@ -19,7 +19,7 @@ LOST = {
     "pointer.zip": (POINTER, "git lfs pull"),
     "zeroed.dxil": (bytes(3000), "not a shader"),
     "message.cso": (b"error: undeclared identifier", "not a shader"),
-    "shifted.dxil": (b"\r\n" + PIXEL[:-9], "not a shader"),
+    "shifted.dxil": (b"\r\n" + PIXEL[:-9], "not whole"),
     "flipped": (b"EXBC" + PIXEL[4:], "damaged"),
     "headless.o": (bytes(32) + PIXEL[32:], "damaged"),
 }
