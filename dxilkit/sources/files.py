@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 STDIN = "-"
 
@@ -28,6 +28,12 @@ class Match(str):
     """A path that a wildcard matched. `name` is its part below the pattern's fixed folders, with "/"."""
 
     name: str
+
+
+class Pipe(str):
+    """The path of a pipe that is open already, since its start had to be looked at."""
+
+    stream: BinaryIO
 
 
 class _Folder(NamedTuple):

@@ -12,7 +12,7 @@ from dxilkit.container.container import shader_wrapping
 from dxilkit.errors import InputError, Origin
 from dxilkit.sources.byte_stream import CHUNK, ByteStream, Contents, unreadable
 from dxilkit.sources.carver import carve
-from dxilkit.sources.files import STDIN
+from dxilkit.sources.files import STDIN, Pipe
 from dxilkit.sources.items import Damaged, Found, Item, Skipped
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def read_path(path: str) -> Iterator[Item]:
         if path == STDIN:
             yield from read_stream(sys.stdin.buffer if sys.stdin else io.BytesIO(), path)
             return
-        with _open(path) as file:
+        with path.stream if isinstance(path, Pipe) else open_file(path) as file:
             yield from read_stream(file, path)
     except OSError as error:
         yield unreadable_file(path, error)
@@ -51,7 +51,7 @@ def unreadable_file(path: str, error: OSError) -> Damaged:
     return Damaged(Origin(path), unreadable(Origin(path), error))
 
 
-def _open(path: str) -> BinaryIO:
+def open_file(path: str) -> BinaryIO:
     """Open a regular file or a pipe. A pipe that nobody writes to reads as empty, where a plain open would wait."""
     try:
         mode = os.stat(path).st_mode

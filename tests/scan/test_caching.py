@@ -142,6 +142,6 @@ def test_the_cache_sheds_files_that_are_gone(tmp_path, cache):
 
 def test_a_file_that_could_not_be_read_is_tried_again(folder, cache, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("dxilkit.sources.reader._open", lambda path: open(folder / "missing", "rb"))  # noqa: SIM115
+        patch.setattr("dxilkit.sources.reader.open_file", lambda path: open(folder / "missing", "rb"))  # noqa: SIM115
         assert "cannot read" in dxilkit.scan(folder / "large.bin", cache=cache)[0]["error"]
     assert len(dxilkit.scan(folder / "large.bin", cache=cache)) == 96
