@@ -1,6 +1,6 @@
 """The storage that RDAT and PDBI share: strings, index arrays, raw bytes and tables of records that refer to them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from construct import ExprAdapter, Int32ul, Padding, Pointer, Switch, Tell, this
@@ -34,14 +34,18 @@ class Tables:
             part.require(section.start, section.size, f"section {section.type}")
             self._spans[section.type] = section.start, section.size
 
+    def __iter__(self) -> Iterator[int]:
+        """The sections' types, in file order."""
+        return iter(self._spans)
+
     def __contains__(self, table: int) -> bool:
         return table in self._spans
 
     def count(self, table: int) -> int:
-        return self._section(table).words("a table's header", 0, 2)[0] if table in self else 0
+        return self.section(table).words("a table's header", 0, 2)[0] if table in self else 0
 
     def record(self, table: int, index: int, schema: Record) -> Any:
-        section = self._section(table)
+        section = self.section(table)
         count, stride = section.words(f"table {table}", 0, 2)
         if index >= count:
             raise self._dangling(table, index, count)
@@ -54,7 +58,7 @@ class Tables:
     def indices(self, start: int) -> tuple[int, ...]:
         if start == UNSET:
             return ()
-        section = self._section(_INDICES)
+        section = self.section(_INDICES)
         count = section.word("an index array", 4 * start)
         section.require(4 * start + 4, 4 * count, "an index array")
         self._budget.spend(count)
@@ -72,7 +76,7 @@ class Tables:
         return (*self.indices(start), 1, 1, 1)[:3]
 
     def string(self, offset: int, longest: int = limits.MAX_NAME_BYTES) -> str:
-        found = "" if offset == UNSET else self._section(_STRINGS).string(offset, "a string", longest)
+        found = "" if offset == UNSET else self.section(_STRINGS).string(offset, "a string", longest)
         self._budget.spend(size=len(found))
         return found
 
@@ -80,14 +84,14 @@ class Tables:
         return tuple(map(self.string, self.indices(start)))
 
     def raw_bytes(self, offset: int, size: int) -> bytes:
-        found = self._section(_RAW_BYTES).slice(offset, size, "a run of bytes").data if size else b""
+        found = self.section(_RAW_BYTES).slice(offset, size, "a run of bytes").data if size else b""
         self._budget.spend(size=size)
         return found
 
     def _dangling(self, table: int, index: int, count: int) -> FormatError:
-        return self._section(table).error(f"a reference to record {index} of table {table}, which has {count}")
+        return self.section(table).error(f"a reference to record {index} of table {table}, which has {count}")
 
-    def _section(self, kind: int) -> Part:
+    def section(self, kind: int) -> Part:
         if kind not in self._sections:
             self._sections[kind] = self._part.slice(*self._spans.get(kind, (0, 0)), f"section {kind}")
         return self._sections[kind]

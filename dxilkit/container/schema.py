@@ -48,14 +48,16 @@ class Record(Subconstruct):  # type: ignore[misc]
             self._parser = self.subcon.compile()
         raw = self._parser._parse(stream, context, path)
         if self._stored_size is not None:
-            raw["surplus"] = stream.read(at + size - stream.tell())
+            raw["surplus"] = memoryview(stream.part.data)[stream.tell() : at + size]
+            stream.seek(at + size)
         return pick(self._into, raw) if self._into else raw
 
     def _build(self, value: Any, stream: Any, context: Any, path: str) -> Any:
         at, raw = stream.tell(), value._asdict() if self._into else value
         self.subcon._build(raw, stream, context, path)
         if self._stored_size is not None:
-            stream.write(raw.get("surplus", b"").ljust(at + self._stored_size(context) - stream.tell(), b"\0"))
+            stream.write(raw.get("surplus", b""))
+            stream.write(bytes(at + self._stored_size(context) - stream.tell()))
         return value
 
 
