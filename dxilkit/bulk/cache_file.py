@@ -1,168 +1,178 @@
-"""The cache on disk: a header, then checksummed records that are only ever added.
+"""What earlier scans measured: an SQLite database with an entry for each file, or each piece of a large one.
 
-A record is some keys and a measured table, as plain arrays and text. Whatever follows the first record that fails its
-checksum is dropped, which covers a scan that was killed while writing as well as damage.
+A key hashes the file's name, size and times with all else that decides its lines, so a stale entry is never found.
+An entry is an LZ4 frame, for its checksum: the lines' text as JSON, a zero byte, and their numbers as a matrix.
 """
 
+import hashlib
+import mimetypes
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from struct import Struct
+import sqlite3
+import stat
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 
+import lz4.frame
 import numpy as np
-from xxhash import xxh3_64_intdigest
+import orjson
+from xxhash import xxh3_64, xxh3_64_intdigest
 
 from dxilkit import __version__, native
-from dxilkit.bulk.batches import Request
+from dxilkit.bulk.batches import UNREADABLE, Request
+from dxilkit.bulk.cache import UNCACHED, Cache
+from dxilkit.container.foreign import describe_foreign
 from dxilkit.errors import Error, UsageError
-from dxilkit.output import replacing
-from dxilkit.tables import columns
-from dxilkit.tables.columns import HASH, TEXT, Column
+from dxilkit.sources.files import STDIN, File
+from dxilkit.sources.items import Skipped
+from dxilkit.sources.reader import read_path
+from dxilkit.tables.columns import NUMBER, Column, kind
 from dxilkit.tables.saved import formats
-from dxilkit.tables.table import Table
+from dxilkit.tables.table import Table, from_rows
 
-_MAGIC = b"\x89dxilkit cache\n\0"
-_VERSION = 1
-_FRAME = Struct("<QQ")  # a record's length and checksum
-_COUNTS = Struct("<II")  # of keys and of lines
-_LENGTH = Struct("<Q")
+_VERSION = 2
+_VERSION_1_MAGIC = b"\x89dxilkit cache\n\0"
+_APPLICATION_ID, _APPLICATION_ID_AT = b"dxkc", 68
+_LAYOUT = "CREATE TABLE entries (key INTEGER PRIMARY KEY, lines BLOB)"
+_CHANGE_TIME_IS_KEPT = sys.platform != "win32"  # there, st_ctime is when the file was created
+# A file that changed within one tick of its file system's clock could change again with no trace.
+_FINE_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000  # FAT's
+_SECOND_NS = 1_000_000_000
 
 
-class CacheFile:
-    """`keys` has each record's keys. A file for other rules or other columns is started afresh."""
+@contextmanager
+def open_cache(path: str, request: Request) -> Iterator[Cache]:
+    """The cache of scans with this request. What is put in it stays, even if the scan is interrupted."""
+    with _blaming(path):
+        _make_way(path)
+        database = sqlite3.connect(os.path.abspath(path), check_same_thread=False)
+    with closing(database):
+        cache = _CacheFile(path, database, request)
+        yield cache
+        cache.prune()
 
-    def __init__(self, path: str, request: Request) -> None:
-        self._path, self._names = path, ("file", "outcome", *request.names)
+
+class _CacheFile(Cache):
+    def __init__(self, path: str, database: sqlite3.Connection, request: Request) -> None:
+        self._path, self._database = path, database
         self._rules = xxh3_64_intdigest(ascii((_VERSION, __version__, native.RULES_VERSION, request)).encode())
-        self._header = _MAGIC + _LENGTH.pack(self._rules)
-        self.keys: list[Column] = []
-        self._offsets: list[int] = []
-        with self._blaming():
-            _make_way(path)
-            self._file = open(path, "a+b")  # noqa: SIM115
-            self._index()
+        self._numbers = ["outcome", *(name for name in request.names if kind(name) == NUMBER)]
+        self._texts = [name for name in request.names if kind(name) != NUMBER]
+        self._wanted = [np.empty(0, np.int64)]
+        with _blaming(path):
+            database.execute("PRAGMA synchronous = OFF")
+            if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+                database.executescript(f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}; {_LAYOUT}")
 
-    def load(self, record: int) -> Table:
-        with self._blaming():
-            payload = self._read(self._offsets[record])
-        try:
-            if payload and np.array_equal(_keys(payload), self.keys[record]):
-                return _unpack(payload, self._names, len(self.keys[record]))
-        except ValueError:
-            pass
-        raise Error(f"{self._path}: the cache changed under this scan: give each scan a cache of its own")
+    def file_keys(self, files: Sequence[File]) -> Column:
+        now = time.time_ns()
+        return np.array([_file_key(file, now, self._rules) for file in files], np.uint64)
 
-    def append(self, keys: Column, measured: Table) -> None:
-        with self._blaming():
-            self._offsets.append(self._file.seek(0, os.SEEK_END))
-            self.keys.append(keys)
-            self._file.write(self._record(keys, measured))
-            self._file.flush()
+    def get(self, keys: Column) -> tuple[list[Table], Column]:
+        self._wanted.append(keys.view(np.int64))
+        query = "SELECT asked.key, lines FROM json_each(?) AS asked JOIN entries ON entries.key = asked.value"
+        with _blaming(self._path):
+            entries = self._database.execute(query, [_listed(keys)]).fetchall()
+        positions, texts, numbers = [], [], bytearray()
+        for position, entry in entries:
+            with suppress(RuntimeError, TypeError, ValueError):  # a damaged entry is measured again
+                text, _, matrix = lz4.frame.decompress(entry).partition(b"\0")
+                lines = orjson.loads(text)
+                if len(matrix) == len(lines) * len(self._numbers) * NUMBER.itemsize:
+                    positions += [position] * len(lines)
+                    texts += lines
+                    numbers += matrix
+        if not positions:
+            return super().get(keys)
+        measured = from_rows(self._texts, texts)
+        measured.columns |= zip(self._numbers, np.frombuffer(numbers, "<i8").reshape(len(texts), -1).T, strict=True)
+        measured.columns["file"] = np.array(positions)
+        return [measured], np.delete(np.arange(len(keys)), positions)
 
-    def rewrite(self, records: Iterable[tuple[Column, Table]]) -> None:
-        """Replace the file with these records, and close it."""
-        with replacing(self._path) as draft, open(draft, "wb") as file:
-            file.write(self._header)
-            file.writelines(self._record(*record) for record in records)
-            self.close()  # Windows cannot replace an open file
+    def put(self, keys: Column, measured: Table) -> None:
+        texts = list(zip(*map(measured.values, self._texts), strict=True))
+        numbers = np.stack([measured.columns[name] for name in self._numbers], axis=1, dtype="<i8")
+        files = measured.columns["file"]
+        kept = np.setdiff1d(files[keys[files] != UNCACHED], files[measured.columns["outcome"] == UNREADABLE])
+        spans = map(slice, np.searchsorted(files, kept), np.searchsorted(files, kept, "right"))
+        payloads = (orjson.dumps(texts[span]) + b"\0" + numbers[span].tobytes() for span in spans)
+        frames = (lz4.frame.compress(payload, content_checksum=True, store_size=False) for payload in payloads)
+        with _blaming(self._path), self._database:
+            entries = zip(keys[kept].view(np.int64).tolist(), frames, strict=True)
+            self._database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", entries)
 
-    def close(self) -> None:
-        with suppress(OSError):  # a failed write has been reported already
-            self._file.close()
+    def prune(self) -> None:
+        """Once most entries are of files that have changed or gone, drop those."""
+        wanted = np.concatenate(self._wanted)
+        with _blaming(self._path), self._database as database:
+            if database.execute("SELECT count(*) FROM entries").fetchone()[0] > 2 * len(wanted):
+                database.execute(
+                    "DELETE FROM entries WHERE key NOT IN (SELECT value FROM json_each(?))", [_listed(wanted)]
+                )
 
-    def _index(self) -> None:
-        self._file.seek(0)
-        if self._file.read(len(self._header)) != self._header:
-            self._file.truncate(0)
-            self._file.write(self._header)
-            self._file.flush()
-        offset = len(self._header)
-        while payload := self._read(offset):
-            self._offsets.append(offset)
-            self.keys.append(_keys(payload))
-            offset += _FRAME.size + len(payload)
-        self._file.truncate(offset)
 
-    def _read(self, offset: int) -> bytes | None:
-        left = self._file.seek(0, os.SEEK_END) - self._file.seek(offset) - _FRAME.size
-        length, checksum = _FRAME.unpack(self._file.read(_FRAME.size).ljust(_FRAME.size))
-        payload = self._file.read(length) if _COUNTS.size <= length <= left else None
-        return payload if payload and xxh3_64_intdigest(payload, self._rules) == checksum else None
+def _listed(keys: Column) -> str:
+    """As JSON, and signed, as SQLite's integers are."""
+    return str(keys.view(np.int64).tolist())
 
-    def _record(self, keys: Column, measured: Table) -> bytes:
-        fields = [_packed(measured.columns[name]) for name in self._names]
-        body = (part for field in fields for part in (_LENGTH.pack(len(field)), field))
-        payload = b"".join([_COUNTS.pack(len(keys), len(measured)), keys.tobytes(), *body])
-        return _FRAME.pack(len(payload), xxh3_64_intdigest(payload, self._rules)) + payload
 
-    @contextmanager
-    def _blaming(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise Error(f"{self._path}: cannot use this cache: {error.strerror or error}") from error
+def _file_key(file: File, now: int, rules: int) -> int:
+    with suppress(OSError, ValueError):
+        about = os.stat(file.path)
+        written = about.st_mtime_ns
+        is_fresh = 0 <= now - written < (_FINE_TICK_NS if written % _SECOND_NS else _COARSE_TICK_NS)
+        if file.path != STDIN and stat.S_ISREG(about.st_mode) and not is_fresh:
+            # The last of these facts gives away a file whose size and time of writing were put back.
+            change = about.st_ctime_ns if _CHANGE_TIME_IS_KEPT else _content_hash(file.path)
+            return xxh3_64_intdigest(
+                b"%a %d %d %d %d" % (file.name, about.st_size, written, about.st_ino, change), rules
+            )
+    return UNCACHED
+
+
+def _content_hash(path: str) -> int:
+    with open(path, "rb", buffering=0) as file:
+        return int.from_bytes(hashlib.file_digest(file, xxh3_64).digest())
 
 
 def _make_way(path: str) -> None:
-    """Never destroy another file. One that might be a cache with a damaged start is moved aside."""
+    """Leave a sound cache at `path`, or an empty file, or none. Another file is never destroyed."""
     if not os.path.exists(path):
         return
     if not os.path.isfile(path):
         raise UsageError(f"{path}: a cache must be a regular file")
     with open(path, "rb") as file:
         head = file.read(formats.HEAD_BYTES)
-    if _MAGIC.startswith(head[: len(_MAGIC)]):
-        return
-    if _is_something_else(path, head):
+    is_cut_short = len(head) < _APPLICATION_ID_AT + 4 and formats.SQLITE_MAGIC.startswith(head[:16])
+    if is_cut_short or head.startswith(_VERSION_1_MAGIC) or head.startswith(_APPLICATION_ID, _APPLICATION_ID_AT):
+        if not _is_sound(path):
+            os.truncate(path, 0)
+    elif _is_something_else(path, head):
         raise UsageError(f"{path}: this file is not a scan cache, so it is left alone: name another for the cache")
-    os.rename(path, f"{path}.damaged-{os.urandom(3).hex()}")
+    else:
+        os.rename(path, f"{path}.damaged-{os.urandom(3).hex()}")  # it may be a cache with a damaged start
+
+
+def _is_sound(path: str) -> bool:
+    query = "SELECT sql FROM sqlite_master UNION ALL SELECT * FROM pragma_quick_check(1)"
+    with suppress(sqlite3.DatabaseError, UnicodeError), closing(sqlite3.connect(os.path.abspath(path))) as database:
+        return database.execute(query).fetchall() == [(_LAYOUT,), ("ok",)]
+    return False
 
 
 def _is_something_else(path: str, head: bytes) -> bool:
-    import mimetypes
-
-    from dxilkit.container.foreign import describe_foreign
-    from dxilkit.sources.items import Skipped
-    from dxilkit.sources.reader import read_path
-
     typed = mimetypes.MimeTypes().guess_type(path)[0] not in (None, "application/octet-stream")
-    lines_of_text = (
-        b"\n" in head and "".join(head.decode(errors="replace").split()).isprintable() and head[:16].isascii()
-    )
-    if typed or lines_of_text or formats.by_content(head) or describe_foreign(head):
+    is_text = b"\n" in head and "".join(head.decode(errors="replace").split()).isprintable() and head[:16].isascii()
+    if typed or is_text or formats.by_content(head) or describe_foreign(head):
         return True
     return any(not isinstance(item, Skipped) or item.known for item in read_path(path))
 
 
-def _packed(column: Column) -> bytes:
-    if column.dtype != TEXT:
-        return columns.narrowed(column).tobytes()
-    return "\0".join([text or "" for text in column.tolist()]).encode()
-
-
-def _keys(payload: bytes) -> Column:
-    count = min(_COUNTS.unpack_from(payload)[0], (len(payload) - _COUNTS.size) // 8)
-    return np.frombuffer(payload, np.uint64, count, _COUNTS.size).copy()
-
-
-def _unpack(payload: bytes, names: Sequence[str], key_count: int) -> Table:
-    lines, at = _COUNTS.unpack_from(payload)[1], _COUNTS.size + 8 * key_count
-    found = {}
-    for name in names:
-        length = int.from_bytes(payload[at : at + _LENGTH.size], "little")
-        at += _LENGTH.size + length
-        found[name] = _column(name, payload[at - length : at], lines)
-        if len(found[name]) != lines:
-            raise ValueError(f"{name} has the wrong length")
-    return Table(found)
-
-
-def _column(name: str, field: bytes, lines: int) -> Column:
-    kind = columns.kind(name)
-    if kind == TEXT:
-        if field == bytes(len(field)):
-            return columns.nulls(name, len(field) + 1)
-        return columns.shared_texts(field.decode().split("\0"))
-    if kind != HASH and len(field) not in (lines, 2 * lines, 4 * lines, 8 * lines):
-        raise ValueError(f"{name} has the wrong width")
-    return np.frombuffer(field, HASH if kind == HASH else f"i{len(field) // max(lines, 1) or 1}")
+@contextmanager
+def _blaming(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        raise Error(f"{path}: cannot use this cache: {getattr(error, 'strerror', None) or error}") from error

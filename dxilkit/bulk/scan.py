@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cache as once
 from itertools import groupby
 from typing import TypeAlias
 
 from dxilkit.bulk.batches import Request
-from dxilkit.bulk.cache import Cache, open_cache
+from dxilkit.bulk.cache import Cache
 from dxilkit.bulk.scheduler import scan_files
 from dxilkit.bulk.workers import Workers, threads
 from dxilkit.errors import InputError, UnsupportedError, UsageError
@@ -90,7 +90,7 @@ def scan_batches(
 
         @once
         def start() -> tuple[Workers, Cache]:
-            return stack.enter_context(_workers(jobs, cluster)), stack.enter_context(open_cache(cache, request))
+            return stack.enter_context(_workers(jobs, cluster)), stack.enter_context(_cache(cache, request))
 
         for saved, group in groupby(paths, lambda path: saved_columns(path) is not None):
             if saved:
@@ -121,6 +121,14 @@ def _workers(jobs: int | None, cluster: str | None) -> AbstractContextManager[Wo
     from dxilkit.bulk.cluster import connect
 
     return connect(cluster)
+
+
+def _cache(path: str | None, request: Request) -> AbstractContextManager[Cache]:
+    if path is None:
+        return nullcontext(Cache())
+    from dxilkit.bulk.cache_file import open_cache
+
+    return open_cache(path, request)
 
 
 def _check_some_readable(paths: Sequence[str], cluster: str | None) -> None:

@@ -7,21 +7,18 @@ from dxilkit.checks.findings import Finding, finding
 from dxilkit.checks.subject import Subject
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import UsageError
+from dxilkit.tables.expressions import Expression
 from dxilkit.text import printable
 from dxilkit.usage import Usage
 
 _COUNTERS = (*COUNTER_NAMES, "all_array_bytes", "all_array_accesses")
-COLUMNS = ("path", "member", "size", "format", "stage", "model", *_COUNTERS, *Usage._fields)
+COLUMNS = ("path", "member", "size", "format", "stage", "model", "digest_status", *_COUNTERS, *Usage._fields)
 _MODEL = re.compile(r"([0-9]{1,2})[._]([0-9]{1,2})")
 
 
 class Budget:
     def __init__(self, fail_if: Iterable[str] = (), max_model: str | None = None) -> None:
-        self._expressions = []
-        for text in fail_if:
-            from dxilkit.tables.expressions import Expression
-
-            self._expressions.append(Expression(text, COLUMNS))
+        self._expressions = [Expression(text, COLUMNS) for text in fail_if]
         self._max_model = _version(max_model or "")
         if max_model is not None and self._max_model is None:
             raise UsageError(f"--max-model: expected a shader model such as 6.2, found {max_model!r}")
@@ -34,8 +31,7 @@ class Budget:
         for expression in self._expressions:
             row = {name: _value(shader, name) for name in expression.columns}
             verdict = expression.holds(row)
-            # A shader outside a pack has no member, which is an answer and no gap.
-            unknown = [name for name, value in row.items() if value is None and name != "member"]
+            unknown = [name for name in expression.figures if row[name] is None]
             if verdict is None and unknown:
                 message = f"{expression.text} was not checked: this shader has no figure for {', '.join(unknown)}"
                 yield finding(shader.origin, "unchecked-budget", expression.text, message)

@@ -114,8 +114,8 @@ def _watched(batches: Iterable[Table], watch: Callable[[Table], None]) -> Iterat
 
 
 def _stream(name: str, names: Sequence[str], batches: Iterable[Table]) -> None:
-    for text in formats.module(name).text_of(names, batches):
-        sys.stdout.write("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text)
+    lines = formats.module(name).text_of(names, batches)
+    sys.stdout.writelines((f"{printable(line[:-1])}\n" for line in lines) if sys.stdout.isatty() else lines)
 
 
 def _with_total(update: Callable[[int, int | None], None], paths: Sequence[str]) -> Callable[[int, int | None], None]:

@@ -30,7 +30,6 @@ class Totals:
         self.damage: list[str] = []
 
     def add(self, batch: Table) -> None:
-        self.census.add(batch.census)
         self.rows += len(batch)
         damaged = np.flatnonzero(batch.columns["error"])
         self.damaged += len(damaged)
@@ -39,6 +38,7 @@ class Totals:
                 self.damage.append(f"{Origin(row['path'], row['member'])}: {row['error']}")
 
     def add_kept(self, batch: Table) -> None:
+        self.census.add(batch.census)
         self.kept += len(batch)
 
 
@@ -69,17 +69,26 @@ def _headline(totals: Totals, saved: str | None) -> str:
     facts[0] += f" ({census.cached:,} from the cache)" if census.cached else ""
     facts += [f"{totals.damaged:,} damaged"] if totals.damaged else []
     facts += [f"{plural(census.codeless, 'container')} with no code"] if census.codeless else []
-    facts += [f"{census.skipped.total():,} skipped"] if census.skipped else []
+    facts += [_skips(census, census.skipped)] if census.skipped else []
     if saved or totals.kept != totals.rows:
         facts.append(f"{plural(totals.kept, 'row')} {f'written to {saved}' if saved else 'kept'}")
     return ", ".join(facts)
 
 
 def _skipped(census: Census) -> list[str]:
-    reasons = census.skipped.most_common(_SHOWN_REASONS)
-    if rest := census.skipped.total() - sum(count for _, count in reasons):
-        reasons.append(("for other reasons", rest))
-    return [f"  {count:,} skipped: {printable(reason)}" for reason, count in reasons]
+    reasons = [reason for reason, _ in census.skipped.most_common()]
+    lines = [f"  {_skips(census, [reason])}: {printable(reason)}" for reason in reasons[:_SHOWN_REASONS]]
+    if rest := reasons[_SHOWN_REASONS:]:
+        lines.append(f"  {_skips(census, rest)}: for other reasons")
+    return lines
+
+
+def _skips(census: Census, reasons: Iterable[str]) -> str:
+    """Members of packs are counted apart from files, or more would seem skipped than were seen."""
+    members = sum(census.skipped_members[reason] for reason in reasons)
+    files = sum(census.skipped[reason] for reason in reasons) - members
+    counts = [f"{files:,} skipped"] if files else []
+    return " and ".join(counts + ([f"{plural(members, 'member')} of packs skipped"] if members else []))
 
 
 def _sections(summary: Summary) -> Iterator[str]:

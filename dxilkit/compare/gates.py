@@ -10,7 +10,7 @@ from dxilkit.compare.join import Rows
 from dxilkit.compare.pairs import SIDES, STATUSES, Pairs, in_steps
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import UsageError
-from dxilkit.tables.columns import TOTALS
+from dxilkit.tables.columns import CHOICES, TOTALS
 from dxilkit.tables.expressions import Expression
 
 NUMBERS = (*COUNTER_NAMES, *TOTALS, "size")
@@ -95,8 +95,9 @@ class Gate:
         return True, self._worst_first(pairs, rows)
 
     def _offenders(self, pairs: Pairs, rows: Rows) -> Rows:
-        values = {name: pairs.values(name, rows) for name in self._expression.columns}
-        truths = np.array(self._expression.test(values, len(rows)), float)  # NULL becomes NaN
+        truths = np.array(
+            self._expression.evaluate(lambda name: pairs.values(name, rows), len(rows)), float
+        )  # NULL becomes NaN
         return rows[np.flatnonzero((truths == 1) | (np.isnan(truths) & self._rose_from_zero(pairs, rows)))]
 
     def _rose_from_zero(self, pairs: Pairs, rows: Rows) -> NDArray[np.bool_]:
@@ -118,7 +119,7 @@ def _compile(text: str, on_totals: bool) -> Expression:
     if on_totals:
         return Expression(text, _TOTAL_COLUMNS, "--fail-if-total")
     try:
-        return Expression(text, _SHADER_COLUMNS, "--fail-if", choices={"status": STATUSES})
+        return Expression(text, _SHADER_COLUMNS, "--fail-if", CHOICES | {"status": STATUSES})
     except UsageError as error:
         if "one row at a time" in str(error):
             raise UsageError(f"{error}; in --fail-if-total, old.insts and new.insts are the totals") from None

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dxilkit.compare.join import ABSENT, Rows, join, present
+from dxilkit.compare.join import ABSENT, Rows, join
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.tables import columns
 from dxilkit.tables.columns import Column
@@ -93,7 +93,7 @@ class Pairs:
                 for position, before, after in zip(moved.tolist(), *values, strict=True):
                     counters[position][name] = before, after
             old_errors, new_errors = (self.column(f"{side}.error", step) for side in SIDES)
-            errors = np.where(present(new_errors), new_errors, old_errors)
+            errors = np.where(new_errors.astype(bool), new_errors, old_errors)
             yield from map(Change, *(self.values(name, step) for name in _FIELDS), errors, counters)
 
     def _former_labels(self, rows: Rows | slice) -> Column:
@@ -108,9 +108,9 @@ class Pairs:
             changed |= self.column(f"old.{name}") != self.column(f"new.{name}")
         tests = {
             "removed": self._rows["new"] == ABSENT,
-            "unreadable": present(self.column("new.error")),
+            "unreadable": self.column("new.error").astype(bool),
             "added": self._rows["old"] == ABSENT,
-            "repaired": present(self.column("old.error")),
+            "repaired": self.column("old.error").astype(bool),
             "renamed": renamed,
             "changed": changed,
             "recompiled": self.column("old.hash") != self.column("new.hash"),

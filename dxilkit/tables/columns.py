@@ -1,8 +1,10 @@
 """The columns of a scan: their names, their kinds, and how their values are stored."""
 
+import difflib
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,7 +13,9 @@ from numpy.typing import NDArray
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.data.operations import opcodes
 from dxilkit.errors import UsageError
+from dxilkit.stages import STAGES
 from dxilkit.text import decode, encode
+from dxilkit.usage import Usage
 
 Column: TypeAlias = NDArray[Any]
 
@@ -26,7 +30,9 @@ TOTALS = {
 WASTE = ("code_hash", "debug_bytes", "reflection_bytes")
 BINDINGS = ("binds", "reads", "writes", "unused")
 HASHES = ("digest", "shader_hash", "vkd3d_proton", "migoto", "reshade")
-GROUPS = ("waste", "usage", "bindings", "hashes", "digest_status", "llvm_ops", "dxil_ops", "sm4_ops")
+HISTOGRAMS = ("llvm_ops", "dxil_ops", "sm4_ops")
+GROUPS = ("waste", "usage", "bindings", "hashes", "digest_status", *HISTOGRAMS)
+CHOICES = {"stage": STAGES, "format": ("dxil", "dxbc"), "digest_status": ("valid", "unsigned", "bypass", "wrong")}
 
 # A column's kind is its numpy type. Null is -1 in a number, None in text, and b"" in a hash.
 NUMBER, TEXT, HASH = np.dtype(np.int64), np.dtype(object), np.dtype("S16")
@@ -35,6 +41,7 @@ _NULLS = {NUMBER: NULL, TEXT: None, HASH: b""}
 _TEXT_COLUMNS = {"path", "name", "member", "format", "stage", "model", "error", "digest_status", *BINDINGS, *HASHES}
 _BYTES = re.compile("[\udc80-\udcff]+")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_LONGEST_LIST = 80
 
 
 def kind(name: str) -> np.dtype[Any]:
@@ -44,14 +51,10 @@ def kind(name: str) -> np.dtype[Any]:
 @cache
 def group(name: str) -> tuple[str, ...]:
     """The columns of one of `GROUPS`."""
-    if name == "usage":
-        from dxilkit.usage import Usage
-
-        return Usage._fields
-    if name.endswith("_ops"):
+    if name in HISTOGRAMS:
         table = name.removesuffix("_ops")
         return tuple(f"{table}_{operation}" for operation in (*opcodes(table), "other"))
-    return {"waste": WASTE, "bindings": BINDINGS, "hashes": HASHES, "digest_status": ("digest_status",)}[name]
+    return {"waste": WASTE, "usage": Usage._fields, "bindings": BINDINGS, "hashes": HASHES}.get(name, (name,))
 
 
 @cache
@@ -70,10 +73,30 @@ def expand(requests: Iterable[str]) -> list[str]:
         elif request.lower() in catalogue():
             names.append(catalogue()[request.lower()])
         else:
-            from dxilkit.tables.expressions import no_such_column
-
             raise UsageError(no_such_column(request, (*GROUPS, *catalogue().values())))
     return names
+
+
+def no_such_column(name: str, known: Iterable[str], advice: str = "") -> str:
+    """A message with the nearest column and those that exist."""
+    known = list(known)
+    plain = [column for column in known if "." not in column]
+    listing = ", ".join(plain[:_LONGEST_LIST]) + (" and more" if len(plain) > _LONGEST_LIST else "")
+    if paired := [column.removeprefix("new.") for column in known if column.startswith("new.")]:
+        listing += f"; {', '.join(paired)} (after old. or new.)"
+    hint = did_you_mean(f"new.{name}" if name in paired else name, known)
+    return f"there is no column {name!r}{hint}{advice}; the columns are {listing}"
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(word.lower(), by_lower_case, 1)
+    return f" (did you mean {by_lower_case[nearest[0]]!r}?)" if nearest else ""
+
+
+def how_to_scan(missing: Iterable[str]) -> str:
+    groups = (name for name in GROUPS if not set(missing).isdisjoint(group(name)))
+    return f"scan the shaders again with --columns {','.join(groups)}"
 
 
 def stored(names: Iterable[str]) -> tuple[str, ...]:
@@ -98,12 +121,6 @@ def text_column(texts: Sequence[str | None], slashes: bool = False) -> Column:
     return np.fromiter(texts, TEXT, len(texts))
 
 
-def shared_texts(texts: Sequence[str]) -> Column:
-    """Equal texts become one object, and empty ones null."""
-    shared: dict[str, str | None] = {"": None}
-    return np.fromiter(map(shared.setdefault, texts, texts), TEXT, len(texts))
-
-
 def to_values(column: Column) -> list[Any]:
     """Python's int, str or None for each row."""
     if column.dtype == HASH:
@@ -112,6 +129,12 @@ def to_values(column: Column) -> list[Any]:
         return [None if value < 0 else value for value in column.tolist()]
     values: list[Any] = column.tolist()
     return values
+
+
+def numbered(texts: Iterable[str | None]) -> Column:
+    """For each text, the position at which it first occurs."""
+    first: dict[str | None, int] = {}
+    return np.fromiter(map(first.setdefault, texts, count()), np.int64)
 
 
 def hash_numbers(hashes: Column) -> Column:

@@ -1,16 +1,18 @@
 """`--where`, `--unique`, `--sort` and `--top` over a stream of batches, in bounded memory."""
 
-import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, pairwise
+from itertools import chain, starmap
 
 import numpy as np
 
 from dxilkit.errors import UsageError
 from dxilkit.tables import columns
-from dxilkit.tables.table import Table, row_expression
+from dxilkit.tables.database import insert, temporary
+from dxilkit.tables.expressions import Expression, sort_keys
+from dxilkit.tables.table import Census, Table, evaluate, from_rows
 
-_DIRECTION = re.compile(r"(.*?)(?:\s+(asc|desc))?\s*", re.IGNORECASE | re.DOTALL)
+_BATCH_ROWS = 2048
+_LARGEST_LIMIT = 1 << 62
 
 
 class Query:
@@ -22,9 +24,9 @@ class Query:
         if top is not None and top < 0:
             raise UsageError(f"--top must not be negative, and is {top}")
         self._top, self._unique = top, unique
-        self._where = None if where is None else row_expression(where, columns.catalogue().values(), "--where")
-        terms = _terms(sort) if sort is not None else [("insts", None)] if top is not None else []
-        self._keys = [(row_expression(text, columns.catalogue().values(), "--sort"), way) for text, way in terms]
+        names = columns.catalogue().values()
+        self._where = None if where is None else Expression(where, names, "--where")
+        self._keys = [] if sort is None else sort_keys(sort, names)
         expressions = [*filter(None, [self._where]), *(key for key, _ in self._keys)]
         self.columns = tuple(dict.fromkeys(name for expression in expressions for name in expression.columns))
 
@@ -35,20 +37,36 @@ class Query:
             yield _unseen(batch, seen) if self._unique else batch
 
     def order(self, batches: Iterable[Table]) -> Iterable[Table]:
-        if not self._keys:
-            return batches
-        from dxilkit.tables.order import sort
+        """Unless a key says otherwise, numbers fall and text rises. Nulls come last, and ties keep their order."""
+        return self._sorted(iter(batches)) if self._keys or self._top is not None else batches
 
-        return sort(batches, self._keys, self._top)
+    def _sorted(self, batches: Iterator[Table]) -> Iterator[Table]:
+        first, census = next(batches), Census()
+        top = _LARGEST_LIMIT if self._top is None else min(self._top, _LARGEST_LIMIT)
+        keys = {f"key{at}": direction for at, (_, direction) in enumerate(self._keys)} or {"key": "desc"}
+        order = f"ORDER BY {', '.join(starmap(_term, keys.items()))}, rowid LIMIT {top}"
+        cells = ", ".join(f'"{name}"' for name in first.columns)
+        with temporary() as database:
+            database.execute(f"CREATE TABLE rows ({', '.join(keys)}, {cells})")
+            database.execute(f"CREATE TABLE batch ({', '.join(keys)})")
+            for batch in chain([first], batches):
+                census.add(batch.census)
+                values = [evaluate(key, batch, census) for key, _ in self._keys] or [batch.values("insts")]
+                if top < len(batch):  # only the leaders of a batch can reach the top, so only they are stored
+                    database.execute("DELETE FROM batch")
+                    insert(database, "batch", values)
+                    leaders = [at for (at,) in database.execute(f"SELECT rowid - 1 FROM batch {order}")]
+                    batch, values = batch.take(leaders), [[found[at] for at in leaders] for found in values]
+                insert(database, "rows", [*values, *batch.to_dict().values()])
+            yield Table(first.take(slice(0)).columns, census)
+            cursor = database.execute(f"SELECT {cells} FROM rows {order}")
+            while rows := cursor.fetchmany(_BATCH_ROWS):
+                yield from_rows(first.columns, rows)
 
 
-def _terms(sort: str) -> list[tuple[str, str | None]]:
-    """`a, max(b, c) asc` as its expressions and their directions."""
-    masked = re.sub(r"'[^']*'", lambda text: " " * len(text[0]), sort)
-    depths = accumulate((letter == "(") - (letter == ")") for letter in masked)
-    cuts = [-1, *(at for at, depth in enumerate(depths) if masked[at] == "," and not depth), len(sort)]
-    terms = (_DIRECTION.fullmatch(sort[start + 1 : stop]) for start, stop in pairwise(cuts))
-    return [(term[1].strip(), term[2] and term[2].lower()) for term in terms if term]
+def _term(key: str, direction: str) -> str:
+    natural = f"iif(typeof({key}) = 'text', {key}, NULL), {key} DESC"
+    return f"{key} IS NULL, {f'{key} {direction}' if direction else natural}"
 
 
 def _unseen(batch: Table, seen: set[int]) -> Table:

@@ -1,25 +1,24 @@
 """The result of a scan: rows to iterate, stored as columns."""
 
-import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Sequence
+from html import escape
+from typing import Any
 
 import numpy as np
 
+from dxilkit.errors import UsageError
 from dxilkit.extras import require
+from dxilkit.histogram import Histograms, OpcodeMatrix
 from dxilkit.tables import columns
 from dxilkit.tables.columns import NULL, TOTALS, Column
+from dxilkit.tables.expressions import Expression
 from dxilkit.text import plural, printable
-
-if TYPE_CHECKING:
-    from dxilkit.tables.expressions import Expression
 
 _STEP = 4096  # rows that are Python objects at one time
 _SHOWN_ROWS = 10
 _SHOWN_COLUMNS = ("name", "member", "stage", "model", "size", "insts", "floats", "ints", "branches", "error")
-_REGISTERS = re.compile(r"([a-z])([0-9]{1,10})(-[a-z]?([0-9]{0,10}))?(?:,space0|(,space[0-9]+))?")
 
 
 class Census:
@@ -30,24 +29,30 @@ class Census:
         self.cached = 0  # files whose rows came from the cache
         self.codeless = 0  # containers that hold only a root signature or reflection
         self.skipped: Counter[str] = Counter()  # files and members that gave no shader, by reason
+        self.skipped_members: Counter[str] = Counter()  # those of them that are members of packs
         self.examples: dict[str, str] = {}  # for each reason that a user must hear, the first place that had it
+        self.untested: Counter[str] = Counter()  # by expression, the rows that lack a figure which it needs
 
     def add(self, other: "Census") -> None:
         self.files += other.files
         self.cached += other.cached
         self.codeless += other.codeless
         self.skipped.update(other.skipped)
+        self.skipped_members.update(other.skipped_members)
+        self.untested.update(other.untested)
         for reason, place in other.examples.items():
             self.examples.setdefault(reason, place)
 
     @property
     def notes(self) -> list[str]:
-        """Why shaders that are there, or a file that was asked for by name, could not be read."""
-        others = {reason: self.skipped[reason] - 1 for reason in self.examples}
-        return [
-            f"{place}{f' and {others[reason]:,} more' if others[reason] else ''}: {reason}"
-            for reason, place in self.examples.items()
-        ]
+        """Why shaders that are there, or a file that was asked for by name, could not be read or tested."""
+        notes = []
+        for reason, place in self.examples.items():
+            others = self.skipped[reason] - 1
+            notes.append(f"{place}{f' and {others:,} more' if others else ''}: {reason}")
+        for expression, count in self.untested.items():
+            notes.append(f"{expression} could not test {plural(count, 'shader')}: a column that it reads is null")
+        return notes
 
 
 class Table:
@@ -73,14 +78,24 @@ class Table:
     def select(self, names: Iterable[str]) -> "Table":
         return Table({name: self.column(name) for name in names}, self.census)
 
-    def where(self, condition: "str | Expression") -> "Table":
-        """The rows of which an SQL expression is true."""
+    def where(self, condition: str | Expression) -> "Table":
+        """The rows of which an SQL expression is true. Its `census.notes` say how many could not be tested."""
         if isinstance(condition, str):
-            condition = row_expression(condition, (*self.columns, *TOTALS), "where")
-        keep: list[bool | None] = []
-        for part in self.select(condition.columns or [*self.columns][:1]).steps():
-            keep += condition.test({name: part.values(name) for name in condition.columns}, len(part))
-        return self.take(np.array(keep, bool))
+            condition = Expression(condition, (*self.columns, *TOTALS), "where")
+        census = Census()
+        census.add(self.census)
+        return Table(self.columns, census).take(np.array(evaluate(condition, self, census), bool))
+
+    def histograms(self) -> Histograms:
+        """The opcode columns as matrices. A matrix has only the opcodes that were scanned, which may be none."""
+        matrices = []
+        for group in columns.HISTOGRAMS:
+            names = [name for name in columns.group(group) if name in self.columns]
+            counts = np.array([self.columns[name] for name in names], np.int64).reshape(len(names), len(self))
+            matrices.append(OpcodeMatrix(tuple(name.partition("_")[2] for name in names), counts.T))
+        if not any(matrix.names for matrix in matrices):
+            raise UsageError(f"this table has no opcodes: scan with columns={','.join(columns.HISTOGRAMS)!r}")
+        return Histograms(*matrices)
 
     def steps(self) -> Iterator["Table"]:
         """The same rows, a few thousand at a time."""
@@ -127,8 +142,6 @@ class Table:
         return "\n".join([self._caption(), *("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)])
 
     def _repr_html_(self) -> str:
-        from html import escape
-
         header, *rows = self._preview([name for name in self.columns if name not in ("schema", "path")])
         lines = ["".join(f"<th>{escape(cell)}</th>" for cell in header)]
         lines += ["".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows]
@@ -155,6 +168,11 @@ def empty(names: Iterable[str]) -> Table:
     return Table({name: columns.nulls(name, 0) for name in names})
 
 
+def from_rows(names: Iterable[str], rows: Sequence[Sequence[object]]) -> Table:
+    by_column = zip(names, zip(*rows, strict=True), strict=True)
+    return Table({name: columns.from_values(name, cells) for name, cells in by_column})
+
+
 def concatenate(tables: Iterable[Table]) -> Table:
     """One table from one or more that have the same columns."""
     census, pieces = Census(), dict[str, list[Column]]()
@@ -179,22 +197,11 @@ def regrouped(batches: Iterable[Table], rows: int) -> Iterator[Table]:
         yield concatenate(waiting)
 
 
-def row_expression(text: str, names: Iterable[str], label: str) -> "Expression":
-    """An SQL expression over scan columns, which may also call `has`."""
-    from dxilkit.tables.expressions import Expression
-
-    return Expression(text, names, label, {"has": _has})
-
-
-def _has(listed: object, register: object) -> bool | None:
-    """Whether a list of bindings, such as `t0 u2-u5 t8-,space1`, covers a register. LIKE would find u3 in u30."""
-    wanted = _REGISTERS.fullmatch(str(register).lower().replace(" ", ""))
-    if not wanted or wanted[3]:
-        raise ValueError(f"{register!r} is not a register, such as 'u3' or 't0,space1'")
-    if listed is None:
-        return None
-    for span in filter(None, map(_REGISTERS.fullmatch, str(listed).split())):
-        last = span[4] or "inf" if span[3] else span[2]
-        if (span[1], span[5]) == (wanted[1], wanted[5]) and int(span[2]) <= int(wanted[2]) <= float(last):
-            return True
-    return False
+def evaluate(expression: Expression, table: Table, census: Census) -> list[Any]:
+    """Its value in each row. `census` counts the rows in which it has none for want of a figure."""
+    results: list[Any] = []
+    for part in table.select(expression.columns or [*table.columns][:1]).steps():
+        results += (found := expression.evaluate(part.values, len(part)))
+        if untested := len(expression.untested(part.values, found)):
+            census.untested[f"{expression.label} {expression.text!r}"] += untested
+    return results

@@ -9,7 +9,7 @@ from support import fixture_bytes
 
 import dxilkit
 from dxilkit import native
-from dxilkit.bulk import batches
+from dxilkit.bulk import batches, cache_file
 from dxilkit.bulk.scan import scan_batches
 
 
@@ -64,6 +64,26 @@ def test_a_file_replaced_with_the_same_size_and_time_is_read(folder, cache):
     dxilkit.scan(folder, cache=cache)
     os.replace(fill(folder.parent, {"new": resigned(PIXEL, 7)}) / "new", folder / "m/000")
     assert dxilkit.scan(folder, cache=cache, where="name = 'm/000'")[0]["hash"] != facts(PIXEL)["hash"]
+
+
+def test_a_rewrite_in_place_is_seen_where_ctime_is_the_time_of_creation(folder, cache, monkeypatch):
+    def stat_as_on_windows(path, real=os.stat, **options):
+        about = real(path, **options)
+        return os.stat_result(about, {"st_mtime_ns": about.st_mtime_ns, "st_ctime_ns": 1})
+
+    monkeypatch.setattr(os, "stat", stat_as_on_windows)
+    monkeypatch.setattr(cache_file, "_CHANGE_TIME_IS_KEPT", False)
+    dxilkit.scan(folder, cache=cache)
+    again = dxilkit.scan(fill(folder, {"m/000": resigned(PIXEL, 7)}), cache=cache, where="name = 'm/000'")
+
+    assert again[0]["hash"] != facts(PIXEL)["hash"] and again.census.cached == 158
+
+
+def test_a_cache_of_version_1_is_rebuilt_in_its_place(folder, cache):
+    cache.write_bytes(b"\x89dxilkit cache\n\0" + bytes(range(256)) * 9)
+
+    assert [dxilkit.scan(folder, cache=cache).census.cached for _ in range(2)] == [0, 159]
+    assert sorted(path.name for path in cache.parent.iterdir()) == ["cache", "in"]
 
 
 def test_a_file_written_just_now_is_not_kept(tmp_path, cache, monkeypatch):

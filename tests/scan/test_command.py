@@ -87,6 +87,11 @@ def test_a_question_lists_its_answers(cli):
     assert re.fullmatch(r"stage model size insts fp64 shader\ncompute .* 1 number_widths.double.dxil\n", squeezed(out))
 
 
+def test_the_command_says_what_a_query_could_not_test(cli, tmp_path):
+    said = cli("scan", mixed(tmp_path), "--where", "insts > 1", "--top", 1).err
+    assert said.count("--where 'insts > 1' could not test 2 shaders") == 1
+
+
 def test_own_output_and_cache_are_not_inputs(cli, tmp_path):
     fill(tmp_path, {"a": PIXEL, "sub/out.csv": COMPUTE})
     for _ in range(2):

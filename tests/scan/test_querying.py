@@ -78,6 +78,26 @@ def test_has_refuses_what_is_no_register():
         table_of(writes=["u0"]).where("has(writes, 'albedo')")
 
 
+def test_a_query_says_how_many_shaders_it_could_not_test():
+    table = table_of(insts=[1, 9, 9, 9], fp64=[None, None, None, 1], member=[None] * 4, error=[None] * 4)
+
+    assert table.where("insts > 5 and fp64").census.notes == [
+        "where 'insts > 5 and fp64' could not test 2 shaders: a column that it reads is null"
+    ]
+    assert "--sort 'fp64' could not test 3 shaders" in concatenate(Query(sort="fp64").order([table])).census.notes[0]
+    for answered in ("fp64 is null", "insts > 0 or fp64", "member = 'a'", "error like '%a%'", "insts / 0"):
+        assert table.where(answered).census.notes == []
+
+
+def test_a_sort_can_ignore_case_and_needs_a_column():
+    assert concatenate(Query(sort="name collate nocase").order([table_of(name=["b", "C", "a"])])).values("name") == [
+        *"abC"
+    ]
+    for constant in ("'insts'", "1", "insts,"):
+        with pytest.raises(dxilkit.UsageError, match="--sort"):
+            Query(sort=constant)
+
+
 def test_a_mistake_is_heard_before_any_file_is_read():
     with pytest.raises(dxilkit.UsageError, match=r"--where .*did you mean 'tex_norm'.*the columns are schema, path"):
         dxilkit.scan("missing", where="tex_nrom > 1")

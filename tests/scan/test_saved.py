@@ -16,7 +16,7 @@ from support import fixture_bytes
 
 import dxilkit
 from dxilkit.tables import columns
-from dxilkit.tables.saved import csv_format, jsonl_cutting, jsonl_format, sqlite_format
+from dxilkit.tables.saved import cells as saved_cells
 from dxilkit.tables.saved.writer import save
 from dxilkit.tables.table import Table
 
@@ -94,9 +94,7 @@ def test_content_tells_the_format_and_a_saved_scan_can_be_queried(table, tmp_pat
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_rows_survive_the_edges_of_chunks(table, tmp_path, suffix, monkeypatch):
-    monkeypatch.setattr(csv_format, "_CHUNK_LINES", 13)
-    monkeypatch.setattr(jsonl_format, "_BLOCK", 1500)
-    monkeypatch.setattr(sqlite_format, "_CHUNK_ROWS", 5)
+    monkeypatch.setattr(saved_cells, "CHUNK_ROWS", 13)
     many = table.take(list(range(len(table))) * 14)
     assert list(dxilkit.scan(saved(many, tmp_path / f"scan.{suffix}"))) == list(many)
 
@@ -110,12 +108,6 @@ def test_any_text_and_number_survives(table, tmp_path_factory, cells, suffix):
     texts, numbers = zip(*cells, strict=True)
     odd = changed(table[-3:], path=list(map(columns.storable, texts)), insts=numbers)
     assert list(dxilkit.scan(saved(odd, tmp_path_factory.getbasetemp() / f"any.{suffix}"))) == list(odd)
-
-
-def test_our_own_json_lines_take_the_quick_way():
-    block = b'{"schema":1,"name":"a\\\\b","ints":12345678}\n{"schema":1,"name":null,"ints":0}\n'
-    found = jsonl_cutting.cut_columns(block, [b'{"schema":', b',"name":', b',"ints":'], {"name": 1, "ints": 2})
-    assert (found["name"], found["ints"].tolist()) == (["a\\b", None], [12345678, 0])
 
 
 def test_json_lines_from_other_tools(table, tmp_path):

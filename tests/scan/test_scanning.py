@@ -37,6 +37,18 @@ def test_histogram_columns_are_dxcs():
     assert len(rows) > 20
 
 
+def test_a_table_gives_the_matrices_of_the_opcodes_that_it_has(tmp_path):
+    name = "features/cs_doubles.cs.dxil"
+    fill(tmp_path, {"a": name, "b": fixture_bytes(name)[:900]})
+    llvm, dxil, sm4 = dxilkit.scan(tmp_path, columns="llvm_ops,dxil_Sample").histograms()
+
+    found = {opcode: count for opcode, count in zip(llvm.names, llvm.counts[0], strict=True) if count}
+    assert found == expected()[name]["llvm_ops"] and llvm.names[-1] == "other" and set(llvm.counts[1]) == {-1}
+    assert (dxil.names, dxil.counts.tolist(), sm4.names, sm4.counts.shape) == (("Sample",), [[0], [-1]], (), (2, 0))
+    with pytest.raises(dxilkit.UsageError, match="llvm_ops,dxil_ops,sm4_ops"):
+        dxilkit.scan(tmp_path).histograms()
+
+
 def test_a_row_is_flat_and_in_order(tmp_path):
     (row,) = dxilkit.scan(fill(tmp_path, {"sub/lit.any": PIXEL}))
 

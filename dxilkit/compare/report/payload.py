@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dxilkit.compare.join import Rows, numbered
+from dxilkit.compare.join import Rows
 from dxilkit.compare.pairs import Pairs
 from dxilkit.compare.report.opcodes import Opcodes
 from dxilkit.counters import COUNTER_NAMES
@@ -45,7 +45,7 @@ def _texts(pairs: Pairs, comparing: bool) -> dict[str, list[Any]]:
 
 def _within(pairs: Pairs, rows: Rows) -> list[str | None]:
     """Where each shader is in its file, or None if it has the file to itself."""
-    files = numbered(pairs.column("name"))
+    files = columns.numbered(pairs.column("name"))
     shared = np.bincount(files)[files] > 1
     places = zip(pairs.values("member", rows), pairs.values("offset", rows), shared.tolist(), strict=True)
     return [member or (f"@{offset or 0:#x}" if has_others else None) for member, offset, has_others in places]

@@ -1,1 +1,1 @@
-"""Saved scans: one module for each format, each with `write`, `header` and `read`."""
+"""Saved scans: one module for each format, each with `write`, `header`, `read`, and the `UNIT` that it numbers."""

@@ -1,129 +1,84 @@
-"""Cells on their way between a file and a column. Every format's reader is held to the same rules here."""
+"""Cells on their way from a file to a column. Every format's reader is held to the same rules here."""
 
 import codecs
-import json
 import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
-from typing import Any, NamedTuple, TextIO, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxilkit.native import FORMATS
-from dxilkit.stages import STAGES
+from dxilkit import limits
 from dxilkit.tables import columns
 from dxilkit.tables.columns import NULL, NUMBER, Column
 
-Cells: TypeAlias = Sequence[Any] | Column
-
+CHUNK_ROWS = 1024
+AS_TEXT = "if a spreadsheet changed it, import the column as text, or use the file that dxilkit wrote"
 _LARGEST = 1 << 53  # past this, JSON readers and spreadsheets round
 # pandas writes 12.0 in a column that has nulls. 1.000 and 1,000 stay refused, since either may be a thousand.
 _WHOLE_NUMBER = re.compile(r"([0-9]{1,16})(?:[.,]00?)?")
 _HASH = re.compile(r"[0-9a-fA-F]{16}")
 _MODEL = re.compile(r"([0-9]{1,2})(?:[.,]([0-9]|[1-9][0-9]|00))?")
-_HEX = b"0123456789abcdef"
-_PLAIN = ("path", "name", "member", "hash", "code_hash")
-_SMALL_NUMBERS = 1 << 13
-AS_TEXT = "if a spreadsheet changed it, import the column as text, or use the file that dxilkit wrote"
 
 
 class Malformed(Exception):
-    """A saved scan is not as it must be. `reading` adds the file's name."""
+    """A saved scan is not as it must be. `reader` adds the file's name."""
 
 
 class Chunk(NamedTuple):
     """Some rows as a format found them."""
 
-    cells: dict[str, Cells]
-    place: Callable[[int], str]  # "line 7", for a position among these rows
+    numbers: Sequence[int]  # of their lines, or of the rows themselves in a format that has no lines
+    columns: Sequence[Sequence[Any]]
 
 
-def rows_after(done: int) -> Callable[[int], str]:
-    return lambda position: f"row {done + position + 1}"
+def in_chunks(rows: Iterator[Sequence[Any]]) -> Iterator[Chunk]:
+    """Each row is its number and then its cells."""
+    while some := list(islice(rows, CHUNK_ROWS)):
+        numbers, *cells = zip(*some, strict=True)
+        yield Chunk(numbers, cells)
 
 
-def open_text(path: str, newline: str | None) -> TextIO:
-    """UTF-8, or the UTF-16 that PowerShell's `>` writes."""
-    with open(path, "rb") as file:
-        wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    return open(path, encoding="utf-16" if wide else "utf-8-sig", newline=newline)
+@contextmanager
+def lines_of(path: str) -> Iterator[Iterator[str]]:
+    """The lines of a file in UTF-8, or in the UTF-16 that PowerShell's `>` writes."""
+    with open(path, "rb") as start:
+        wide = start.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    with open(path, encoding="utf-16" if wide else "utf-8-sig", newline="") as file:
+        yield iter(partial(file.readline, limits.MAX_SAVED_LINE_BYTES), "")
 
 
-def column_of(name: str, chunk: Chunk) -> Column:
-    cells = chunk.cells[name]
-    if isinstance(cells, np.ndarray):
-        least, most = (1, columns.SCHEMA) if name == "schema" else (0, _LARGEST - 1)
-        if cells.dtype == NUMBER == columns.kind(name) and least <= cells.min() and cells.max() <= most:
-            return columns.narrowed(cells)
-        cells = cells.tolist()
-    if name in _PLAIN and (column := _plain_column(name, cells)) is not None:
-        return column
-    parse = _PARSERS.get(name) or {NUMBER: _number, columns.HASH: _hash}.get(columns.kind(name), _text)
-    try:
-        parsed = {cell: parse(cell) for cell in set(cells)}
-    except (ValueError, TypeError):
-        raise _first_mistake(name, cells, parse, chunk) from None
-    return columns.narrowed(np.fromiter(map(parsed.__getitem__, cells), columns.kind(name), len(cells)))
+class ColumnReader(dict[object, object]):
+    """Turns the cells of one column into its values. Most cells repeat, so it remembers what each one meant."""
 
+    def __init__(self, name: str) -> None:
+        self._name, self._kind = name, columns.kind(name)
+        self._parse = _PARSERS.get(name) or {NUMBER: _number, columns.HASH: _hash}.get(self._kind, _text)
 
-def json_cells(items: bytes) -> Cells:
-    """JSON values between commas. Plain whole numbers, most of any scan, never become Python objects."""
-    if not items.translate(None, b"0123456789,") and b",," not in b",%b," % items:
-        return np.fromstring(items, NUMBER, sep=",")
-    values: list[Any] = json.loads(b"[%b]" % items)
-    return values
-
-
-def known_names(header: Iterable[str]) -> list[str | None]:
-    """The column that each heading stands for, or None for one that a user added."""
-    names = [columns.catalogue().get(heading.strip().strip('"').lower()) for heading in header]
-    for name in filter(None, names):
-        if names.count(name) > 1:
-            raise Malformed(f"it has two columns named {name}")
-    return names
-
-
-def numerals(column: Column, null: str) -> list[str]:
-    """Numbers as text. Looking the small ones up is several times quicker than `str`."""
-    large = np.flatnonzero(column >= _SMALL_NUMBERS)
-    texts = _small_numerals(null)[column.clip(None, _SMALL_NUMBERS) if len(large) else column]  # NULL is the last
-    texts[large] = list(map(str, column[large].tolist()))
-    result: list[str] = texts.tolist()
-    return result
-
-
-@cache
-def _small_numerals(null: str) -> Column:
-    return np.array([*map(str, range(_SMALL_NUMBERS)), null], object)
-
-
-def _plain_column(name: str, cells: Sequence[Any]) -> Column | None:
-    """A short cut for the columns whose cells mostly differ, if none of them needs a change."""
-    try:
-        joined = "".join(cells)
-    except TypeError:
-        return None
-    if columns.kind(name) == columns.HASH:
-        plain = set(map(len, cells)) == {16} and joined.isascii() and not joined.encode().translate(None, _HEX)
-        return np.frombuffer(joined.encode(), columns.HASH) if plain else None
-    if not all(cells) or not joined.isprintable() or (name != "path" and "\\" in joined):
-        return None
-    return columns.shared_texts(cells)
-
-
-def _first_mistake(name: str, cells: Sequence[Any], parse: Callable[[Any], object], chunk: Chunk) -> Malformed:
-    for position, cell in enumerate(cells):
+    def read(self, cells: Sequence[Any], place: Callable[[int], str]) -> Column:
+        """`place` names the row at a position, for the error about a cell that this column cannot hold."""
+        if len(self) > CHUNK_ROWS:
+            self.clear()
         try:
-            parse(cell)
-        except ValueError as error:
-            return Malformed(f"{chunk.place(position)}, column {name}: {cell!r:.60} {error}")
-    raise AssertionError("a cell failed to parse, and then none did")
+            return np.fromiter(map(self.__getitem__, cells), self._kind, len(cells))
+        except (ValueError, TypeError):  # a list, which JSON may hold, is no key
+            for position, cell in enumerate(cells):
+                try:
+                    self._parse(cell)
+                except ValueError as error:
+                    raise Malformed(f"{place(position)}, column {self._name}: {cell!r:.60} {error}") from None
+            raise
+
+    def __missing__(self, cell: object) -> object:
+        return self.setdefault(cell, self._parse(cell))
 
 
 def _number(cell: Any) -> int:
     if isinstance(cell, str) and (match := _WHOLE_NUMBER.fullmatch(cell.strip())):
         cell = int(match[1])
-    if isinstance(cell, int | float) and 0 <= cell < _LARGEST and cell == int(cell):
+    if isinstance(cell, (int, float)) and 0 <= cell < _LARGEST and cell == int(cell):
         return int(cell)
     if cell is None or (isinstance(cell, str) and not cell.strip()):
         return NULL
@@ -173,11 +128,11 @@ def _model(cell: Any) -> str | None:
     raise ValueError(f"is not a shader model: {AS_TEXT}")
 
 
-def _one_of(choices: Sequence[str | None]) -> Callable[[Any], str | None]:
+def _one_of(choices: Sequence[str]) -> Callable[[Any], str | None]:
     def parse(cell: Any) -> str | None:
         word = (_text(cell) or "").strip().lower() or None
         if word and word not in choices:
-            raise ValueError(f"is not one of {', '.join(filter(None, choices))}")
+            raise ValueError(f"is not one of {', '.join(choices)}")
         return word
 
     return parse
@@ -185,5 +140,5 @@ def _one_of(choices: Sequence[str | None]) -> Callable[[Any], str | None]:
 
 _PARSERS: dict[str, Callable[[Any], object]] = {
     "schema": _schema, "name": _name, "member": _slashed, "model": _model,
-    "format": _one_of(FORMATS), "stage": _one_of(STAGES),
+    **{name: _one_of(choices) for name, choices in columns.CHOICES.items()},
 }  # fmt: skip

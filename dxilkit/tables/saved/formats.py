@@ -9,8 +9,8 @@ from dxilkit.errors import UsageError
 
 SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".sqlite": "sqlite", ".parquet": "parquet"}
 HEAD_BYTES = 1024
+SQLITE_MAGIC = b"SQLite format 3\0"
 
-_SQLITE = b"SQLite format 3\0"
 _BOM = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?"
 _OBJECT = re.compile(_BOM + rb'\s*\{\s*"')
 
@@ -31,7 +31,7 @@ def by_suffix(path: str) -> str | None:
 
 def by_content(head: bytes) -> str | None:
     """The format of a saved scan that starts with these bytes. Only its header can tell whether it is one."""
-    if head.startswith(_SQLITE):
+    if head.startswith(SQLITE_MAGIC):
         return "sqlite"
     if head.startswith(b"PAR1"):
         return "parquet"

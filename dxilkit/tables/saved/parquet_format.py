@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from dxilkit.extras import require
-from dxilkit.tables.saved import cells
-from dxilkit.tables.saved.cells import Cells, Chunk, Malformed
+from dxilkit.tables.saved.cells import Chunk, Malformed
 from dxilkit.tables.table import Table, empty, regrouped
 
+UNIT = "row"
 _GROUP_CELLS = 1 << 20  # in one row group, which is held in memory
 _CHUNK_ROWS = 8192
 
@@ -28,21 +28,21 @@ def header(path: str) -> list[str]:
         return list(file.schema_arrow.names)
 
 
-def read(path: str, names: Sequence[str]) -> Iterator[Chunk]:
+def read(path: str, headings: Sequence[str]) -> Iterator[Chunk]:
     with _opened(path) as file:
-        headings = dict(zip(cells.known_names(file.schema_arrow.names), file.schema_arrow.names, strict=True))
         done = 0
-        for batch in file.iter_batches(_CHUNK_ROWS, columns=[headings[name] for name in names], use_threads=False):
-            yield Chunk({name: _cells(batch[headings[name]]) for name in names}, cells.rows_after(done))
+        for batch in file.iter_batches(_CHUNK_ROWS, columns=headings, use_threads=False):
+            yield Chunk(range(done + 1, done + 1 + len(batch)), [_cells(batch[heading]) for heading in headings])
             done += len(batch)
         if done != file.metadata.num_rows:
             raise Malformed(f"it should have {file.metadata.num_rows:,} rows, and has {done:,}")
 
 
-def _cells(array: Any) -> Cells:
+def _cells(array: Any) -> list[Any]:
+    """Through numpy where that loses nothing, as it is several times quicker."""
     plain = array.type == "string" or (array.type == "int64" and not array.null_count)
-    found: Cells = array.to_numpy(zero_copy_only=False) if plain else array.to_pylist()
-    return found
+    cells: list[Any] = array.to_numpy(zero_copy_only=False).tolist() if plain else array.to_pylist()
+    return cells
 
 
 @contextmanager

@@ -1,16 +1,15 @@
 """Reading a saved scan in any format: the same rows that were saved, or the reason why not."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-
-import numpy as np
+from itertools import islice
 
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import FormatError, InputError, UsageError
 from dxilkit.tables import columns
-from dxilkit.tables.saved import cells, formats
-from dxilkit.tables.saved.cells import Chunk, Malformed
+from dxilkit.tables.saved import formats
+from dxilkit.tables.saved.cells import AS_TEXT, Chunk, ColumnReader, Malformed
 from dxilkit.tables.table import Table
 
 # A wildcard may name a million of these, and opening each twice would double the time of a scan.
@@ -22,10 +21,7 @@ def saved_columns(path: str) -> tuple[str, ...] | None:
     if not (name := _format(path)):
         return None
     with _blaming(path):
-        headings = formats.module(name).header(path)
-        if headings is None:
-            return columns.STANDARD
-        names = tuple(filter(None, cells.known_names(headings)))
+        names = tuple(_by_column(formats.module(name).header(path)))
         if "schema" in names or (name != "sqlite" and set(names).intersection(COUNTER_NAMES)):
             return names
         if name != "sqlite" and formats.by_suffix(path):  # a database may be a state object database
@@ -35,16 +31,21 @@ def saved_columns(path: str) -> tuple[str, ...] | None:
 
 def read_saved(path: str, names: Sequence[str]) -> Iterator[Table]:
     """These columns of a saved scan, in batches."""
-    present, reader = saved_columns(path) or (), formats.module(_format(path) or "csv")
-    wanted = columns.stored(["schema", *names, "error"])
+    reader, wanted = formats.module(_format(path) or "csv"), columns.stored(["schema", *names, "error"])
     with _blaming(path):
-        if missing := [name for name in wanted if name not in present]:
-            _refuse_missing(path, missing, present)
-        models = _Models()
-        for chunk in reader.read(path, wanted):
-            table = Table({name: cells.column_of(name, chunk) for name in wanted})
-            _check_sound_rows(table, chunk)
-            models.check(chunk)
+        headings = _by_column(reader.header(path))
+        if missing := [name for name in wanted if name not in headings]:
+            if "schema" in headings:  # a newer layout explains a missing column better than its name does
+                for _, (versions, _) in islice(reader.read(path, [headings["schema"]] * 2), 1):
+                    ColumnReader("schema").read(versions[:1], lambda _: "the first row")
+            raise _lacking(path, missing)
+        readers, models = {name: ColumnReader(name) for name in wanted}, set[object]()
+        for chunk in reader.read(path, [headings[name] for name in wanted]):
+            table = _table(chunk, reader.UNIT, readers)
+            # Once a spreadsheet has taken models for numbers, so that 6.0 became 6, a 6.1 may have been 6.10.
+            models.update(cell.strip() if isinstance(cell, str) else cell for cell in readers.get("model", ()))
+            if models & {6.1, "6,1"} or ("6.1" in models and models & {"4", "5", "6"}):
+                raise Malformed(f"its models were saved as numbers, so 6.1 may have been 6.10: {AS_TEXT}")
             yield table.select(names)
 
 
@@ -59,35 +60,34 @@ def _format(path: str) -> str | None:
     return formats.by_content(head) or (None if head.startswith(b"DXBC") else formats.by_suffix(path))
 
 
-def _refuse_missing(path: str, missing: list[str], present: Sequence[str]) -> None:
+def _by_column(headings: Iterable[str]) -> dict[str, str]:
+    """Each heading by the column that it stands for. Those that a user added are left out."""
+    known: dict[str, str] = {}
+    for heading in headings:
+        if name := columns.catalogue().get(heading.strip().strip('"').lower()):
+            if name in known:
+                raise Malformed(f"it has two columns named {name}")
+            known[name] = heading
+    return known
+
+
+def _lacking(path: str, missing: list[str]) -> Exception:
     listed = ", ".join(missing[:5]) + (" and more" if len(missing) > 5 else "")
-    if "schema" in present:  # a newer layout explains a missing column better than its name does
-        for chunk in formats.module(_format(path) or "csv").read(path, ["schema"]):
-            cells.column_of("schema", chunk)
-            break
     if set(missing).intersection(columns.STANDARD):
-        raise Malformed(f"it lacks {listed}, which every saved scan has")
-    raise UsageError(f"{path}: this scan was saved without {listed}: scan the shaders again with --columns")
+        return Malformed(f"it lacks {listed}, which every saved scan has")
+    return UsageError(f"{path}: this scan was saved without {listed}: {columns.how_to_scan(missing)}")
 
 
-def _check_sound_rows(table: Table, chunk: Chunk) -> None:
-    sound = np.equal(table.columns["error"], np.array(None))
+def _table(chunk: Chunk, unit: str, readers: dict[str, ColumnReader]) -> Table:
+    def place(position: int) -> str:
+        return f"{unit} {chunk.numbers[position]}"
+
+    table = Table({name: readers[name].read(cells, place) for name, cells in zip(readers, chunk.columns, strict=True)})
+    sound = ~table.columns["error"].astype(bool)
     for name in (*COUNTER_NAMES, "size", "hash"):
-        if name in table.columns and (lost := sound & (table.columns[name] == columns.nulls(name, 1))).any():
-            raise Malformed(f"{chunk.place(int(lost.argmax()))}, column {name}: it is empty in a row with no error")
-
-
-class _Models:
-    """Once a spreadsheet has taken models for numbers, so that 6.0 became 6, a 6.1 may have been 6.10."""
-
-    def __init__(self) -> None:
-        self._seen: set[object] = set()
-
-    def check(self, chunk: Chunk) -> None:
-        models = set(chunk.cells.get("model", ()))
-        self._seen.update(model.strip() if isinstance(model, str) else model for model in models)
-        if self._seen & {6.1, "6,1"} or ("6.1" in self._seen and self._seen & {"4", "5", "6"}):
-            raise Malformed(f"its models were saved as numbers, so 6.1 may have been 6.10: {cells.AS_TEXT}")
+        if name in readers and (lost := sound & (table.columns[name] == columns.nulls(name, 1))).any():
+            raise Malformed(f"{place(int(lost.argmax()))}, column {name}: it is empty in a row with no error")
+    return table
 
 
 @contextmanager

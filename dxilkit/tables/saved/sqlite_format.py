@@ -3,18 +3,16 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 from dxilkit.tables import columns
-from dxilkit.tables.saved import cells
-from dxilkit.tables.saved.cells import Chunk, Malformed
+from dxilkit.tables.database import insert
+from dxilkit.tables.saved.cells import Chunk, Malformed, in_chunks
 from dxilkit.tables.table import Table
 
+UNIT = "row"
 _APPLICATION_ID = int.from_bytes(b"dxkt")
-_CHUNK_ROWS = 4096
-_LAST_ROWID = (1 << 63) - 1
-_NEXT_CHUNK = "SELECT (SELECT rowid FROM shaders WHERE rowid >= ? ORDER BY rowid LIMIT 1 OFFSET ?)"
-_IN_CHUNK = "FROM shaders WHERE rowid BETWEEN ? AND ?"
 
 
 def write(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
@@ -26,8 +24,7 @@ def write(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
                 f"PRAGMA user_version = {columns.SCHEMA}; CREATE TABLE shaders ({_declarations(names)})"
             )
             for batch in batches:
-                rows = zip(*map(batch.values, names), strict=True)
-                database.executemany(f"INSERT INTO shaders VALUES ({','.join('?' * len(names))})", rows)
+                insert(database, "shaders", [batch.values(name) for name in names])
             database.commit()
     except sqlite3.Error as error:
         raise OSError(str(error)) from error
@@ -45,20 +42,16 @@ def header(path: str) -> list[str]:
         return [name for _, name, *_ in database.execute("PRAGMA table_info(shaders)")]
 
 
-def read(path: str, names: Sequence[str]) -> Iterator[Chunk]:
-    # An array for each column is several times quicker than a Python object for each cell.
-    arrays = ", ".join(f"json_group_array(`{name}`)" for name in names)
+def read(path: str, headings: Sequence[str]) -> Iterator[Chunk]:
+    selected = ", ".join(f"`{heading}`" for heading in headings)
     with _opened(path) as database:
-        done, (first,) = 0, database.execute("SELECT min(rowid) FROM shaders").fetchone()
-        while first is not None:
-            (following,) = database.execute(_NEXT_CHUNK, [first, _CHUNK_ROWS]).fetchone()
-            span = (first, _LAST_ROWID if following is None else following - 1)
-            count, *found = database.execute(f"SELECT count(*), {arrays} {_IN_CHUNK}", span).fetchone()
-            if not count or (following is not None and (count != _CHUNK_ROWS or following <= first)):
+        last: tuple[int, ...] = ()
+        for chunk in in_chunks(database.execute(f"SELECT rowid, {selected} FROM shaders ORDER BY rowid")):
+            # Pages that are linked in twice could give rows without end.
+            if any(earlier >= later for earlier, later in pairwise((*last, *chunk.numbers))):
                 raise Malformed("the database is damaged: its rows are out of order")
-            chunk = {name: cells.json_cells(array[1:-1].encode()) for name, array in zip(names, found, strict=True)}
-            yield Chunk(chunk, cells.rows_after(done))
-            done, first = done + count, following
+            last = (chunk.numbers[-1],)
+            yield chunk
 
 
 @contextmanager
