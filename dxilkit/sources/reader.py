@@ -23,7 +23,7 @@ BUFFER = Origin().path
 
 def read_path(path: str) -> Iterator[Item]:
     try:
-        if path == STDIN:
+        if path == STDIN and not isinstance(path, Pipe):
             yield from read_stream(sys.stdin.buffer if sys.stdin else io.BytesIO(), path)
             return
         with path.stream if isinstance(path, Pipe) else open_file(path) as file:
