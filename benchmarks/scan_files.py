@@ -83,7 +83,9 @@ def show_stages(folder: Path, paths: list[str]) -> None:
         while done < len(paths):
             starts, sizes = native.read_files(paths[done : done + 512], arena, LARGE_BYTES)
             if count:
-                native.tally_spans(arena, starts, sizes)
+                native.analyse(
+                    [memoryview(arena)[at : at + size] for at, size in zip(starts, sizes, strict=True)], "counters"
+                )
             done += len(starts)
 
     stages = {

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from dxilkit.bulk.scan import scan
     from dxilkit.compare.diff import diff
     from dxilkit.counters import COUNTER_NAMES, Counters
-    from dxilkit.native import count
+    from dxilkit.counts import count
     from dxilkit.shader import Shader
     from dxilkit.sources.load import load, load_all
 
@@ -35,7 +35,7 @@ _HOMES = {
     "COUNTER_NAMES": "counters",
     "Counters": "counters",
     "Shader": "shader",
-    "count": "native",
+    "count": "counts",
     "diff": "compare.diff",
     "load": "sources.load",
     "load_all": "sources.load",

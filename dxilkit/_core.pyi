@@ -1,25 +1,29 @@
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
 _Buffer: TypeAlias = bytes | bytearray | memoryview | NDArray[Any]
-# The reason, the part, the offset in the input, and whether a limit was passed.
-_Fault: TypeAlias = tuple[str, str | None, int, bool]
-# Pairs of an opcode and the position of a counter that it feeds.
-_Feeds: TypeAlias = list[tuple[int, int]]
 
 class Setup:
-    """What the decoder is told: limits by name, and what each table's opcodes feed."""
+    """What native code is told. Names come with their bits, and operations as the rows of `data.operations`."""
 
-    def __init__(self, limits: Mapping[str, int], llvm: _Feeds, dxil: _Feeds, sm4: _Feeds) -> None: ...
+    def __init__(
+        self,
+        limits: Mapping[str, int],
+        tables: Mapping[str, Collection[Any]],
+        counters: Sequence[str],
+        usage: dict[str, int],
+        flags: dict[str, int],
+        stages: Sequence[str],
+        profiles: Mapping[str, str],
+        system_values: list[str],
+    ) -> None: ...
+    def __bytes__(self) -> bytes: ...
 
-def tally(setup: Setup, buffers: Sequence[Any], rows: _Buffer) -> dict[int, _Fault]: ...
-def tally_spans(setup: Setup, arena: _Buffer, starts: _Buffer, sizes: _Buffer, rows: _Buffer) -> dict[int, _Fault]: ...
-def profile(setup: Setup, data: _Buffer, row: _Buffer) -> tuple[_Fault | None, dict[str, dict[int, int]], bytes]: ...
-def decode(
-    setup: Setup, bitcode: _Buffer, bodies: bool
-) -> tuple[_Fault | None, tuple[bytes, ...], tuple[int, int, int]]: ...
+def analyse(
+    setup: Setup, buffers: Iterable[Any], wanted: Mapping[str, bool]
+) -> tuple[dict[str, NDArray[Any]], list[tuple[Any, ...]]]: ...
 def unpack_metadata(
     tables: Any, rows: Sequence[int], other: Callable[[int], object], most_depth: int, most_items: int
 ) -> tuple[Any, ...]:
@@ -36,7 +40,5 @@ def find_magic(data: _Buffer, start: int, end: int) -> int:
 def find_containers(setup: Setup, data: _Buffer, start: int) -> list[tuple[int, int]]:
     """The starts and ends of sound containers of version 1.0, up to the first `DXBC` that is none or holds another."""
 
-def md5_blocks(blocks: _Buffer) -> bytes:
-    """MD5's state after these 64-byte blocks, with no padding added."""
-
-def fnv1_64(data: _Buffer, seed: int) -> int: ...
+def compute_digest(container: _Buffer, for_debug: bool = False) -> bytes:
+    """The checksum that signs a container."""

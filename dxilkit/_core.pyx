@@ -3,55 +3,87 @@
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.stdlib cimport calloc, free
-from libc.string cimport memcpy
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t, uint8_t
+from libc.string cimport memcpy, memmove, memset
 
-from dxilkit._native.bitcode.bits cimport word_at
-from dxilkit._native.bitcode.bodies cimport read_body
-from dxilkit._native.base.bytewise cimport find_container_magic, fnv1, md5_state
-from dxilkit._native.container cimport Span, open_container
-from dxilkit._native.passes.counters cimport Feed, Feeds, Rules, count_input
-from dxilkit._native.bitcode.layout cimport lay_out
-from dxilkit._native.bitcode.metadata cimport Unpacking, unpack_item
-from dxilkit._native.bitcode.module cimport read_module
+from dxilkit._native.analyse cimport FaultRow, analyse_input, complete
+from dxilkit._native.base.bytewise cimport find_container_magic
 from dxilkit._native.base.platform cimport WIDE_PATHS, read_start
-from dxilkit._native.bitcode.results cimport dxil_slot
 from dxilkit._native.base.rows cimport (
-    COUNTERS, NONE, BodyRow, FunctionRow, InstructionRow, RecordRow, TallyRow, TypeRow, ValueRow,
+    NONE, AccessRow, BodyRow, ComponentRow, DeclarationRow, ElementRow, EntryRow, FunctionRow, HandleRow, HashRow,
+    InstructionRow, MentionRow, ModuleRow, OpcodeRow, PairRow, RecordRow, ResourceRow, ScopeRow, ShaderRow, SpanRow,
+    TypeRow, UseRow, ValueRow,
 )
-from dxilkit._native.base.state cimport (
-    DXIL_RANGE, LLVM_OPCODES, SM4_OPCODES, Decoder, Fault, Limits, Type, Vector, failed, index_at, release,
-)
+from dxilkit._native.base.rules cimport Rules, add_feeds, dxil_slot, mask_of, read_operations
+from dxilkit._native.base.state cimport DXIL_RANGE, LLVM_OPCODES, SM4_OPCODES, Decoder, Fault, Tables, release
+from dxilkit._native.bitcode.bits cimport word_at
+from dxilkit._native.bitcode.metadata cimport Unpacking, unpack_item
+from dxilkit._native.bitcode.types cimport type_at
+from dxilkit._native.container cimport Span, open_container
+from dxilkit._native.passes.analysis cimport Analysis
+from dxilkit._native.passes.hashes cimport DIGEST_END, container_digest
 
 import os
-import struct
+
+import numpy as np
+
+cdef enum:
+    RETAINED_BYTES = 1 << 24  # memory is reused between inputs, but one giant must not use up the others' allowance
+
+ctypedef fused Row:
+    int32_t
+    uint32_t
+    uint64_t
+    ShaderRow
+    OpcodeRow
+    HashRow
+    RecordRow
+    TypeRow
+    ValueRow
+    BodyRow
+    InstructionRow
+    ModuleRow
+    ResourceRow
+    EntryRow
+    ElementRow
+    DeclarationRow
+    FunctionRow
+    MentionRow
+    HandleRow
+    ScopeRow
+    UseRow
+    PairRow
+    SpanRow
+    ComponentRow
+    AccessRow
+
+cdef dict dtypes = {}
 
 
 @cython.final
 cdef class Setup:
-    cdef Limits limits
     cdef Rules rules
-    cdef list packed_feeds
+    cdef list idle  # workspaces that no thread is using
 
-    def __cinit__(self, limits, llvm, dxil, sm4):
-        self.limits = Limits(
-            limits["MAX_BITCODE_BYTES"], limits["MAX_ABBREVIATION_FIELDS"], limits["MAX_RECORD_OPERANDS"],
-            limits["MAX_TYPES"], limits["MAX_TYPE_DEPTH"], limits["MAX_TYPE_WEIGHT"], limits["MAX_DERIVED_TYPES"],
-            limits["MAX_VALUES"], limits["MAX_ARRAY_BYTES"], limits["MAX_MODULE_BYTES"], limits["MAX_PARTS"],
-        )
-        self.packed_feeds = []
-        self.rules.llvm = self.pack(llvm, LLVM_OPCODES)
-        self.rules.dxil = self.pack([(dxil_slot(opcode), counter) for opcode, counter in dxil], 2 * DXIL_RANGE)
-        self.rules.sm4 = self.pack(sm4, SM4_OPCODES)
+    def __cinit__(self, limits, tables, counters, dict usage, dict flags, stages, profiles, list system_values):
+        cdef Rules* rules = &self.rules
+        cdef dict stage_bits = {name: 1 << number for number, name in enumerate(stages)}
+        self.idle = []
+        rules.limits, rules.usage, rules.flags = limits, usage, flags
+        rules.pixel_stages = mask_of(("library", "pixel"), stage_bits)
+        rules.group_stages = mask_of(("library", "compute", "mesh", "amplification", "node"), stage_bits)
+        for prefix, stage in profiles.items():
+            memcpy(rules.profiles[stages.index(stage) & 15], PyBytes_AsString(prefix.encode().ljust(3, b"\0")), 3)
+        read_operations(rules, tables["dxil"], usage, flags, stage_bits, system_values)
+        for row in tables["llvm"]:
+            add_feeds(&rules.llvm, row.opcode, LLVM_OPCODES, map(counters.index, row.counters))
+        for row in tables["dxil"]:
+            add_feeds(&rules.dxil, dxil_slot(row.opcode), 2 * DXIL_RANGE, map(counters.index, row.counters))
+        for row in tables["sm4"]:
+            add_feeds(&rules.sm4, row.opcode, SM4_OPCODES, map(counters.index, row.counters))
 
-    cdef Feeds pack(self, list feeds, int slots) except *:
-        for slot, counter in feeds:
-            if not (0 <= slot < slots and 0 <= counter < COUNTERS):
-                raise ValueError("an operation table has an opcode with no slot in its histogram")
-        packed = b"".join([struct.pack("II", slot, counter) for slot, counter in feeds])
-        self.packed_feeds.append(packed)
-        return Feeds(<const Feed*>PyBytes_AsString(packed), len(feeds))
+    def __bytes__(self):
+        return (<char*>&self.rules)[:sizeof(Rules)]
 
 
 @cython.final
@@ -75,126 +107,136 @@ cdef _View view(object source, int flags=PyBUF_SIMPLE, int64_t least=0):
     return held
 
 
+cdef object dtype_of(object probe):
+    """The numpy type of a row whose every byte was 0x80, which shows each field's width and sign."""
+    if isinstance(probe, dict):
+        return np.dtype([(name, dtype_of(field)) for name, field in probe.items()], align=True)
+    if isinstance(probe, list):
+        return np.dtype((dtype_of(probe[0]), len(probe)))
+    return np.dtype(f"<{'i' if probe < 0 else 'u'}{(probe.bit_length() + 7) // 8}")
+
+
+cdef object export(const Row* rows, size_t count):
+    cdef Row probe
+    name = cython.typeof(probe)
+    if name not in dtypes:
+        memset(&probe, 0x80, sizeof(Row))
+        dtypes[name] = dtype_of(probe)
+    return np.frombuffer(PyBytes_FromStringAndSize(<char*>rows, count * sizeof(Row)), dtypes[name], count)
+
+
+cdef dict module_tables(Decoder* d):
+    cdef const Tables* tables = &d.tables
+    cdef size_t i
+    for i in range(d.types.count):  # the decoder is done with the rest of each type
+        memmove(<TypeRow*>d.types.items + i, type_at(d, <uint32_t>i), sizeof(TypeRow))
+    return {
+        "words": export(<uint64_t*>tables.words.items, tables.words.count),
+        "records": export(<RecordRow*>tables.records.items, tables.records.count),
+        "types": export(<TypeRow*>d.types.items, d.types.count),
+        "members": export(<int32_t*>d.members.items, d.members.count),
+        "values": export(<ValueRow*>tables.values.items, tables.values.count),
+        "metadata": export(<int32_t*>tables.metadata.items, tables.metadata.count),
+        "bodies": export(<BodyRow*>tables.bodies.items, tables.bodies.count),
+        "instructions": export(<InstructionRow*>tables.instructions.items, tables.instructions.count),
+        "operands": export(<int32_t*>tables.operands.items, tables.operands.count),
+    }
+
+
+cdef dict input_tables(Analysis* a):
+    cdef dict tables = module_tables(&a.decoder) if a.wanted.tables else {}
+    if a.wanted.declarations or a.wanted.tables:
+        tables["module"] = export(&a.module, 1)
+    if a.wanted.declarations:
+        tables["resources"] = export(<ResourceRow*>a.resources.items, a.resources.count)
+        tables["entries"] = export(<EntryRow*>a.entries.items, a.entries.count)
+        tables["elements"] = export(<ElementRow*>a.elements.items, a.elements.count)
+        tables["semantic_indices"] = export(<uint32_t*>a.semantic_indices.items, a.semantic_indices.count)
+        tables["declarations"] = export(<DeclarationRow*>a.decoder.declarations.items, a.decoder.declarations.count)
+    if a.wanted.functions or a.wanted.usage:
+        tables["functions"] = export(<FunctionRow*>a.functions.items, a.functions.count)
+    if a.wanted.usage:
+        tables["mentions"] = export(<MentionRow*>a.mentions.items, a.mentions.count)
+        tables["handles"] = export(<HandleRow*>a.handles.items, a.handles.count)
+        tables["scopes"] = export(<ScopeRow*>a.scopes.items, a.scopes.count)
+        tables["uses"] = export(<UseRow*>a.uses.items, a.uses.count)
+        tables["pairs"] = export(<PairRow*>a.pairs.items, a.pairs.count)
+        tables["spans"] = export(<SpanRow*>a.spans.items, a.spans.count)
+        tables["components"] = export(<ComponentRow*>a.components.items, a.components.count)
+        tables["accesses"] = export(<AccessRow*>a.accesses.items, a.accesses.count)
+    return tables
+
+
+cdef dict batch_tables(Analysis* a):
+    cdef dict tables = {"shaders": export(<ShaderRow*>a.shaders.items, a.shaders.count)}
+    if a.wanted.opcodes:
+        tables["opcodes"] = export(<OpcodeRow*>a.opcodes.items, a.opcodes.count)
+    if a.wanted.hashes:
+        tables["hashes"] = export(<HashRow*>a.hashes.items, a.hashes.count)
+    if a.wanted.registers:
+        tables["registers"] = np.array((<char*>a.registers.items)[:a.registers.count].decode().splitlines(), object)
+    return tables
+
+
+cdef tuple describe(int32_t shader, int step, const Fault* fault):
+    reason = fault.reason.decode("ascii").format(fault.first, fault.second)
+    part = fault.part[:4].decode("ascii", "backslashreplace") if fault.part[0] else None
+    name = ("counting", "decoding", "target", "resources", "entries", "code")[step]
+    return shader, name, reason, part, fault.offset, fault.past_limit, fault.lacks_memory
+
+
 cdef struct Input:
     const uint8_t* data
     uint64_t size
-    Fault fault
 
 
 @cython.final
-cdef class _Job:
-    """A decoder for one call, so that threads share nothing, and the inputs that it is to count."""
+cdef class _Workspace:
+    """One thread's memory, which serves one call after another."""
 
-    cdef Decoder decoder
-    cdef Input* inputs
-    cdef size_t count
-
-    def __cinit__(self, Setup setup not None, size_t count):
-        self.decoder.limits, self.count = setup.limits, count
-        self.inputs = <Input*>calloc(count + 1, sizeof(Input))
-        if self.inputs == NULL:
-            raise MemoryError
+    cdef Analysis analysis
 
     def __dealloc__(self):
-        release(&self.decoder)
-        free(self.inputs)
+        release(&self.analysis.decoder)
 
-    cdef dict run(self, Setup setup, object rows, bint by_function):
-        cdef _View out = view(rows, PyBUF_WRITABLE, self.count * sizeof(TallyRow))
-        cdef Input* inputs = self.inputs
-        cdef TallyRow* row = <TallyRow*>out.data
-        cdef size_t i
-        with nogil:
-            for i in range(self.count):
-                if not count_input(&self.decoder, &setup.rules, inputs[i].data, inputs[i].size, row + i, by_function):
-                    inputs[i].fault = self.decoder.fault
-        return {i: describe(&inputs[i].fault) for i in range(self.count) if inputs[i].fault.reason != NULL}
-
-
-cdef tuple describe(const Fault* fault):
-    reason = fault.reason.decode("ascii").format(fault.first, fault.second)
-    part = fault.part[:4].decode("ascii", "backslashreplace") if fault.part[0] else None
-    return reason, part, fault.offset, fault.past_limit
-
-
-cdef bytes export(const Vector* vector, size_t row_size, size_t stride=0):
-    """A table's rows, or with a `stride` the start of each."""
-    if not stride:
-        return PyBytes_FromStringAndSize(<char*>vector.items, vector.count * row_size)
-    cdef bytes rows = PyBytes_FromStringAndSize(NULL, vector.count * row_size)
-    cdef char* out = PyBytes_AsString(rows)
-    cdef size_t i
-    for i in range(vector.count):
-        memcpy(out + i * row_size, <char*>vector.items + i * stride, row_size)
-    return rows
+    cdef tuple run(self, const Input* inputs, int32_t count):
+        """Inputs are taken in runs, each until it has used much memory."""
+        cdef Analysis* a = &self.analysis
+        cdef list runs = [], faults = []
+        cdef bint has_memory = True
+        cdef FaultRow row
+        a.shader = 0
+        while a.shader < count or not runs:
+            a.shaders.count = a.faults.count = a.opcodes.count = a.hashes.count = a.registers.count = 0
+            with nogil:
+                while a.shader < count and has_memory and a.decoder.allocated <= RETAINED_BYTES:
+                    has_memory = analyse_input(a, inputs[a.shader].data, inputs[a.shader].size)
+                    a.shader += 1
+            if not has_memory:
+                raise MemoryError
+            runs.append(batch_tables(a) | (input_tables(a) if count == 1 else {}))
+            for row in (<FaultRow*>a.faults.items)[:a.faults.count]:
+                faults.append(describe(row.shader, row.step, &row.fault))
+            if a.decoder.allocated > RETAINED_BYTES:
+                release(&a.decoder)
+        if len(runs) > 1:
+            return {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}, faults
+        return runs[0], faults
 
 
-cdef dict occurring(const uint32_t* histogram, uint32_t slots, uint32_t first_opcode=0):
-    cdef uint32_t slot
-    return {first_opcode + slot: histogram[slot] for slot in range(slots) if histogram[slot]}
-
-
-def tally(Setup setup not None, buffers, rows):
+def analyse(Setup setup not None, buffers, wanted):
     cdef list views = [view(buffer) for buffer in buffers]
-    cdef _Job job = _Job(setup, len(views))
-    cdef _View held
+    cdef _View held, listed = view(bytearray(len(views) * sizeof(Input)))
+    cdef _Workspace workspace = setup.idle.pop() if setup.idle else _Workspace()
+    cdef Analysis* a = &workspace.analysis
     cdef size_t i
     for i, held in enumerate(views):
-        job.inputs[i].data, job.inputs[i].size = held.data, held.size
-    return job.run(setup, rows, False)
-
-
-def tally_spans(Setup setup not None, arena, starts, sizes, rows):
-    cdef _View whole = view(arena), all_starts = view(starts), all_sizes = view(sizes, PyBUF_SIMPLE, all_starts.size)
-    cdef _Job job = _Job(setup, all_starts.size // 8)
-    cdef int64_t start, size
-    cdef size_t i
-    for i in range(job.count):
-        start, size = (<int64_t*>all_starts.data)[i], max((<int64_t*>all_sizes.data)[i], 0)
-        if not (0 <= start <= whole.size and size <= whole.size - start):
-            raise ValueError(f"span {i} is outside the arena")
-        job.inputs[i].data, job.inputs[i].size = whole.data + start, size
-    return job.run(setup, rows, False)
-
-
-def profile(Setup setup not None, data, row):
-    cdef _View held = view(data)
-    cdef _Job job = _Job(setup, 1)
-    cdef const Decoder* d = &job.decoder
-    cdef size_t i
-    job.inputs[0].data, job.inputs[0].size = held.data, held.size
-    fault = job.run(setup, row, True).get(0)
-    dxil = occurring(d.dxil, DXIL_RANGE) | occurring(d.dxil + DXIL_RANGE, DXIL_RANGE, 0x80000000U)
-    for i in range(d.other_dxil.count):
-        opcode = index_at(&d.other_dxil, i)
-        dxil[opcode] = dxil.get(opcode, 0) + 1
-    histograms = {"llvm": occurring(d.llvm, LLVM_OPCODES), "dxil": dxil, "sm4": occurring(d.sm4, SM4_OPCODES)}
-    return fault, histograms, export(&d.functions, sizeof(FunctionRow))
-
-
-def decode(Setup setup not None, bitcode, bint bodies):
-    cdef _View held = view(bitcode)
-    cdef _Job job = _Job(setup, 0)
-    cdef Decoder* d = &job.decoder
-    cdef size_t i
-    d.building = True
-    with nogil:
-        read_module(d, held.data, held.size)
-        for i in range(d.body_blocks.count if bodies else 0):
-            if not failed(d):
-                read_body(d, <int32_t>i)
-        for i in range(d.types.count):
-            lay_out(d, <uint32_t>i, 0)
-    if failed(d):
-        return describe(&d.fault), (), (0, 0, 0)
-    tables = (
-        export(&d.tables.words, 8), export(&d.tables.records, sizeof(RecordRow)),
-        export(&d.types, sizeof(TypeRow), sizeof(Type)), export(&d.members, 4),
-        export(&d.tables.values, sizeof(ValueRow)), export(&d.tables.metadata, 4),
-        export(&d.tables.bodies, sizeof(BodyRow)), export(&d.tables.instructions, sizeof(InstructionRow)),
-        export(&d.tables.operands, 4),
-    )
-    return None, tables, (d.listed_types, d.module_values, d.module_metadata)
+        (<Input*>listed.data)[i] = Input(held.data, held.size)
+    a.rules, a.wanted = &setup.rules, wanted
+    complete(&a.wanted)
+    found = workspace.run(<Input*>listed.data, <int32_t>len(views))
+    setup.idle.append(workspace)
+    return found
 
 
 def unpack_metadata(tables, rows, other, int64_t most_depth, int64_t most_items):
@@ -250,13 +292,14 @@ def find_magic(data, int64_t start, int64_t end):
 def find_containers(Setup setup not None, data, int64_t start):
     cdef _View held = view(data)
     cdef int64_t at = search(held.data, min(max(start, 0), held.size), held.size), following
-    cdef _Job job = _Job(setup, 0)
-    cdef TallyRow row
+    cdef Decoder decoder
+    cdef ShaderRow row
     cdef Span span
     cdef list found = []
+    decoder.limits, decoder.fault.reason = setup.rules.limits, NULL
     while at >= 0:
         span, row.debug_bytes, row.reflection_bytes = Span(0, held.size - at), 0, 0
-        if not open_container(&job.decoder, held.data + at, &span, &row) or word_at(held.data + at + 20) != 1:
+        if not open_container(&decoder, held.data + at, &span, &row) or word_at(held.data + at + 20) != 1:
             break
         following = search(held.data, at + 4, held.size)
         if 0 <= following < at + row.size:
@@ -266,16 +309,9 @@ def find_containers(Setup setup not None, data, int64_t start):
     return found
 
 
-def md5_blocks(blocks):
-    cdef _View held = view(blocks)
+def compute_digest(container, bint for_debug=False):
+    cdef _View held = view(container, PyBUF_SIMPLE, DIGEST_END)
     cdef uint32_t state[4]
     with nogil:
-        md5_state(state, held.data, held.size // 64)
+        container_digest(state, held.data, held.size, for_debug)
     return (<char*>state)[:16]
-
-
-def fnv1_64(data, uint64_t seed):
-    cdef _View held = view(data)
-    with nogil:
-        seed = fnv1(held.data, held.size, seed)
-    return seed

@@ -1,6 +1,6 @@
 """Every cap on size, count and nesting. docs/limits.md says what real shaders need."""
 
-# Bitcode. The native decoder is handed these.
+# Bitcode.
 MAX_BITCODE_BYTES = 128 << 20
 MAX_ABBREVIATION_FIELDS = 64
 MAX_RECORD_OPERANDS = 1 << 25
@@ -64,6 +64,8 @@ MAX_ARRAY_SPANS = 1024
 MAX_ANALYSIS_STEPS = 1 << 20
 # Byte ranges that one dynamic access may list before they are joined into one. A constant buffer has 4,096 rows.
 MAX_DYNAMIC_RANGES = 4096
+# Run-time indices into a buffer, times its variables, past which none is tied to an array. Real ones have thousands.
+MAX_INDEXED_VARIABLES = 1 << 18
 # Operations looked through to bound an index, which is taken as unbounded past them. Real indices take two or three.
 MAX_INDEX_DEPTH = 8
 # Bytes read of a root signature that has no container. One with all 2,032 static samplers takes 114 KB.
@@ -108,8 +110,6 @@ MAX_SQL_STEPS_PER_BYTE = 50
 MAX_VARIANT_STAGES = 32
 
 # Expressions and saved scans.
-# An expression of a hundred terms takes a few hundred of SQLite's steps for each row.
-MAX_EXPRESSION_STEPS = 10_000
 # The longest real values are paths and lists of bindings, of a few kilobytes.
 MAX_EXPRESSION_VALUE_BYTES = 1 << 20
 # A row with every opt-in column and the longest Windows path takes about 100 KB as JSON.

@@ -1,90 +1,76 @@
-"""The Python face of the native counting path."""
+"""The one native call, which every answer comes from. `_native/base/rows.pxd` says what its tables hold."""
 
+from collections import defaultdict, namedtuple
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dxilkit import _core, limits
-from dxilkit.counters import COUNTER_NAMES, Counters
-from dxilkit.data.operations import operations
-from dxilkit.errors import FormatError, LimitError, Origin, UnsupportedError
-from dxilkit.histogram import Histogram
+from dxilkit.counters import COUNTER_NAMES
+from dxilkit.data.flags import FLAGS
+from dxilkit.data.operations import operations, system_values
+from dxilkit.errors import FormatError, InputError, LimitError, Origin
+from dxilkit.stages import PROFILES, STAGES
+from dxilkit.usage import USAGE_BITS
 
 Buffer: TypeAlias = bytes | bytearray | memoryview
-Fault: TypeAlias = tuple[str, str | None, int, bool]
+# The fields of `Wanted`, in _native/passes/analysis.pxd.
+Wish: TypeAlias = Literal[
+    "counters", "opcodes", "hashes", "digest_status", "registers", "target", "tables", "declarations", "usage",
+    "access", "ranges", "signatures", "requirements", "functions", "as_bitcode", "as_tokens", "no_shortcuts",
+]  # fmt: skip
+Step: TypeAlias = Literal["counting", "decoding", "target", "resources", "entries", "code"]
 
 # Raise this with any change that can alter a shader's row: stored scan caches are then rebuilt.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
+NONE = UNREAD = -1
 FORMATS = (None, "dxil", "dxbc")
-_COUNTERS = [(name, "<i8") for name in COUNTER_NAMES]
-# size: the length that the container or program header gives    format: indexes FORMATS, so 0 means no code
-# stage, major, minor: from the program's header, or -1 if it has none
-# code_start, code_size: the part that was counted    debug_bytes, reflection_bytes: what stripping would save
-TALLY = np.dtype(
-    _COUNTERS
-    + [(name, "<i8") for name in ("size", "code_start", "code_size", "debug_bytes", "reflection_bytes")]
-    + [(name, "<i4") for name in ("format", "stage", "major", "minor")]
-)
-_COUNT = np.dtype([*_COUNTERS, ("ok", "?")], align=True)
-_BATCH = 1024
-
-UNREAD = -1
+DIGEST_STATUSES = (None, "valid", "unsigned", "bypass", "wrong")
+OPCODE_TABLES = ("llvm", "dxil", "sm4")
 
 
-class Profile(NamedTuple):
-    """All that one counting pass learns about a program."""
+class Fault(NamedTuple):
+    """What stopped one step for one input. Steps that do not build on that one still have their rows."""
 
-    counters: Counters
-    llvm_ops: Histogram
-    dxil_ops: Histogram
-    sm4_ops: Histogram
-    functions: dict[int, Counters]  # each definition's own counters, by its value number in the module
+    shader: int  # its position in the batch
+    step: Step
+    reason: str
+    part: str | None
+    offset: int
+    past_limit: bool
+    lacks_memory: bool
 
-
-def count(buffers: Iterable[Buffer], *, strict: bool = True) -> NDArray[Any]:
-    """Count containers or bare bitcode on the calling thread, with the GIL released.
-
-    Gives a structured array with a row for each buffer: the 24 counters, and `ok`. A buffer that is damaged or holds
-    no code raises an error, or without `strict` gives a row whose `ok` is false and whose counters are -1.
-    """
-    if isinstance(buffers, str | Buffer):
-        raise TypeError("count takes a sequence of buffers; put a single one in a list")
-    pending, batches = iter(buffers), [np.empty((0, len(COUNTER_NAMES) + 1), np.int64)]
-    while batch := list(islice(pending, _BATCH)):
-        rows, faults = tally(batch)
-        ok = rows["format"] != 0
-        ok[list(faults)] = False
-        if strict and not ok.all():
-            index = int(ok.argmin())
-            raise _refusal(faults.get(index), Origin(f"<buffer {(len(batches) - 1) * _BATCH + index}>"))
-        counter_matrix(rows)[~ok] = -1
-        batches.append(np.column_stack([counter_matrix(rows), ok]))
-    return np.concatenate(batches).view(_COUNT)[:, 0]  # numpy copies plain integers far faster than records
+    def error(self, origin: Origin, part: str | None = None) -> InputError:
+        kind = InputError if self.lacks_memory else LimitError if self.past_limit else FormatError
+        return kind(self.reason, str(origin), self.part or part, origin.offset + self.offset)
 
 
-def counter_matrix(rows: NDArray[Any]) -> NDArray[np.int64]:
-    """The counters of some rows as a view with 24 columns."""
-    return rows.view(np.int64).reshape(len(rows), rows.itemsize // 8)[:, : len(COUNTER_NAMES)]
+class Batch(NamedTuple):
+    """`shaders`, `opcodes`, `hashes` and `registers` cover every input. Only a batch of one has the other tables."""
+
+    tables: dict[str, NDArray[Any]]
+    faults: list[Fault]
+
+    def rows(self, table: str, start: int = 0, end: int | None = None) -> list[Any]:
+        """Some rows of a table, as named tuples."""
+        rows = self.tables[table]
+        return list(map(_row_type(rows.dtype.names)._make, rows[start:end].tolist()))
+
+    def require(self, origin: Origin, part: str | None, *steps: Step) -> None:
+        """Raise the first fault in any of these steps."""
+        for fault in self.faults:
+            if fault.step in steps:
+                raise fault.error(origin, part)
 
 
-def tally(buffers: Sequence[Buffer]) -> tuple[NDArray[Any], dict[int, Fault]]:
-    """A TALLY row for each buffer, and the fault of each that is damaged, whose counters then mean nothing."""
-    rows = np.empty(len(buffers), TALLY)
-    return rows, _core.tally(decoder_setup(), buffers, rows.view(np.uint8))
-
-
-def tally_spans(
-    arena: Buffer, starts: NDArray[np.int64], sizes: NDArray[np.int64]
-) -> tuple[NDArray[Any], dict[int, Fault]]:
-    """`tally` for spans of one buffer, with no Python object for each."""
-    rows = np.empty(len(starts), TALLY)
-    starts, sizes = np.ascontiguousarray(starts, np.int64), np.ascontiguousarray(sizes, np.int64)
-    return rows, _core.tally_spans(decoder_setup(), arena, starts, sizes, rows.view(np.uint8))
+def analyse(buffers: Iterable[Buffer], *wishes: Wish) -> Batch:
+    """Work out what is asked for, and no more, for containers or bare bitcode. The GIL is released meanwhile."""
+    tables, faults = _core.analyse(decoder_setup(), buffers, defaultdict(bool, dict.fromkeys(wishes, True)))
+    return Batch(tables, list(map(Fault._make, faults)))
 
 
 def read_files(paths: Sequence[str], arena: bytearray, largest: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -98,37 +84,13 @@ def read_files(paths: Sequence[str], arena: bytearray, largest: int) -> tuple[ND
     return starts[:done], sizes[:done]
 
 
-def profile(data: Buffer, origin: Origin) -> Profile | None:
-    """Counters, histograms and each function's counters, or None for a container that holds no code."""
-    row = np.empty(1, TALLY)
-    fault, histograms, functions = _core.profile(decoder_setup(), data, row.view(np.uint8))
-    if fault is not None:
-        raise native_error(fault, origin)
-    if not row["format"][0]:
-        return None
-    per_function = np.frombuffer(functions, np.int64).reshape(-1, 1 + len(COUNTER_NAMES)).tolist()
-    return Profile(
-        Counters(counter_matrix(row)[0].tolist()),
-        Histogram("llvm", histograms["llvm"]),
-        Histogram("dxil", histograms["dxil"]),
-        Histogram("sm4", histograms["sm4"]),
-        {value: Counters(counters) for value, *counters in per_function},
-    )
-
-
-def native_error(fault: Fault, origin: Origin, part: str | None = None) -> FormatError:
-    reason, found_in, offset, past_limit = fault
-    return (LimitError if past_limit else FormatError)(reason, str(origin), found_in or part, origin.offset + offset)
+@cache
+def decoder_setup() -> _core.Setup:
+    caps = {name.removeprefix("MAX_").lower(): value for name, value in vars(limits).items()}
+    tables = {table: operations(table).values() for table in OPCODE_TABLES}
+    return _core.Setup(caps, tables, COUNTER_NAMES, USAGE_BITS, FLAGS, STAGES, PROFILES, system_values())
 
 
 @cache
-def decoder_setup() -> _core.Setup:
-    feeds = (
-        [(row.opcode, COUNTER_NAMES.index(name)) for row in operations(table).values() for name in row.counters]
-        for table in ("llvm", "dxil", "sm4")
-    )
-    return _core.Setup(vars(limits), *feeds)
-
-
-def _refusal(fault: Fault | None, origin: Origin) -> Exception:
-    return native_error(fault, origin) if fault else UnsupportedError("the container holds no code", str(origin))
+def _row_type(fields: tuple[str, ...]) -> Any:
+    return namedtuple("Row", fields)

@@ -28,3 +28,7 @@ class Usage(NamedTuple):
     sampler_heap: bool = False
     non_uniform_indexing: bool = False
     groupshared_bytes: int = 0
+
+
+# Native code gives the flags as one mask.
+USAGE_BITS = {name: 1 << bit for bit, name in enumerate(Usage._fields) if name != "groupshared_bytes"}

@@ -3,7 +3,9 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
+from dxilkit import limits
 from dxilkit.cli.main import main
+from dxilkit.native import decoder_setup
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -27,3 +29,15 @@ def cli(capsys):
         return Outcome(code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def set_limit(monkeypatch):
+    """Change a limit, for native code too."""
+
+    def change(name, value):
+        monkeypatch.setattr(limits, name, value)
+        decoder_setup.cache_clear()
+
+    yield change
+    decoder_setup.cache_clear()

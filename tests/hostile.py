@@ -84,8 +84,8 @@ def with_sums(operands):
     return program(globals=[variable(I32, len(sums) + 1), Block(CONSTANTS, sums)])
 
 
-def with_resources(nodes):
-    return program(metadata=[*nodes, *named("dx.resources", len(nodes) - 1)])
+def with_compiler_name(nodes):
+    return program(metadata=[*nodes, *named("llvm.ident", len(nodes) - 1)])
 
 
 def long_text():
@@ -123,9 +123,9 @@ INPUTS = {
     "cyclic_constant": Hostile(lambda: with_sums([(4, 3)]), "contains itself"),
     "deep_constant": Hostile(lambda: with_sums((3 + at, 3) for at in range(DEEP)), "nests more than"),
     "doubling_constant": Hostile(lambda: with_sums((3 + at, 3 + at) for at in range(60)), "items"),
-    "cyclic_metadata": Hostile(lambda: with_resources([node(0)]), "contains itself"),
-    "deep_metadata": Hostile(lambda: with_resources([node(), *map(node, range(DEEP))]), "nests more than"),
-    "doubling_metadata": Hostile(lambda: with_resources([node(), *(node(at, at) for at in range(60))]), "items"),
+    "cyclic_metadata": Hostile(lambda: with_compiler_name([node(0)]), "contains itself"),
+    "deep_metadata": Hostile(lambda: with_compiler_name([node(), *map(node, range(DEEP))]), "nests more than"),
+    "doubling_metadata": Hostile(lambda: with_compiler_name([node(), *(node(at, at) for at in range(60))]), "items"),
     "long_text": Hostile(long_text, "text takes more than"),
     "pointer_chain": Hostile(pointer_chain, ""),
     "source_bomb": Hostile(lambda: with_part(b"PDBI", pdb_info(claimed=1 << 31).data), "past the limit"),

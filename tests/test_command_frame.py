@@ -112,3 +112,11 @@ def test_an_unfinished_output_leaves_the_old_one(tmp_path, failure, seen):
         raise failure
 
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out": "old"}
+
+
+@pytest.mark.parametrize(("name", "has_lines"), [("shipped", True), ("slim", False)])
+def test_disassembly_takes_names_and_lines_from_a_pdb(cli, name, has_lines):
+    plain, named = (cli("disasm", FIXTURES / f"odd/{name}.dxil", *pdb).out for pdb in ([], ["--pdb", FIXTURES / "odd"]))
+
+    assert "float4 sun;" in named and "float4 sun;" not in plain
+    assert ("!DILocation" in named) == has_lines

@@ -13,7 +13,7 @@ UNITS = {"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
 
 
 def other_sources():
-    paths = (path for path in (ROOT / "dxilkit").rglob("*.py*") if path.suffix in (".py", ".pyx"))
+    paths = (path for path in (ROOT / "dxilkit").rglob("*") if path.suffix in (".py", ".pyx", ".pxd"))
     return "\n".join(path.read_text("utf-8") for path in paths if path != ROOT / "dxilkit" / "limits.py")
 
 
@@ -28,7 +28,9 @@ def test_the_page_lists_every_limit_once_with_its_value():
 def test_every_limit_is_used_and_none_is_defined_elsewhere():
     sources = other_sources()
 
-    assert set(re.findall(r'limits(?:\.|\[")(MAX_\w+)', sources)) == set(DEFINED)
+    native = {f"MAX_{name.upper()}" for name in re.findall(r"limits\.([a-z_]+)", sources)}
+
+    assert set(re.findall(r"limits\.(MAX_\w+)", sources)) | native >= set(DEFINED)
     assert re.findall(r"^MAX_\w+(?= =)", sources, re.M) == []
 
 

@@ -1,12 +1,12 @@
 # Finds the program in a container, by the same rules as the schemas in container/. A test holds the two equal.
 
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint32_t, uint64_t, uint8_t
 from libc.string cimport memcmp, memcpy
 
+from dxilkit._native.base.rows cimport FORMAT_DXBC, FORMAT_DXIL, ShaderRow
+from dxilkit._native.base.state cimport Decoder, fail, within
 from dxilkit._native.bitcode.bits cimport word_at
 from dxilkit._native.bitcode.module cimport is_bitcode
-from dxilkit._native.base.rows cimport FORMAT_DXBC, FORMAT_DXIL, TallyRow
-from dxilkit._native.base.state cimport Decoder, fail, within
 
 cdef enum:
     HEADER_SIZE = 32
@@ -27,11 +27,11 @@ cdef inline bint fail_at(
     return fail(d, reason, first, second)
 
 
-cdef inline void read_version(uint32_t token, TallyRow* row) noexcept nogil:
+cdef inline void read_version(uint32_t token, ShaderRow* row) noexcept nogil:
     row.stage, row.major, row.minor = token >> 16, token >> 4 & 15, token & 15
 
 
-cdef inline bint open_program(Decoder* d, const uint8_t* data, Span* span, TallyRow* row) noexcept nogil:
+cdef inline bint open_program(Decoder* d, const uint8_t* data, Span* span, ShaderRow* row) noexcept nogil:
     """[version, dwords, DXIL, DXIL's version, the bitcode's offset from DXIL, its size]. Narrows `span` to it."""
     cdef const uint8_t* header = data + span.start
     if span.size < PROGRAM_HEADER_SIZE:
@@ -61,7 +61,7 @@ cdef inline bint is_among(const uint8_t* name, const char* names) noexcept nogil
     return names[0]
 
 
-cdef inline void weigh_part(const uint8_t* name, uint64_t size, TallyRow* row) noexcept nogil:
+cdef inline void weigh_part(const uint8_t* name, uint64_t size, ShaderRow* row) noexcept nogil:
     """Note what stripping the part would save: its data, its header and its entry in the table."""
     if is_among(name, b"ILDBILDNSRCIPDBISDBGSPDB"):
         row.debug_bytes += size + PART_HEADER_SIZE + 4
@@ -69,7 +69,7 @@ cdef inline void weigh_part(const uint8_t* name, uint64_t size, TallyRow* row) n
         row.reflection_bytes += size + PART_HEADER_SIZE + 4
 
 
-cdef inline bint open_container(Decoder* d, const uint8_t* data, Span* span, TallyRow* row) noexcept nogil:
+cdef inline bint open_container(Decoder* d, const uint8_t* data, Span* span, ShaderRow* row) noexcept nogil:
     """[DXBC, digest, version, size, part count, part offsets...]; a part is [name, size, data]."""
     if span.size < HEADER_SIZE:
         return fail_at(d, 0, "the container's header needs {0} bytes, has {1}", HEADER_SIZE, span.size)
@@ -117,7 +117,23 @@ cdef inline bint open_container(Decoder* d, const uint8_t* data, Span* span, Tal
     return True
 
 
-cdef inline bint locate_program(Decoder* d, const uint8_t* data, Span* span, TallyRow* row) noexcept nogil:
+cdef inline Span find_part(const uint8_t* container, const char* name) noexcept nogil:
+    """The data of the first part of this name, in a container that `open_container` took. Empty if there is none."""
+    cdef uint64_t start, i
+    for i in range(word_at(container + 28)):
+        start = word_at(container + HEADER_SIZE + 4 * i)
+        if not memcmp(container + start, name, 4):
+            return Span(start + PART_HEADER_SIZE, word_at(container + start + 4))
+    return Span(0, 0)
+
+
+cdef inline bint has_any_part(const uint8_t* container, const char* names) noexcept nogil:
+    while names[0] and not find_part(container, names).start:
+        names += 4
+    return names[0]
+
+
+cdef inline bint locate_program(Decoder* d, const uint8_t* data, Span* span, ShaderRow* row) noexcept nogil:
     """Narrow `span` from the whole input to its bitcode or tokens. `row.format` stays NO_CODE if it has neither."""
     if span.size >= 4 and not memcmp(data, b"DXBC", 4):
         return open_container(d, data, span, row)

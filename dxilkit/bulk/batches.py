@@ -6,22 +6,20 @@ place it has `file`, a position in the batch, and `outcome`, since it also has a
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from itertools import chain, islice, repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from xxhash import xxh3_64_digest
 
 from dxilkit import native
+from dxilkit.bulk.native_columns import measure
+from dxilkit.container.container import shader_wrapping
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import FormatError, InputError, Origin
 from dxilkit.sources.files import STDIN, File
 from dxilkit.sources.items import Damaged, Found, Item, Skipped
-from dxilkit.stages import STAGES
 from dxilkit.tables import columns
-from dxilkit.tables.columns import HASH, STANDARD, WASTE, Column
+from dxilkit.tables.columns import STANDARD, Column
 from dxilkit.tables.table import Table, concatenate
 
 # The outcomes. All but ROW, CODELESS, LARGE and END have their reason in `error`.
@@ -38,8 +36,6 @@ _ARENA_BYTES = 2 << 20
 _PIECE_ITEMS = 1024
 _PIECE_BYTES = 4 << 20
 _ALWAYS = ("member", "offset", "size", "format", "stage", "model", "hash", *COUNTER_NAMES, "error")
-_FORMATS = np.array(native.FORMATS, object)
-_STAGES = np.array([*STAGES, None], object)
 
 # What a piece is made of: a file's position in its batch, and an item or a bare outcome.
 Entry = tuple[int, Item | int]
@@ -56,11 +52,6 @@ class Request(NamedTuple):
         return cls((*_ALWAYS, *sorted(set(columns.stored(names)).difference(STANDARD))), member)
 
 
-def needs_python(names: Iterable[str]) -> bool:
-    """Whether any of these columns is worked out shader by shader."""
-    return not set(names).issubset((*STANDARD, *WASTE))
-
-
 def measure_files(files: Sequence[File], request: Request) -> Table:
     """Lone containers never become Python objects. Any other file is handed to `sources`, or marked LARGE."""
     names = request.names
@@ -68,15 +59,18 @@ def measure_files(files: Sequence[File], request: Request) -> Table:
         return measure_entries(list(enumerate(map(deferred, files))), names)
     paths = [file.path if not file.named or _is_regular(file.path) else "" for file in files]
     arena, done = bytearray(_ARENA_BYTES), 0
-    tables, tallies = list[Table](), list[tuple[Column, ...]]()
+    tables = []
     while done < len(files):
         starts, sizes = native.read_files(paths[done:], arena, LARGE_BYTES)
         view = memoryview(arena)
-        spans = [view[start:end] for start, end in zip(starts.tolist(), (starts + sizes).tolist(), strict=True)]
-        rows, faults = native.tally_spans(arena, starts, sizes)
-        lone = (rows["size"] == sizes) & (rows["major"] >= 0) & (not needs_python(names))
-        lone[list(faults)] = False
-        tallies.append((lone, rows.view(np.uint8), *_hashes(rows, spans, names)))
+        ends = starts + np.maximum(sizes, 0)
+        spans = [view[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        batch, table = _measured(spans, names)
+        rows = batch.tables["shaders"]
+        lone = (rows["size"] == sizes) & (rows["code_start"] > 0)
+        lone[[fault.shader for fault in batch.faults]] = False
+        table.columns |= {"offset": np.zeros(len(rows), np.int64), "file": done + np.arange(len(rows))}
+        tables.append(table if lone.all() else table.take(lone))
         entries = (
             (done + at, item)
             for at in np.flatnonzero(~lone).tolist()
@@ -84,10 +78,7 @@ def measure_files(files: Sequence[File], request: Request) -> Table:
         )
         tables += (measure_entries(piece, names) for piece in pieces(entries))
         done += len(starts)
-    lone, rows, *hashes = map(np.concatenate, zip(*tallies, strict=True))
-    table = _tallied(rows.view(native.TALLY), hashes, names)
-    table.columns["file"] = np.arange(len(files))
-    return in_file_order([table.take(lone), *tables]) if tables else table
+    return in_file_order(tables)
 
 
 def measure_entries(entries: Sequence[Entry], names: Sequence[str]) -> Table:
@@ -156,41 +147,22 @@ def _members(file: File, items: Iterable[Item], member: str | int) -> Iterator[I
         yield item
 
 
-def _tallied(rows: NDArray[Any], hashes: Sequence[Column], names: Sequence[str]) -> Table:
-    found = dict(zip(COUNTER_NAMES, native.counter_matrix(rows).T.copy(), strict=True))
-    found |= {
-        "outcome": np.where(rows["format"] == 0, CODELESS, ROW).astype(np.int8),
-        "offset": np.zeros(len(rows), np.int64),
-        "size": rows["size"].copy(),
-        "format": _FORMATS[rows["format"]],
-        "stage": _STAGES[np.minimum(rows["stage"], len(STAGES))],
-        "model": _models()[np.where(rows["major"] < 0, -1, rows["major"] * 16 + rows["minor"])],
-    }
-    found |= zip(("hash", "code_hash"), hashes, strict=False)
-    found |= {name: rows[name].copy() for name in ("debug_bytes", "reflection_bytes") if name in names}
-    return Table(found | {name: columns.nulls(name, len(rows)) for name in names if name not in found})
+def _measured(buffers: Sequence[native.Buffer], names: Sequence[str]) -> tuple[native.Batch, Table]:
+    batch, found = measure(buffers, tuple(names))
+    outcome = np.where(batch.tables["shaders"]["format"] == 0, CODELESS, ROW).astype(np.int8)
+    return batch, Table(found | {"outcome": outcome})
 
 
 def _measure_found(found: Sequence[Found], names: Sequence[str]) -> Table:
+    """A shader whose metadata is damaged keeps its counters, and gains an error."""
     origins, buffers = zip(*found, strict=True)
-    rows, faults = native.tally(buffers)
-    table = _tallied(rows, _hashes(rows, buffers, names), names)
+    batch, table = _measured(buffers, names)
     table.columns["size"] = np.fromiter(map(len, buffers), np.int64)
     table.columns |= _places(origins)
-    for at, fault in faults.items():
-        from dxilkit.container.container import shader_wrapping
-
-        table.columns["outcome"][at] = CODELESS if shader_wrapping(buffers[at]) == "reflection" else ROW
-        table.columns["error"][at] = columns.storable(native.native_error(fault, origins[at]).detail)
-    for name in (*COUNTER_NAMES, *WASTE) if faults else ():
-        if name in names:
-            table.columns[name][list(faults)] = columns.nulls(name, 1)
-    wanting = (rows["format"] != 0) & ((rows["major"] < 0) | needs_python(names))
-    wanting[list(faults)] = False
-    if wanting.any():
-        from dxilkit.bulk.details import fill_details
-
-        fill_details(table, {at: found[at] for at in np.flatnonzero(wanting).tolist()})
+    for fault in reversed(batch.faults):
+        at, is_reflection = fault.shader, shader_wrapping(buffers[fault.shader]) == "reflection"
+        table.columns["outcome"][at] = CODELESS if is_reflection else UNREADABLE if fault.lacks_memory else ROW
+        table.columns["error"][at] = columns.storable(fault.error(origins[at]).detail)
     return table
 
 
@@ -214,17 +186,3 @@ def _outcome(item: Item | int) -> tuple[int, str]:
 def _places(origins: Sequence[Origin]) -> dict[str, Column]:
     _, members, offsets = zip(*origins, strict=True)
     return {"member": columns.text_column(members, slashes=True), "offset": np.array(offsets, np.int64)}
-
-
-def _hashes(rows: NDArray[Any], buffers: Sequence[native.Buffer], names: Sequence[str]) -> list[Column]:
-    """`hash`, and `code_hash` if it is wanted."""
-    hashed = [buffers]
-    if "code_hash" in names:
-        spans = zip(buffers, rows["code_start"].tolist(), rows["code_size"].tolist(), strict=True)
-        hashed.append([buffer[start : start + size] for buffer, start, size in spans])
-    return [np.frombuffer(bytearray(b"".join(map(xxh3_64_digest, each)).hex(), "ascii"), HASH) for each in hashed]
-
-
-@cache
-def _models() -> Column:
-    return np.array([*(f"{major}.{minor}" for major in range(16) for minor in range(16)), None], object)

@@ -21,7 +21,6 @@ from dxilkit.tables.table import Census, Table
 T = TypeVar("T")
 
 _BATCH_FILES = 1024
-_PYTHON_BATCH_FILES = 256  # Ctrl-C waits for the running batches, and these are slow
 _FIRST_BATCH_FILES = 64  # batches grow from this, so that a small folder uses every core too
 
 
@@ -33,19 +32,18 @@ class _Batch(NamedTuple):
 
 def scan_files(files: Iterable[File], request: Request, workers: Workers, cache: Cache) -> Iterator[Table]:
     """Tables with the standard columns and those of the request."""
-    largest = _PYTHON_BATCH_FILES if batches.needs_python(request.names) else _BATCH_FILES
-    starts = (_start_batch(batch, request, workers, cache) for batch in _batches(files, largest))
+    starts = (_start_batch(batch, request, workers, cache) for batch in _batches(files))
     measured = _in_order(starts, workers.window)
     # Large files are known only once their batch is back, so they are a second stage.
     parts = (part for batch in measured for part in _split_at_large(batch, request, workers, cache))
     return map(_rows, _in_order(parts, workers.window))
 
 
-def _batches(files: Iterable[File], largest: int) -> Iterator[list[File]]:
+def _batches(files: Iterable[File]) -> Iterator[list[File]]:
     pending, size = iter(files), _FIRST_BATCH_FILES
     while batch := list(islice(pending, size)):
         yield batch
-        size = min(size + _FIRST_BATCH_FILES, largest)
+        size = min(size + _FIRST_BATCH_FILES, _BATCH_FILES)
 
 
 def _in_order(started: Iterable[Callable[[], T]], window: int) -> Iterator[T]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from dxilkit.analysis.code import Analysis
 from dxilkit.checks.findings import Finding, finding
 from dxilkit.checks.signature_layouts import signatures_of
 from dxilkit.checks.subject import Subject, noun, resource_name
+from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.records import Resource
 from dxilkit.text import plural
 

@@ -4,8 +4,6 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from dxilkit.analysis.code import Analysis
-from dxilkit.analysis.features import CODE_FEATURES, code_features
 from dxilkit.checks.findings import Finding, finding
 from dxilkit.checks.signature_parts import signature_mismatches
 from dxilkit.checks.subject import SIGNATURES, Subject, noun
@@ -17,11 +15,12 @@ from dxilkit.container.rdat import RdatResource, parse_rdat
 from dxilkit.container.root_signature import parse_root_signature
 from dxilkit.container.shader_hash import parse_hash
 from dxilkit.container.signatures import parse_signature
+from dxilkit.data.flags import FLAGS, feature_mask
 from dxilkit.errors import FormatError
+from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.elements import Element
 from dxilkit.reflection.entries import Entry, bare_name
-from dxilkit.reflection.flags import feature_mask
 
 _SIGNATURE_PARTS = ("ISGN", "OSGN", "PCSG", "OSG5", "ISG1", "OSG1", "PSG1")
 _PARSERS: dict[str, Callable[[Part], object]] = {
@@ -31,6 +30,12 @@ _PARSERS: dict[str, Callable[[Part], object]] = {
     "RDAT": parse_rdat,
 }
 _RUNTIME_PARTS = {*_PARSERS, "PSV0", "DXIL", "SHEX", "SHDR"}
+# The features that every validator derives from the instructions alone.
+CODE_FEATURES = frozenset({
+    "shader_extensions_11_1", "tiled_resources", "view_id", "extended_command_info", "doubles", "double_extensions",
+    "int64_ops", "minimum_precision", "native_low_precision", "wave_ops", "atomic_int64_on_groupshared",
+    "resource_heap_indexing", "sampler_heap_indexing",
+})  # fmt: skip
 
 
 def check_container(shader: Subject) -> Iterator[Finding]:
@@ -53,7 +58,7 @@ def check_container(shader: Subject) -> Iterator[Finding]:
 
 def check_parts(shader: Subject, analysis: Analysis) -> Iterator[Finding]:
     program = analysis.program
-    faults = [*_header(shader, program), *_runtime_data(shader, program)]
+    faults = [*_header(shader, program), *_runtime_data(shader, analysis)]
     if entry := program.entry:
         faults += [*signature_mismatches(shader, entry), *_pipeline_state(shader, program, entry)]
     for rule, found in (
@@ -93,6 +98,12 @@ def _header(shader: Subject, program: DxilModule) -> Iterator[tuple[str, str]]:
             yield stored.part or "header", f"the program header says {said}, and the module says {found}"
 
 
+def code_features(analysis: Analysis) -> frozenset[str]:
+    """Those of `CODE_FEATURES` that must be set."""
+    precision = analysis.program.flags & FLAGS["native_low_precision"]
+    return CODE_FEATURES.intersection(feature_names(feature_mask(analysis.shader.flags | precision)))
+
+
 def _features(shader: Subject, analysis: Analysis) -> Iterator[tuple[str, str]]:
     declared = set(feature_names(feature_mask(analysis.program.flags)))
     stored = declared if shader.features is None else set(shader.features)
@@ -111,11 +122,13 @@ def _features(shader: Subject, analysis: Analysis) -> Iterator[tuple[str, str]]:
 
 def _undeclared(analysis: Analysis) -> Iterator[tuple[str, str]]:
     declared = {(resource.class_, resource.id) for resource in analysis.program.resources}
-    for class_, id_ in sorted(analysis.shader.access.keys() - declared):
+    for class_, id_ in sorted(analysis.shader.resources.keys() - declared):
         name = f"{class_} {id_}" if id_ >= 0 else f"a {class_} binding"
         yield name, f"the code uses {name}, which the module does not declare"
     for entry in analysis.program.entries:
-        for _, operation, which, element, row, column in analysis.entry(entry).signature_accesses:
+        is_whole = entry is analysis.program.entry or entry.function not in analysis.bodies
+        scope = analysis.shader if is_whole else analysis.function(entry.function or 0)
+        for _, operation, which, element, row, column in scope.signature_accesses:
             if element is None or (row or 0) >= element.rows or (column or 0) >= element.columns:
                 name = element.semantic if element else f"the {noun(which, entry.stage)}s"
                 yield name, f"a {operation} in {bare_name(entry.name)} is outside {name} as declared"
@@ -163,11 +176,12 @@ def _element_text(element: Element | PsvElement) -> str:
     return f"{name}{'+'.join(map(str, indices))} of width {element.columns}{place}"
 
 
-def _runtime_data(shader: Subject, program: DxilModule) -> Iterator[tuple[str, str]]:
+def _runtime_data(shader: Subject, analysis: Analysis) -> Iterator[tuple[str, str]]:
+    program = analysis.program
     if not (data := shader._reflection.runtime_data):
         return
     yield from _differences("RDAT", "binding", _stored_bindings(data.resources), _declared_bindings(program))
-    defined = {function.name for function in program.module.definitions}
+    defined = set(map(program.module.value_name, analysis.bodies))
     for function in data.functions:
         if function.name not in defined:
             yield function.unmangled_name, f"RDAT lists the function {function.unmangled_name}, which has no code"

@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from dxilkit.analysis.signatures import semantic_name
 from dxilkit.checks.findings import Finding, finding
 from dxilkit.checks.signature_layouts import conflicts, signatures_of
 from dxilkit.checks.subject import SIGNATURES, Subject, noun, resource_name, rows_of
 from dxilkit.container.enums import UNSET
 from dxilkit.errors import Origin
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.elements import Element
+from dxilkit.reflection.elements import Element, semantic_name
 from dxilkit.reflection.signature_rows import SignatureRow, declared_rows
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from dxilkit.analysis.signatures import semantic_name
 from dxilkit.checks.findings import Finding, finding
 from dxilkit.checks.signature_layouts import signatures_of
 from dxilkit.checks.subject import Subject, entry_of, noun, rows_of
 from dxilkit.container.signatures import mask_letters
+from dxilkit.reflection.elements import semantic_name
 from dxilkit.reflection.signature_rows import SignatureRow
 from dxilkit.text import plural
 
@@ -149,10 +149,9 @@ def _read_back(link: _Link) -> Iterator[tuple[_Name, int]]:
     analysis, entry = link.producer._analysis, entry_of(link.producer)
     if analysis and entry:
         use, points = analysis.shader.signatures, link.which == "inputs"
-        masks = use.outputs_read if points else use.patch_constants_read
         for element in entry.outputs if points else entry.patch_constants:
             for row, index in enumerate(element.indices):
-                mask = masks.get((element.id, row), 0) >> max(element.start_column, 0)
+                mask = use.mask(element, row, "read_back") >> max(element.start_column, 0)
                 yield (element.semantic.lower(), index), mask
 
 

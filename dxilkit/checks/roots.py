@@ -4,13 +4,14 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from dxilkit import limits
 from dxilkit.checks.declarations import Span, overlaps, span
 from dxilkit.checks.findings import ADVICE, Finding, finding
 from dxilkit.checks.subject import Subject, resource_name
 from dxilkit.container.enums import UNSET
 from dxilkit.container.part import Part
 from dxilkit.container.root_signature import RootParameter, RootSignature, parse_root_signature
-from dxilkit.errors import Origin
+from dxilkit.errors import LimitError, Origin
 from dxilkit.reflection.records import Resource
 
 _CLASSES = {"constants": "cbuffer", "cbv": "cbuffer", "srv": "srv", "uav": "uav"}
@@ -103,8 +104,8 @@ def _local_slots(shader: Subject) -> set[tuple[str, int, int | None]]:
     local = (one.root_signature for one in shader.subobjects if one.kind == "LocalRootSignature")
     roots = [parse_root_signature(Part("RDAT", 0, data, shader.origin)) for data in dict.fromkeys(local) if data]
     tables = [_Slots(list(_slots(root))) for root in roots]
-    if shader._analysis:
-        shader._analysis.shader.scope.code.spend(len(tables) * len(shader.resources))
+    if len(tables) * len(shader.resources) > limits.MAX_ANALYSIS_STEPS:
+        raise LimitError("it has too many local root signatures and resources to compare", str(shader.origin), "RDAT")
     held = (resource for resource in shader.resources if any(table.holding(resource) for table in tables))
     return {(resource.class_, resource.space or 0, resource.register) for resource in held}
 

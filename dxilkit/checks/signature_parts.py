@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from dxilkit.analysis.signatures import semantic_name
 from dxilkit.checks.subject import SIGNATURES, Subject, noun, rows_of
 from dxilkit.container.signatures import signature_part
-from dxilkit.reflection.elements import Element
+from dxilkit.reflection.elements import Element, semantic_name
 from dxilkit.reflection.entries import Entry
 from dxilkit.reflection.signature_rows import SignatureRow, declared_rows
 
@@ -28,7 +27,7 @@ def _compare(
     # Older compilers gave some mesh outputs more indices than rows, and wrote a row for each in no real place.
     placeless = {element.semantic.lower() for element in elements if len(element.indices) != element.rows}
     unmatched = defaultdict(list)
-    for row in declared_rows(elements, _usage_masks(elements)):
+    for row in declared_rows(elements, _usage_mask):
         if row.semantic.lower() not in placeless:
             unmatched[_place(row)].append(row)
     for row in reversed(stored):
@@ -41,12 +40,8 @@ def _compare(
         yield from ((row, f"lacks the {what} {_describe(row)}, which the code declares") for row in rows)
 
 
-def _usage_masks(elements: Sequence[Element]) -> dict[tuple[int, int], int]:
-    return {
-        (element.id, row): (element.usage_mask or 0) << max(element.start_column, 0)
-        for element in elements
-        for row in range(element.rows)
-    }
+def _usage_mask(element: Element, row: int) -> int:
+    return (element.usage_mask or 0) << max(element.start_column, 0)
 
 
 def _place(row: SignatureRow) -> tuple[object, ...]:

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from dxilkit.analysis.code import Analysis
 from dxilkit.container.container import Container
 from dxilkit.container.psv import PipelineState
 from dxilkit.container.root_signature import RootSignature
 from dxilkit.container.subobjects import Subobject
 from dxilkit.counters import Counters
 from dxilkit.errors import Origin
+from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.entries import Entry
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.reflection import Reflection

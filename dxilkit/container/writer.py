@@ -6,7 +6,7 @@ from itertools import accumulate
 from construct import Int32ul
 
 from dxilkit import text
-from dxilkit.container.digest import compute_digest
+from dxilkit._core import compute_digest
 from dxilkit.container.header import DIGEST, HEADER, MAGIC, PART_HEADER
 
 

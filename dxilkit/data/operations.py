@@ -56,3 +56,9 @@ def opcodes(table: str) -> dict[str, int]:
 def operation_name(table: str, opcode: int) -> str:
     known = operations(table).get(opcode)
     return known.name if known else f"op{opcode}"
+
+
+@cache
+def system_values() -> list[str]:
+    """The system values that operations of their own read."""
+    return [row.signature for row in operations("dxil").values() if row.signature.startswith("SV_")]

@@ -119,20 +119,16 @@ def read_metadata(module: "Module", row: int) -> Metadata:
     raise module.error(f"metadata of code {code} is not from LLVM 3.7", record)
 
 
-def unpack(module: "Module", rows: Sequence[int], *, views: bool = True) -> tuple[Any, ...]:
+def unpack(module: "Module", rows: Sequence[int]) -> tuple[Any, ...]:
     """These nodes as nested tuples. Reflection reads little else, so the walk is native."""
 
     def view(row: int) -> object:
         item = module.metadata(row)
         return item.real if isinstance(item, Value) and item.real is not None else item
 
-    def bare(row: int) -> Value | None:
-        record = module.metadata_records[row]
-        return Value(module, wrapped_row(module, record)) if module.record_columns.code[record] == _VALUE else None
-
     depth, items = limits.MAX_METADATA_DEPTH, limits.MAX_METADATA_ITEMS
     try:
-        return _core.unpack_metadata(module.tables, rows, view if views else bare, depth, items)
+        return _core.unpack_metadata(module.tables, rows, view, depth, items)
     except LookupError as fault:
         cause, record = fault.args
     if cause == "depth":

@@ -74,13 +74,12 @@ class Module(Records):
         chosen = np.equal.outer(operations, column).any(axis=0) if operations else column != NONE
         return list(map(self.instruction, chosen.nonzero()[0].tolist()))
 
-    def data(self, name: str, *, views: bool = True) -> tuple[Any, ...]:
+    def data(self, name: str) -> tuple[Any, ...]:
         """Named metadata as nested tuples of int (zero-extended), float, str and None; `()` if there is none.
 
-        Other values, and debug information nodes, stay as their views. Views and their module refer to each other,
-        which only the garbage collector can undo; without `views` such values are bare, and debug nodes are None.
+        Other values, and debug information nodes, stay as their views.
         """
-        return unpack(self, self._named_rows(name), views=views)
+        return unpack(self, self._named_rows(name))
 
     @cached
     def named_metadata(self) -> dict[str, tuple[Node, ...]]:

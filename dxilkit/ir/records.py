@@ -7,16 +7,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from dxilkit import limits
 from dxilkit.errors import FormatError, LimitError, Origin
-from dxilkit.ir import tables
 from dxilkit.ir.cached import cached
-from dxilkit.ir.tables import NONE, ValueKind
-from dxilkit.native import Buffer
+from dxilkit.ir.tables import NONE, Tables, ValueKind
+from dxilkit.native import Buffer, Wish, analyse
 from dxilkit.text import decode
 
 _Item = TypeVar("_Item")
-_SMALL_MODULE = 1 << 14  # bytes; a smaller one can have any ratio
 
 
 class Columns(SimpleNamespace):
@@ -34,18 +31,34 @@ class Records:
     """The layer under Module, which deals in rows and numbers only."""
 
     def __init__(self, bitcode: Buffer, origin: Origin, part: str | None = None, *, bodies: bool = True) -> None:
-        self.origin, self.part, self.has_bodies = origin, part, bodies
-        self.tables = decoded = tables.decode(bitcode, origin, part, bodies=bodies)
-        self.table_bytes = sum([table.nbytes for table in decoded if isinstance(table, np.ndarray)])
-        # Every row may become a Python object, so a small file must not hold many.
-        if self.table_bytes > limits.MAX_MODULE_EXPANSION * max(len(bitcode), _SMALL_MODULE):
-            raise self.limit_error(f"it decodes to more than {limits.MAX_MODULE_EXPANSION} times its size")
-        self.words, self.metadata_records = decoded.words.data, decoded.metadata.data
-        self.operand_rows = decoded.operands.data
-        self.record_columns, self.value_columns = _columns(decoded.records), _columns(decoded.values)
-        self.type_columns = _columns(decoded.types)
-        self._codes = decoded.records["code"].copy()  # contiguous, to search
-        self._starts, self._counts = self.record_columns.start, self.record_columns.count
+        """Without `bodies`, functions' bodies are skipped and have no rows."""
+        self.bitcode, self.origin, self.part = bitcode, origin, part
+        wishes: tuple[Wish, ...] = ("counters",) if bodies else ()
+        self.decoded = analyse([bitcode], "as_bitcode", "tables", "declarations", *wishes)
+        self.decoded.require(origin, part, "decoding")
+        self.tables = tables = Tables.of(self.decoded)
+        self.words, self.metadata_records, self.operand_rows = (
+            tables.words.data,
+            tables.metadata.data,
+            tables.operands.data,
+        )
+        self._starts, self._counts = tables.records["start"].data, tables.records["count"].data
+
+    @property
+    def table_bytes(self) -> int:
+        return sum(table.nbytes for table in self.tables if isinstance(table, np.ndarray))
+
+    @cached
+    def record_columns(self) -> Columns:
+        return _columns(self.tables.records)
+
+    @cached
+    def value_columns(self) -> Columns:
+        return _columns(self.tables.values)
+
+    @cached
+    def type_columns(self) -> Columns:
+        return _columns(self.tables.types)
 
     @cached
     def body_columns(self) -> Columns:
@@ -75,12 +88,15 @@ class Records:
     def name(self, row: int, skip: int) -> str | None:
         return None if row == NONE else self.text(row, skip) or None
 
+    def value_name(self, value: int) -> str | None:
+        return self.name(self.value_columns.name[value], 1)
+
     def select(self, block: int, code: int, body: int = NONE) -> list[int]:
         """The rows of one kind of record: the module's own, or one body's."""
         first, count = 0, self._module_records
         if body != NONE:
             first, count = self.body_columns.first_record[body], self.body_columns.record_count[body]
-        rows = (self._codes[first : first + count] == code).nonzero()[0].tolist()
+        rows = (self.tables.records["code"][first : first + count] == code).nonzero()[0].tolist()
         blocks = self.record_columns.block
         return [first + row for row in rows if blocks[first + row] == block]
 

@@ -1,20 +1,22 @@
 """One module's DXIL metadata, read as it is asked for."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from dxilkit.counters import COUNTER_NAMES
+from dxilkit.data.flags import FLAGS
 from dxilkit.ir.cached import cached
 from dxilkit.ir.module import Module
 from dxilkit.ir.types import Type
+from dxilkit.native import NONE, Step
 from dxilkit.reflection.annotations import StructAnnotation, read_annotations
-from dxilkit.reflection.entries import Elements, Entry, entry_signatures, entry_tags, read_entries
-from dxilkit.reflection.flags import NATIVE_LOW_PRECISION
-from dxilkit.reflection.properties import Tag
+from dxilkit.reflection.elements import Element, named_elements
+from dxilkit.reflection.entries import Elements, Entry, named_entries, signatures_of_row
 from dxilkit.reflection.records import Resource
-from dxilkit.reflection.resources import Declaration, read_declarations, read_resources
-from dxilkit.reflection.schema import Malformed, Node, PastLimit, array, blob, expect, fields, integers, number, tagged
-from dxilkit.stages import PROFILES
+from dxilkit.reflection.resources import Declaration, Identity, named_resource, row_identity
+from dxilkit.reflection.schema import Malformed, Node, PastLimit, array, blob, expect, fields, tagged
+from dxilkit.stages import stage_name
 
 _T = TypeVar("_T")
 
@@ -25,21 +27,18 @@ class DxilModule:
     def __init__(self, module: Module) -> None:
         self.module = module
 
-    @cached
-    def version(self) -> tuple[int, int] | None:
-        return self.first("dx.version", _version)
-
-    @cached
+    @property
     def validator_version(self) -> tuple[int, int] | None:
-        return self.first("dx.valver", _version)
+        target = self._target
+        return None if target.validator_major == NONE else (target.validator_major, target.validator_minor)
 
     @property
     def stage(self) -> str | None:
-        return PROFILES.get(self._target[0]) if self._target else None
+        return stage_name(self._target.stage)
 
     @property
     def model(self) -> tuple[int, int] | None:
-        return self._target[1] if self._target else None
+        return None if self._target.major == NONE else (self._target.major, self._target.minor)
 
     @cached
     def compiler(self) -> str | None:
@@ -47,18 +46,34 @@ class DxilModule:
 
     @cached
     def resources(self) -> tuple[Resource, ...]:
-        return self.first("dx.resources", read_resources, views=False) or ()
+        return tuple(named_resource(row, self.module.name(row.name, 0)) for row in self.resource_rows)
+
+    @cached
+    def resource_rows(self) -> list[Any]:
+        return self._rows("resources", "resources")
+
+    @property
+    def resource_names(self) -> dict[Identity, str]:
+        return {row_identity(row): name for row in self.resource_rows if (name := self.module.name(row.name, 0))}
 
     @cached
     def declarations(self) -> tuple[Declaration, ...]:
-        return self.first("dx.resources", lambda lists: read_declarations(lists, self.resources)) or ()
+        types = (None if row.type == NONE else self.module.type(row.type) for row in self.resource_rows)
+        return tuple(map(Declaration, self.resources, types))
+
+    @cached
+    def elements(self) -> list[Element]:
+        return named_elements(self.module) if self.entry_rows else []
+
+    @cached
+    def entry_records(self) -> list[Entry]:
+        """A library's first record describes the module, and has no function."""
+        with self._blaming("dx.entryPoints"):
+            return named_entries(self.module, self.elements)
 
     @cached
     def entries(self) -> tuple[Entry, ...]:
-        """A library's first record describes the module, not a function, and is left out."""
-        stage = self.stage
-        entries = self.read("dx.entryPoints", lambda records: list(read_entries(records, stage)))
-        return tuple(entry for entry in entries if entry.function or stage != "library")
+        return tuple(entry for entry in self.entry_records if entry.function is not None or self.stage != "library")
 
     @property
     def entry(self) -> Entry | None:
@@ -66,17 +81,17 @@ class DxilModule:
 
     @cached
     def signatures(self) -> Elements | None:
-        """Those of `entry`, for less than the whole of it costs."""
-        return self.first("dx.entryPoints", entry_signatures, views=False)
+        """Those of `entry`, without the cost of its properties."""
+        return signatures_of_row(self.entry_rows[0], self.elements) if self.entry_rows else None
 
-    @cached
+    @property
     def flags(self) -> int:
-        return self.first("dx.entryPoints", lambda record: number(entry_tags(record), Tag.FLAGS, "the flags")) or 0
+        return int(self._target.flags)
 
     @property
     def min_precision(self) -> bool:
         """Whether 16-bit types are hints, which take 32 bits in memory."""
-        return not self.flags & NATIVE_LOW_PRECISION
+        return not self.flags & FLAGS["native_low_precision"]
 
     @cached
     def annotations(self) -> dict[Type, StructAnnotation]:
@@ -95,31 +110,34 @@ class DxilModule:
     def stored_counters(self) -> dict[str, int] | None:
         return self.first("dx.counters", _counters)
 
-    def read(self, name: str, parse: Callable[[Node], _T], *, views: bool = True) -> _T:
-        """Parse the nodes of some named metadata. It is quicker without `views`, which `Module.data` explains."""
+    def read(self, name: str, parse: Callable[[Node], _T]) -> _T:
+        """Parse the nodes of some named metadata."""
+        with self._blaming(name):
+            return parse(self.module.data(name))
+
+    def first(self, name: str, parse: Callable[[Node], _T]) -> _T | None:
+        """Parse the first node of some named metadata, if the module has it."""
+        return self.read(name, lambda nodes: parse(expect(tuple, nodes[0], "its node")) if nodes else None)
+
+    @cached
+    def _target(self) -> Any:
+        return self._rows("module", "target")[0]
+
+    @cached
+    def entry_rows(self) -> list[Any]:
+        return self._rows("entries", "entries")
+
+    def _rows(self, table: str, step: Step) -> list[Any]:
+        self.module.decoded.require(self.module.origin, self.module.part, step)
+        return self.module.decoded.rows(table)
+
+    @contextmanager
+    def _blaming(self, name: str) -> Iterator[None]:
         try:
-            return parse(self.module.data(name, views=views))
+            yield
         except Malformed as fault:
             error = self.module.limit_error if isinstance(fault, PastLimit) else self.module.error
             raise error(f"{name}: {fault}") from None
-
-    def first(self, name: str, parse: Callable[[Node], _T], *, views: bool = True) -> _T | None:
-        """Parse the first node of some named metadata, if the module has it."""
-        return self.read(name, lambda nodes: parse(expect(tuple, nodes[0], "its node")) if nodes else None, views=views)
-
-    @cached
-    def _target(self) -> tuple[str, tuple[int, int]] | None:
-        return self.first("dx.shaderModel", _target, views=False)
-
-
-def _version(node: Node) -> tuple[int, int]:
-    major, minor = integers(node, 2, "the version")
-    return major, minor
-
-
-def _target(node: Node) -> tuple[str, tuple[int, int]]:
-    profile, major, minor = fields(node, (str, int, int), "the target")
-    return profile, (major, minor)
 
 
 def _counters(node: Node) -> dict[str, int]:

@@ -2,26 +2,15 @@
 
 from typing import NamedTuple
 
-from dxilkit import limits
 from dxilkit.container.enums import FORMATS, SEMANTIC_KINDS, name_in
-from dxilkit.reflection.schema import (
-    Malformed,
-    PastLimit,
-    checked_name,
-    fields,
-    integers,
-    items,
-    number,
-    signed,
-    tagged,
-)
+from dxilkit.ir.records import Records
+from dxilkit.native import NONE
 
+SIGNATURES = ("inputs", "outputs", "patch_constants")
 INTERPOLATIONS = (
     "", "nointerpolation", "linear", "centroid", "noperspective", "noperspective centroid", "sample",
     "noperspective sample",
 )  # fmt: skip
-_SHAPE = (int, str, int, int, tuple | None, int, int, int, int, int, object)
-_STREAM, _DYNAMIC_MASK, _USAGE_MASK = 0, 2, 3
 
 
 class Element(NamedTuple):
@@ -38,33 +27,37 @@ class Element(NamedTuple):
     stream: int
     dynamic_mask: int  # in both masks, bit 0 is the element's first column
     usage_mask: int | None
+    first_row: int  # counted over all the signatures of its entry point
+
+    @property
+    def mask(self) -> int:
+        """The register columns that it takes."""
+        return (1 << self.columns) - 1 << max(self.start_column, 0)
 
 
-def read_signature(node: object) -> tuple[Element, ...]:
-    return tuple(map(_element, items(node, "a signature")))
+def named_elements(module: Records) -> list[Element]:
+    """The elements of every entry point's signatures."""
+    indices = module.decoded.tables["semantic_indices"].tolist()
+    return [
+        Element(
+            row.id,
+            module.text(row.name),
+            name_in(FORMATS, row.type),
+            name_in(SEMANTIC_KINDS, row.kind),
+            tuple(indices[row.first_index : row.first_index + row.index_count]),
+            name_in(INTERPOLATIONS, row.interpolation),
+            row.rows,
+            row.columns,
+            row.start_row,
+            row.start_column,
+            row.stream,
+            row.dynamic_mask,
+            None if row.usage_mask == NONE else row.usage_mask,
+            row.first_row,
+        )
+        for row in module.decoded.rows("elements")
+    ]
 
 
-def _element(record: object) -> Element:
-    what = "a signature element"
-    id_, name, type_, kind, indices, mode, rows, columns, row, column, extra = fields(record, _SHAPE, what)
-    row, column, tags = signed(row), signed(column, 8), tagged(extra, what)
-    name, indices = checked_name(name), indices or ()
-    if max(rows, len(indices)) > limits.MAX_SIGNATURE_ROWS:
-        raise PastLimit(f"signature element {name} has more than {limits.MAX_SIGNATURE_ROWS} rows")
-    if not -1 <= column < 4 or max(column, 0) + columns > 4:
-        raise Malformed(f"signature element {name} has {columns} columns from column {column}")
-    return Element(
-        id_,
-        name,
-        name_in(FORMATS, type_),
-        name_in(SEMANTIC_KINDS, kind),
-        integers(indices, len(indices), what),
-        name_in(INTERPOLATIONS, mode),
-        rows,
-        columns,
-        row,
-        column,
-        number(tags, _STREAM, what) or 0,
-        number(tags, _DYNAMIC_MASK, what) or 0,
-        number(tags, _USAGE_MASK, what),
-    )
+def semantic_name(semantic: str, index: int) -> str:
+    return semantic if not index and semantic.lower().startswith("sv_") else f"{semantic}{index}"

@@ -1,19 +1,20 @@
-"""The entry points of dx.entryPoints."""
+"""Names the rows of dx.entryPoints."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
-from dxilkit import limits
-from dxilkit.ir.functions import Function
-from dxilkit.reflection.elements import Element, read_signature
+from dxilkit.ir.metadata import unpack
+from dxilkit.ir.module import Module
+from dxilkit.native import NONE
+from dxilkit.reflection.elements import Element
 from dxilkit.reflection.properties import Tag, read_properties
-from dxilkit.reflection.schema import Node, PastLimit, blob, fields, items, number, tagged
+from dxilkit.reflection.schema import blob, tagged
 from dxilkit.stages import stage_name
 
 # Microsoft's mangling: "\1?name@scope@@signature", and "\1??$name@arguments" for a template.
 _MANGLED = re.compile(r"\x01\?(?:\?\$)?([^@]*)")
-_SHAPE = (object, str | None, object, object, object)  # function, name, signatures, resources, properties
 
 
 class Elements(NamedTuple):
@@ -24,15 +25,14 @@ class Elements(NamedTuple):
 
 class Entry(NamedTuple):
     name: str
-    function: Function | None
+    function: int | None  # a row of the module's values
     stage: str | None
     inputs: tuple[Element, ...]
     outputs: tuple[Element, ...]
     patch_constants: tuple[Element, ...]
     properties: dict[str, Any]
-    patch_constant_function: Function | None
+    patch_constant_function: int | None
     root_signature: bytes | None
-    node: Node
 
 
 def bare_name(name: str) -> str:
@@ -41,52 +41,30 @@ def bare_name(name: str) -> str:
     return mangled[1] if mangled else name
 
 
-def entry_tags(record: object) -> dict[int, Any]:
-    return tagged(fields(record, _SHAPE, "an entry point")[-1], "an entry point's property list")
+def signatures_of_row(row: Any, elements: Sequence[Element]) -> Elements:
+    return Elements._make(tuple(elements[start:end]) for start, end in pairwise(row.elements))
 
 
-def entry_signatures(record: object) -> Elements:
-    lists = items(fields(record, _SHAPE, "an entry point")[2], "an entry point's signatures")
-    elements = Elements(*map(read_signature, (*lists, None, None, None)[:3]))
-    _count_rows(elements)
-    return elements
+def named_entries(module: Module, elements: Sequence[Element]) -> list[Entry]:
+    rows = module.decoded.rows("entries")
+    nodes = [row.properties for row in rows if row.properties != NONE]
+    lists = dict(zip(nodes, unpack(module, nodes), strict=True))
+    return [_entry(module, row, elements, tagged(lists.get(row.properties), "a property list")) for row in rows]
 
 
-def read_entries(records: Node, module_stage: str | None) -> Iterator[Entry]:
-    rows = 0
-    for record in records:
-        entry = _entry(record, module_stage)
-        rows = _count_rows((entry.inputs, entry.outputs, entry.patch_constants), rows)
-        yield entry
-
-
-def _count_rows(signatures: Iterable[Iterable[Element]], before: int = 0) -> int:
-    """Elements and whole signatures can be shared, so the file's size is no bound."""
-    rows = before + sum([max(one.rows, len(one.indices), 1) for signature in signatures for one in signature])
-    if rows > limits.MAX_MODULE_SIGNATURE_ROWS:
-        raise PastLimit(f"the signatures have more than {limits.MAX_MODULE_SIGNATURE_ROWS:,} rows")
-    return rows
-
-
-def _entry(record: Node, module_stage: str | None) -> Entry:
-    tags = entry_tags(record)
-    function, name = record[:2]
-    kind = number(tags, Tag.KIND, "an entry point's stage")
+def _entry(module: Module, row: Any, elements: Sequence[Element], tags: dict[int, Any]) -> Entry:
+    function, patch_function = (
+        None if value == NONE else value for value in (row.function, row.patch_constant_function)
+    )
     properties = read_properties(tags)
-    patch_function = _function(tags[Tag.HULL][0]) if Tag.HULL in tags else None
-    if patch_function:
-        properties["patch_constant_function"] = bare_name(patch_function.name or "")
+    if patch_function is not None:
+        properties["patch_constant_function"] = bare_name(module.value_name(patch_function) or "")
     return Entry(
-        name or "",
-        _function(function),
-        module_stage if kind is None else stage_name(kind),
-        *entry_signatures(record),
+        module.name(row.name, 0) or "",
+        function,
+        stage_name(row.stage),
+        *signatures_of_row(row, elements),
         properties,
         patch_function,
         blob(tags[Tag.ROOT_SIGNATURE], "an entry point's root signature") if Tag.ROOT_SIGNATURE in tags else None,
-        record,
     )
-
-
-def _function(value: object) -> Function | None:
-    return value if isinstance(value, Function) else None

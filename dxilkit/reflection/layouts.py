@@ -2,10 +2,7 @@
 
 import math
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
-from operator import itemgetter
+from collections.abc import Iterator
 
 from dxilkit import limits
 from dxilkit.ir.types import Type
@@ -103,33 +100,6 @@ class Layouts:
         self._budget -= variables
         if self._budget < 0:
             raise self._program.module.limit_error(f"its buffers have more than {limits.MAX_VARIABLES:,} variables")
-
-
-def with_use(variables: Iterable[Variable], spans: Sequence[tuple[int, int]]) -> tuple[Variable, ...]:
-    """The same variables, each marked as used if it holds a byte of `spans`, whose starts and ends both ascend."""
-    marked = []
-    for variable in variables:
-        first = bisect_right(spans, variable.offset, key=itemgetter(1))
-        last = bisect_left(spans, variable.offset + variable.size, key=itemgetter(0)) if variable.size else first
-        inside = spans
-        if variable.members and variable.stride:
-            is_scattered = last - first > limits.MAX_ARRAY_SPANS
-            whole = [(variable.offset, variable.offset + variable.size)]
-            inside = _in_first_element(whole if is_scattered else spans[first:last], variable, variable.stride)
-        marked.append(variable._replace(used=first < last, members=with_use(variable.members, inside)))
-    return tuple(marked)
-
-
-def _in_first_element(spans: Iterable[tuple[int, int]], array: Variable, stride: int) -> list[tuple[int, int]]:
-    """Spans of an array, each moved to the same place in its first element."""
-    moved = []
-    for start, end in spans:
-        start, end = max(start - array.offset, 0), min(end - array.offset, array.size)
-        start, end = start % stride, start % stride + min(end - start, stride)
-        moved += [(start, stride), (0, end - stride)] if end > stride else [(start, end)]
-    moved.sort()
-    ends = accumulate((end for _, end in moved), max)  # stretching a span to an earlier one's end adds no byte
-    return [(array.offset + start, array.offset + end) for (start, _), end in zip(moved, ends, strict=True)]
 
 
 def _without_own_lengths(lengths: list[int], leaf: Type, field: Field) -> list[int]:

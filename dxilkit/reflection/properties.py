@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from dxilkit.container.enums import FORMATS, UNSET, name_in
-from dxilkit.reflection.flags import ALL_RESOURCES_BOUND, EARLY_DEPTH_STENCIL
+from dxilkit.data.flags import FLAGS
 from dxilkit.reflection.schema import expect, fields, integers, items, number, tagged
 
 Properties: TypeAlias = dict[str, Any]
@@ -33,7 +33,6 @@ class Tag:
 
     FLAGS = 0
     HULL = 3
-    KIND = 8
     ROOT_SIGNATURE = 12
 
 
@@ -48,8 +47,7 @@ def read_properties(tags: dict[int, Any]) -> Properties:
 
 def _flags(value: object) -> Properties:
     flags = expect(int, value, "the shader flags")
-    named = {"early_depth_stencil": EARLY_DEPTH_STENCIL, "all_resources_bound": ALL_RESOURCES_BOUND}
-    return {name: True for name, bit in named.items() if flags & bit}
+    return {name: True for name in ("early_depth_stencil", "all_resources_bound") if flags & FLAGS[name]}
 
 
 def _geometry(node: object) -> Properties:

@@ -20,6 +20,7 @@ class Variable(NamedTuple):
     columns: int | None = None
     row_major: bool | None = None  # of a matrix
     bits: tuple[int, int] | None = None  # a bit field's first bit and width
+    maybe: bool = False  # used only in that a run-time index, or code that cannot be seen, might reach it
 
 
 class Resource(NamedTuple):

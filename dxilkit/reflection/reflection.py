@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from dxilkit.container import program as stored
 from dxilkit.container.container import Container
 from dxilkit.ir.cached import cached
 from dxilkit.ir.module import Module
+from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.reflection.layouts import Layouts
 from dxilkit.reflection.records import Resource, Variable
-from dxilkit.reflection.resources import Key, key_of, read_names
+from dxilkit.reflection.resources import BUFFER_KINDS, Identity, identity
 from dxilkit.reflection.salvage import Salvage
 
 if TYPE_CHECKING:
@@ -19,7 +22,6 @@ if TYPE_CHECKING:
 
 PdbPlace: TypeAlias = "str | os.PathLike[str] | PdbFinder"
 _T = TypeVar("_T")
-_LAID_OUT = ("CBuffer", "TBuffer", "StructuredBuffer")
 
 
 class Reflection:
@@ -55,12 +57,17 @@ class Reflection:
         return _load(stored.parse_program(part)) if is_essential else self.side_program("STAT")
 
     @cached
+    def analysis(self) -> Analysis | None:
+        """What the program's code does, if it is DXIL."""
+        return Analysis(self.head) if self.container.program and self.head else None
+
+    @cached
     def bindings(self) -> tuple[Resource, ...]:
         """The declared resources, named if anything at hand still has their names."""
         resources = self.head.resources if self.head else ()
-        keys = list(map(key_of, resources))
+        keys = list(map(identity, resources))
         nameless = {key for key, resource in zip(keys, resources, strict=True) if resource.name is None}
-        names = self._gather(nameless, _names)
+        names = self._gather(nameless, attrgetter("resource_names"))
         if len(names) < len(nameless) and self.runtime_data:
             by_id = {(known.resource_class, known.id): known.name for known in self.runtime_data.resources}
             names = {key: name for key in nameless if (name := by_id.get((key[0], key[1])))} | names
@@ -73,10 +80,10 @@ class Reflection:
     @cached
     def resources(self) -> tuple[Resource, ...]:
         """`bindings`, with the variables of each buffer."""
-        buffers = {key_of(resource) for resource in self.bindings if resource.kind in _LAID_OUT}
+        buffers = {identity(resource) for resource in self.bindings if resource.kind in BUFFER_KINDS}
         own = self.salvage.attempt(_layouts, self.head) if self.head and buffers else None
         layouts = self._gather(buffers - set(own or ()), _layouts) | (own or {})
-        return tuple(resource._replace(variables=layouts.get(key_of(resource))) for resource in self.bindings)
+        return tuple(resource._replace(variables=layouts.get(identity(resource))) for resource in self.bindings)
 
     @cached
     def runtime_data(self) -> "RuntimeData | None":
@@ -113,8 +120,8 @@ class Reflection:
         found = (self.side_program(name, in_pdb=in_pdb) for in_pdb in (False, True) for name in names)
         return filter(None, found)
 
-    def _gather(self, wanted: set[Key], read: Callable[[DxilModule], dict[Key, _T]]) -> dict[Key, _T]:
-        found: dict[Key, _T] = {}
+    def _gather(self, wanted: set[Identity], read: Callable[[DxilModule], dict[Identity, _T]]) -> dict[Identity, _T]:
+        found: dict[Identity, _T] = {}
         programs = self.side_programs("STAT", "ILDB")
         while not wanted <= found.keys() and (program := next(programs, None)):
             found = (self.salvage.attempt(read, program) or {}) | found
@@ -132,13 +139,7 @@ def _load_side(container: Container, name: str, in_pdb: bool) -> DxilModule | No
     return _load(container.program) if in_pdb and name == "ILDB" and container.bare and container.program else None
 
 
-def _names(program: DxilModule) -> dict[Key, str]:
-    return program.first("dx.resources", read_names, views=False) or {}
-
-
-def _layouts(program: DxilModule) -> dict[Key, tuple[Variable, ...]]:
-    from dxilkit.reflection.layouts import Layouts
-
+def _layouts(program: DxilModule) -> dict[Identity, tuple[Variable, ...]]:
     layouts = Layouts(program)
-    found = ((key_of(declared.resource), layouts.variables(declared)) for declared in program.declarations)
+    found = ((identity(declared.resource), layouts.variables(declared)) for declared in program.declarations)
     return {key: variables for key, variables in found if variables is not None}

@@ -52,7 +52,7 @@ def tagged(node: object, what: str) -> dict[Any, Any]:
         return {}
     if not isinstance(node, tuple) or len(node) % 2:
         raise Malformed(f"{what} is not a list of tags and values")
-    return {node[0]: node[1]} if len(node) == 2 else dict(zip(node[::2], node[1::2], strict=True))  # most have one
+    return dict(zip(node[::2], node[1::2], strict=True))
 
 
 def number(tags: dict[int, Any], tag: int, what: str) -> int | None:
@@ -70,7 +70,3 @@ def array(node: object, what: str) -> list[int]:
 
 def blob(node: object, what: str) -> bytes:
     return bytes(byte & 0xFF for byte in array(node, what))
-
-
-def signed(value: int, bits: int = 32) -> int:
-    return value - (1 << bits) if value >> (bits - 1) == 1 else value

@@ -1,13 +1,13 @@
 """Signature rows: what the container stores, joined with what the metadata declares and what the code uses."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from dxilkit.container.signatures import SignatureElement, mask_letters
 from dxilkit.reflection.elements import Element
 
-# The components in use, by element ID and row in the element.
-Masks: TypeAlias = Mapping[tuple[int, int], int]
+# The components in use, of an element and a row in it.
+Masks: TypeAlias = Callable[[Element, int], int]
 
 # Containers have fewer types than the metadata.
 _STORED_TYPES = {
@@ -78,7 +78,7 @@ def declared_rows(elements: Iterable[Element], masks: Masks | None) -> tuple[Sig
             None,
             element.interpolation or None,
             _STORED_KINDS.get(element.kind, element.kind),
-            mask_letters(_mask(element)),
+            mask_letters(element.mask),
             None,
             _used(element, row, masks),
         )
@@ -94,9 +94,5 @@ def _register(element: Element, row: int) -> int | None:
     return element.start_row + row if element.start_row >= 0 else None
 
 
-def _mask(element: Element) -> int:
-    return (1 << element.columns) - 1 << max(element.start_column, 0)
-
-
 def _used(element: Element, row: int, masks: Masks | None) -> str | None:
-    return None if masks is None else mask_letters(masks.get((element.id, row), 0))
+    return None if masks is None else mask_letters(masks(element, row))

@@ -1,4 +1,4 @@
-"""The declarations in a token stream. Counting its instructions is the native walker's job."""
+"""The declarations in a token stream, which the native walker finds."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,8 +6,7 @@ from typing import NamedTuple
 from dxilkit.container.part import Part
 from dxilkit.container.program import Program
 from dxilkit.data.operations import operation_name
-
-_CUSTOM_DATA, _FUNCTION_TABLE, _INTERFACE = 53, 145, 146
+from dxilkit.native import analyse
 
 
 class Declaration(NamedTuple):
@@ -35,16 +34,9 @@ class Declaration(NamedTuple):
 
 
 def declarations(program: Program) -> Iterator[Declaration]:
+    batch = analyse([program.code], "as_tokens", "declarations")
+    batch.require(program.origin, program.part, "counting")
     code = Part(program.part or "", 0, program.code, program.origin)
-    at = 8
-    while at < len(code.data):
-        token = code.word("an instruction", at)
-        opcode, length = token & 0x7FF, token >> 24 & 0x7F
-        if opcode == _CUSTOM_DATA or (token >> 31 and opcode in (_FUNCTION_TABLE, _INTERFACE)):
-            length = max(2, code.word("an instruction", at + 4))
-        if not length:
-            raise code.error("an instruction has no tokens", at)
-        code.require(at, 4 * length, "an instruction")
-        if (name := operation_name("sm4", opcode)).startswith("dcl_"):
-            yield Declaration(name, token, code.slice(at + 4, 4 * length - 4, "a declaration"))
-        at += 4 * length
+    for start, length in batch.rows("declarations"):
+        token, body = code.word("a declaration", 4 * start), code.slice(4 * start + 4, 4 * length - 4, "a declaration")
+        yield Declaration(operation_name("sm4", token & 0x7FF), token, body)

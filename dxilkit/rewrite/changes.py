@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from dxilkit.analysis.results import Key
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.elements import Element
+from dxilkit.reflection.scope import Key
 from dxilkit.rewrite.influence import Influence
 from dxilkit.rewrite.inventory import Inventory, groupshared_bytes
 from dxilkit.rewrite.ports import Port

@@ -3,13 +3,14 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from dxilkit.analysis.results import Key, ResourceUse
 from dxilkit.container.enums import CLASSES, name_in
 from dxilkit.ir.codes import ConstantCode, TypeCode
 from dxilkit.reflection.annotations import StructAnnotation
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.elements import Element
 from dxilkit.reflection.properties import Tag
+from dxilkit.reflection.scope import Key, ResourceUse
+from dxilkit.reflection.variable_use import reach
 from dxilkit.rewrite.changes import Changes
 from dxilkit.rewrite.handles import resource_records, symbol_of
 from dxilkit.rewrite.ports import SIGNATURES
@@ -51,9 +52,9 @@ def update_variable_use(
 ) -> None:
     """Clear the mark on each constant buffer variable that is no longer read. `uses` has the new ids."""
     reads: dict[str | None, list[tuple[int, int]]] = {}
-    for resource, _, type_, _ in program.declarations:
+    for resource, type_ in program.declarations:
         if resource.class_ == "cbuffer" and type_ and (new := ids.get(("cbuffer", resource.id))) is not None:
-            reads.setdefault(type_.name, []).extend(uses.get(("cbuffer", new), ResourceUse()).read_ranges or ())
+            reads.setdefault(type_.name, []).extend(reach(uses.get(("cbuffer", new), ResourceUse()).spans, ()).read)
     layouts = {type_.name: annotation for type_, annotation in program.annotations.items() if type_.name}
 
     for node in _annotation_lists(draft, _STRUCT_ANNOTATIONS):

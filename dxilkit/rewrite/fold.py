@@ -6,8 +6,9 @@ from typing import NamedTuple
 from dxilkit.container.container import Container, read_container
 from dxilkit.container.root_signature import parse_root_signature
 from dxilkit.counters import COUNTER_NAMES, Counters
+from dxilkit.counts import profile
 from dxilkit.errors import Origin, UnsupportedError, UsageError
-from dxilkit.native import Buffer, profile
+from dxilkit.native import Buffer
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.reflection import Reflection
 from dxilkit.rewrite import declarations, rebuild

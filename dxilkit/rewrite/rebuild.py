@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Mapping
 from itertools import chain, repeat
 
-from dxilkit.analysis.code import Analysis
 from dxilkit.container.container import Container
 from dxilkit.container.features import build_features, parse_features
 from dxilkit.container.part import Part
@@ -16,6 +15,7 @@ from dxilkit.container.shader_hash import ShaderHash, build_hash
 from dxilkit.container.signatures import parse_signature, rebuild_signature, signature_part
 from dxilkit.container.writer import build_container
 from dxilkit.ir.module import Module
+from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.rewrite import declarations
 from dxilkit.rewrite.changes import Changes

@@ -7,11 +7,9 @@ the difference is carried over to what the compiler stored.
 from collections.abc import Collection, Iterable, Iterator, Set
 from typing import NamedTuple
 
-from dxilkit.analysis.features import CLAMPING_SAMPLES, DOUBLE_EXTENSIONS
-from dxilkit.analysis.usage import GROUPSHARED_SPACE
+from dxilkit.data.flags import FLAGS, feature_mask
 from dxilkit.ir.codes import TypeCode
 from dxilkit.reflection.entries import Entry
-from dxilkit.reflection.flags import NATIVE_LOW_PRECISION, feature_mask
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.resources import TYPED_KINDS
 from dxilkit.rewrite.arithmetic import real
@@ -20,6 +18,9 @@ from dxilkit.rewrite.handles import Handles
 from dxilkit.rewrite.writer.draft import Function, Instruction, Linked, Type, Value, is_undef
 from dxilkit.stages import STAGES
 
+CLAMPING_SAMPLES = ("Sample", "SampleBias", "SampleGrad", "SampleCmp", "SampleCmpBias", "SampleCmpGrad")
+DOUBLE_EXTENSIONS = ("fdiv", "uitofp", "sitofp", "fptoui", "fptosi")
+GROUPSHARED_SPACE = 3
 Version = tuple[int, int]
 ANY_STAGE = (1 << len(STAGES)) - 1
 
@@ -206,7 +207,7 @@ def carry_over(stored: int, before: Set[str], after: Set[str], *, as_features: b
         sum(1 << bit for name in names for bit in _BITS[name]) for names in (before - after, after - before)
     )
     if as_features:
-        lost, gained = feature_mask(lost) | feature_mask(lost | NATIVE_LOW_PRECISION), feature_mask(gained)
+        lost, gained = feature_mask(lost) | feature_mask(lost | FLAGS["native_low_precision"]), feature_mask(gained)
     return stored & ~lost | gained
 
 

@@ -54,7 +54,7 @@ def entries_by_function(program: DxilModule) -> dict[str | None, Entry]:
     pairs = (
         (function, entry) for entry in program.entries for function in (entry.function, entry.patch_constant_function)
     )
-    return {function.name: entry for function, entry in pairs if function}
+    return {program.module.value_name(function): entry for function, entry in pairs if function is not None}
 
 
 def _attempt(

@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from dxilkit.container.enums import CLASSES
 from dxilkit.container.features import feature_names
 from dxilkit.counters import Counters
+from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.entries import Entry, bare_name
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.reflection import Reflection
+from dxilkit.reflection.resource_use import HeapResource, heap_resources, used_resource
+from dxilkit.reflection.scope import Scope
 from dxilkit.reflection.signature_rows import SignatureRow, declared_rows
-from dxilkit.shader.use import HeapResource, heap_resources, used_resource
 from dxilkit.usage import Usage
 
 if TYPE_CHECKING:
-    from dxilkit.analysis.code import Analysis, Use
     from dxilkit.container.rdat import RdatFunction
 
 
@@ -37,28 +38,28 @@ class Function(NamedTuple):
 
 
 def defined_functions(
-    reflection: Reflection, analysis: "Analysis", counters: Mapping[int, Counters]
+    reflection: Reflection, analysis: Analysis, counters: Mapping[int, Counters]
 ) -> tuple[Function, ...]:
     records = _records(reflection)
     entries = {entry.function: entry for entry in analysis.program.entries}
-    by_key = {(resource.class_, resource.id): resource for resource in reflection.bindings}
+    by_key = {(resource.class_, resource.id): resource for resource in reflection.resources}
 
     def describe(row: int, name: str, entry: Entry | None) -> Function:
-        use = analysis.entry(entry) if entry else analysis.function(row)
+        use = analysis.function(row)
         touched = sorted((by_key[key] for key in use.resources if key in by_key), key=_declaration_order)
         return _declared(name, entry, records.get(name), use if entry else None)._replace(
             usage=use.usage,
-            resources=tuple(used_resource(resource, use.resources) for resource in touched),
+            resources=tuple(used_resource(resource, use.resources)._replace(variables=None) for resource in touched),
             heap=heap_resources(use.heap, reflection.resources) if use.heap else (),
         )
 
     functions = []
-    for definition in analysis.program.module.definitions:
-        entry = entries.get(definition)
-        name = definition.name or (entry.name if entry else "")
-        function = reflection.salvage.attempt(describe, definition.row, name, entry)
+    for value in analysis.bodies:
+        entry = entries.get(value)
+        name = analysis.program.module.value_name(value) or (entry.name if entry else "")
+        function = reflection.salvage.attempt(describe, value, name, entry)
         function = function or _declared(name, entry, records.get(name), None)
-        functions.append(function._replace(counters=counters.get(definition.row)))
+        functions.append(function._replace(counters=counters.get(value)))
     return tuple(functions)
 
 
@@ -85,9 +86,9 @@ def _records(reflection: Reflection) -> "dict[str, RdatFunction]":
     return {record.name: record for record in reflection.runtime_data.functions} if reflection.runtime_data else {}
 
 
-def _declared(name: str, entry: Entry | None, record: "RdatFunction | None", use: "Use | None") -> Function:
+def _declared(name: str, entry: Entry | None, record: "RdatFunction | None", use: Scope | None) -> Function:
     inputs, outputs, patch_constants = (
-        declared_rows(getattr(entry, which, ()), getattr(use.signatures, which) if use else None)
+        declared_rows(getattr(entry, which, ()), use.signatures.mask if use else None)
         for which in ("inputs", "outputs", "patch_constants")
     )
     return Function(
@@ -99,5 +100,5 @@ def _declared(name: str, entry: Entry | None, record: "RdatFunction | None", use
         inputs,
         outputs,
         patch_constants,
-        use.signature_details if use else None,
+        use.signatures.details() if use else None,
     )

@@ -3,24 +3,24 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from dxilkit import native
 from dxilkit.container.program import Program, parse_program
 from dxilkit.container.signatures import parse_signature, signature_part
 from dxilkit.counters import Counters
+from dxilkit.counts import Profile, profile
 from dxilkit.errors import UnsupportedError
 from dxilkit.histogram import Histogram
 from dxilkit.ir.module import Module
+from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.entries import Entry
 from dxilkit.reflection.records import Resource
+from dxilkit.reflection.resource_use import HeapResource, heap_resources, used_resource
+from dxilkit.reflection.scope import Scope, SignatureAccess
 from dxilkit.reflection.signature_rows import Masks, SignatureRow, Signatures, declared_rows, stored_rows
 from dxilkit.shader.lazy import lazy
 from dxilkit.shader.stored_parts import StoredParts
-from dxilkit.shader.use import HeapResource, heap_resources, used_resource
 from dxilkit.usage import Usage
 
 if TYPE_CHECKING:
-    from dxilkit.analysis.code import Analysis
-    from dxilkit.analysis.signatures import SignatureAccess
     from dxilkit.checks.findings import Finding
     from dxilkit.container.root_signature import RootSignature
     from dxilkit.rewrite.facts import Size
@@ -120,22 +120,21 @@ class Shader(StoredParts):
             from dxilkit.reflection import sm4_properties
 
             return sm4_properties.resources(self._container, self._reflection.salvage)
-        uses = self._found("resources")
-        if uses is None:
+        if self._scope is None:
             return self._reflection.resources
-        return tuple(used_resource(resource, uses) for resource in self._reflection.resources)
+        return tuple(used_resource(resource, self._scope.resources) for resource in self._reflection.resources)
 
     @lazy
     def heap(self) -> tuple[HeapResource, ...] | None:
         """The resources that the code takes from a descriptor heap."""
-        taken = self._found("heap")
-        return heap_resources(taken, self._reflection.resources) if taken else taken
+        if self._scope is None:
+            return None
+        return heap_resources(self._scope.heap, self._reflection.resources) if self._scope.heap else ()
 
-    @lazy
+    @property
     def usage(self) -> Usage | None:
         """What the instructions use, whatever the stored flags say."""
-        usage: Usage | None = self._found("usage")
-        return usage
+        return self._scope.usage if self._scope else None
 
     @lazy
     def signatures(self) -> Signatures:
@@ -156,16 +155,14 @@ class Shader(StoredParts):
         return self._used_signature("patch_constants")
 
     @property
-    def signature_accesses(self) -> "list[SignatureAccess] | None":
+    def signature_accesses(self) -> list[SignatureAccess] | None:
         """Each load of an input and store of an output, with its element, row and column."""
-        accesses: list[SignatureAccess] | None = self._found("signature_accesses")
-        return accesses
+        return self._scope.signature_accesses if self._scope else None
 
     @lazy
     def signature_use(self) -> dict[str, Any] | None:
         """What the rows do not show: evaluated inputs, precise outputs, streams, and system values with no row."""
-        details: dict[str, Any] | None = self._found("signature_details")
-        return details
+        return self._scope.signatures.details() if self._scope else None
 
     @lazy
     def functions(self) -> "tuple[Function, ...] | None":
@@ -183,14 +180,6 @@ class Shader(StoredParts):
             raise UnsupportedError(f"this needs DXIL, and the container holds {what}", str(self.origin))
         return self._reflection.code.module
 
-    @lazy
-    def _analysis(self) -> "Analysis | None":
-        if not (program := self._reflection.code):
-            return None
-        from dxilkit.analysis.code import Analysis
-
-        return Analysis(program)
-
     @property
     def warnings(self) -> tuple[str, ...]:
         """One line for each optional part that is damaged."""
@@ -204,7 +193,11 @@ class Shader(StoredParts):
         from dxilkit.disassembly.text import disassemble
 
         with self._lock:
-            return disassemble(self._container, self._reflection.salvage)
+            container = self._container
+            if self._pdb is not None and (pdb := self._reflection.pdb):  # DXC itself does not look into PRIV
+                debug = [part for part in pdb.parts if part.name in ("ILDB", "STAT")]
+                container = container._replace(parts=(*container.parts, *debug))
+            return disassemble(container, self._reflection.salvage)
 
     def check(self, root_signature: "RootSignature | None" = None) -> "list[Finding]":
         """Errors, then advice. `root_signature` stands in for the one that the shader embeds."""
@@ -222,12 +215,14 @@ class Shader(StoredParts):
         """The shader specialised for textures of known size or of one colour."""
         from dxilkit.rewrite.fold import fold
 
-        return fold(self.data, self.origin, sizes=sizes, colors=colors)
+        with self._lock:
+            return fold(self._reflection, sizes=sizes, colors=colors)
 
     def suggest_folds(self) -> "list[Suggestion]":
         from dxilkit.rewrite.suggestions import suggest
 
-        return suggest(self.data, self.origin)
+        with self._lock:
+            return suggest(self._reflection)
 
     def to_dict(self) -> dict[str, Any]:
         """What `inspect --json` prints."""
@@ -269,15 +264,22 @@ class Shader(StoredParts):
         return self._reflection.head.entry if self._reflection.head else None
 
     @lazy
-    def _profile(self) -> native.Profile | None:
-        return native.profile(self.data, self.origin) if self._container.program else None
+    def _profile(self) -> Profile | None:
+        return profile(self.data, self.origin) if self._container.program else None
 
-    def _found(self, answer: str) -> Any:
-        """An answer of the analysis. Code that decodes but that it refuses still has its counters and bindings."""
-        return self._attempt(getattr, self._analysis.shader, answer) if self._analysis else None
+    @lazy
+    def _analysis(self) -> Analysis | None:
+        return self._reflection.analysis
+
+    @lazy
+    def _scope(self) -> Scope | None:
+        """Code that decodes but that the analysis refuses still has its counters and bindings."""
+        analysis = self._analysis
+        return self._attempt(lambda: analysis.shader) if analysis else None
 
     def _used_signature(self, which: str) -> tuple[SignatureRow, ...] | None:
-        return self._signature(which, getattr(self._found("signatures"), which, None))
+        use = self._scope.signatures if self._scope else None
+        return self._signature(which, use.mask if use and use.elements else None)
 
     def _signature(self, which: str, masks: Masks | None) -> tuple[SignatureRow, ...] | None:
         declared = self._reflection.head.signatures if self._reflection.head else None

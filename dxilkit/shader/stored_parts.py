@@ -11,7 +11,8 @@ from dxilkit.container.container import read_container
 from dxilkit.container.part import Part
 from dxilkit.container.program import holds_bitcode
 from dxilkit.errors import Origin
-from dxilkit.native import Buffer
+from dxilkit.hashes import lookup_hashes
+from dxilkit.native import DIGEST_STATUSES, Buffer, analyse
 from dxilkit.reflection.reflection import PdbPlace, Reflection
 from dxilkit.shader.lazy import lazy
 
@@ -68,18 +69,15 @@ class StoredParts:
     @lazy
     def digest_status(self) -> str | None:
         """One of "valid", "unsigned", "bypass" and "wrong"; None for bare bitcode."""
-        from dxilkit.container.digest import digest_status
-
-        return digest_status(self._container)
+        return DIGEST_STATUSES[int(analyse([self.data], "digest_status").tables["shaders"]["digest_status"][0])]
 
     @lazy
     def hashes(self) -> dict[str, str | None]:
         """The hashes that tools look shaders up by."""
-        from dxilkit.container.lookup import lookup_hashes
         from dxilkit.container.shader_hash import parse_hash
 
         self._parse("HASH", parse_hash)  # for its warning
-        return lookup_hashes(self._container)
+        return {name: found for name, (found,) in lookup_hashes(analyse([self.data], "hashes")).items()}
 
     @lazy
     def debug_name(self) -> str | None:
@@ -97,7 +95,7 @@ class StoredParts:
     def features(self) -> tuple[str, ...] | None:
         """The optional hardware features that the compiler says the shader needs."""
         from dxilkit.container.features import feature_names, parse_features
-        from dxilkit.reflection.flags import feature_mask
+        from dxilkit.data.flags import feature_mask
 
         mask = self._parse("SFI0", parse_features)
         if mask is None and self._reflection.head:

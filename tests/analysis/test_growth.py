@@ -3,7 +3,6 @@
 import pytest
 from analysis.shaders import load
 
-from dxilkit import limits
 from dxilkit.rewrite.writer.bitcode import write_bitcode
 from dxilkit.rewrite.writer.copy import load_draft
 from dxilkit.rewrite.writer.draft import Instruction
@@ -27,11 +26,12 @@ def with_chain(shader, operation, position):
 
 
 @pytest.mark.parametrize(
-    ("operation", "position", "answer"), [("CBufferLoadLegacy", 1, "access"), ("StoreOutput", 4, "signatures")]
+    ("operation", "position", "answer"), [("CBufferLoadLegacy", 1, "resources"), ("StoreOutput", 4, "signature_use")]
 )
-def test_each_link_of_a_chain_is_followed_once(monkeypatch, operation, position, answer):
-    monkeypatch.setattr(limits, "MAX_ANALYSIS_STEPS", 20 * LENGTH)
+def test_each_link_of_a_chain_is_followed_once(set_limit, operation, position, answer):
+    set_limit("MAX_ANALYSIS_STEPS", 20 * LENGTH)
     plain = load("cases/cbuffer_fields.ps")
     chained = with_chain(plain, operation, position)
 
-    assert getattr(chained._analysis.shader, answer) == getattr(plain._analysis.shader, answer)
+    assert getattr(chained, answer) == getattr(Shader(plain.module.bitcode), answer)
+    assert not chained.warnings

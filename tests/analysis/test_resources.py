@@ -4,13 +4,11 @@ import pytest
 from analysis.shaders import COMPILED, by_name, load
 from hypothesis import given
 from hypothesis import strategies as st
+from native.dxil import PARAMETER, dxil
 from support import dumpbin
 
 import dxilkit
-from dxilkit import limits
-from dxilkit.analysis import instructions, ranges
-from dxilkit.analysis.code import Analysis
-from dxilkit.analysis.results import IndexSource
+from dxilkit.reflection.variable_use import reach
 
 FLOW = "analysis/handle_flow.lib_dxc16"
 
@@ -61,22 +59,22 @@ def test_fields_of_a_structured_buffer():
     use = load("analysis/indices.fields_dxc16")._analysis.shader.resources["uav", 0]
 
     assert use.access == ("read", "write", "atomic")
-    assert use.read_ranges == ((4, 8), (16, 28))  # at.y; hits and trail[0 or 1]
-    assert use.touched_ranges == ((4, 8), (12, 28))  # and age
+    assert reach(use.spans, ()).read == [(4, 8), (16, 28)]  # at.y; hits and trail[0 or 1]
+    assert reach(use.spans, ()).touched == [(4, 8), (12, 28)]  # and age
 
 
 def test_heap_resources_say_where_their_index_comes_from():
-    heap = load("analysis/indices.heap_dxc16")._analysis.shader.heap
+    heap = load("analysis/indices.heap_dxc16").heap
 
-    assert [(one.resource_class, one.kind, one.index, one.index_from, one.use.access) for one in heap] == [
+    assert [(one.class_, one.kind, one.index, one.index_from, one.access) for one in heap] == [
         ("cbuffer", "CBuffer", 7, None, ("read",)),
-        ("srv", "Texture2D", None, IndexSource(("cbuffer", 0), 244, 2), ("read",)),
+        ("srv", "Texture2D", None, ("b0", 244, "slot", 2), ("read",)),
         ("srv", "Texture3D", None, None, ("read",)),
         ("sampler", "Sampler", 3, None, ("read",)),
-        ("uav", "TypedBuffer", None, IndexSource(("heap", 0), 4, 0), ("write",)),
+        ("uav", "TypedBuffer", None, ("heap resource 0", 4, None, 0), ("write",)),
     ]
-    assert heap[0].use.read_ranges == ((4, 8),)
-    assert heap[1].use.samplers == ("heap[3]",)
+    assert heap[0].read_ranges == ((4, 8),)
+    assert heap[1].samplers == ("heap[3]",)
     assert [one.non_uniform for one in heap] == [False, False, True, False, False]
 
 
@@ -95,7 +93,7 @@ def test_every_resource_that_dxc_kept_is_touched():
 def test_constant_rows_read_the_bytes_that_the_disassembly_shows():
     compared = 0
     for name in COMPILED:
-        text, uses = dumpbin(name), load(name)._analysis.shader.resources
+        text, uses = dumpbin(name), {(one.class_, one.id): one for one in load(name).resources}
         handles = re.findall(r"(%\S+) = call \S+ @dx\.op\.createHandle\(i32 57, i8 2, i32 (\d+)", text)
         for handle, id_ in (
             handles if text.count("\ndefine ") == 1 and len(dict(map(reversed, handles))) == len(handles) else ()
@@ -121,6 +119,8 @@ def _bytes_taken(text, result, type_, row):
 
 OPERATORS = {
     "add": lambda a, b: a + b,
+    "sub": lambda a, b: a - b,
+    "xor": lambda a, b: a ^ b,
     "mul": lambda a, b: a * b,
     "and": lambda a, b: a & b,
     "or": lambda a, b: a | b,
@@ -135,19 +135,25 @@ WORDS = st.integers(0, 40) | st.integers(2**32 - 40, 2**32 - 1) | st.integers(0,
     st.lists(WORDS, min_size=8, max_size=8), st.lists(st.tuples(st.sampled_from(list(OPERATORS)), WORDS), max_size=5)
 )
 def test_the_bounds_of_an_index_hold_its_value(values, steps):
-    bounds = ranges.ANY
+    code = [(57, 2, 0), ("add", PARAMETER, 0)]  # CreateHandle of constant buffer 0, which takes 4 GB
     for operator, constant in steps:
         values = [OPERATORS[operator](value, constant) % 2**32 for value in values]
-        low, high, step = bounds = ranges.bounds_after(operator, bounds, ranges.Steps(constant, constant, 0))
-        assert all(value in range(low, high + 1, step or 1) for value in values)
+        code.append((operator, [len(code) - 1], constant))
+    buffers = ((0, None, "b", 0, 0, 1, 2**32 - 1),)
+    shader = dxilkit.Shader(dxil({"dx.resources": ((None, None, buffers),)}, [*code, (58, [0], [len(code) - 1])]))
+
+    for value in set(values) - {2**32 - 1}:
+        assert any(start <= value < end for start, end in shader.resources[0].read_ranges)
 
 
-def test_analysis_stops_at_its_limit(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_ANALYSIS_STEPS", 5)
-    monkeypatch.setattr(instructions, "_STEPS_PER_INSTRUCTION", 0)
+def test_analysis_stops_at_its_limit():
+    """Each of the calls may be on any of the textures."""
+    textures = tuple((id_, None, "t", 0, id_, 1, 2, 0, None) for id_ in range(1100))
+    shader = dxilkit.Shader(dxil({"dx.resources": ((textures,),)}, [(57, 0, PARAMETER), *[(72, [0])] * 1000]))
 
-    with pytest.raises(dxilkit.LimitError, match=r"handle_flow.*more than 5 steps"):
-        _ = Analysis(load(FLOW)._analysis.program).shader.resources
+    assert shader.counters.insts == 1002
+    assert shader.usage is None and shader.resources[0].access is None
+    assert re.search(r"following its code takes more than [\d,]+ steps", shader.warnings[0])
 
 
 @pytest.mark.parametrize("variant", ["vs", "sm66"])

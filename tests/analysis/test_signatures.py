@@ -1,44 +1,36 @@
-from collections import defaultdict
+from functools import reduce
+from operator import or_
 
 import pytest
 from analysis.shaders import COMPILED, load
 
-from dxilkit.analysis.results import StreamUse
-
-
-def use_of(name):
-    return load(name)._analysis.shader.signatures
-
-
-def named(name, which, masks):
-    elements = {element.id: element for element in getattr(load(name)._analysis.program.entry, which)}
-    return {f"{elements[id_].semantic}{elements[id_].indices[row]}": mask for (id_, row), mask in masks.items()}
+from dxilkit.reflection.elements import SIGNATURES
 
 
 def test_use_adds_up_to_the_masks_that_dxc_stored_for_each_element():
     compared = 0
     for name in COMPILED:
-        program = load(name)._analysis.program
-        for which in ("inputs", "outputs", "patch_constants") if program.entry else ():
-            found = defaultdict(int)
-            for (id_, _), mask in getattr(use_of(name), which).items():
-                found[id_] |= mask
-            for element in getattr(program.entry, which):
-                if element.usage_mask is not None:
-                    assert found[element.id] == element.usage_mask << max(element.start_column, 0), (name, element)
-                    compared += 1
+        use = load(name)._analysis.shader.signatures
+        for element in (one for which in SIGNATURES for one in getattr(use.elements, which, ())):
+            if element.usage_mask is not None:
+                found = reduce(or_, (use.mask(element, row) for row in range(element.rows)))
+                assert found == element.usage_mask << max(element.start_column, 0), (name, element)
+                compared += 1
     assert compared > 300
 
 
 def test_emits_and_cuts_of_each_stream():
-    assert use_of("cases/gs_streams.gs").streams == (StreamUse(0, 2, 1), StreamUse(1, 1, 0))
+    assert load("cases/gs_streams.gs").signature_use["streams"] == [
+        {"stream": 0, "emits": 2, "cuts": 1},
+        {"stream": 1, "emits": 1, "cuts": 0},
+    ]
 
 
 def test_precise_outputs():
-    name = "analysis/pipelines.vs_dxc16"
+    shader = load("analysis/pipelines.vs_dxc16")
 
-    assert named(name, "outputs", use_of(name).precise_outputs) == {"SV_Position0": 0b1111}
-    assert named(name, "outputs", use_of(name).outputs) == {"SV_Position0": 0b1111, "TEXCOORD0": 0b0011}
+    assert shader.signature_use["precise"] == {"SV_Position": "xyzw"}
+    assert {row.semantic: row.used for row in shader.outputs if row.used} == {"SV_Position": "xyzw", "TEXCOORD": "xy"}
 
 
 @pytest.mark.parametrize(
@@ -52,13 +44,11 @@ def test_precise_outputs():
     ],
 )
 def test_system_values_that_have_no_row(name, values):
-    assert use_of(name).system_values == values
+    assert load(name).signature_use["system_values"] == values
 
 
 def test_sample_index_is_read_by_an_operation_and_has_a_row():
-    name = "cases/link_stages.facing"
-
-    assert named(name, "inputs", use_of(name).inputs)["SV_SampleIndex0"] == 1
+    assert {row.semantic: row.used for row in load("cases/link_stages.facing").inputs}["SV_SampleIndex"] == "x"
 
 
 @pytest.mark.parametrize(
@@ -72,7 +62,7 @@ def test_sample_index_is_read_by_an_operation_and_has_a_row():
     ],
 )
 def test_details_that_rows_do_not_show(name, details):
-    assert details.items() <= load(name)._analysis.shader.signature_details.items()
+    assert details.items() <= load(name).signature_use.items()
 
 
 def test_each_access_names_its_element():

@@ -4,7 +4,7 @@ import pytest
 from analysis.shaders import COMPILED, VALID, by_name, load
 from support import dumpbin, expected
 
-from dxilkit.analysis.features import CODE_FEATURES, code_features
+from dxilkit.checks.consistency import CODE_FEATURES, code_features
 
 # What each use looks like in DXC's disassembly.
 MARKS = {

@@ -9,7 +9,6 @@ from container.building import load, mutations, part, pdb_info, words
 from container.tokens import CBUFFER, COMPUTE, INPUT, RESOURCE, TEMP, TGSM, op, register, scene, shader
 from support import fixture_bytes
 
-from dxilkit import native
 from dxilkit.container import schema
 from dxilkit.container.compiler_version import parse_compiler_version
 from dxilkit.container.container import read_container
@@ -26,6 +25,7 @@ from dxilkit.container.root_signature_text import root_signature_text
 from dxilkit.container.signatures import parse_signature
 from dxilkit.container.source_info import parse_source_info
 from dxilkit.container.statistics import parse_statistics
+from dxilkit.counts import profile as profile_of
 from dxilkit.errors import InputError
 from dxilkit.reflection import sm4_properties
 from dxilkit.reflection.rdef import parse_rdef
@@ -60,7 +60,7 @@ def read_tokens(found):
 
 
 def count_tokens(found):
-    profile = native.profile(found.data, found.origin)
+    profile = profile_of(found.data, found.origin)
     assert profile is None or min(profile.counters.values()) >= 0
 
 

@@ -122,7 +122,8 @@ def test_the_native_locator_agrees_on_damaged_input(whole):
         for spot in spots
         for piece in mutations(whole[spot], rng, 600)
     ]
-    rows, faults = native.tally(damaged)
+    batch = native.analyse(damaged, "counters")
+    rows, faults = batch.tables["shaders"], {fault.shader for fault in batch.faults}
     for index, (data, row) in enumerate(zip(damaged, rows, strict=True)):
         try:
             container = read_container(data)
@@ -140,7 +141,7 @@ def test_the_native_locator_agrees_on_damaged_input(whole):
 
 def test_the_native_locator_agrees_on_every_fixture():
     containers = [container for container in map(load, CONTAINERS) if container.program]
-    rows, _ = native.tally([container.data for container in containers])
+    rows = native.analyse([container.data for container in containers]).tables["shaders"]
     for container, row in zip(containers, rows, strict=True):
         program, part = container.program, container.part(container.program.part)
         assert (row["size"], row["code_start"], row["code_size"]) == (len(container.data), part.offset, len(part.data))

@@ -23,9 +23,9 @@ from container.tokens import (
     shader,
 )  # fmt: skip
 
-from dxilkit import native
 from dxilkit.container.container import read_container
 from dxilkit.container.statistics import parse_statistics
+from dxilkit.counts import profile as profile_of
 from dxilkit.errors import FormatError, LimitError, Origin
 from dxilkit.reflection.rdef import parse_creator, parse_rdef
 from dxilkit.reflection.sm4_declarations import declared_interpolations
@@ -37,7 +37,7 @@ EXTENDED = 1 << 31
 
 
 def counters(*instructions):
-    found = native.profile(shader(*instructions), Origin()).counters
+    found = profile_of(shader(*instructions), Origin()).counters
     return {name: value for name, value in found.items() if value}
 
 
@@ -75,7 +75,7 @@ def test_declarations_phases_labels_and_custom_data_are_no_instructions():
 
 
 def test_an_unknown_opcode_is_an_instruction_with_a_number():
-    profile = native.profile(shader(op(1000, NULL, NULL), op(RET)), Origin())
+    profile = profile_of(shader(op(1000, NULL, NULL), op(RET)), Origin())
     assert (profile.counters.insts, dict(profile.sm4_ops)) == (2, {"ret": 1, "op1000": 1})
 
 
@@ -129,7 +129,7 @@ def test_groupshared_memory_is_no_texture():
 def test_a_broken_instruction_says_where_it_is(tokens, reason):
     data = shader(op(RET), tokens)
     with pytest.raises(FormatError, match=reason) as caught:
-        native.profile(data, Origin())
+        profile_of(data, Origin())
     assert (caught.value.part, caught.value.offset) == ("SHEX", len(data) - 4 * len(tokens))
 
 

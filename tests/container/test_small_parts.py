@@ -1,4 +1,5 @@
 import hashlib
+import math
 import re
 import struct
 import zlib
@@ -7,13 +8,12 @@ import pytest
 from container.building import NULL, load, part, words
 from support import dumpbin, expected, fixture_bytes, join_parts
 
-from dxilkit import _core
+from dxilkit import Shader
+from dxilkit._core import compute_digest
 from dxilkit.container.compiler_version import parse_compiler_version
 from dxilkit.container.container import read_container
 from dxilkit.container.debug_name import parse_debug_name
-from dxilkit.container.digest import compute_digest, digest_status
 from dxilkit.container.features import FEATURES, build_features, feature_names, parse_features
-from dxilkit.container.lookup import lookup_hashes
 from dxilkit.container.shader_hash import build_hash, parse_hash
 from dxilkit.container.signatures import mask_letters, parse_signature, rebuild_signature, signature_part
 from dxilkit.container.writer import build_container
@@ -126,30 +126,47 @@ def test_the_writer_gives_the_bytes_that_dxc_signed():
         load(name) for name in DUMPED if any(fixture_bytes(name)[4:20]) and len(set(fixture_bytes(name)[4:20])) > 1
     ]
     for container in signed:
-        assert digest_status(container) == "valid"
+        assert Shader(container.data).digest_status == "valid"
         assert build_container((part.name, part.data) for part in container.parts) == container.data
     # The padding takes one block or two.
     assert {(len(container.data) - 20) % 64 for container in signed} >= {0, 52, 56, 60}
 
 
-@pytest.mark.parametrize(("size", "blocks"), [(55, 1), (56, 2), (63, 2), (64, 2)])
-def test_the_digest_pads_odd_sizes(size, blocks, monkeypatch):
-    monkeypatch.setattr(_core, "md5_blocks", bytes)
-    padded = compute_digest(bytes(20) + b"m" * size)
-    assert (len(padded), padded[-64:-60], padded[-4:]) == (64 * blocks, words(size * 8), words(size * 2 + 1))
-    assert padded.count(b"m") == size
+def md5_state(blocks):
+    """RFC 1321, with no padding added."""
+    state = [0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476]
+    for block in struct.iter_unpack("<16I", blocks):
+        a, b, c, d = state
+        for step in range(64):
+            mixed = (b & c | ~b & d, d & b | ~d & c, b ^ c ^ d, c ^ (b | ~d))[step // 16]
+            word = block[(step, 5 * step + 1, 3 * step + 5, 7 * step)[step // 16] % 16]
+            turn = ((7, 12, 17, 22), (5, 9, 14, 20), (4, 11, 16, 23), (6, 10, 15, 21))[step // 16][step % 4]
+            total = (a + mixed + word + int(abs(math.sin(step + 1)) * 2**32)) % 2**32
+            a, d, c, b = d, c, b, (b + (total << turn | total >> 32 - turn)) % 2**32
+        state = [(old + new) % 2**32 for old, new in zip(state, (a, b, c, d), strict=True)]
+    return words(*state)
+
+
+@pytest.mark.parametrize("size", [0, 55, 56, 63, 64])
+def test_the_digest_pads_odd_sizes(size):
+    whole, tail = b"m" * (size // 64 * 64), b"m" * (size % 64) + b"\x80"
+    spilled, kept = (b"", tail) if len(tail) <= 56 else (tail.ljust(64, b"\0"), b"")
+    last = words(size * 8) + kept.ljust(56, b"\0") + words(size * 2 + 1)
+
+    assert md5_state(b"\x80" + bytes(63)) == hashlib.md5(b"").digest()
+    assert compute_digest(bytes(20) + b"m" * size) == md5_state(whole + spilled + last)
 
 
 def test_the_debug_variant_of_the_digest_is_valid():
     unsigned = join_parts([(b"NOTE", b"")])
     block = words(24 << 4 | 0xF) + (unsigned[20:] + b"\x80").ljust(56, b"\0") + words(24 << 2 | 0x10000000)
-    assert digest_status(read_container(b"DXBC" + _core.md5_blocks(block) + unsigned[20:])) == "valid"
+    assert Shader(b"DXBC" + md5_state(block) + unsigned[20:]).digest_status == "valid"
 
 
 @pytest.mark.parametrize(("byte", "status"), [(0, "unsigned"), (1, "bypass"), (2, "bypass"), (3, "wrong")])
 def test_digests_that_do_not_verify(byte, status):
-    assert digest_status(read_container(SHADER[:4] + bytes([byte]) * 16 + SHADER[20:])) == status
-    assert digest_status(load("odd/bare_bitcode.bc")) is None
+    assert Shader(SHADER[:4] + bytes([byte]) * 16 + SHADER[20:]).digest_status == status
+    assert Shader(fixture_bytes("odd/bare_bitcode.bc")).digest_status is None
 
 
 @pytest.mark.parametrize(
@@ -166,7 +183,7 @@ def test_digests_that_do_not_verify(byte, status):
 def test_only_a_pdb_may_carry_the_digest_of_other_bytes(names, status):
     code = read_container(SHADER).part("DXIL").data
     data = SHADER[:20] + join_parts([(name.encode(), code) for name in names.split()])[20:]
-    assert digest_status(read_container(data)) == status
+    assert Shader(data).digest_status == status
 
 
 def test_an_unsigned_container_is_laid_out_as_the_format_says():
@@ -181,11 +198,11 @@ def test_lookup_hashes_are_spelled_as_their_tools_spell_them():
             state = (state * 0x100000001B3 % 2**64) ^ byte
         return f"{state:016x}"
 
-    assert lookup_hashes(read_container(SHADER + b"tail")) == {
+    assert Shader(SHADER + b"tail").hashes == {
         "digest": SHADER[4:20].hex(),
         "shader_hash": re.search("shader hash: (.*)", dumpbin("odd/shipped.dxil"))[1],
         "vkd3d_proton": fnv1(0xCBF29CE484222325),
         "migoto": fnv1(0),
         "reshade": f"0x{zlib.crc32(SHADER):08X}",
     }
-    assert lookup_hashes(read_container(join_parts([(b"HASH", b"cut")])))["shader_hash"] is None
+    assert Shader(join_parts([(b"HASH", b"cut")])).hashes["shader_hash"] is None

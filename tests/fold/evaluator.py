@@ -193,9 +193,9 @@ class _Invocation:
 
     def load(self, pointer, type_):
         owner, path = pointer
-        for declaration in self.program.declarations:
-            if declaration.symbol is owner:
-                return self.handle(declaration.resource, declaration.resource.register + sum(path))
+        for resource, row in zip(self.program.resources, self.program.resource_rows, strict=True):
+            if row.symbol == getattr(owner, "row", None):
+                return self.handle(resource, resource.register + sum(path))
         if pointer in self.memory:
             return self.memory[pointer]
         numbers = getattr(getattr(owner, "initializer", None), "numbers", None) or ()

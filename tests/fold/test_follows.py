@@ -9,7 +9,6 @@ from fold.shaders import WHITE, assert_same_output, shader
 from support import FIXTURES, split_parts
 
 import dxilkit
-from dxilkit.container.digest import digest_status
 
 CASES = json.loads((FIXTURES / "cases/answers.json").read_text())["fold"]
 CASE_TEXTURES = {
@@ -52,7 +51,7 @@ def test_flags_signatures_pipeline_state_and_runtime_data_are_dxcs_byte_for_byte
     )
     assert folded.counters == folded.stored_counters == by_hand.counters
     assert folded.resources == by_hand.resources
-    assert digest_status(folded._container) == "valid"
+    assert folded.digest_status == "valid"
 
 
 @pytest.mark.parametrize("name", ["flow", "mesh"])

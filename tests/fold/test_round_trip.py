@@ -7,7 +7,6 @@ import pytest
 from support import FIXTURES, dumpbin, expected, fixture_bytes, split_parts
 
 import dxilkit
-from dxilkit.container.digest import digest_status
 from dxilkit.rewrite.writer.bitstream import BitWriter
 
 
@@ -28,7 +27,7 @@ def test_the_container_is_signed_and_its_hash_is_of_the_new_code():
     again = dxilkit.load(dxilkit.load(original).fold().data)
     old, new = dict(split_parts(original)), dict(split_parts(again.data))
 
-    assert digest_status(again._container) == "valid"
+    assert again.digest_status == "valid"
     assert new[b"HASH"] == bytes(4) + hashlib.md5(new[b"DXIL"][24:]).digest() != old[b"HASH"]
     assert list(new) == list(old)
     assert all(new[name] == old[name] for name in old.keys() - {b"DXIL", b"STAT", b"HASH"})

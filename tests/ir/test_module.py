@@ -2,7 +2,6 @@
 
 import math
 import re
-import weakref
 from collections import Counter
 
 import pytest
@@ -11,9 +10,7 @@ from support import FIXTURES, dumpbin, expected
 
 import dxilkit
 from dxilkit.data.operations import operation_name
-from dxilkit.errors import Origin
 from dxilkit.ir.attributes import Attribute
-from dxilkit.ir.module import Module
 
 
 @pytest.fixture(scope="module")
@@ -106,16 +103,6 @@ def test_metadata_as_plain_data(rare):
     assert rare.data("dx.entryPoints") == ((rare.function("main"), "main", None, None, (4, (8, 1, 1))),)
     assert rare.data("1st name")[0][1:] == ("", "\0\x7f", 0.5)
     assert rare.data("nothing") == rare.data("absent") == ()
-
-
-def test_metadata_without_views_leaves_no_cycle():
-    module = Module(bitcode_of("ir/rare.dxil"), Origin())
-    ((function, *rest),) = module.data("dx.entryPoints", views=False)
-    assert (function.name, rest) == ("main", ["main", None, None, (4, (8, 1, 1))])
-
-    alive = weakref.ref(module)
-    del module, function
-    assert alive() is None
 
 
 def test_debug_information(rare):

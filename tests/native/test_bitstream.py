@@ -8,7 +8,7 @@ from native.modules import ATTRIBUTES, MODULE
 
 import dxilkit
 from dxilkit.errors import Origin
-from dxilkit.ir.tables import decode
+from dxilkit.ir.module import Module
 
 NUMBERS = st.integers(0, 40) | st.integers(0, 2**64 - 1)
 ELEMENTS = st.one_of(
@@ -37,7 +37,7 @@ def draw_record(draw, number, fields):
 
 
 def records_read(*entries):
-    tables = decode(write(Block(MODULE, list(entries))), Origin("made.bc"))
+    tables = Module(write(Block(MODULE, list(entries))), Origin("made.bc")).tables
     return [(row["code"], tables.words[row["start"] :][: row["count"]].tolist()) for row in tables.records]
 
 

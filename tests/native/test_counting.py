@@ -10,10 +10,10 @@ from native import bitstream
 from support import expected, fixture_bytes, join_parts, split_parts
 
 import dxilkit
+from dxilkit.counts import profile
 from dxilkit.data.operations import operation_name
 from dxilkit.errors import Origin
-from dxilkit.ir.tables import decode
-from dxilkit.native import UNREAD, profile, read_files
+from dxilkit.native import UNREAD, analyse, read_files
 
 SMALL = ["features/vs_fullscreen.vs.dxil", "odd/pointer_origins.dxil", "odd/rare_instructions.dxil"]
 SMALL += ["odd/forward_references.dxil", "cases/library_calls.lib.dxil", "features/ps_static_arrays.ps.dxil"]
@@ -28,7 +28,12 @@ def bitcode_of(name):
 
 
 def opcodes_in_tables(bitcode):
-    return Counter(operation_name("llvm", op) for op in decode(bitcode, Origin()).instructions["opcode"].tolist())
+    """By the full rules, whose rows the shortcuts must give too."""
+    slow, quick = (analyse([bitcode], "as_bitcode", "tables", "counters", *more) for more in (["no_shortcuts"], []))
+    slow.require(Origin(), None, "decoding")
+    assert quick.faults == slow.faults
+    assert [name for name, rows in slow.tables.items() if not np.array_equal(rows, quick.tables[name])] == []
+    return Counter(operation_name("llvm", op) for op in slow.tables["instructions"]["opcode"].tolist())
 
 
 @pytest.mark.parametrize("name", expected())

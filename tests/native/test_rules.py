@@ -17,9 +17,9 @@ from native.modules import (
 )
 
 import dxilkit
+from dxilkit.counts import profile
 from dxilkit.errors import Origin
-from dxilkit.ir.tables import decode
-from dxilkit.native import profile
+from dxilkit.ir.module import Module
 
 NEXT_TYPE = len(TYPE_TABLE)
 SHARED_INTEGER = Record(7, [I32, 2 | 3 << 2, 0, 0, 0, 0])
@@ -49,7 +49,7 @@ def test_version_0_numbers_values_from_the_start():
 
 def test_the_short_cmpxchg_is_two_instructions_that_give_the_old_value():
     bitcode = module(Record(37, [2, 1, 1, 0, 6, 1]), Record(2, [1, 1, 0]), RET, globals=[SHARED_INTEGER])
-    tables = decode(bitcode, Origin())
+    tables = Module(bitcode, Origin()).tables
     exchange, extract, add, _ = tables.instructions
 
     assert profile(bitcode, Origin()).llvm_ops == {"cmpxchg": 1, "extractvalue": 1, "add": 1, "ret": 1}

@@ -9,8 +9,8 @@ from reflection.samples import walk
 from support import dumpbin, expected
 
 from dxilkit.container.features import FEATURES
+from dxilkit.data.flags import feature_mask
 from dxilkit.reflection.bindings_table import table_order, table_row
-from dxilkit.reflection.flags import feature_mask
 
 shader = cache(samples.shader)
 every_fixture = pytest.mark.parametrize("name", [name for name, row in expected().items() if "dumpbin_sha256" in row])

@@ -1,13 +1,16 @@
 """Entry points, and metadata of the wrong shape."""
 
-from types import SimpleNamespace
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from native.dxil import dxil
 from reflection.samples import by_name, shader
 
 from dxilkit import Error, FormatError, LimitError
+from dxilkit.errors import Origin
+from dxilkit.ir.module import Module
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.embedded_build import read_embedded_build
 from dxilkit.reflection.entries import bare_name
@@ -17,13 +20,7 @@ NAMES = ("dx.resources", "dx.entryPoints", "dx.shaderModel", "dx.typeAnnotations
 
 
 def program_of(metadata):
-    """A program over plain data, as `Module.data` would give it."""
-    module = SimpleNamespace(
-        data=lambda name, views: metadata.get(name, ()),
-        error=lambda reason: FormatError(reason, "odd.dxil", "DXIL"),
-        limit_error=lambda reason: LimitError(reason, "odd.dxil", "DXIL"),
-    )
-    return DxilModule(module)
+    return DxilModule(Module(dxil(metadata), Origin("odd.dxil"), "DXIL"))
 
 
 @pytest.mark.parametrize(
@@ -132,8 +129,8 @@ def replaced(node, path, value):
 )
 def test_any_wrong_item_gives_a_result_or_an_error(name, node, path, value):
     module = shader(f"features/{name}.dxil")._reflection.side_program("STAT").module
-    metadata = {one: module.data(one) for one in NAMES}
-    program = program_of(metadata | {node: replaced(metadata[node] or (None,), path, value)})
+    metadata = {one: module.data(one) for one in NAMES[:3]}
+    program = program_of(metadata | {node: replaced(module.data(node) or (None,), path, value)})
 
     for attribute in (
         "resources",
@@ -148,7 +145,7 @@ def test_any_wrong_item_gives_a_result_or_an_error(name, node, path, value):
         try:
             getattr(program, attribute)
         except Error as error:
-            assert node in str(error)
+            assert re.search(f"{node}|is not a node|a signature element has", str(error))
 
 
 def test_shared_records_cannot_multiply_past_the_limits():

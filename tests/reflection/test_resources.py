@@ -8,8 +8,8 @@ from reflection.samples import CORNERS, altered, by_name, shader, walk
 from dxilkit import limits
 from dxilkit.reflection.bindings_table import table_row
 from dxilkit.reflection.handle_properties import annotated_resource
-from dxilkit.reflection.layouts import with_use
 from dxilkit.reflection.records import Variable
+from dxilkit.reflection.variable_use import with_use
 
 
 def layout(name, buffer):
@@ -97,7 +97,7 @@ def test_a_member_is_used_if_any_element_of_its_array_is(span, used):
     members = (Variable("a", "float", 32, 4), Variable("b", "float", 48, 4))
     array = Variable("pairs", "Pair[3]", 32, 84, members=members, elements=3, stride=32)
 
-    (marked,) = with_use((array,), [span])
+    (marked,) = with_use((array,), [span], [span])
 
     assert "".join(one.name for one in marked.members if one.used) == used
 
@@ -111,7 +111,7 @@ def test_use_of_nested_arrays_equals_a_search_of_every_element(edges):
     outer = Variable("outer", "Group[3]", 16, 188, members=(inner,), elements=3, stride=64)
     touched = {byte for span in spans for byte in range(*span)}
 
-    for leaf in with_use((outer,), spans)[0].members[0].members:
+    for leaf in with_use((outer,), spans, spans)[0].members[0].members:
         places = {leaf.offset + 64 * i + 16 * j + k for i in range(3) for j in range(3) for k in range(leaf.size)}
         assert leaf.used == bool(places & touched)
 

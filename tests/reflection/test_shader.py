@@ -42,7 +42,7 @@ def test_declarations_are_read_without_function_bodies():
         "xy",
         None,
     )
-    assert not loaded._reflection.head.module.has_bodies
+    assert not len(loaded._reflection.head.module.tables.bodies)
 
 
 @pytest.mark.parametrize(

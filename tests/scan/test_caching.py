@@ -8,7 +8,7 @@ from scan.rows import COMPUTE, PIXEL, facts, fill, holds, large_pack, mixed, res
 from support import fixture_bytes
 
 import dxilkit
-from dxilkit import native
+from dxilkit import _core, native
 from dxilkit.bulk import batches, cache_file
 from dxilkit.bulk.scan import scan_batches
 
@@ -29,12 +29,8 @@ def counted(monkeypatch):
     """The number of inputs in each call of the native counter."""
     calls = []
 
-    def spy(name):
-        real = getattr(native, name)
-        monkeypatch.setattr(native, name, lambda *arguments: calls.append(len(arguments[-1])) or real(*arguments))
-
-    spy("tally")
-    spy("tally_spans")
+    real = _core.analyse
+    monkeypatch.setattr(_core, "analyse", lambda *arguments: calls.append(len(arguments[1])) or real(*arguments))
     return calls
 
 

@@ -1,7 +1,7 @@
-# Loops over every byte of an input, which Python is too slow for: the search for containers, and two hashes.
+# Loops over every byte of an input, which Python is too slow for: the search for containers, and MD5.
 
 from libc.math cimport fabs, sin
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint32_t, uint8_t
 from libc.string cimport memcmp
 
 from dxilkit._native.bitcode.bits cimport word_at
@@ -29,13 +29,6 @@ cdef inline int64_t find_container_magic(const uint8_t* data, int64_t start, int
     return -1
 
 
-cdef inline uint64_t fnv1(const uint8_t* data, size_t size, uint64_t state) noexcept nogil:
-    cdef size_t i
-    for i in range(size):
-        state = state * 0x100000001b3ULL ^ data[i]
-    return state
-
-
 cdef inline void md5_block(uint32_t* state, const uint32_t* sines, const uint8_t* block) noexcept nogil:
     cdef const char* turns = b"\x07\x0c\x11\x16\x05\x09\x0e\x14\x04\x0b\x10\x17\x06\x0a\x0f\x15"
     cdef uint32_t a = state[0], b = state[1], c = state[2], d = state[3], mixed
@@ -58,12 +51,15 @@ cdef inline void md5_block(uint32_t* state, const uint32_t* sines, const uint8_t
     state[3] += d
 
 
-cdef inline void md5_state(uint32_t* state, const uint8_t* blocks, size_t count) noexcept nogil:
+cdef inline void begin_md5(uint32_t* state) noexcept nogil:
+    state[0], state[1], state[2], state[3] = 0x67452301U, 0xefcdab89U, 0x98badcfeU, 0x10325476U
+
+
+cdef inline void add_md5_blocks(uint32_t* state, const uint8_t* blocks, size_t count) noexcept nogil:
     """RFC 1321 without its padding: a container's digest pads in its own way, which hashlib cannot do."""
     cdef uint32_t sines[64]
     cdef size_t i
     for i in range(64):
         sines[i] = <uint32_t>(fabs(sin(i + 1.0)) * 4294967296.0)
-    state[0], state[1], state[2], state[3] = 0x67452301U, 0xefcdab89U, 0x98badcfeU, 0x10325476U
     for i in range(count):
         md5_block(state, sines, blocks + 64 * i)

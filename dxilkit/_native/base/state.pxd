@@ -3,9 +3,9 @@
 # A fault is sticky: the first one is kept, the function that met it gives a harmless value, and every loop over
 # records stops at it. So a rule reads straight through, and no index that comes from the file is used unchecked.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t, uint8_t
 from libc.stdlib cimport free, realloc
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from dxilkit._native.base.rows cimport TypeRow
 
@@ -15,19 +15,21 @@ cdef enum:
     DXIL_RANGE = 512  # DXIL opcodes count up from 0 and from 0x80000000; this many of each have a histogram slot
     LAYOUT_LENGTH = 256
 
-cdef struct Limits:
+cdef struct Limits:  # each is MAX_ and its name in limits.py
     uint64_t bitcode_bytes, abbreviation_fields, record_operands, types, type_depth, type_weight, derived_types
-    uint64_t values, array_bytes, module_bytes, parts
+    uint64_t values, array_bytes, module_bytes, module_expansion, parts, constant_depth, name_length, resources
+    uint64_t signature_rows, module_signature_rows, analysis_steps, dynamic_ranges, index_depth
 
 cdef struct Fault:
     const char* reason  # NULL, or a format for str.format that takes `first` and `second`
     uint64_t first, second, offset
     char part[4]
-    bint past_limit
+    bint past_limit, lacks_memory
 
 cdef struct Vector:
     void* items
     size_t count, capacity
+    Vector* earlier  # all that hold memory form a list, by which `release` finds them
 
 cdef enum FieldKind:
     LITERAL, FIXED, VBR, ARRAY, CHAR6, BLOB
@@ -50,6 +52,7 @@ cdef struct Type:
     int32_t first_derived, next_derived  # a list of the pointers to, vectors of and pairs that start with a type
     uint32_t depth, weight, nesting  # depth and weight of its spelling; nesting of its memory, 0 until laid out
     uint32_t is_float  # a floating-point scalar or vector
+    uint32_t has_metadata  # among its parts
 
 cdef enum Role:
     PLAIN
@@ -70,6 +73,7 @@ cdef struct Decoder:
     Limits limits
     Fault fault
     uint64_t allocated
+    Vector* last_allocated
 
     # The bitstream: a private copy, followed by zeros so that a read near its end needs no check of its own.
     Vector copy
@@ -108,8 +112,9 @@ cdef struct Decoder:
     int64_t counters[24]  # what the histograms do not tell
 
     bint building  # whether `tables` is filled
+    bint no_shortcuts
     Tables tables
-    Vector functions
+    Vector declarations  # of shader model 4 or 5
 
 
 cdef inline bint failed(const Decoder* d) noexcept nogil:
@@ -139,7 +144,10 @@ cdef inline bint grow(Decoder* d, Vector* vector, uint64_t wanted, size_t item_s
         return False
     cdef void* items = realloc(vector.items, capacity * item_size)
     if items == NULL:
+        d.fault.lacks_memory |= not failed(d)
         return fail(d, "out of memory for {0:,} bytes", capacity * item_size, 0)
+    if not vector.capacity:
+        vector.earlier, d.last_allocated = d.last_allocated, vector
     vector.items, vector.capacity, d.allocated = items, capacity, total
     return True
 
@@ -156,6 +164,21 @@ cdef inline void* append(Decoder* d, Vector* vector, size_t item_size) noexcept 
     return <char*>vector.items + (vector.count - 1) * item_size
 
 
+cdef inline bint push(Decoder* d, Vector* vector, const void* item, size_t item_size) noexcept nogil:
+    cdef void* slot = append(d, vector, item_size)
+    if slot != NULL:
+        memcpy(slot, item, item_size)
+    return slot != NULL
+
+
+cdef inline void* zeroed(Decoder* d, Vector* vector, size_t count, size_t item_size) noexcept nogil:
+    """Make it this many items of zeros. NULL after a fault."""
+    if not reserve(d, vector, count + 1, item_size):
+        return NULL
+    vector.count = count
+    return memset(vector.items, 0, count * item_size)
+
+
 cdef inline void append_index(Decoder* d, Vector* vector, uint32_t index) noexcept nogil:
     cdef uint32_t* slot = <uint32_t*>append(d, vector, sizeof(uint32_t))
     if slot != NULL:
@@ -167,29 +190,11 @@ cdef inline uint32_t index_at(const Vector* vector, size_t position) noexcept no
 
 
 cdef inline void release(Decoder* d) noexcept nogil:
-    """Free all memory, which leaves the decoder as new."""
-    cdef Limits limits = d.limits
-    cdef size_t block
-    for block in range(sizeof(d.shared_abbreviations) // sizeof(Vector)):
-        free(d.shared_abbreviations[block].items)
-    free(d.copy.items)
-    free(d.fields.items)
-    free(d.local_abbreviations.items)
-    free(d.operands.items)
-    free(d.types.items)
-    free(d.members.items)
-    free(d.values.items)
-    free(d.definitions.items)
-    free(d.body_blocks.items)
-    free(d.unsettled_accesses.items)
-    free(d.other_dxil.items)
-    free(d.functions.items)
-    free(d.tables.words.items)
-    free(d.tables.records.items)
-    free(d.tables.values.items)
-    free(d.tables.metadata.items)
-    free(d.tables.bodies.items)
-    free(d.tables.instructions.items)
-    free(d.tables.operands.items)
-    memset(d, 0, sizeof(Decoder))
-    d.limits = limits
+    """Free all memory, which leaves every vector empty."""
+    cdef Vector* vector
+    while d.last_allocated != NULL:
+        vector = d.last_allocated
+        d.last_allocated = vector.earlier
+        free(vector.items)
+        memset(vector, 0, sizeof(Vector))
+    d.allocated = 0

@@ -2,6 +2,8 @@
 
 from libc.stdint cimport int32_t, uint32_t
 
+from dxilkit._native.base.rows cimport ARGUMENT, NONE, BodyRow
+from dxilkit._native.base.state cimport PLAIN, Block, Decoder, Type, Value, append, fail, failed, index_at
 from dxilkit._native.bitcode.codes cimport (
     BLOCK_ATTACHMENTS, BLOCK_CONSTANTS, BLOCK_METADATA, BLOCK_SYMBOLS, BLOCK_USE_LISTS, CODE_DECLARE_BLOCKS,
     CODE_LOCATION, CODE_SAME_LOCATION,
@@ -10,9 +12,7 @@ from dxilkit._native.bitcode.constants cimport read_constants
 from dxilkit._native.bitcode.instructions cimport read_instruction
 from dxilkit._native.bitcode.records cimport END, INNER_BLOCK, Entry, enter, next_entry, next_operand
 from dxilkit._native.bitcode.results cimport Result, begin_instruction, number_the_unnumbered
-from dxilkit._native.base.rows cimport ARGUMENT, NONE, BodyRow
 from dxilkit._native.bitcode.shortcuts cimport Shortcuts, find_shortcuts, take_shortcuts
-from dxilkit._native.base.state cimport PLAIN, Block, Decoder, Type, Value, append, fail, failed, index_at
 from dxilkit._native.bitcode.symbols cimport read_symbols
 from dxilkit._native.bitcode.tables cimport instruction_at, keep_block, keep_record
 from dxilkit._native.bitcode.types cimport member_of, type_at
@@ -81,8 +81,10 @@ cdef inline void read_body(Decoder* d, int32_t body) noexcept nogil:
     cdef Entry entry
     cdef Result result
     while not failed(d):
-        if may_hurry:
-            take_shortcuts(d, &block, &shortcuts)
+        if may_hurry and d.building:  # each call is compiled for its own case
+            take_shortcuts(d, &block, &shortcuts, True)
+        elif may_hurry:
+            take_shortcuts(d, &block, &shortcuts, False)
         entry = next_entry(d, &block)
         if entry == END:
             break

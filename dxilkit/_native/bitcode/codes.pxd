@@ -65,14 +65,16 @@ cdef enum:
     ALLOCA_EXPLICIT_TYPE = 0x40
     LINKAGE_INTERNAL = 3
 
-# As in data/llvm_ops.tsv. The binary operators lie between OP_UNREACHABLE and OP_ALLOCA, and the casts follow
-# OP_FIRST_CAST in the order of their codes.
+# As in data/llvm_ops.tsv. The casts follow OP_FIRST_CAST in the order of their codes.
 cdef enum:
     OP_RET = 1
     OP_BR, OP_SWITCH
     OP_UNREACHABLE = 7
-    OP_ALLOCA = 26
+    OP_ADD, OP_FADD, OP_SUB, OP_FSUB, OP_MUL, OP_FMUL, OP_UDIV, OP_SDIV, OP_FDIV, OP_UREM, OP_SREM, OP_FREM
+    OP_SHL, OP_LSHR, OP_ASHR, OP_AND, OP_OR, OP_XOR, OP_ALLOCA
     OP_LOAD, OP_STORE, OP_GEP, OP_FENCE, OP_CMPXCHG, OP_ATOMIC_RMW, OP_FIRST_CAST
+    OP_FP_TO_UI = 36
+    OP_SI_TO_FP = 39
     OP_PTR_TO_INT = 42
     OP_INT_TO_PTR, OP_BITCAST, OP_ADDRESS_SPACE_CAST, OP_ICMP, OP_FCMP, OP_PHI, OP_CALL, OP_SELECT
     OP_VA_ARG = 53

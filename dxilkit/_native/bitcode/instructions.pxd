@@ -1,8 +1,10 @@
 # The rule for each instruction's record: its operands, its opcode and the type of its result.
-# Counting and building both use these. shortcuts.pxd only speeds up the commonest forms for counting.
+# Counting and building both use these. shortcuts.pxd only speeds up the commonest forms.
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
+from dxilkit._native.base.rows cimport ARRAY_LOCAL_BYTES, ARRAY_LOCAL_LDST, BRANCHES, NONE
+from dxilkit._native.base.state cimport DERIVED, IN_ARRAY, INTEGER, OPERATION, Decoder, Role, Type, fail, failed
 from dxilkit._native.bitcode.codes cimport (
     ALLOCA_EXPLICIT_TYPE, CALL_EXPLICIT_TYPE, CAST_ADDRESS_SPACE, CAST_BITCAST, CODE_ALLOCA, CODE_ATOMIC_LOAD,
     CODE_ATOMIC_RMW, CODE_ATOMIC_STORE, CODE_BINARY, CODE_BR, CODE_CALL, CODE_CAST, CODE_CMPXCHG, CODE_COMPARE,
@@ -20,10 +22,10 @@ from dxilkit._native.bitcode.operands cimport (
 )
 from dxilkit._native.bitcode.records cimport next_operand, operands_left
 from dxilkit._native.bitcode.results cimport Result, count_operation, emit, emit_unnumbered
-from dxilkit._native.base.rows cimport ARRAY_LOCAL_BYTES, ARRAY_LOCAL_LDST, BRANCHES, NONE
-from dxilkit._native.base.state cimport DERIVED, IN_ARRAY, INTEGER, OPERATION, Decoder, Role, Type, fail, failed
 from dxilkit._native.bitcode.tables cimport keep_literal, move_operand_last
-from dxilkit._native.bitcode.types cimport derived_type, element_of, integer_type, is_struct, member_of, next_type, type_at
+from dxilkit._native.bitcode.types cimport (
+    derived_type, element_of, integer_type, is_struct, member_of, next_type, type_at,
+)
 from dxilkit._native.bitcode.values cimport count_access, value_at
 
 

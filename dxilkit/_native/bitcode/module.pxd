@@ -1,19 +1,20 @@
 # The module: everything outside its functions' bodies.
 
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t, uint8_t
+from libc.string cimport memset
 
+from dxilkit._native.base.rows cimport NONE
+from dxilkit._native.base.state cimport LAYOUT_LENGTH, Block, Decoder, append, fail, failed
 from dxilkit._native.bitcode.bits cimport Bits, load_stream, read_fixed, word_at
 from dxilkit._native.bitcode.codes cimport (
-    BLOCK_ATTRIBUTE_GROUPS, BLOCK_ATTRIBUTES, BLOCK_CONSTANTS, BLOCK_FUNCTION, BLOCK_INFO, BLOCK_METADATA,
-    BLOCK_MODULE, BLOCK_SYMBOLS, BLOCK_TYPES, BLOCK_USE_LISTS, ENTER_BLOCK, KNOWN_BLOCKS, MODULE_ALIAS,
-    MODULE_DATA_LAYOUT, MODULE_FUNCTION, MODULE_TRIPLE, MODULE_VARIABLE, MODULE_VERSION,
+    BLOCK_ATTRIBUTE_GROUPS, BLOCK_ATTRIBUTES, BLOCK_CONSTANTS, BLOCK_FUNCTION, BLOCK_INFO, BLOCK_METADATA, BLOCK_MODULE,
+    BLOCK_SYMBOLS, BLOCK_TYPES, BLOCK_USE_LISTS, ENTER_BLOCK, KNOWN_BLOCKS, MODULE_ALIAS, MODULE_DATA_LAYOUT,
+    MODULE_FUNCTION, MODULE_TRIPLE, MODULE_VARIABLE, MODULE_VERSION,
 )
 from dxilkit._native.bitcode.constants cimport read_constants
 from dxilkit._native.bitcode.records cimport (
     END, RECORD, Entry, enter, next_entry, next_operand, read_block_header, read_block_info,
 )
-from dxilkit._native.base.rows cimport NONE
-from dxilkit._native.base.state cimport LAYOUT_LENGTH, Block, Decoder, append, fail, failed
 from dxilkit._native.bitcode.symbols cimport read_alias, read_function, read_symbols, read_variable
 from dxilkit._native.bitcode.tables cimport keep_block, keep_record
 from dxilkit._native.bitcode.types cimport forget_types, read_types
@@ -32,6 +33,11 @@ cdef inline void forget_module(Decoder* d) noexcept nogil:
     d.has_info = d.relative = False
     d.total_values = d.data_layout[0] = 0
     d.body = NONE
+    d.tables.words.count = d.tables.records.count = d.tables.values.count = d.tables.metadata.count = 0
+    d.tables.bodies.count = d.tables.instructions.count = d.tables.operands.count = d.other_dxil.count = 0
+    memset(d.llvm, 0, sizeof(d.llvm))
+    memset(d.dxil, 0, sizeof(d.dxil))
+    memset(d.counters, 0, sizeof(d.counters))
     forget_types(d)
 
 

@@ -2,9 +2,9 @@
 
 from libc.stdint cimport uint32_t, uint64_t
 
+from dxilkit._native.base.state cimport Decoder, fail
 from dxilkit._native.bitcode.constants cimport unrotate
 from dxilkit._native.bitcode.records cimport next_operand, operands_left
-from dxilkit._native.base.state cimport Decoder, fail
 from dxilkit._native.bitcode.tables cimport keep_literal, keep_operand, value_row
 from dxilkit._native.bitcode.types cimport next_type
 from dxilkit._native.bitcode.values cimport value_at

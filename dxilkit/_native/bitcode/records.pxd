@@ -2,12 +2,12 @@
 
 from libc.stdint cimport uint64_t
 
-from dxilkit._native.bitcode.abbreviations cimport define_abbreviation, find_abbreviation
-from dxilkit._native.bitcode.bits cimport Bits, align, read_fixed, read_vbr, skip_numbers
-from dxilkit._native.bitcode.codes cimport BLOCK_INFO, END_BLOCK, ENTER_BLOCK, INFO_SET_BLOCK, UNABBREVIATED
 from dxilkit._native.base.state cimport (
     BLOB, CHAR6, FIXED, LITERAL, VBR, Abbreviation, Block, Decoder, Field, fail, failed, reserve, within,
 )
+from dxilkit._native.bitcode.abbreviations cimport define_abbreviation, find_abbreviation
+from dxilkit._native.bitcode.bits cimport Bits, align, read_fixed, read_vbr, skip_numbers
+from dxilkit._native.bitcode.codes cimport BLOCK_INFO, END_BLOCK, ENTER_BLOCK, INFO_SET_BLOCK, UNABBREVIATED
 
 cdef enum Entry:
     END  # of the block, or of the road after a fault

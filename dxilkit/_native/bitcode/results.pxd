@@ -2,9 +2,10 @@
 
 from libc.stdint cimport int32_t, int64_t, uint32_t
 
-from dxilkit._native.bitcode.codes cimport OP_UNREACHABLE
 from dxilkit._native.base.rows cimport INSTRUCTION, NONE, InstructionRow
-from dxilkit._native.base.state cimport DXIL_RANGE, PLAIN, Decoder, Role, Value, append, append_index, fail
+from dxilkit._native.base.rules cimport dxil_slot
+from dxilkit._native.base.state cimport PLAIN, Decoder, Role, Value, append, append_index, fail
+from dxilkit._native.bitcode.codes cimport OP_UNREACHABLE
 from dxilkit._native.bitcode.tables cimport instruction_at, keep_operand, keep_value, value_row
 from dxilkit._native.bitcode.values cimport add_value
 
@@ -19,13 +20,6 @@ cdef struct Result:
 
 cdef inline Result begin_instruction(const Decoder* d) noexcept nogil:
     return Result(0, NONE, PLAIN, 0, NONE, d.tables.operands.count, d.tables.words.count)
-
-
-cdef inline int dxil_slot(uint32_t opcode) noexcept nogil:
-    """An opcode's place in the histogram, or NONE."""
-    if opcode & 0x7fffffffU >= DXIL_RANGE:
-        return NONE
-    return (opcode >> 31) * DXIL_RANGE + (opcode & 0x7fffffffU)
 
 
 cdef inline void count_operation(Decoder* d, uint32_t opcode) noexcept nogil:

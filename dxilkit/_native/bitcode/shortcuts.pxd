@@ -1,24 +1,26 @@
-# Counting's fast lane: the commonest instructions, in the forms that compilers write them.
+# The fast lane: the commonest instructions, in the forms that compilers write them.
 #
-# Each shortcut reads only the operands that decide the opcode and the result's type, and skips the rest. It gives the
-# position after its record, or 0 to leave the record to instructions.pxd, which alone reports faults. Tests hold the
-# two equal. A window starts at the record, with its 4-bit abbreviation number.
+# When counting, a shortcut reads only the operands that decide the opcode and the result's type, and skips the rest.
+# When building, it also fills the rows. It gives the position after its record, or 0 to leave the record to
+# instructions.pxd, which alone reports faults. Tests hold the two equal. A window starts at the record, with its 4-bit
+# abbreviation number.
 
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t, uint8_t
 
+from dxilkit._native.base.platform cimport lowest_bit
+from dxilkit._native.base.rows cimport BRANCHES, INSTRUCTION, NONE, InstructionRow, ValueRow
+from dxilkit._native.base.rules cimport dxil_slot
+from dxilkit._native.base.state cimport (
+    FIXED, INTEGER, LITERAL, OPERATION, PLAIN, VBR, Abbreviation, Block, Decoder, Field, Tables, Type, Value,
+)
 from dxilkit._native.bitcode.abbreviations cimport find_abbreviation
 from dxilkit._native.bitcode.bits cimport is_short, low_bits, peek, short_number, skip_numbers, stops_in
 from dxilkit._native.bitcode.codes cimport (
-    CAST_BITCAST, CODE_BINARY, CODE_BR, CODE_CAST, CODE_COMPARE, CODE_EXTRACT_VALUE, CODE_PHI, CODE_SELECT,
-    FIRST_ABBREVIATION, OP_BR, OP_CALL, OP_EXTRACT_VALUE, OP_FIRST_CAST, OP_ICMP, OP_PHI, OP_SELECT, TYPE_VECTOR,
-    TYPE_VOID, UNABBREVIATED, binary_opcode,
+    CALL_EXPLICIT_TYPE, CAST_BITCAST, CODE_BINARY, CODE_BR, CODE_CAST, CODE_COMPARE, CODE_EXTRACT_VALUE, CODE_PHI,
+    CODE_SELECT, FIRST_ABBREVIATION, OP_BR, OP_CALL, OP_EXTRACT_VALUE, OP_FIRST_CAST, OP_ICMP, OP_PHI, OP_SELECT,
+    TYPE_VECTOR, TYPE_VOID, UNABBREVIATED, binary_opcode,
 )
-from dxilkit._native.base.platform cimport lowest_bit
-from dxilkit._native.bitcode.results cimport dxil_slot
-from dxilkit._native.base.rows cimport BRANCHES, NONE
-from dxilkit._native.base.state cimport (
-    FIXED, INTEGER, LITERAL, OPERATION, PLAIN, VBR, Abbreviation, Block, Decoder, Field, Type, Value,
-)
+from dxilkit._native.bitcode.tables cimport instruction_at, value_row
 from dxilkit._native.bitcode.types cimport is_struct, member_of, type_at
 from dxilkit._native.bitcode.values cimport value_at
 
@@ -55,7 +57,7 @@ cdef inline bint find_shortcuts(const Decoder* d, const Block* block, Shortcuts*
                 found.binary_tail[id] = 4 + fixed_bits(fields + 4)
         elif fields[0].value == CODE_CAST and abbreviation.field_count == 4:
             found.cast_type_bits[id] = fixed_bits(fields + 2)
-    return block.width == 4 and d.relative and not d.building
+    return block.width == 4 and d.relative and not d.no_shortcuts
 
 
 cdef inline const Value* earlier_value(const Decoder* d, uint64_t numbers) noexcept nogil:
@@ -76,7 +78,52 @@ cdef inline void define(Decoder* d, unsigned opcode, uint32_t type) noexcept nog
     d.llvm[opcode] += 1
 
 
-cdef inline uint64_t take_binary(Decoder* d, uint64_t position, uint64_t window, unsigned tail) noexcept nogil:
+cdef inline bint has_room_for_row(const Tables* tables) noexcept nogil:
+    return (
+        tables.instructions.count < tables.instructions.capacity and tables.values.count < tables.values.capacity
+        and tables.operands.count + 32 < tables.operands.capacity and tables.words.count + 2 < tables.words.capacity
+    )
+
+
+cdef inline bint stage_operands(Decoder* d, uint64_t position, size_t first, size_t count) noexcept nogil:
+    """Write these numbers' values past the end of `operands`, if all are earlier ones. `keep_row` takes them in."""
+    cdef int32_t* operands = <int32_t*>d.tables.operands.items + d.tables.operands.count + first
+    cdef uint64_t numbers
+    cdef size_t i
+    for i in range(count):
+        numbers = peek(d.data, position)
+        if earlier_value(d, numbers) == NULL:
+            return False
+        operands[i] = value_row(d, <uint32_t>d.values.count - short_number(numbers))
+        position += length_of(numbers)
+    return True
+
+
+cdef inline InstructionRow* keep_row(
+    Decoder* d, unsigned opcode, int32_t type, int32_t operands, int32_t literals, uint64_t first, uint64_t second
+) noexcept nogil:
+    """`first` and `second` are its literals, as far as it has any."""
+    cdef Tables* tables = &d.tables
+    cdef InstructionRow* row = instruction_at(d, tables.instructions.count)
+    cdef uint64_t* words = <uint64_t*>tables.words.items + tables.words.count
+    row[0] = InstructionRow(
+        NONE, opcode, type, NONE if type == NONE else <int32_t>tables.values.count, d.body, <int32_t>d.blocks_ended,
+        NONE, <int32_t>tables.operands.count, operands, <int32_t>tables.words.count, literals,
+    )
+    (<ValueRow*>tables.values.items)[tables.values.count] = ValueRow(
+        0, INSTRUCTION, type, <int32_t>tables.instructions.count, NONE, False
+    )
+    words[0], words[1] = first, second
+    tables.instructions.count += 1
+    tables.values.count += type != NONE
+    tables.operands.count += operands
+    tables.words.count += literals
+    return row
+
+
+cdef inline uint64_t take_binary(
+    Decoder* d, uint64_t position, uint64_t window, unsigned tail, bint building
+) noexcept nogil:
     cdef uint64_t numbers = window >> 4, stops = stops_in(numbers)
     cdef const Value* left = earlier_value(d, numbers)
     stops = low_bits(stops & (stops - 1), 48)
@@ -84,19 +131,25 @@ cdef inline uint64_t take_binary(Decoder* d, uint64_t position, uint64_t window,
         return 0
     cdef unsigned length = lowest_bit(stops) + 1
     cdef unsigned opcode = binary_opcode(numbers >> length & 15, type_at(d, left.type).is_float)
-    if not opcode:
+    if not opcode or (building and not stage_operands(d, position + 4, 0, 2)):
         return 0
+    if building:
+        keep_row(d, opcode, left.type, 2, tail > 4, low_bits(peek(d.data, position + 8 + length), tail - 4), 0)
     define(d, opcode, left.type)
     return position + 4 + length + tail
 
 
-cdef inline uint64_t take_cast(Decoder* d, uint64_t position, uint64_t window, unsigned type_bits) noexcept nogil:
+cdef inline uint64_t take_cast(
+    Decoder* d, uint64_t position, uint64_t window, unsigned type_bits, bint building
+) noexcept nogil:
     if earlier_value(d, window >> 4) == NULL:
         return 0
     cdef unsigned length = 4 + length_of(window >> 4)
     cdef uint64_t type = low_bits(window >> length, type_bits), cast = window >> (length + type_bits) & 15
     if type >= d.listed_types or cast >= CAST_BITCAST:
         return 0
+    if building and stage_operands(d, position + 4, 0, 1):
+        keep_row(d, OP_FIRST_CAST + <unsigned>cast, <int32_t>type, 1, 0, 0, 0)
     define(d, OP_FIRST_CAST + <unsigned>cast, <uint32_t>type)
     return position + length + type_bits + 4
 
@@ -106,7 +159,9 @@ cdef inline bint is_usual_call(uint64_t window) noexcept nogil:
     return window & 0xffffe0820ffffULL == 0x608200000623ULL
 
 
-cdef inline uint64_t take_call(Decoder* d, uint64_t position, uint64_t window, uint64_t end) noexcept nogil:
+cdef inline uint64_t take_call(
+    Decoder* d, uint64_t position, uint64_t window, uint64_t end, bint building
+) noexcept nogil:
     """After the 52 bits: [function type, callee, opcode, arguments...]"""
     cdef uint64_t count = window >> 16 & 31, numbers = peek(d.data, position + 52)
     cdef uint64_t stops = stops_in(numbers), later_stops = stops & (stops - 1)
@@ -122,13 +177,21 @@ cdef inline uint64_t take_call(Decoder* d, uint64_t position, uint64_t window, u
         return 0
     if slot == NONE or member_of(d, type, 0) != opcode.type:
         return 0
+    cdef bint is_void = type_at(d, type.row.element).row.kind == TYPE_VOID
+    cdef uint64_t attributes = window >> 22 & 31, flags = CALL_EXPLICIT_TYPE | window >> 28 & 31
+    if building:
+        if type.has_metadata or not stage_operands(d, position + 53 + lowest_bit(later_stops), 0, count - 4):
+            return 0
+        stage_operands(d, position + 53 + lowest_bit(stops), count - 4, 1)
+        row = keep_row(d, OP_CALL, NONE if is_void else type.row.element, <int32_t>count - 3, 2, attributes, flags)
+        row.operation = opcode.payload
     d.dxil[slot] += 1
     define(d, OP_CALL, type.row.element)
-    d.values.count -= type_at(d, type.row.element).row.kind == TYPE_VOID
+    d.values.count -= is_void
     return skip_numbers(d.data, position + 52, end, count - 2)
 
 
-cdef inline uint64_t take_extract_value(Decoder* d, uint64_t position, uint64_t window) noexcept nogil:
+cdef inline uint64_t take_extract_value(Decoder* d, uint64_t position, uint64_t window, bint building) noexcept nogil:
     """After 16 bits: [struct, field]"""
     cdef const Value* aggregate = earlier_value(d, window >> 16)
     if aggregate == NULL:
@@ -138,12 +201,14 @@ cdef inline uint64_t take_extract_value(Decoder* d, uint64_t position, uint64_t 
     cdef int32_t field = window >> length & 63
     if not is_struct(type) or field >= min(type.row.member_count, 32):
         return 0
+    if building and stage_operands(d, position + 16, 0, 1):
+        keep_row(d, OP_EXTRACT_VALUE, member_of(d, type, field), 1, 1, field, 0)
     define(d, OP_EXTRACT_VALUE, member_of(d, type, field))
     return position + length + 6
 
 
 cdef inline uint64_t take_other(Decoder* d, uint64_t position, uint64_t window, uint64_t end) noexcept nogil:
-    """Unabbreviated, with one chunk each of code and operand count."""
+    """For counting only: unabbreviated, with one chunk each of code and operand count."""
     cdef uint64_t code = window >> 4 & 63, count = window >> 10 & 63, numbers = window >> 16
     cdef const Value* first = earlier_value(d, numbers)
     if code == CODE_PHI and count & 33 == 1 and is_short(numbers) and short_number(numbers) < d.listed_types:
@@ -163,25 +228,25 @@ cdef inline uint64_t take_other(Decoder* d, uint64_t position, uint64_t window, 
     return skip_numbers(d.data, position + 16, end, count)
 
 
-cdef inline void take_shortcuts(Decoder* d, const Block* block, const Shortcuts* shortcuts) noexcept nogil:
+cdef inline void take_shortcuts(Decoder* d, const Block* block, const Shortcuts* forms, bint building) noexcept nogil:
     """Read on until a record needs the full rules."""
     cdef uint64_t position = d.position, end = block.end, window, after
     cdef unsigned id
     if d.blocks_ended >= d.blocks_declared:
         return
-    while position < end and d.values.count < d.values.capacity:
+    while position < end and d.values.count < d.values.capacity and (not building or has_room_for_row(&d.tables)):
         window = peek(d.data, position)
         id = window & 15
-        if shortcuts.binary_tail[id]:
-            after = take_binary(d, position, window, shortcuts.binary_tail[id])
+        if forms.binary_tail[id]:
+            after = take_binary(d, position, window, forms.binary_tail[id], building)
         elif window & 0xffff == UNABBREVIATED | CODE_EXTRACT_VALUE << 4 | 2 << 10:
-            after = take_extract_value(d, position, window)
+            after = take_extract_value(d, position, window, building)
         elif is_usual_call(window):
-            after = take_call(d, position, window, end)
-        elif id == UNABBREVIATED:
+            after = take_call(d, position, window, end, building)
+        elif id == UNABBREVIATED and not building:
             after = take_other(d, position, window, end)
-        elif shortcuts.cast_type_bits[id]:
-            after = take_cast(d, position, window, shortcuts.cast_type_bits[id])
+        elif forms.cast_type_bits[id]:
+            after = take_cast(d, position, window, forms.cast_type_bits[id], building)
         else:
             break
         if not after:

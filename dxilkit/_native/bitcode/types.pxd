@@ -3,13 +3,14 @@
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from dxilkit._native.bitcode.codes cimport (
-    TYPE_ARRAY, TYPE_COUNT, TYPE_DOUBLE, TYPE_FLOAT, TYPE_FP80, TYPE_FUNCTION, TYPE_HALF, TYPE_INTEGER, TYPE_NAME,
-    TYPE_NAMED_STRUCT, TYPE_OLD_FUNCTION, TYPE_OPAQUE, TYPE_POINTER, TYPE_PPC_FP128, TYPE_STRUCT, TYPE_VECTOR,
-)
-from dxilkit._native.bitcode.records cimport enter, next_operand, next_record, operands_left
 from dxilkit._native.base.rows cimport NONE
 from dxilkit._native.base.state cimport Block, Decoder, Type, append, append_index, fail, failed, index_at, within
+from dxilkit._native.bitcode.codes cimport (
+    TYPE_ARRAY, TYPE_COUNT, TYPE_DOUBLE, TYPE_FLOAT, TYPE_FP80, TYPE_FUNCTION, TYPE_HALF, TYPE_INTEGER, TYPE_METADATA,
+    TYPE_NAME, TYPE_NAMED_STRUCT, TYPE_OLD_FUNCTION, TYPE_OPAQUE, TYPE_POINTER, TYPE_PPC_FP128, TYPE_STRUCT,
+    TYPE_VECTOR,
+)
+from dxilkit._native.bitcode.records cimport enter, next_operand, next_record, operands_left
 from dxilkit._native.bitcode.tables cimport keep_record
 
 
@@ -103,6 +104,7 @@ cdef inline void link_part(Decoder* d, uint32_t number, uint32_t part) noexcept 
     if part >= d.types.count or (part >= number and not is_named(type_at(d, part))):
         fail(d, "type {0} is made of type {1}, which does not come before it", number, part)
     elif not is_named(type):
+        type.has_metadata |= type_at(d, part).row.kind == TYPE_METADATA
         type.depth = max(type.depth, type_at(d, part).depth + 1)
         type.weight += type_at(d, part).weight + 1
         within(d, type.depth, d.limits.type_depth, "a type is nested more than {1} deep")

@@ -1,94 +1,66 @@
-# One input to one row: locate the program, walk it, and map its histograms to the counters.
+# From a front end's histograms to the 24 counters, and to rows of the opcodes that occur.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from dxilkit._native.bitcode.bits cimport load_stream
+from dxilkit._native.base.rows cimport COUNTERS, FORMAT_DXBC, FORMAT_DXIL, NONE, FunctionRow, OpcodeRow
+from dxilkit._native.base.rules cimport Feeds
+from dxilkit._native.base.state cimport DXIL_RANGE, LLVM_OPCODES, SM4_OPCODES, Decoder, index_at, push
 from dxilkit._native.bitcode.bodies cimport read_body
-from dxilkit._native.container cimport Span, locate_program
-from dxilkit._native.bitcode.module cimport read_module
-from dxilkit._native.base.rows cimport COUNTERS, FORMAT_DXBC, FORMAT_DXIL, NONE, FunctionRow, TallyRow
-from dxilkit._native.sm4.tokens cimport walk_tokens
-from dxilkit._native.base.state cimport Decoder, Fault, append, failed, index_at, release
-
-cdef enum:
-    RETAINED_BYTES = 1 << 24  # memory is reused between inputs, but one giant must not use up the others' allowance
-
-# One fact of an operation table: this slot of its histogram adds to this counter.
-cdef struct Feed:
-    uint32_t slot, counter
-
-cdef struct Feeds:
-    const Feed* items
-    size_t count
-
-cdef struct Rules:
-    Feeds llvm, dxil, sm4
+from dxilkit._native.passes.analysis cimport Analysis
 
 
-cdef inline void apply_feeds(Feeds feeds, const uint32_t* histogram, int64_t* counters) noexcept nogil:
+cdef inline void apply_feeds(const Feeds* feeds, const uint32_t* histogram, int64_t* counters) noexcept nogil:
     cdef size_t i
     for i in range(feeds.count):
         counters[feeds.items[i].counter] += histogram[feeds.items[i].slot]
 
 
-cdef inline void dxil_counters(const Decoder* d, const Rules* rules, int64_t* counters) noexcept nogil:
-    memcpy(counters, d.counters, sizeof(d.counters))
-    apply_feeds(rules.llvm, d.llvm, counters)
-    apply_feeds(rules.dxil, d.dxil, counters)
+cdef inline void read_counters(const Analysis* a, int32_t format, int64_t* counters) noexcept nogil:
+    memcpy(counters, a.decoder.counters, sizeof(a.decoder.counters))
+    if format == FORMAT_DXIL:
+        apply_feeds(&a.rules.llvm, a.decoder.llvm, counters)
+        apply_feeds(&a.rules.dxil, a.decoder.dxil, counters)
+    else:
+        apply_feeds(&a.rules.sm4, a.decoder.sm4, counters)
 
 
-cdef inline void count_function(Decoder* d, const Rules* rules, int32_t body) noexcept nogil:
-    """Read a body, and note what it added to the counters."""
+cdef inline void count_function(Analysis* a, int32_t body) noexcept nogil:
+    """Read a body, and give it a row with what it added to the counters."""
+    cdef FunctionRow row
     cdef int64_t before[24]
     cdef int counter
-    dxil_counters(d, rules, before)
-    read_body(d, body)
-    cdef FunctionRow* row = <FunctionRow*>append(d, &d.functions, sizeof(FunctionRow))
-    if row != NULL:
-        row.value = index_at(&d.definitions, body)
-        dxil_counters(d, rules, row.counters)
-        for counter in range(<int>COUNTERS):
-            row.counters[counter] -= before[counter]
+    memset(&row, 0, sizeof(FunctionRow))
+    row.value, row.entry = index_at(&a.decoder.definitions, body), NONE
+    read_counters(a, FORMAT_DXIL, before)
+    read_body(&a.decoder, body)
+    read_counters(a, FORMAT_DXIL, row.counters)
+    for counter in range(<int>COUNTERS):
+        row.counters[counter] -= before[counter]
+    push(&a.decoder, &a.functions, &row, sizeof(FunctionRow))
 
 
-cdef inline void count_bitcode(
-    Decoder* d, const Rules* rules, const uint8_t* bitcode, uint64_t size, bint by_function
+cdef inline void list_slots(
+    Analysis* a, int32_t table, const uint32_t* histogram, uint32_t slots, uint32_t first_opcode
 ) noexcept nogil:
-    cdef int32_t body = 0
-    memset(d.llvm, 0, sizeof(d.llvm))
-    memset(d.dxil, 0, sizeof(d.dxil))
-    d.other_dxil.count = 0
-    read_module(d, bitcode, size)
-    while <size_t>body < d.body_blocks.count and not failed(d):
-        if by_function:
-            count_function(d, rules, body)
-        else:
-            read_body(d, body)
-        body += 1
+    cdef OpcodeRow row = OpcodeRow(0, a.shader, table, 0)
+    cdef uint32_t slot
+    for slot in range(slots):
+        if histogram[slot]:
+            row.opcode, row.count = first_opcode + slot, histogram[slot]
+            push(&a.decoder, &a.opcodes, &row, sizeof(OpcodeRow))
 
 
-cdef inline bint count_input(
-    Decoder* d, const Rules* rules, const uint8_t* data, uint64_t size, TallyRow* row, bint by_function
-) noexcept nogil:
-    """On failure, `d.fault` has its offset from the start of `data`."""
-    cdef Span span = Span(0, size)
-    if d.allocated > RETAINED_BYTES:
-        release(d)
-    memset(&d.fault, 0, sizeof(Fault))
-    memset(d.counters, 0, sizeof(d.counters))
-    memset(row, 0, sizeof(TallyRow))
-    row.stage = row.major = row.minor = NONE
-    if not locate_program(d, data, &span, row):
-        return False
-    d.entry = 0
-    if row.format == FORMAT_DXIL:
-        count_bitcode(d, rules, data + span.start, span.size, by_function)
-        dxil_counters(d, rules, row.counters)
-    elif row.format == FORMAT_DXBC and load_stream(d, data + span.start, span.size):
-        memset(d.sm4, 0, sizeof(d.sm4))
-        walk_tokens(d)
-        memcpy(row.counters, d.counters, sizeof(d.counters))
-        apply_feeds(rules.sm4, d.sm4, row.counters)
-    d.fault.offset += span.start
-    return not failed(d)
+cdef inline void list_opcodes(Analysis* a, int32_t format) noexcept nogil:
+    """An opcode with no slot in the histogram gets a row for each call."""
+    cdef const Decoder* d = &a.decoder
+    cdef uint32_t one = 1
+    cdef size_t i
+    if format == FORMAT_DXBC:
+        list_slots(a, 2, d.sm4, SM4_OPCODES, 0)
+        return
+    list_slots(a, 0, d.llvm, LLVM_OPCODES, 0)
+    list_slots(a, 1, d.dxil, DXIL_RANGE, 0)
+    list_slots(a, 1, d.dxil + DXIL_RANGE, DXIL_RANGE, 0x80000000U)
+    for i in range(d.other_dxil.count):
+        list_slots(a, 1, &one, 1, index_at(&d.other_dxil, i))

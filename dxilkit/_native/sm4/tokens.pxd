@@ -3,27 +3,29 @@
 # Here `d.position` and every `end` count tokens. data/sm4_ops.tsv gives the counters that an opcode feeds; this file
 # adds those that depend on operands.
 
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.string cimport memset
 
-from dxilkit._native.bitcode.bits cimport word_at
 from dxilkit._native.base.rows cimport (
     ARRAY_LOCAL_BYTES, ARRAY_LOCAL_LDST, ARRAY_TGSM_BYTES, ARRAY_TGSM_LDST, INSTS, SIG_LD, SIG_ST, TEX_LOAD, TEX_STORE,
-    Counter,
+    Counter, DeclarationRow,
 )
-from dxilkit._native.base.state cimport SM4_OPCODES, Decoder, fail, failed, within
+from dxilkit._native.base.state cimport SM4_OPCODES, Decoder, fail, failed, push, within
+from dxilkit._native.bitcode.bits cimport word_at
 
 cdef enum:
     OP_CUSTOM_DATA = 53
     OP_DCL_RESOURCE = 88
+    OP_DCL_CONSTANT_BUFFER, OP_DCL_SAMPLER
     OP_DCL_INDEXABLE_TEMP = 105
     OP_DCL_GLOBAL_FLAGS = 106
     OP_INTERFACE_CALL = 120
     OP_DCL_STREAM = 143
     OP_DCL_FUNCTION_TABLE = 145
     OP_DCL_INTERFACE = 146
-    OP_DCL_TGSM_RAW = 159
-    OP_DCL_TGSM_STRUCTURED = 160
-    OP_DCL_RESOURCE_STRUCTURED = 162
+    OP_DCL_UAV_TYPED = 156
+    OP_DCL_UAV_RAW, OP_DCL_UAV_STRUCTURED, OP_DCL_TGSM_RAW, OP_DCL_TGSM_STRUCTURED, OP_DCL_RESOURCE_RAW
+    OP_DCL_RESOURCE_STRUCTURED
     OP_LD_RAW = 165
     OP_STORE_RAW = 166
     OP_LD_STRUCTURED = 167
@@ -154,6 +156,9 @@ cdef inline void walk_instruction(Decoder* d, uint64_t total) noexcept nogil:
         fail(d, "an instruction has {0:,} tokens, and {1:,} are left", length, total - start)
         return
     d.sm4[opcode] += 1
+    cdef DeclarationRow row = DeclarationRow(<int32_t>start, <int32_t>length)
+    if d.building and is_declaration(opcode):
+        push(d, &d.declarations, &row, sizeof(DeclarationRow))
     if opcode > OP_LAST_KNOWN:
         d.counters[<int>INSTS] += 1
     elif not is_long:
@@ -170,6 +175,8 @@ cdef inline void walk_tokens(Decoder* d) noexcept nogil:
     cdef uint64_t available = d.size // 32, total = word_at(d.data + 4)
     if not 2 <= total <= available:
         fail(d, "the program needs {0:,} tokens, has {1:,}", max(total, <uint64_t>2), available)
-    d.position = 2
+    memset(d.sm4, 0, sizeof(d.sm4))
+    memset(d.counters, 0, sizeof(d.counters))
+    d.position, d.declarations.count = 2, 0
     while d.position < total and not failed(d):
         walk_instruction(d, total)

@@ -1,0 +1,77 @@
+"""A scan's columns, from one native call on many containers."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from xxhash import xxh3_64_digest
+
+from dxilkit.counters import COUNTER_NAMES
+from dxilkit.counts import counted, opcode_matrix
+from dxilkit.hashes import lookup_hashes
+from dxilkit.native import DIGEST_STATUSES, FORMATS, NONE, OPCODE_TABLES, Batch, Buffer, Wish, analyse
+from dxilkit.stages import STAGES
+from dxilkit.tables import columns
+from dxilkit.tables.columns import BINDINGS, HASH, Column
+from dxilkit.usage import USAGE_BITS
+
+
+def measure(buffers: Sequence[Buffer], names: tuple[str, ...]) -> tuple[Batch, dict[str, Column]]:
+    """The batch, and these columns for each buffer. Those that depend on where it was found are null."""
+    batch = analyse(buffers, *_wishes(names))
+    rows, ok = batch.tables["shaders"], counted(batch)
+    numbers = dict(zip(COUNTER_NAMES, np.where(ok, rows["counters"].T, NONE), strict=True))
+    found = numbers | {
+        "size": rows["size"].copy(),
+        "format": np.array(FORMATS, object)[rows["format"]],
+        "stage": np.array([*STAGES, None], object)[np.minimum(rows["stage"], len(STAGES))],
+        "model": _models(rows["major"], rows["minor"]),
+        "hash": _hashes(buffers),
+        "digest_status": np.array(DIGEST_STATUSES, object)[rows["digest_status"]],
+    }
+    found |= {name: np.where(ok, rows[name], NONE) for name in ("debug_bytes", "reflection_bytes", "groupshared_bytes")}
+    if "code_hash" in names:
+        spans = zip(buffers, rows["code_start"].tolist(), rows["code_size"].tolist(), strict=True)
+        found["code_hash"] = np.where(ok, _hashes([data[start : start + size] for data, start, size in spans]), b"")
+    if "usage" in _wishes(names):
+        flags = rows["usage"] & np.array([*USAGE_BITS.values()])[:, None] != 0
+        found |= zip(USAGE_BITS, np.where(rows["usage"] == NONE, NONE, flags), strict=True)
+    if "registers" in batch.tables:
+        lists = batch.tables["registers"].reshape(-1, len(BINDINGS)).T
+        found |= zip(BINDINGS, np.where(lists == "", np.array(None), lists), strict=True)
+    if "hashes" in batch.tables:
+        found |= {
+            name: np.where(ok, np.array(one, object), np.array(None)) for name, one in lookup_hashes(batch).items()
+        }
+    for table in OPCODE_TABLES if "opcodes" in batch.tables else ():
+        if not set(group := columns.group(f"{table}_ops")).isdisjoint(names):
+            found |= zip(group, opcode_matrix(batch, ok, table).T, strict=True)
+    return batch, {name: found[name] if name in found else columns.nulls(name, len(rows)) for name in names}
+
+
+@cache
+def _wishes(names: tuple[str, ...]) -> list[Wish]:
+    needs: dict[Wish, Sequence[str]] = {
+        "usage": columns.group("usage"),
+        "registers": BINDINGS,
+        "access": BINDINGS[1:],
+        "hashes": columns.HASHES,
+        "digest_status": ["digest_status"],
+    }
+    wishes: list[Wish] = [
+        "counters",
+        "target",
+        *(wish for wish, some in needs.items() if not set(some).isdisjoint(names)),
+    ]
+    return [*wishes, "opcodes"] if any(name.partition("_")[0] in OPCODE_TABLES for name in names) else wishes
+
+
+def _models(major: Column, minor: Column) -> Column:
+    models, places = np.unique(major.astype(np.int64) << 16 | minor, return_inverse=True)
+    return np.array([None if model < 0 else f"{model >> 16}.{model & 0xFFFF}" for model in models.tolist()], object)[
+        places
+    ]
+
+
+def _hashes(buffers: Sequence[Buffer]) -> Column:
+    return np.frombuffer(bytearray(b"".join(map(xxh3_64_digest, buffers)).hex(), "ascii"), HASH)

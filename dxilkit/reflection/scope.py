@@ -1,0 +1,134 @@
+"""Names what some functions use together: a whole module, or one function with all that it calls."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple, TypeAlias
+
+from dxilkit.container.enums import CLASSES, UNSET, name_in
+from dxilkit.data.operations import operation_name, system_values
+from dxilkit.ir.cached import cached
+from dxilkit.native import NONE, Batch
+from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.reflection.elements import SIGNATURES, Element
+from dxilkit.reflection.entries import signatures_of_row
+from dxilkit.reflection.records import Resource
+from dxilkit.reflection.signature_use import SignatureUse
+from dxilkit.stages import stage_name
+from dxilkit.usage import USAGE_BITS, Usage
+
+Key: TypeAlias = tuple[str, int]  # a bound resource's class and id
+
+_KINDS_OF_ACCESS = ("read", "write", "atomic", "query")
+_ACCESSES = [tuple(name for bit, name in enumerate(_KINDS_OF_ACCESS) if mask >> bit & 1) for mask in range(16)]
+
+
+class ResourceUse(NamedTuple):
+    access: tuple[str, ...] = ()
+    samplers: tuple[str, ...] = ()
+    spans: tuple[Any, ...] = ()  # rows of the table `spans`
+    exact: bool = True
+
+
+class HeapUse(NamedTuple):
+    row: Any  # of the table `uses`
+    use: ResourceUse
+    cbuffer: Key | None  # that holds its index. One from the heap is ("heap", its position among the heap resources)
+
+
+class SignatureAccess(NamedTuple):
+    """One load or store. A row or column that is not a constant is None, and so is an element that is not declared."""
+
+    instruction: int  # its row in the module's instructions
+    operation: str
+    signature: str  # "inputs", "outputs" or "patch_constants"
+    element: Element | None
+    row: int | None  # both count from the element's own first
+    column: int | None
+
+
+class Scope:
+    """`flags`, `model` and `stages` are what DXC's validator works out from the code."""
+
+    def __init__(self, program: DxilModule, batch: Batch, number: int) -> None:
+        self._program, self._batch = program, batch
+        self._row, *following = batch.rows("scopes", number, number + 2)
+        self._next = following[0] if following else None
+        self.flags: int = self._row.flags
+        self.model: tuple[int, int] = divmod(self._row.model, 16)
+        self.stages: int = self._row.stages
+
+    @cached
+    def usage(self) -> Usage:
+        return Usage._make([*(self._row.usage & bit != 0 for bit in USAGE_BITS.values()), self._row.groupshared_bytes])
+
+    @cached
+    def resources(self) -> dict[Key, ResourceUse]:
+        """The bound resources that the code touches. The id of a binding that the module does not declare may be -1."""
+        return {_key(row): use for row, use in self._uses.values() if use.access and not row.is_from_heap}
+
+    @cached
+    def heap(self) -> list[HeapUse]:
+        taken = {number: pair for number, pair in self._uses.items() if pair[0].is_from_heap}
+        keys = {number: _key(row) for number, (row, _) in self._uses.items()}
+        keys |= {number: ("heap", position) for position, number in enumerate(taken)}
+        return [HeapUse(row, use, keys.get(row.field_use)) for row, use in taken.values()]
+
+    @cached
+    def signatures(self) -> SignatureUse:
+        entries = self._program.entry_rows
+        entry = None if self._row.entry == NONE else entries[self._row.entry]
+        read = zip(system_values(), self._row.system_values.tolist(), strict=False)
+        return SignatureUse(
+            signatures_of_row(entry, self._program.elements) if entry else None,
+            self._rows("components", "first_component"),
+            {name: mask for name, mask in read if mask},
+            list(zip(self._row.emits.tolist(), self._row.cuts.tolist(), strict=True)),
+            stage_name(entry.stage) if entry else None,
+        )
+
+    @property
+    def signature_accesses(self) -> list[SignatureAccess]:
+        """Each load and store of a signature, in the order of the code."""
+        elements = self._program.elements
+        return [
+            SignatureAccess(
+                access.instruction,
+                operation_name("dxil", access.operation),
+                SIGNATURES[access.signature],
+                None if access.element == NONE else elements[access.element],
+                None if access.row == NONE else access.row,
+                None if access.column == NONE else access.column,
+            )
+            for access in self._rows("accesses", "first_access")
+        ]
+
+    @cached
+    def _uses(self) -> dict[int, tuple[Any, ResourceUse]]:
+        resources = self._program.resources
+        rows = dict(enumerate(self._rows("uses", "first_use"), self._row.first_use))
+        samplers, spans = defaultdict(set), defaultdict(list)
+        for pair in self._rows("pairs", "first_pair"):
+            samplers[pair.use].add(_sampler(rows[pair.sampler], resources))
+        for span in self._rows("spans", "first_span"):
+            spans[span.use].append(span)
+        found = {}
+        for number, row in rows.items():
+            names = tuple(name for _, name in sorted(samplers[number]))
+            found[number] = row, ResourceUse(_ACCESSES[row.access], names, tuple(spans[number]), bool(row.is_exact))
+        return found
+
+    def _rows(self, table: str, first: str) -> list[Any]:
+        return self._batch.rows(table, getattr(self._row, first), getattr(self._next, first, None))
+
+
+def _key(use: Any) -> Key:
+    return name_in(CLASSES, use.class_), use.id
+
+
+def _sampler(use: Any, resources: tuple[Resource, ...]) -> tuple[tuple[int, ...], str]:
+    """The key that sorts a sampler among those of a texture, and its name there."""
+    if use.is_from_heap:
+        return ((1, UNSET), "heap") if use.index == NONE else ((1, use.index), f"heap[{use.index}]")
+    if use.resource == NONE:
+        return (2,), "s?"
+    resource = resources[use.resource]
+    return (0, resource.space or 0, UNSET if resource.register is None else resource.register), resource.binding
