@@ -1,6 +1,7 @@
 """The container around the code: its digest, and whether its other parts agree with that code."""
 
 import hashlib
+import struct
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
@@ -21,7 +22,9 @@ from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.elements import Element
 from dxilkit.reflection.entries import Entry, bare_name
+from dxilkit.text import plural
 
+_MODULE_BLOCK = 8
 _SIGNATURE_PARTS = ("ISGN", "OSGN", "PCSG", "OSG5", "ISG1", "OSG1", "PSG1")
 _PARSERS: dict[str, Callable[[Part], object]] = {
     **dict.fromkeys(_SIGNATURE_PARTS, parse_signature),
@@ -49,6 +52,8 @@ def check_container(shader: Subject) -> Iterator[Finding]:
     for name, count in Counter(part.name for part in shader._container.parts).items():
         if count > 1 and name in _RUNTIME_PARTS:
             yield finding(origin, "repeated-part", name, f"the container has {count} {name} parts")
+    if program and program.part == "DXIL" and (spare := _spare_bytes(program.code)):
+        yield finding(origin, "spare-bytes", "DXIL", f"the bitcode has {plural(spare, 'byte')} after its module")
     damage = list(_damaged_parts(shader))
     yield from damage
     for warning in shader.warnings:
@@ -69,6 +74,17 @@ def check_parts(shader: Subject, analysis: Analysis) -> Iterator[Finding]:
         ("stale-part", _stale_parts(shader)),
     ):
         yield from (finding(shader.origin, rule, culprit, message) for culprit, message in found)
+
+
+def _spare_bytes(bitcode: bytes) -> int:
+    """A top-level block starts with a word that has its ID, and then one that has its length in words."""
+    at = 4
+    while at + 8 <= len(bitcode):
+        header, length = struct.unpack_from("<II", bitcode, at)
+        at += 8 + 4 * length
+        if header >> 2 & 0xFF == _MODULE_BLOCK:
+            return max(0, len(bitcode) - at)
+    return 0
 
 
 def _damaged_parts(shader: Subject) -> Iterator[Finding]:

@@ -13,12 +13,12 @@ class Rule(NamedTuple):
 
 
 _REBUILD = "Compile it again; after editing a container, rebuild the parts that describe its code."
-_SHARE = "Declare both signatures with one struct, or make the inputs a prefix of the outputs."
 RULES = {
     "wrong-digest": Rule(ERROR, "The bytes changed after signing: fetch or compile the file again."),
     "damaged-part": Rule(ERROR, "Fetch or compile the file again."),
     "missing-part": Rule(ERROR, "Strip only debug, reflection, private and root signature parts."),
     "repeated-part": Rule(ERROR, "Keep one of them."),
+    "spare-bytes": Rule(ERROR, "Leave padding out of the bitcode's size in the program header."),
     "part-mismatch": Rule(ERROR, _REBUILD),
     "feature-flags": Rule(ERROR, _REBUILD),
     "undeclared-use": Rule(ERROR, "Compile it again, with validation on."),
@@ -30,14 +30,21 @@ RULES = {
     "root-denied": Rule(ERROR, "Remove that flag from the root signature."),
     "root-overlap": Rule(ERROR, "Bind each register once for each stage."),
     "root-heap": Rule(ERROR, "Add that flag to the root signature."),
+    "root-input-layout": Rule(ERROR, "Add that flag to the root signature."),
+    "root-size": Rule(ERROR, "Move some into a table. A table costs 1, a root descriptor 2, and each constant 1."),
+    "root-invalid": Rule(ERROR, "Correct the root signature; Direct3D 12 cannot create it."),
     "root-mismatch": Rule(ERROR, "Compile every stage with the same root signature."),
     "link-stages": Rule(ERROR, "Name the stages of one pipeline, or check each alone with --alone."),
     "link-missing": Rule(ERROR, "Add it to the earlier stage's outputs, or remove it from these inputs."),
-    "link-register": Rule(ERROR, _SHARE),
-    "link-mask": Rule(ERROR, "Declare the input with no more components than the output."),
+    "link-undeclared": Rule(ERROR, "Declare the domain shader's inputs with the hull shader's own structs."),
+    "link-position": Rule(ERROR, "Write SV_Position in the last stage before the pixel shader."),
+    "link-register": Rule(ERROR, "Declare both signatures with one struct."),
+    "link-mask": Rule(ERROR, "Declare the input with as many components as the output."),
     "link-type": Rule(ERROR, "Give both the same type."),
     "link-unwritten": Rule(ERROR, "Write those components in the earlier stage."),
     "link-state": Rule(ERROR, "Make the two stages agree."),
+    "link-format": Rule(ERROR, "Compile every stage with DXC, or every stage with FXC."),
+    "link-constants": Rule(ERROR, "Compile both stages again from the same declaration of that buffer."),
     "budget": Rule(ERROR, "Make the shader cheaper, or raise the budget."),
     "unchecked-budget": Rule(
         ERROR, "Limit the budget to shaders that have the figure, as in format = 'dxil' and (...)."

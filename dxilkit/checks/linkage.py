@@ -27,6 +27,8 @@ _SHARED_STATE = {
     "hull": (("domain", "domain", "domain"), ("output_control_points", "input_control_points", "control point count")),
     "amplification": (("payload_size", "payload_size", "payload size"),),
 }
+# The primitives that a tessellator can give, by its domain.
+_TESSELLATED = {"isoline": ("point", "line"), "tri": ("point", "triangle"), "quad": ("point", "triangle")}
 
 
 class _Link(NamedTuple):
@@ -36,24 +38,39 @@ class _Link(NamedTuple):
     consumer: Subject
     which: str  # the consumer's signature
     offered: dict[_Name, SignatureRow]
-    stream: int = 0
-
-    @property
-    def source(self) -> str:
-        return f"the {self.producer.stage} shader {self.producer.origin}"
 
 
 def check_linkage(shaders: Iterable[Subject]) -> Iterator[Finding]:
     """`shaders` are of different graphics stages, in any order."""
-    for producer, consumer in pairwise(sorted(shaders, key=lambda shader: GRAPHICS_STAGES.index(shader.stage or ""))):
+    stages = {shader.stage: shader for shader in shaders}
+    for producer, consumer in pairwise(stages[stage] for stage in GRAPHICS_STAGES if stage in stages):
+        source = _described(producer)
         if consumer.stage not in _FOLLOWERS[producer.stage or ""]:
-            message = f"a {consumer.stage} shader cannot follow the {producer.stage} shader {producer.origin}"
+            message = f"a {consumer.stage} shader cannot follow {source}"
             yield finding(consumer.origin, "link-stages", consumer.stage or "", message)
             continue
+        if consumer.format != producer.format:
+            message = f"it is of shader model {consumer.model}, and {source} of {producer.model}"
+            yield finding(consumer.origin, "link-format", consumer.stage or "", message)
         yield from _shared_state(producer, consumer)
         for link in _links(producer, consumer):
-            faults = list(_faults(link))
+            faults = [*_faults(link), *_omissions(link)]
             yield from faults or _unread(link)
+    if "domain" in stages and "geometry" in stages:
+        yield from _tessellated_primitive(stages.get("hull", stages["domain"]), stages["geometry"])
+
+
+def _described(shader: Subject) -> str:
+    return f"the {shader.stage} shader {shader.origin}"
+
+
+def _tessellated_primitive(tessellating: Subject, geometry: Subject) -> Iterator[Finding]:
+    """The hull shader names the primitive. Without it, the domain still rules out all but two."""
+    named, taken = tessellating.properties.get("output_primitive"), geometry.properties.get("input_primitive")
+    given = (named.partition("_")[0],) if named else _TESSELLATED.get(tessellating.properties.get("domain", ""))
+    if given and taken and taken not in given:
+        message = f"its input primitive is {taken}, and {_described(tessellating)} gives {' or '.join(given)}"
+        yield finding(geometry.origin, "link-state", "input primitive", message)
 
 
 def _shared_state(producer: Subject, consumer: Subject) -> Iterator[Finding]:
@@ -61,7 +78,7 @@ def _shared_state(producer: Subject, consumer: Subject) -> Iterator[Finding]:
         theirs, ours = producer.properties.get(given), consumer.properties.get(taken)
         # A stage that declares no payload or no control points takes none.
         if ours and theirs is not None and ours != theirs:
-            message = f"its {what} is {ours}, and that of the {producer.stage} shader {producer.origin} is {theirs}"
+            message = f"its {what} is {ours}, and that of {_described(producer)} is {theirs}"
             yield finding(consumer.origin, "link-state", what, message)
 
 
@@ -71,10 +88,8 @@ def _links(producer: Subject, consumer: Subject) -> Iterator[_Link]:
         yield _Link(producer, consumer, "patch_constants", _by_name(patch))
     elif producer.stage == "mesh":
         outputs += patch
-    # The application picks the stream that is rasterised, so take the one that fits best.
-    streams = [stream for stream in range(4) if any(row.stream == stream for row in outputs)] or [0]
-    links = (_Link(producer, consumer, "inputs", _by_name(r for r in outputs if r.stream == n), n) for n in streams)
-    yield min(links, key=lambda link: len(list(_faults(link))))
+    # The runtime links to stream 0, whichever stream the application has it rasterise.
+    yield _Link(producer, consumer, "inputs", _by_name(row for row in outputs if row.stream == 0))
 
 
 def _by_name(rows: Iterable[SignatureRow]) -> dict[_Name, SignatureRow]:
@@ -91,6 +106,21 @@ def _faults(link: _Link) -> Iterator[Finding]:
             yield finding(link.consumer.origin, fault[0], name, message)
 
 
+def _omissions(link: _Link) -> Iterator[Finding]:
+    """What must cross a link even if no code reads it."""
+    producer, consumer = link.producer, link.consumer
+    if consumer.stage == "domain":
+        declared, what = _by_name(rows_of(consumer, link.which)), noun(link.which, "domain")
+        for name in (
+            semantic_name(row.semantic, row.index) for key, row in link.offered.items() if key not in declared
+        ):
+            message = f"it does not declare the {what} {name}, which {_described(producer)} writes"
+            yield finding(consumer.origin, "link-undeclared", name, message)
+    elif consumer.stage == "pixel" and not any(row.system_value == "Position" for row in link.offered.values()):
+        message = f"it gives the rasteriser no SV_Position, so {_described(consumer)} cannot run"
+        yield finding(producer.origin, "link-position", "SV_Position", message)
+
+
 def _is_generated(link: _Link, row: SignatureRow) -> bool:
     if row.system_value == "PrimitiveID" and link.producer.stage in ("geometry", "mesh"):
         return False  # those stages make new primitives, and must number them
@@ -98,20 +128,22 @@ def _is_generated(link: _Link, row: SignatureRow) -> bool:
 
 
 def _fault(link: _Link, row: SignatureRow, offered: SignatureRow | None) -> tuple[str, str] | None:
+    source = _described(link.producer)
     if offered is None:
-        return "link-missing", f"is not an output of {link.source}"
+        return "link-missing", f"is not an output of {source}"
     # A mesh shader is linked by semantic alone.
     if link.producer.stage != "mesh" and (row.register, row.mask[:1]) != (offered.register, offered.mask[:1]):
-        places = f"{row.register}.{row.mask}, and {link.source} puts it in {offered.register}.{offered.mask}"
+        places = f"{row.register}.{row.mask}, and {source} puts it in {offered.register}.{offered.mask}"
         return "link-register", f"is in register {places}"
-    if len(row.mask) > len(offered.mask):
-        return "link-mask", f"has {len(row.mask)} components, and {link.source} gives {len(offered.mask)}"
+    may_be_narrower = link.producer.stage not in ("hull", "mesh")
+    if len(row.mask) > len(offered.mask) or (len(row.mask) < len(offered.mask) and not may_be_narrower):
+        return "link-mask", f"has {plural(len(row.mask), 'component')}, and {source} gives {len(offered.mask)}"
     ours, theirs = (one.min_precision or one.type for one in (row, offered))
     if ours != theirs and "unknown" not in (ours, theirs):
-        return "link-type", f"is {ours}, and {link.source} gives {theirs}"
+        return "link-type", f"is {ours}, and {source} gives {theirs}"
     unwritten = 0 if _passes_through(link) else _used(row) & ~_used(offered)
     if unwritten:
-        return "link-unwritten", f"is read in {mask_letters(unwritten)}, which {link.source} never writes"
+        return "link-unwritten", f"is read in {mask_letters(unwritten)}, which {source} never writes"
     return None
 
 
@@ -133,7 +165,7 @@ def _unread(link: _Link) -> Iterator[Finding]:
     read = defaultdict(int, {key: 0xF if row.used is None else _used(row) for key, row in inputs})
     for key, mask in _read_back(link):
         read[key] |= mask
-    reader = f"the {link.consumer.stage} shader {link.consumer.origin}"
+    reader = _described(link.consumer)
     for key, row in link.offered.items():
         unread = (1 << len(row.mask)) - 1 & ~read[key]
         if unread and not row.system_value:
@@ -162,7 +194,7 @@ def _savings(link: _Link, read: dict[_Name, int], reader: str) -> Iterator[Findi
     feeding = ["outputs" if link.which == "inputs" else link.which]
     feeding += ["patch_constants"] if entry.stage == "mesh" else []
     for signature in signatures_of(analysis.program, entry):
-        if signature.which not in feeding or signature.stream != link.stream:
+        if signature.which not in feeding or signature.stream:
             continue
         columns = {
             element.id: _union([read[element.semantic.lower(), index] for index in element.indices]).bit_count()

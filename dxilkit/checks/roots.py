@@ -2,12 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from dxilkit import limits
 from dxilkit.checks.declarations import Span, overlaps, span
 from dxilkit.checks.findings import ADVICE, Finding, finding
-from dxilkit.checks.subject import Subject, resource_name
+from dxilkit.checks.subject import Subject, resource_name, rows_of
 from dxilkit.container.enums import UNSET
 from dxilkit.container.part import Part
 from dxilkit.container.root_signature import RootParameter, RootSignature, parse_root_signature
@@ -17,6 +18,10 @@ from dxilkit.reflection.records import Resource
 _CLASSES = {"constants": "cbuffer", "cbv": "cbuffer", "srv": "srv", "uav": "uav"}
 _BY_ADDRESS = ("CBuffer", "RawBuffer", "StructuredBuffer", "RTAccelerationStructure")
 _HEAP_FLAGS = {"resource_heap": "CBV_SRV_UAV_HEAP_DIRECTLY_INDEXED", "sampler_heap": "SAMPLER_HEAP_DIRECTLY_INDEXED"}
+_INPUT_LAYOUT, _LOCAL = "ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT", "LOCAL_ROOT_SIGNATURE"
+_MOST_DWORDS = 64
+_FIRST_RESERVED_SPACE = 0xFFFFFFF0
+_DATA_FLAGS = 0b1110
 
 
 class _Slot(NamedTuple):
@@ -49,12 +54,43 @@ def check_root_signature(origin: Origin, root: RootSignature) -> Iterator[Findin
     for earlier, later in found:
         binding = Resource(None, later.class_, 0, later.space, later.first, 1, "").binding
         yield finding(origin, "root-overlap", binding, f"{earlier.name} and {later.name} both bind {binding}")
+    size = sum(1 if one.type == "table" else 2 if one.constants is None else one.constants for one in root.parameters)
+    if size > _MOST_DWORDS and _LOCAL not in root.flag_names:
+        yield finding(origin, "root-size", "RTS0", f"the root signature takes {size:,} DWORDs of {_MOST_DWORDS}")
+    faults = [(slot.span.name, fault) for slot in slots for fault in _span_faults(slot.span)]
+    faults += [(f"root parameter {at}", fault) for at, one in enumerate(root.parameters) for fault in _faults(one)]
+    yield from (finding(origin, "root-invalid", name, f"{name} {fault}") for name, fault in faults)
+
+
+def _span_faults(registers: Span) -> Iterator[str]:
+    if not registers.first <= registers.last <= UNSET:
+        yield "has a range that is empty, or that runs past the last register"
+    if registers.space >= _FIRST_RESERVED_SPACE:
+        yield f"is in space {registers.space:#x}, which is reserved for the system"
+
+
+def _faults(parameter: RootParameter) -> Iterator[str]:
+    if len({one.resource_class == "sampler" for one in parameter.ranges}) > 1:
+        yield "has samplers in one table with other descriptors"
+    if any(one.count is None and following.offset is None for one, following in pairwise(parameter.ranges)):
+        yield "has a range with no offset after an unbounded one"
+    all_flags = (parameter.flags, *(one.flags for one in parameter.ranges))
+    if any(((flags or 0) & _DATA_FLAGS).bit_count() > 1 for flags in all_flags):
+        yield "has more than one DATA_ flag"
+
+
+def shared_registers(root: RootSignature, first: Subject, second: Subject) -> set[str]:
+    """The bindings that two stages get from the same root parameter."""
+    theirs, ours = _visible(root, first), _visible(root, second)
+    return {one.binding for one in second.resources if (slot := ours.holding(one)) and slot == theirs.holding(one)}
+
+
+def _visible(root: RootSignature, shader: Subject) -> _Slots:
+    return _Slots([slot for slot in _slots(root) if slot.visibility in ("all", shader.stage)])
 
 
 def check_coverage(shader: Subject, root: RootSignature, *, embedded: bool) -> Iterator[Finding]:
-    slots = list(_slots(root))
-    visible = _Slots([slot for slot in slots if slot.visibility in ("all", shader.stage)])
-    anywhere, local = _Slots(slots), _local_slots(shader)
+    visible, anywhere, local = _visible(root, shader), _Slots(list(_slots(root))), _local_slots(shader)
     resources = [resource for resource in shader.resources if resource.register is not None]
     for resource in resources:
         if slot := visible.holding(resource):
@@ -65,6 +101,10 @@ def check_coverage(shader: Subject, root: RootSignature, *, embedded: bool) -> I
     if resources and denial in root.flag_names:
         names = ", ".join(map(resource_name, resources[:3])) + (" and more" if resources[3:] else "")
         yield finding(shader.origin, "root-denied", denial, f"the root signature's {denial} flag shuts out {names}")
+    inputs = rows_of(shader, "inputs") if shader.stage == "vertex" and _INPUT_LAYOUT not in root.flag_names else ()
+    if fetched := next((row for row in inputs if row.system_value not in ("VertexID", "InstanceID")), None):
+        message = f"input {fetched.semantic} needs an input layout, and the root signature lacks {_INPUT_LAYOUT}"
+        yield finding(shader.origin, "root-input-layout", _INPUT_LAYOUT, message)
     for use, flag in _HEAP_FLAGS.items():
         if shader._analysis and getattr(shader._analysis.shader.usage, use) and flag not in root.flag_names:
             message = f"the code indexes a descriptor heap, and the root signature lacks {flag}"

@@ -9,6 +9,7 @@ from dxilkit.checks.declarations import check_declarations
 from dxilkit.checks.findings import ERROR, Finding, finding
 from dxilkit.checks.linkage import check_linkage
 from dxilkit.checks.roots import check_coverage, check_root_signature
+from dxilkit.checks.shared_buffers import check_shared_buffers
 from dxilkit.checks.subject import Subject
 from dxilkit.container.root_signature import RootSignature
 
@@ -30,7 +31,9 @@ def check_shader(shader: Subject, root: RootSignature | None = None, budget: Bud
 
 def check_pipeline(shaders: Sequence[Subject], root: RootSignature | None = None) -> list[Finding]:
     """What only shows between shaders of different graphics stages. `check_shader` finds the rest."""
-    return _errors_first([*check_linkage(shaders), *(() if root else _shared_root_signature(shaders))])
+    findings = [*check_linkage(shaders), *(() if root else _shared_root_signature(shaders))]
+    root = root or next((shader.root_signature for shader in shaders if shader.root_signature), None)
+    return _errors_first([*findings, *check_shared_buffers(shaders, root)])
 
 
 def _shared_root_signature(shaders: Sequence[Subject]) -> Iterator[Finding]:

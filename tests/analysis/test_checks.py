@@ -1,13 +1,17 @@
+import re
 import struct
 
 import pytest
 from analysis.shaders import VALID, load, part_of, with_parts
+from container import tokens
 from support import FIXTURES, join_parts, split_parts
 
 from dxilkit.checks.declarations import overlaps, span
 from dxilkit.checks.findings import RULES
+from dxilkit.checks.roots import check_root_signature
 from dxilkit.checks.verdicts import check_pipeline, check_shader
 from dxilkit.container.root_signature import DescriptorRange, RootParameter, RootSignature
+from dxilkit.errors import Origin
 from dxilkit.shader import Shader
 
 VS, PS = "cases/link_stages.vs", "cases/link_stages.same"
@@ -198,6 +202,136 @@ def pipeline(*names):
 )
 def test_linkage(stages, found):
     assert errors(pipeline(*stages)) == found
+
+
+def stages(names):
+    """Those of checks/pipeline.hlsl, or with a `+` those of checks/tessellators.hlsl."""
+    return [
+        load(f"checks/tessellators.{name[1:]}_dxc16" if name[0] == "+" else f"checks/pipeline.{name}")
+        for name in names.split()
+    ]
+
+
+PRIMITIVE = {("link-state", "input primitive")}
+
+
+@pytest.mark.parametrize(
+    ("names", "found"),
+    [
+        ("vs hs ds gs_triangle ps", set()),
+        ("vs hs ds_prefix ps", {("link-undeclared", "TEXCOORD0"), ("link-undeclared", "BULGE0")}),
+        ("hs +ds_narrow", {("link-mask", "TEXCOORD0")}),
+        ("vs hs ds gs_line ps", PRIMITIVE),
+        ("hs ds +gs_adjacent", PRIMITIVE),
+        ("hs ds +gs_point", PRIMITIVE),
+        ("+hs_points ds +gs_point", set()),
+        ("+hs_points ds gs_triangle", PRIMITIVE),
+        ("ds +gs_point", set()),
+        ("ds gs_line", PRIMITIVE),
+        ("vs +gs_adjacent ps", set()),
+        ("ms ps", set()),
+        ("ms ps_narrow", {("link-mask", "TEXCOORD0")}),
+        ("vs ps_narrow", set()),
+        ("vs +gs_second_stream ps", {("link-missing", "TEXCOORD0")}),
+        ("vs_no_position ps_uv", {("link-position", "SV_Position")}),
+    ],
+)
+def test_what_direct3d_demands_of_a_pipeline(names, found):
+    findings = check_pipeline(stages(names))
+
+    assert errors(findings) == found
+    assert not any("prefix" in one.fix for one in findings)
+
+
+def test_a_pipeline_is_all_dxil_or_has_none():
+    old = Shader(tokens.shader(tokens.op(62), parts=[(b"ISGN", struct.pack("<II", 0, 8))]))
+
+    assert (old.stage, errors(check_pipeline([load(VS), old]))) == ("pixel", {("link-format", "pixel")})
+
+
+def test_vertex_inputs_need_the_root_flag_unless_they_are_generated():
+    lack = {("root-input-layout", "ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT")}
+
+    assert errors(check_shader(load("checks/pipeline.vs_no_layout_flag"))) == lack
+    assert errors(check_shader(load("checks/pipeline.vs"), root())) == lack
+    assert errors(check_shader(load("checks/pipeline.vs"), root(flags=1))) == set()
+    assert errors(check_shader(load("checks/shared_buffers.vs_dxc16"), root(table("cbuffer", 0, 3)))) == set()
+
+
+def ranges(*rows):
+    return RootParameter("table", "all", tuple(DescriptorRange(*row) for row in rows))
+
+
+def constants(count):
+    return RootParameter("constants", "all", (), 9, 0, count)
+
+
+ADDRESS, INVALID = RootParameter("uav", "all", (), 9, 0), {("root-invalid", "root parameter 0")}
+
+
+# DXC's validator refuses each of those that are INVALID.
+@pytest.mark.parametrize(
+    ("signature", "found"),
+    [
+        (root(constants(61), ADDRESS, table("srv", 0, 100)), set()),
+        (root(constants(62), ADDRESS, table("srv", 0, 100)), {("root-size", "RTS0")}),
+        (root(constants(100), flags=0x80), set()),
+        (root(ranges(("srv", 1, 0, 0, 0, None), ("sampler", 1, 0, 0, 0, None))), INVALID),
+        (root(ranges(("srv", None, 0, 0, 0, None), ("uav", 1, 0, 0, 0, None))), INVALID),
+        (root(ranges(("srv", None, 0, 0, 0, None), ("uav", None, 0, 0, 0, 0))), set()),
+        (root(ranges(("srv", 1, 0, 0, 2 | 4, None))), INVALID),
+        (root(ranges(("srv", 1, 0, 0, 1 | 2, None))), set()),
+        (root(table("srv", 0, 0)), INVALID),
+        (root(table("srv", 0xFFFFFFFD, 8)), INVALID),
+        (root(table("srv", 0, 1, space=0xFFFFFFF0)), INVALID),
+        (root(table("srv", 0, 1, space=0xFFFFFFEF)), set()),
+    ],
+)
+def test_root_signatures_that_direct3d_cannot_create(signature, found):
+    assert errors(check_root_signature(Origin(), signature)) == found
+
+
+def test_an_embedded_root_signature_of_66_dwords():
+    (found,) = (one for one in load("checks/pipeline.vs_large_root_dxc16").check() if one.severity == "error")
+
+    assert (found.rule, found.message) == ("root-size", "the root signature takes 66 DWORDs of 64")
+
+
+@pytest.mark.parametrize("spare", [4, 8, 12])
+def test_padding_is_refused_only_within_the_bitcodes_size(spare):
+    """As DXC's validator has it."""
+    code = part_of(PS, "DXIL") + bytes(spare)
+    outside = patched(code, 4, len(code) // 4)
+
+    assert errors(check_shader(with_parts(PS, DXIL=outside))) == set()
+    assert errors(check_shader(with_parts(PS, DXIL=patched(outside, 20, len(code) - 24)))) == {("spare-bytes", "DXIL")}
+
+
+def test_stages_built_from_different_versions_of_a_buffer():
+    assert pipeline("checks/stale_include.vs", "checks/stale_include.ps") == []
+    (found,) = pipeline("checks/stale_include.vs", "checks/stale_include.ps_stale")
+    assert (found.rule, found.severity) == ("link-constants", "error")
+    assert re.fullmatch(r"swell in Water \(b3\) is read at byte 64, and the vertex .* at byte 68", found.message)
+
+
+APART = root(table("cbuffer", 0, 3, visibility="vertex"), table("cbuffer", 0, 3, visibility="pixel"))
+
+
+@pytest.mark.parametrize(
+    ("pixel", "signature", "found"),
+    [
+        ("stride", None, [("error", "lights")]),
+        ("member", None, [("error", "fog.end")]),
+        ("apart", None, []),
+        ("global", None, [("advice", "time")]),
+        ("global", root(table("cbuffer", 0, 3)), [("error", "time")]),
+        ("member", APART, []),
+    ],
+)
+def test_which_fields_two_stages_share(pixel, signature, found):
+    findings = check_pipeline([load(f"checks/shared_buffers.{name}_dxc16") for name in ("vs", pixel)], signature)
+
+    assert [(one.severity, one.culprit) for one in findings] == found
 
 
 def test_tessellation_stages_of_different_domains():
