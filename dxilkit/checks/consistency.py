@@ -3,21 +3,18 @@
 import hashlib
 import struct
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from dxilkit.checks.findings import Finding, finding
 from dxilkit.checks.signature_parts import signature_mismatches
 from dxilkit.checks.subject import SIGNATURES, Subject, noun
 from dxilkit.container.enums import REGISTER_LETTERS, UNSET
-from dxilkit.container.features import feature_names, parse_features
-from dxilkit.container.part import Part
-from dxilkit.container.psv import PsvElement, PsvResource, parse_psv
-from dxilkit.container.rdat import RdatResource, parse_rdat
-from dxilkit.container.root_signature import parse_root_signature
+from dxilkit.container.features import feature_names
+from dxilkit.container.psv import PsvElement, PsvResource
+from dxilkit.container.rdat import RdatResource
 from dxilkit.container.shader_hash import parse_hash
-from dxilkit.container.signatures import parse_signature
+from dxilkit.container.signatures import SIGNATURE_SCHEMAS
 from dxilkit.data.flags import FLAGS, feature_mask
-from dxilkit.errors import FormatError
 from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.elements import Element
@@ -25,14 +22,8 @@ from dxilkit.reflection.entries import Entry, bare_name
 from dxilkit.text import plural
 
 _MODULE_BLOCK = 8
-_SIGNATURE_PARTS = ("ISGN", "OSGN", "PCSG", "OSG5", "ISG1", "OSG1", "PSG1")
-_PARSERS: dict[str, Callable[[Part], object]] = {
-    **dict.fromkeys(_SIGNATURE_PARTS, parse_signature),
-    "SFI0": parse_features,
-    "RTS0": parse_root_signature,
-    "RDAT": parse_rdat,
-}
-_RUNTIME_PARTS = {*_PARSERS, "PSV0", "DXIL", "SHEX", "SHDR"}
+_DESCRIBING_PARTS = {*SIGNATURE_SCHEMAS, "SFI0", "RTS0", "RDAT", "PSV0"}
+_RUNTIME_PARTS = {*_DESCRIBING_PARTS, "DXIL", "SHEX", "SHDR"}
 # The features that every validator derives from the instructions alone.
 CODE_FEATURES = frozenset({
     "shader_extensions_11_1", "tiled_resources", "view_id", "extended_command_info", "doubles", "double_extensions",
@@ -54,11 +45,9 @@ def check_container(shader: Subject) -> Iterator[Finding]:
             yield finding(origin, "repeated-part", name, f"the container has {count} {name} parts")
     if program and program.part == "DXIL" and (spare := _spare_bytes(program.code)):
         yield finding(origin, "spare-bytes", "DXIL", f"the bitcode has {plural(spare, 'byte')} after its module")
-    damage = list(_damaged_parts(shader))
-    yield from damage
     for warning in shader.warnings:
-        if not any(warning.endswith(known.message) for known in damage):
-            yield finding(origin, "damaged-extra", warning.partition(" part")[0], warning)
+        name = warning.partition(" part")[0]
+        yield finding(origin, "damaged-part" if name in _DESCRIBING_PARTS else "damaged-extra", name, warning)
 
 
 def check_parts(shader: Subject, analysis: Analysis) -> Iterator[Finding]:
@@ -85,15 +74,6 @@ def _spare_bytes(bitcode: bytes) -> int:
         if header >> 2 & 0xFF == _MODULE_BLOCK:
             return max(0, len(bitcode) - at)
     return 0
-
-
-def _damaged_parts(shader: Subject) -> Iterator[Finding]:
-    for name, parse in (_PARSERS | {"PSV0": lambda part: parse_psv(part, shader.stage)}).items():
-        try:
-            if part := shader._container.part(name):
-                parse(part)
-        except FormatError as error:
-            yield finding(shader.origin, "damaged-part", name, error.detail)
 
 
 def _missing_parts(shader: Subject, program: DxilModule) -> Iterator[tuple[str, str]]:

@@ -1,8 +1,10 @@
 """Whether each stage of a pipeline gets what it reads from the one before."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from functools import reduce
 from itertools import pairwise
+from operator import or_
 from typing import NamedTuple, TypeAlias
 
 from dxilkit.checks.findings import Finding, finding
@@ -197,7 +199,7 @@ def _savings(link: _Link, read: dict[_Name, int], reader: str) -> Iterator[Findi
         if signature.which not in feeding or signature.stream:
             continue
         columns = {
-            element.id: _union([read[element.semantic.lower(), index] for index in element.indices]).bit_count()
+            element.id: reduce(or_, (read[element.semantic.lower(), index] for index in element.indices), 0).bit_count()
             for element in signature.elements
             if element.kind == "Arbitrary"
         }
@@ -207,7 +209,3 @@ def _savings(link: _Link, read: dict[_Name, int], reader: str) -> Iterator[Findi
             what = f"{noun(signature.which, entry.stage)}s"
             message = f"without what {reader} never reads, its {what} would take {plural(after, 'row')}, not {before}"
             yield finding(link.producer.origin, "droppable-rows", what, message)
-
-
-def _union(masks: Sequence[int]) -> int:
-    return sum(bit for bit in (1, 2, 4, 8) if any(mask & bit for mask in masks))

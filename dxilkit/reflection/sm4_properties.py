@@ -8,6 +8,7 @@ from construct import Float32l
 from dxilkit.container.container import Container
 from dxilkit.container.enums import name_in
 from dxilkit.container.program import Program
+from dxilkit.reflection.bindings_table import table_order
 from dxilkit.reflection.elements import INTERPOLATIONS
 from dxilkit.reflection.properties import (
     DOMAINS,
@@ -17,11 +18,11 @@ from dxilkit.reflection.properties import (
     TOPOLOGIES,
     Properties,
 )
+from dxilkit.reflection.rdef import parse_rdef
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.salvage import Salvage
 from dxilkit.reflection.signature_rows import SignatureRow
-from dxilkit.reflection.sm4_declarations import declared_interpolations
-from dxilkit.reflection.sm4_resources import read_resources
+from dxilkit.reflection.sm4_declarations import declared_interpolations, declared_resources
 from dxilkit.reflection.sm4_tokens import Declaration, declarations
 
 # Declarations that hold a property in their opcode token, and those that hold it in the next.
@@ -45,9 +46,17 @@ _OUTPUTS = {
 
 
 def resources(container: Container, salvage: Salvage) -> tuple[Resource, ...]:
-    declared = read_resources(container, use_rdef=False)
-    named = salvage.attempt(read_resources, container)
-    return declared if named is None else named
+    """In the order of the bindings table. Where RDEF is stripped or damaged, they have no names."""
+    found = declared_resources(container.program) if container.program else ()
+    if (part := container.part("RDEF")) and (named := salvage.attempt(parse_rdef, part)) is not None:
+        declared = {(resource.class_, resource.id): resource for resource in found}
+        found = tuple(_with_ordering(one, declared.get((one.class_, one.id), one)) for one in named)
+    return tuple(sorted(found, key=lambda resource: (table_order(resource), resource.id)))
+
+
+def _with_ordering(named: Resource, declared: Resource) -> Resource:
+    """RDEF does not say how a UAV is ordered."""
+    return named._replace(globally_coherent=declared.globally_coherent, rasterizer_ordered=declared.rasterizer_ordered)
 
 
 def properties(program: Program) -> Properties:

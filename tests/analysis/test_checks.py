@@ -94,6 +94,13 @@ def test_missing_damaged_and_repeated_parts():
     assert errors(check_shader(Shader(join_parts([*parts, parts[0]])))) == {("repeated-part", "SFI0")}
 
 
+@pytest.mark.parametrize(
+    ("name", "part"), [(PS, "ISG1"), (PS, "OSG1"), (PS, "SFI0"), (PS, "RTS0"), ("cases/library_calls.lib", "RDAT")]
+)
+def test_damage_to_a_part_that_the_runtime_reads_is_an_error(name, part):
+    assert ("damaged-part", part) in errors(check_shader(with_parts(name, **{part: b"cut"})))
+
+
 def test_parts_that_the_runtime_ignores_give_only_advice():
     stale = check_shader(with_parts(PS, STAT=part_of(VS, "STAT"), HASH=part_of(VS, "HASH")))
     damaged = check_shader(with_parts(PS, STAT=b"junk"))

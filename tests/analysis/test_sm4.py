@@ -6,8 +6,9 @@ PIXEL, VERTEX, RET, FLOAT, UINT = 0, 1, 62, 3, 1
 
 
 def signature(register=0, type_=FLOAT, mask=0xF, rw_mask=0):
-    """An ISGN or OSGN part that holds COLOR0."""
-    return words(1, 8, 32, 0, 0, type_, register, mask | rw_mask << 8) + b"COLOR\0\0\0"
+    """An ISGN or OSGN part that holds COLOR0 and a position."""
+    rows = words(56, 0, 0, type_, register, mask | rw_mask << 8) + words(62, 0, 1, FLOAT, 7, 0xF)
+    return words(2, 8) + rows + b"COLOR\0SV_Position\0"
 
 
 @pytest.mark.parametrize(

@@ -29,8 +29,8 @@ from dxilkit.counts import profile as profile_of
 from dxilkit.errors import InputError
 from dxilkit.reflection import sm4_properties
 from dxilkit.reflection.rdef import parse_rdef
+from dxilkit.reflection.salvage import Salvage
 from dxilkit.reflection.sm4_declarations import declared_interpolations
-from dxilkit.reflection.sm4_resources import read_resources
 
 ROUNDS = 400
 TOKENS = shader(
@@ -53,7 +53,7 @@ def read_tokens(found):
     container = read_container(found.data, found.origin)
     interpolations = declared_interpolations(container.program) if container.program else {}
     return (
-        read_resources(container),
+        sm4_properties.resources(container, Salvage(found.origin)),
         container.program and sm4_properties.properties(container.program),
         tuple(interpolations),
     )

@@ -28,8 +28,9 @@ from dxilkit.container.statistics import parse_statistics
 from dxilkit.counts import profile as profile_of
 from dxilkit.errors import FormatError, LimitError, Origin
 from dxilkit.reflection.rdef import parse_creator, parse_rdef
+from dxilkit.reflection.salvage import Salvage
 from dxilkit.reflection.sm4_declarations import declared_interpolations
-from dxilkit.reflection.sm4_resources import read_resources
+from dxilkit.reflection.sm4_properties import resources
 
 R0 = register(TEMP, 0)
 ADD, MOV, RET = 0, 54, 62
@@ -133,6 +134,10 @@ def test_a_broken_instruction_says_where_it_is(tokens, reason):
     assert (caught.value.part, caught.value.offset) == ("SHEX", len(data) - 4 * len(tokens))
 
 
+def read_resources(container):
+    return resources(container, Salvage(container.origin))
+
+
 def facts(resource, *names):
     return (resource.binding, resource.kind, *(getattr(resource, name) for name in names))
 
@@ -197,7 +202,8 @@ def test_rdef_gives_names_and_layouts(model, struct_name, space):
         ("ids", "uint[3]", 24, 12),
     ]
     assert parse_creator(container.part("RDEF")) == "FXC 10.1"
-    assert [resource.name for resource in read_resources(container, use_rdef=False)] == [None]
+    damaged = read_container(shader(ordered, model=model, parts=[(b"RDEF", scene(model)[:40])]))
+    assert [resource.name for resource in read_resources(damaged)] == [None]
 
 
 @pytest.mark.parametrize("cyclic", [True, False])
