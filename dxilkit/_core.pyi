@@ -1,3 +1,4 @@
+from array import array
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -39,6 +40,15 @@ def find_magic(data: _Buffer, start: int, end: int) -> int:
 
 def find_containers(setup: Setup, data: _Buffer, start: int) -> list[tuple[int, int]]:
     """The starts and ends of sound containers of version 1.0, up to the first `DXBC` that is none or holds another."""
+
+def control_flow(successors: list[list[int]], root: int, backwards: bool) -> tuple[list[list[int]], list[int]]:
+    """Each node's predecessors, one for each edge, and its immediate dominator in the graph or in its reverse.
+
+    The root's dominator is the root, and that of a node which it does not reach is -1.
+    """
+
+def pack_bits(values: array[int], widths: _Buffer) -> bytes:
+    """Each uint64 in its width of up to 8 bits, or as a VBR6 for 0, lowest bit first and padded to 32 bits."""
 
 def compute_digest(container: _Buffer, for_debug: bool = False) -> bytes:
     """The checksum that signs a container."""

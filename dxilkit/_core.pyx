@@ -18,12 +18,15 @@ from dxilkit._native.base.rules cimport Rules, add_feeds, dxil_slot, mask_of, re
 from dxilkit._native.base.state cimport DXIL_RANGE, LLVM_OPCODES, SM4_OPCODES, Decoder, Fault, Tables, release
 from dxilkit._native.bitcode.bits cimport word_at
 from dxilkit._native.bitcode.metadata cimport Unpacking, unpack_item
+from dxilkit._native.bitcode.packing cimport LONGEST_FIELD, put_field
 from dxilkit._native.bitcode.types cimport type_at
 from dxilkit._native.container cimport Span, open_container
 from dxilkit._native.passes.analysis cimport Analysis
+from dxilkit._native.passes.control_flow cimport Graph, Visit, find_dominators, make_graph, reverse
 from dxilkit._native.passes.hashes cimport DIGEST_END, container_digest
 
 import os
+from array import array
 
 import numpy as np
 
@@ -307,6 +310,32 @@ def find_containers(Setup setup not None, data, int64_t start):
         found.append((at, at + row.size))
         at = following
     return found
+
+
+def control_flow(list successors, int32_t root, bint backwards):
+    cdef int32_t size = len(successors), edges = sum(map(len, successors)), node, at
+    cdef list targets = [target for listed in successors for target in listed]
+    if not all([0 <= end < size for end in (root, *targets)]):
+        raise ValueError("the root or an edge is outside the graph")
+    cdef _View ends = view(array("i", [node for node in range(size) for _ in successors[node]] + targets))
+    cdef _View cells = view(bytearray(8 * (<size_t>size + 1 + edges))), results = view(bytearray(8 * <size_t>size))
+    cdef _View visits = view(bytearray(sizeof(Visit) * size))
+    cdef Graph graph = make_graph(size, <int32_t*>ends.data, <int32_t*>ends.data + edges, edges, <int32_t*>cells.data)
+    cdef Graph searched = reverse(graph) if backwards else graph
+    cdef int32_t* dominators = <int32_t*>results.data
+    cdef const int32_t* starts = graph.predecessors.starts
+    find_dominators(&searched, root, dominators + size, <Visit*>visits.data, dominators)
+    sources = [[graph.predecessors.nodes[at] for at in range(starts[node], starts[node + 1])] for node in range(size)]
+    return sources, [dominators[node] for node in range(size)]
+
+
+def pack_bits(values, widths):
+    cdef _View all_widths = view(widths), all_values = view(values, PyBUF_SIMPLE, 8 * all_widths.size)
+    cdef _View out = view(bytearray(LONGEST_FIELD * all_widths.size + 4))
+    cdef size_t i, bits = 0
+    for i in range(<size_t>all_widths.size):
+        bits = put_field(out.data, bits, (<uint64_t*>all_values.data)[i], all_widths.data[i])
+    return out.data[:(bits + 31) // 32 * 4]
 
 
 def compute_digest(container, bint for_debug=False):

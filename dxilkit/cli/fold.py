@@ -9,8 +9,8 @@ from dxilkit.cli.inputs import add_member_option, add_pdb_option, one_shader
 from dxilkit.cli.terminal import complain, table
 from dxilkit.errors import Origin, UsageError
 from dxilkit.output import would_replace, write_bytes
-from dxilkit.rewrite.fold import Folded, fold
-from dxilkit.rewrite.suggestions import Suggestion, suggest
+from dxilkit.rewrite.fold import Folded
+from dxilkit.rewrite.suggestions import Suggestion
 from dxilkit.text import printable
 
 
@@ -42,13 +42,13 @@ def run(args: argparse.Namespace) -> int:
     sizes, colours = _by_texture(args.size, "--size"), _by_texture(args.color, "--color")
     shader = one_shader(args.file, args.member, args.pdb)
     if args.suggest:
-        _print_suggestions(suggest(shader._reflection), args.json)
+        _print_suggestions(shader.suggest_folds(), args.json)
         for warning in shader.warnings:
             complain(warning)
         return 0
 
     target = _target(args, shader.origin, len(shader.data))
-    folded = fold(shader._reflection, sizes=sizes, colors=colours)
+    folded = shader.fold(sizes=sizes, colors=colours)
     if target == "-":
         sys.stdout.buffer.write(folded.data)
     else:

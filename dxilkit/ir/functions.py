@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dxilkit import _core
 from dxilkit.ir.attributes import Attributes
 from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import OPCODE_NAMES, PREDICATES, BlockId, MetadataCode, SymbolCode, flag_names
@@ -124,12 +125,8 @@ class Function(Global):
             yield self.module.metadata_kinds[kind], self.module.node(number, record)
 
     @cached
-    def _predecessors(self) -> "list[list[Block]]":
-        found: list[list[Block]] = [[] for _ in self.blocks]
-        for block in self.blocks:
-            for successor in block.successors:
-                found[successor.index].append(block)
-        return found
+    def _predecessors(self) -> list[list[int]]:
+        return _core.control_flow([[it.index for it in block.successors] for block in self.blocks], 0, False)[0]
 
     def _span(self, first: memoryview, count: memoryview) -> range:
         return range(0) if self.body == NONE else range(first[self.body], first[self.body] + count[self.body])
@@ -177,7 +174,7 @@ class Block:
     @property
     def predecessors(self) -> "tuple[Block, ...]":
         """One for each edge, in the order of the blocks."""
-        return tuple(self.function._predecessors[self.index])
+        return tuple(map(self.function.block, self.function._predecessors[self.index]))
 
     def __repr__(self) -> str:
         return f"<Block {self.name or self.index!r}>"

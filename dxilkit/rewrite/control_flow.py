@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
-from dxilkit import limits
+from dxilkit import _core, limits
 from dxilkit.rewrite.writer.draft import NO_TYPE, Block, Draft, Function, Instruction, Value, is_undef
 
 _Node = TypeVar("_Node")
@@ -12,11 +12,25 @@ _Node = TypeVar("_Node")
 
 def predecessors(function: Function) -> dict[Block, list[Block]]:
     """One entry for each edge."""
-    found: dict[Block, list[Block]] = {block: [] for block in function.blocks}
-    for block in function.blocks:
-        for successor in block.successors:
-            found[successor].append(block)
-    return found
+    blocks = function.blocks
+    sources, _ = _core.control_flow(_successor_numbers(blocks), 0, False)
+    return {block: [blocks[number] for number in numbers] for block, numbers in zip(blocks, sources, strict=True)}
+
+
+def joins(function: Function) -> dict[Block, Block | None]:
+    """The first block that every path from a block goes through, or None if the paths only meet at the end.
+
+    A block that can never reach the end has no entry.
+    """
+    blocks, end = [*function.blocks, None], len(function.blocks)
+    successors = [targets or [end] for targets in _successor_numbers(function.blocks)]
+    _, dominators = _core.control_flow([*successors, []], end, True)
+    return {block: blocks[number] for block, number in zip(blocks, dominators, strict=True) if block and number >= 0}
+
+
+def _successor_numbers(blocks: list[Block]) -> list[list[int]]:
+    numbers = {block: number for number, block in enumerate(blocks)}
+    return [[numbers[successor] for successor in block.successors] for block in blocks]
 
 
 def reachable(roots: Iterable[_Node], neighbours: Callable[[_Node], Iterable[_Node]]) -> list[_Node]:
@@ -120,16 +134,10 @@ def replace_values(function: Function, replacements: Mapping[Value, Value]) -> N
 
 
 class ControlDependence:
-    """Which branches decide whether each block runs.
-
-    `join` is the first block that every path from a block goes through, or None if the paths only meet at the end.
-    A block that can never reach the end has no entry in either table.
-    """
+    """Which branches decide whether each block runs. A block that can never reach the end has no entry."""
 
     def __init__(self, draft: Draft, function: Function) -> None:
-        sources = predecessors(function)
-        exits = [block for block in function.blocks if not block.successors]
-        self.join = _post_dominators(exits, sources)
+        self.join = joins(function)
         self.deciders: dict[Block, list[Block]] = {block: [] for block in self.join}
         count = 0
         for block, join in self.join.items():
@@ -139,53 +147,3 @@ class ControlDependence:
                     self.deciders[runner].append(block)
                     runner, count = self.join[runner], count + 1
             draft.check_limit(count, limits.MAX_CONTROL_DEPENDENCES, "dependences of a block on a branch")
-
-
-def _post_dominators(exits: list[Block], sources: dict[Block, list[Block]]) -> dict[Block, Block | None]:
-    """Lengauer and Tarjan's algorithm on the reversed graph, whose root, number 0, stands for the function's end."""
-    blocks: list[Block | None] = [None]
-    numbers: dict[Block, int] = {}
-    parents, stack = [0], [(block, 0) for block in exits]
-    while stack:
-        block, parent = stack.pop()
-        if block not in numbers:
-            numbers[block] = len(blocks)
-            stack += [(source, len(blocks)) for source in sources[block]]
-            blocks.append(block)
-            parents.append(parent)
-
-    forest = _Forest(len(blocks))
-    semi, dominators = forest.semi, parents.copy()
-    waiting: list[list[int]] = [[] for _ in blocks]
-    for block, number in reversed(numbers.items()):
-        after = [numbers[successor] for successor in block.successors if successor in numbers] or [0]
-        semi[number] = min(semi[forest.lowest(other)] for other in after)
-        waiting[semi[number]].append(number)
-        parent = forest.ancestors[number] = parents[number]
-        while waiting[parent]:
-            other = waiting[parent].pop()
-            lowest = forest.lowest(other)
-            dominators[other] = lowest if semi[lowest] < semi[other] else parent
-    for number in numbers.values():
-        if dominators[number] != semi[number]:
-            dominators[number] = dominators[dominators[number]]
-    return {block: blocks[dominators[number]] for block, number in numbers.items()}
-
-
-class _Forest:
-    def __init__(self, size: int) -> None:
-        self.semi, self._labels, self.ancestors = list(range(size)), list(range(size)), [-1] * size
-
-    def lowest(self, node: int) -> int:
-        """The node with the least semi-dominator on the path up to this one's root. Shortens that path."""
-        ancestors, labels = self.ancestors, self._labels
-        path, step = [], node
-        while ancestors[step] >= 0 and ancestors[ancestors[step]] >= 0:
-            path.append(step)
-            step = ancestors[step]
-        for step in reversed(path):
-            above = ancestors[step]
-            if self.semi[labels[above]] < self.semi[labels[step]]:
-                labels[step] = labels[above]
-            ancestors[step] = ancestors[above]
-        return labels[node]

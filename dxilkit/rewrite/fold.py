@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from dxilkit.container.container import Container, read_container
+from dxilkit.container.container import Container
 from dxilkit.container.root_signature import parse_root_signature
 from dxilkit.counters import COUNTER_NAMES, Counters
 from dxilkit.counts import profile
 from dxilkit.errors import Origin, UnsupportedError, UsageError
-from dxilkit.native import Buffer
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.reflection import Reflection
 from dxilkit.rewrite import declarations, rebuild
@@ -37,15 +36,12 @@ class Folded(NamedTuple):
 
 
 def fold(
-    reflection: Reflection | Buffer,
-    origin: Origin | None = None,
+    reflection: Reflection,
     *,
     sizes: Mapping[str, str | Size] | None = None,
     colors: Mapping[str, str | Sequence[float]] | None = None,
 ) -> Folded:
     """Specialise a container. If there is nothing to fold, the result is the same shader, written again and signed."""
-    if not isinstance(reflection, Reflection):
-        reflection = Reflection(read_container(reflection, origin or Origin()))
     container, origin = reflection.container, reflection.container.origin
     if not sizes and not colors and reflection.code:
         same = counters_of(container.data, origin)

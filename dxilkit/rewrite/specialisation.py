@@ -95,8 +95,7 @@ def _fold(function: Function, substituter: Substituter, algebra: Algebra, fold_b
 
 
 def _always_can_end(function: Function) -> bool:
-    exits = (block for block in function.blocks if not block.successors)
-    return len(control_flow.reachable(exits, control_flow.predecessors(function).__getitem__)) == len(function.blocks)
+    return len(control_flow.joins(function)) == len(function.blocks)
 
 
 def _required_stores(function: Function, entry: Entry | None) -> set[tuple[str, int, int]]:

@@ -4,10 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dxilkit import limits
-from dxilkit.container.container import read_container
 from dxilkit.counters import Counters
-from dxilkit.errors import Origin
-from dxilkit.native import Buffer
 from dxilkit.reflection.reflection import Reflection
 from dxilkit.rewrite.facts import Colour, Size, shape_of
 from dxilkit.rewrite.fold import counters_of, read_source
@@ -41,10 +38,8 @@ class Suggestion(NamedTuple):
     note: str | None = None
 
 
-def suggest(reflection: Reflection | Buffer, origin: Origin | None = None) -> list[Suggestion]:
+def suggest(reflection: Reflection) -> list[Suggestion]:
     """Each texture is folded on its own, with example values, and the result is counted."""
-    if not isinstance(reflection, Reflection):
-        reflection = Reflection(read_container(reflection, origin or Origin()))
     source, container = read_source(reflection), reflection.container
     draft = load_draft(source.program.module)
     handles = Handles(draft, source.resources)

@@ -4,6 +4,7 @@ import hashlib
 import re
 
 import pytest
+from native.bitstream import Block, Record, write
 from support import FIXTURES, dumpbin, expected, fixture_bytes, split_parts
 
 import dxilkit
@@ -46,4 +47,15 @@ def test_a_block_and_a_record_are_laid_out_as_llvm_specifies():
 
     enter = 1 | 8 << 2 | 3 << 10  # the id in 2 bits, the block in a vbr8, and its id width in a vbr4
     record = 3 | 1 << 3 | 1 << 9 | 0b100001 << 15 | 1 << 21  # the id, the code, the count, and 33 in two chunks
-    assert writer.finish() == b"BC\xc0\xde" + b"".join(word.to_bytes(4, "little") for word in (enter, 1, record))
+    assert writer.data == b"BC\xc0\xde" + b"".join(word.to_bytes(4, "little") for word in (enter, 1, record))
+
+
+def test_numbers_of_every_length_are_written_as_the_plain_writer_does():
+    numbers = [(1 << bits) - less for bits in range(64) for less in (0, 1)] + [2**64 - 1]
+    writer = BitWriter()
+    with writer.block(8):
+        writer.record(1, numbers)
+        with writer.block(11):
+            writer.record(2, [])
+
+    assert writer.data == write(Block(8, [Record(1, numbers), Block(11, [Record(2, [])], 3)], 3))

@@ -20,7 +20,7 @@ def write_bitcode(draft: Draft) -> bytes:
         writer.write_module()
     except KeyError:
         raise draft.error("the module uses a value outside the code that defines it") from None
-    return writer.stream.finish()
+    return bytes(writer.stream.data)
 
 
 class _Writer:

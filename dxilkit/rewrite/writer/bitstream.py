@@ -1,78 +1,60 @@
 """LLVM's bitstream: blocks of records of unsigned numbers."""
 
+from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-_MAGIC = b"BC\xc0\xde"
+from dxilkit import _core
+
 _END_BLOCK, _ENTER_BLOCK, _DEFINE_ABBREVIATION, _UNABBREVIATED, _FIRST_ABBREVIATION = range(5)
 _FIXED, _VBR, _ARRAY = 1, 2, 3
 _OUTER_ID_BITS, _ID_BITS = 2, 3  # 3 bits leave room for four abbreviations, and no block has more kinds of text
 
 
-# Bits are kept as text, lowest first: joining strings and one `int(..., 2)` at the end beats shifting integers.
-def _fixed(value: int, width: int) -> str:
-    return f"{value:0{width}b}"[::-1]
-
-
-def _vbr(value: int, width: int) -> str:
-    more, chunks = 1 << (width - 1), []
-    while value >= more:
-        chunks.append(_fixed(value & (more - 1) | more, width))
-        value >>= width - 1
-    return "".join(chunks) + _fixed(value, width)
-
-
-class _Operands(dict[int, str]):
-    def __missing__(self, value: int) -> str:
-        self[value] = bits = _vbr(value, 6)
-        return bits
-
-
-_BYTES = [_fixed(value, 8) for value in range(256)]
-_RECORD = _fixed(_UNABBREVIATED, _ID_BITS)
-
-
 class BitWriter:
+    """Lists each field with its width, and packs them at the next block boundary. A width of 0 means a VBR6.
+
+    The format's other VBRs only ever hold one chunk here, so they are written as fixed fields.
+    """
+
     def __init__(self) -> None:
-        self._words: list[str] = []  # this block so far, up to the end of its last inner block
-        self._bits: list[str] = []  # and after that
+        self.data = bytearray(b"BC\xc0\xde")
+        self._values, self._widths = array("Q"), bytearray()
         self._id_bits = _OUTER_ID_BITS
-        self._abbreviations: dict[int, str] = {}
-        self._operand = _Operands().__getitem__
+        self._abbreviations: dict[int, int] = {}
 
     @contextmanager
     def block(self, block_id: int) -> Iterator[None]:
-        header = _fixed(_ENTER_BLOCK, self._id_bits) + _vbr(block_id, 8) + _vbr(_ID_BITS, 4)
-        self._align(header)
-        outer = self._words, self._id_bits, self._abbreviations
-        self._words, self._id_bits, self._abbreviations = [], _ID_BITS, {}
+        self._align((_ENTER_BLOCK, self._id_bits), (block_id, 8), (_ID_BITS, 4))
+        self.data += bytes(4)  # its length in words
+        start, outer = len(self.data), (self._id_bits, self._abbreviations)
+        self._id_bits, self._abbreviations = _ID_BITS, {}
         yield
-        self._align(_fixed(_END_BLOCK, _ID_BITS))
-        body = "".join(self._words)
-        self._words, self._id_bits, self._abbreviations = outer
-        self._words += _fixed(len(body) // 32, 32), body
+        self._align((_END_BLOCK, _ID_BITS))
+        self.data[start - 4 : start] = ((len(self.data) - start) // 4).to_bytes(4, "little")
+        self._id_bits, self._abbreviations = outer
 
     def record(self, code: int, fields: Sequence[int]) -> None:
-        self._bits.append(_RECORD + "".join(map(self._operand, (code, len(fields), *fields))))
+        self._values.fromlist([_UNABBREVIATED, code, len(fields), *fields])
+        self._widths.append(_ID_BITS)
+        self._widths += bytes(2 + len(fields))
 
     def text(self, code: int, text: bytes, *before: int) -> None:
         """A record that ends in text, at 8 bits a byte. A code has the same number of fields `before` each time."""
         if code not in self._abbreviations:
-            self._abbreviate(code, len(before))
-        numbers = map(self._operand, (*before, len(text)))
-        self._bits += self._abbreviations[code], *numbers, "".join(map(_BYTES.__getitem__, text))
+            self._abbreviations[code] = _FIRST_ABBREVIATION + len(self._abbreviations)
+            self._fixed((_DEFINE_ABBREVIATION, _ID_BITS), (3 + len(before), 5), (1, 1), (code, 8))
+            self._fixed(*[(0, 1), (_VBR, 3), (6, 5)] * len(before), (0, 1), (_ARRAY, 3), (0, 1), (_FIXED, 3), (8, 5))
+        self._values.fromlist([self._abbreviations[code], *before, len(text), *text])
+        self._widths.append(_ID_BITS)
+        self._widths += bytes(len(before) + 1) + b"\x08" * len(text)
 
-    def finish(self) -> bytes:
-        bits = "".join(self._words)
-        return _MAGIC + int(bits[::-1], 2).to_bytes(len(bits) // 8, "little")
+    def _fixed(self, *fields: tuple[int, int]) -> None:
+        for value, width in fields:
+            self._values.append(value)
+            self._widths.append(width)
 
-    def _abbreviate(self, code: int, numbers: int) -> None:
-        self._abbreviations[code] = _fixed(_FIRST_ABBREVIATION + len(self._abbreviations), _ID_BITS)
-        self._bits += _fixed(_DEFINE_ABBREVIATION, _ID_BITS), _vbr(3 + numbers, 5), "1", _vbr(code, 8)
-        self._bits += ["0" + _fixed(_VBR, 3) + _vbr(6, 5)] * numbers
-        self._bits += "0" + _fixed(_ARRAY, 3), "0" + _fixed(_FIXED, 3) + _vbr(8, 5)
-
-    def _align(self, last: str) -> None:
-        bits = "".join(self._bits) + last
-        self._words += bits, "0" * (-len(bits) % 32)
-        self._bits = []
+    def _align(self, *last: tuple[int, int]) -> None:
+        self._fixed(*last)
+        self.data += _core.pack_bits(self._values, self._widths)
+        del self._values[:], self._widths[:]
