@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cache as once
@@ -14,10 +15,11 @@ from dxilkit.bulk.scheduler import scan_files
 from dxilkit.bulk.workers import Workers, threads
 from dxilkit.errors import InputError, UnsupportedError, UsageError
 from dxilkit.sources.files import STDIN, File
-from dxilkit.tables.columns import STANDARD, expand, narrowed, stored
+from dxilkit.sources.items import Damaged
+from dxilkit.tables.columns import STANDARD, expand, stored
 from dxilkit.tables.query import Query
-from dxilkit.tables.saved.reader import read_saved, saved_columns
-from dxilkit.tables.table import Census, Table, concatenate, empty
+from dxilkit.tables.saved.reader import SHADER_SUFFIXES, read_saved, saved_columns
+from dxilkit.tables.table import Census, Table, concatenate, empty, narrowed
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -41,30 +43,35 @@ def scan(
 
     A damaged shader is a row with `error`. What gave no row is in the table's `census`.
     """
-    roots = [os.fsdecode(path) for path in ([paths] if isinstance(paths, str | bytes | os.PathLike) else paths)]
+    roots = input_paths(paths)
     names = output_columns(roots, [columns] if isinstance(columns, str) else columns)
     query = Query(where, sort, top, unique)
     batches = scan_batches(roots, (*names, *query.columns), member=member, jobs=jobs, cache=cache, cluster=cluster)
-    return concatenate(
-        Table({name: narrowed(batch.columns[name]) for name in names}, batch.census)
-        for batch in query.order(query.filter(batches))
-    )
+    return concatenate(narrowed(batch.select(names)) for batch in query.order(query.filter(batches)))
+
+
+def input_paths(paths: Path | Iterable[Path]) -> list[str]:
+    """One path or several, as the other functions here take them: with each pipe opened, to see what it gives."""
+    roots = [os.fsdecode(path) for path in ([paths] if isinstance(paths, str | bytes | os.PathLike) else paths)]
+    for at, path in enumerate(roots):
+        if _is_pipe(path):
+            from dxilkit.bulk.pipes import look_into
+
+            roots[at] = look_into(path)
+    return roots
 
 
 def output_columns(paths: Sequence[str], requests: Iterable[str]) -> tuple[str, ...]:
-    """The standard columns, those that were asked for, and those that every input was saved with."""
+    """The standard columns, those that every input was saved with, and those that were asked for."""
     asked = expand(name for request in requests for name in request.replace(",", " ").split())
-    return tuple(dict.fromkeys([*STANDARD, *shared_columns(paths), *asked]))
+    saved = available(paths, saved_columns(paths[0]) or ()) if paths and all(map(saved_columns, paths)) else ()
+    return tuple(dict.fromkeys([*STANDARD, *saved, *asked]))
 
 
-def shared_columns(paths: Sequence[str]) -> list[str]:
-    """The columns that all of `paths` were saved with, if all are saved scans."""
-    shared: list[str] | None = None
-    for path in paths:
-        present = saved_columns(path) or ()
-        if not (shared := [name for name in shared or present if name in present]):
-            break
-    return shared or []
+def available(paths: Iterable[str], names: Iterable[str]) -> list[str]:
+    """Those of these columns that no saved scan among `paths` lacks."""
+    saved = [set(present) for present in map(saved_columns, paths) if present]
+    return [name for name in names if all(name in present for present in saved)]
 
 
 def scan_batches(
@@ -85,7 +92,7 @@ def scan_batches(
     cache = None if cache is None else os.fsdecode(cache)
     request, own = Request.for_columns(names, member), [*outputs, *filter(None, [cache])]
     yield empty(names)
-    census, rows = Census(), 0
+    census, rows, placed = Census(), 0, False
     with ExitStack() as stack:
 
         @once
@@ -101,11 +108,23 @@ def scan_batches(
             for batch in batches:
                 census.add(batch.census)
                 rows += len(batch)
+                placed = placed or saved or bool((batch.columns["size"] >= 0).any())
                 if progress:
-                    progress(rows + census.codeless + census.skipped.total(), None)
+                    progress(max(rows + census.codeless + census.skipped.total(), census.files), None)
                 yield batch.select(names)
-    if len(paths) == 1 and not rows and census.examples and os.path.isfile(paths[0]):
-        raise UnsupportedError("; ".join(census.examples), paths[0])
+    if len(paths) == 1 and not placed and os.path.isfile(paths[0]):
+        _refuse_lone_file(paths[0], census, rows)
+
+
+def _refuse_lone_file(path: str, census: Census, rows: int) -> None:
+    """The only input gave no container. Unless that is for damage, it is the wrong file, which is more than a row."""
+    from dxilkit.sources.reader import read_path
+
+    if not rows and census.examples:
+        raise UnsupportedError("; ".join(census.examples), path)
+    item = next(read_path(path)) if rows == 1 else None
+    if isinstance(item, Damaged) and isinstance(item.error, UnsupportedError) and item.origin.member is None:
+        raise item.error
 
 
 def _saved_rows(paths: Iterable[str], names: Sequence[str], member: str | int | None) -> Iterator[Table]:
@@ -137,6 +156,11 @@ def _check_some_readable(paths: Sequence[str], cluster: str | None) -> None:
         advice = "; a URL needs --cluster" if "://" in paths[0] else ""
         cause = "permission denied" if os.path.exists(paths[0]) else "no such file or folder"
         raise InputError(f"cannot read: {cause}{advice}", paths[0])
+
+
+def _is_pipe(path: str) -> bool:
+    is_fifo = not path.endswith(SHADER_SUFFIXES) and os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode)
+    return path == STDIN or is_fifo
 
 
 def _readable(path: str) -> bool:

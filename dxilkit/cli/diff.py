@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from dxilkit.cli.inputs import add_member_option, expand
+from dxilkit.cli.inputs import add_member_option, add_pdb_option, expand
 from dxilkit.cli.terminal import complain, paint, progress, table
 from dxilkit.compare.diff import Diff
 from dxilkit.compare.document import json_pieces
@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--top", type=int, default=DEFAULT_TOP, metavar="N", help="shaders in each list (default %(default)s)"
     )
     add_member_option(parser)
+    add_pdb_option(parser)
     parser.add_argument("-j", "--jobs", type=int, metavar="N", help="threads to scan with (default: one for each core)")
 
 
@@ -40,10 +41,12 @@ def run(args: argparse.Namespace) -> int:
     if args.top < 0:
         raise UsageError(f"--top needs a count, not {args.top}")
     gates = [*map(Gate, args.fail_if), *(Gate(text, on_totals=True) for text in args.fail_if_total)]
-    diff = Diff(side(args.old, args), side(args.new, args))
+    diff = Diff(side(args.old, args), side(args.new, args), args.pdb)
     verdicts = [Verdict(gate, diff.pairs, diff.problems) for gate in gates]
     for problem in diff.problems:
         complain(problem)
+    if "digest_status" not in diff.pairs.tables["new"].columns and diff.counts["changed"] + diff.counts["recompiled"]:
+        complain(f"{diff.new}: digests are not verified, as it was saved without --columns digest_status")
     if args.json:
         sys.stdout.writelines(json_pieces(diff, verdicts))
         print()

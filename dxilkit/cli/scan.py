@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from threading import Thread
 
-from dxilkit.bulk.scan import output_columns, scan_batches
+from dxilkit.bulk.scan import available, input_paths, output_columns, scan_batches
 from dxilkit.cli import scan_view
 from dxilkit.cli.inputs import add_member_option, expand
 from dxilkit.cli.terminal import complain, progress
@@ -52,11 +52,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     streamed = _check_output(args)
     saved = args.output if args.output != _STDOUT else None
-    paths = _without_output(expand(args.paths), saved)
+    paths = _without_output(input_paths(expand(args.paths)), saved)
     names, query = output_columns(paths, args.columns), Query(args.where, args.sort, args.top, args.unique)
     asks_for_rows = args.columns or any(option is not None for option in (args.where, args.sort, args.top))
     summary = Summary() if args.summary or not (saved or streamed or asks_for_rows) else None
-    waste = WASTE if summary and all(set(saved_columns(path) or WASTE).issuperset(WASTE) for path in paths) else ()
+    waste = available(paths, WASTE) if summary else ()
     totals = scan_view.Totals()
     # A bar would be drawn over rows that are being printed.
     quiet = not sys.stderr.isatty() or (sys.stdout.isatty() and not saved and (streamed or asks_for_rows))

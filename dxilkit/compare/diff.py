@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dxilkit.bulk.scan import Path
 from dxilkit.compare.contents import Difference, differences
+from dxilkit.compare.corrections import with_folders, with_lost_shaders, with_wrong_digests, without_repeated_pdbs
 from dxilkit.compare.gates import Gate, Verdict
+from dxilkit.compare.markdown import markdown
 from dxilkit.compare.pairs import COMPARED, SIDES, STATUSES, Change, Pairs
-from dxilkit.compare.sides import Side, Source, read_side, with_lost_shaders
+from dxilkit.compare.sides import Side, Source, read_side
 from dxilkit.compare.totals import Total, total
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import UsageError
@@ -19,18 +22,27 @@ from dxilkit.tables.columns import NULL
 from dxilkit.text import plural, printable
 
 
-def diff(old: Source, new: Source, *, member: str | None = None, jobs: int | None = None) -> "Diff":
-    """Compare two builds. Each is a file, folder, pack or saved scan, a list of those, or a table from `scan`."""
-    return Diff(read_side(old, member, jobs), read_side(new, member, jobs))
+def diff(
+    old: Source, new: Source, *, member: str | None = None, jobs: int | None = None, pdb: Path | None = None
+) -> "Diff":
+    """Compare two builds. Each is a file, folder, pack or saved scan, a list of those, or a table from `scan`.
+
+    `pdb` is a PDB or a folder of them, which gives two single shaders their names back.
+    """
+    return Diff(read_side(old, member, jobs), read_side(new, member, jobs), pdb)
 
 
 class Diff:
     """`totals` and `counts` sum it up, `shaders` and `columns` give each shader, and `gate` judges it."""
 
-    def __init__(self, old: Side, new: Side) -> None:
+    def __init__(self, old: Side, new: Side, pdb: Path | None = None) -> None:
         self.old, self.new = old.title, new.title
-        self.pairs = pair(old, new)
-        self.contents: list[Difference] | None = _contents(old, new)
+        self.contents: list[Difference] | None = _contents(old, new, pdb)
+        # Two files that were named side by side are the same file, whatever they are called.
+        one_file = any(side.file for side in (old, new)) and all(map(_is_one_file, (old, new)))
+        old, new, self._shared_names = (old, new, []) if one_file else with_folders(old, new)
+        old, new = without_repeated_pdbs(old, new)
+        self.pairs = _pair(with_wrong_digests(old, new), with_wrong_digests(new, old), one_file)
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -58,6 +70,8 @@ class Diff:
             problems.append("the two sides have no readable shader in common")
         elif counts["compared"] == counts["renamed"] and counts["added"] and counts["removed"]:
             problems.append("no name is on both sides, so only unchanged shaders were paired; check the root folders")
+        if names := self._shared_names:
+            problems.append(f"several files are named {names[0]}, so they cannot be paired; scan their common folder")
         if broken := len(self.pairs.broken):
             problems.append(f"{plural(broken, 'shader')} became unreadable")
         return problems
@@ -103,14 +117,10 @@ class Diff:
         return printable(f"<Diff {self.old} -> {self.new}: {'; '.join([self.headline, *self.problems])}>")
 
     def _repr_markdown_(self) -> str:
-        from dxilkit.compare.markdown import markdown
-
         return markdown(self)
 
 
-def pair(old: Side, new: Side) -> Pairs:
-    # Two files that were named side by side are the same file, whatever they are called.
-    one_file = any(side.file for side in (old, new)) and all(map(_is_one_file, (old, new)))
+def _pair(old: Side, new: Side, one_file: bool) -> Pairs:
     keys = ("member",) if one_file else ("name", "member")
     pairs = Pairs(old.table, new.table, keys, lone=one_file and len(old.table) == len(new.table) == 1)
     removed = pairs.having("removed")
@@ -129,11 +139,11 @@ def _is_one_file(side: Side) -> bool:
     return side.file is not None or (not side.roots and len(names) > 0 and bool((names == names[0]).all()))
 
 
-def _contents(old: Side, new: Side) -> list[Difference] | None:
+def _contents(old: Side, new: Side, pdb: Path | None) -> list[Difference] | None:
     # A pipe cannot be read again.
     files = [side.file for side in (old, new) if side.file and len(side.table) == 1 and os.path.isfile(side.file)]
     if len(files) < 2:
         return None
-    from dxilkit.sources.load import load
+    from dxilkit.sources.load import load  # a diff of builds needs no Shader
 
-    return differences(*(load(file, member=new.member).to_dict() for file in files))
+    return differences(*(load(file, member=new.member, pdb=pdb).to_dict() for file in files))

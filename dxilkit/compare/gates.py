@@ -1,10 +1,10 @@
 """Gates: SQL expressions over old and new values, which fail when they are true."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dxilkit.compare.join import Rows
 from dxilkit.compare.pairs import SIDES, STATUSES, Pairs, in_steps
@@ -14,7 +14,7 @@ from dxilkit.tables.columns import CHOICES, TOTALS
 from dxilkit.tables.expressions import Expression
 
 NUMBERS = (*COUNTER_NAMES, *TOTALS, "size")
-_TEXTS = ("name", "member", "stage", "model", "format", "hash")
+_TEXTS = ("name", "member", "stage", "model", "format", "hash", "digest_status")
 _SHADER_COLUMNS = (*_TEXTS, "status", *(f"{side}.{name}" for name in (*NUMBERS, *_TEXTS) for side in SIDES))
 _TOTAL_COLUMNS = ("compared", *STATUSES, *(f"{side}.{name}" for name in NUMBERS for side in SIDES))
 
@@ -24,14 +24,42 @@ class Offender(NamedTuple):
     values: dict[str, Any]  # by column, as in old.insts
 
 
+class Gate:
+    """Compiled at once, so that a mistake shows before anything is scanned."""
+
+    def __init__(self, text: str, on_totals: bool = False) -> None:
+        self.on_totals = on_totals
+        names, label = (_TOTAL_COLUMNS, "--fail-if-total") if on_totals else (_SHADER_COLUMNS, "--fail-if")
+        try:
+            self.expression = Expression(text, names, label, CHOICES | {"status": STATUSES})
+        except UsageError as error:
+            advice = "; in --fail-if-total, old.insts and new.insts are the totals"
+            raise UsageError(f"{error}{advice if 'one row at a time' in str(error) else ''}") from None
+
+
 class Verdict:
     """What a gate found. It does not pass while the diff has `problems`, whatever its expression gave."""
 
-    def __init__(self, gate: "Gate", pairs: Pairs, problems: list[str]) -> None:
-        self.expression, self.problems = gate.text, problems
-        self.totals = gate.read_totals(pairs) if gate.on_totals else None
-        self.tripped, self._rows = gate.run(pairs) if self.totals is None else gate.run_on_totals(pairs, self.totals)
-        self._pairs, self.columns = pairs, gate.shown_columns
+    def __init__(self, gate: Gate, pairs: Pairs, problems: list[str]) -> None:
+        self.expression, self.problems, self._pairs = gate.expression.text, problems, pairs
+        bare = {name: name.rpartition(".")[2] for name in gate.expression.columns}
+        self._numbers = [name for name in dict.fromkeys(bare.values()) if name in NUMBERS]
+        others = (
+            ["status"] if gate.on_totals else [name for name in bare if bare[name] not in (*NUMBERS, "name", "member")]
+        )
+        self.columns = [*(f"{side}.{name}" for name in self._numbers for side in SIDES), *others]
+        self.totals = {name: self._total(name) for name in bare} if gate.on_totals else None
+        self.untested = 0  # offenders that are in both builds, and lack a figure which the gate needs
+        if self.totals is None:
+            found = (self._tripping(gate.expression, rows) for rows in in_steps(np.arange(len(pairs))))
+            rows = np.concatenate([np.empty(0, np.int64), *found])
+            self.tripped = len(rows) > 0
+        else:
+            truth, totals = gate.expression.holds(self.totals), self.totals
+            rose = any(totals.get(f"old.{name}") == 0 and totals.get(f"new.{name}") for name in self._numbers)
+            self.tripped = rose if truth is None else bool(truth)
+            rows = self._moving(totals) if self.tripped else np.empty(0, np.int64)
+        self._rows = self._worst_first(rows)
 
     @property
     def passed(self) -> bool:
@@ -55,72 +83,31 @@ class Verdict:
         outcome = "passed" if self.passed else "; ".join(["failed", *self.problems])
         return f"<Verdict {self.expression!r}: {outcome}; offenders: {self.offender_count:,}>"
 
+    def _total(self, name: str) -> int:
+        if "." in name:
+            return int(self._pairs.column(name, self._pairs.compared).sum())
+        return len(self._pairs.compared if name == "compared" else self._pairs.having(name))
 
-class Gate:
-    """Compiled at once, so that a mistake shows before anything is scanned."""
+    def _tripping(self, expression: Expression, rows: Rows) -> Rows:
+        pairs, values = self._pairs, cache(partial(self._pairs.values, rows=rows))
+        results = expression.evaluate(values, len(rows))
+        untested = np.intersect1d(rows[expression.untested(values, results)], pairs.compared, assume_unique=True)
+        self.untested += len(untested)
+        truths = np.array(results, float)  # NULL becomes NaN
+        for name in self._numbers:
+            # SQL makes NULL of `new.x / old.x` when old.x is 0, which would let the largest rise of all pass.
+            truths[np.isnan(truths) & (pairs.column(f"old.{name}", rows) == 0) & (pairs.change(name, rows) > 0)] = 1
+        return np.union1d(rows[truths == 1], untested)
 
-    def __init__(self, text: str, on_totals: bool = False) -> None:
-        self.text, self.on_totals = text, on_totals
-        self._expression = _compile(text, on_totals)
-        read = self._expression.columns
-        self._numbers = [*dict.fromkeys(bare for name in read if (bare := name.rpartition(".")[2]) in NUMBERS)]
-        others = [name for name in read if name.rpartition(".")[2] not in (*NUMBERS, "name", "member")]
-        self.shown_columns = [f"{side}.{name}" for name in self._numbers for side in SIDES]
-        self.shown_columns += ["status"] if on_totals else others
-
-    def read_totals(self, pairs: Pairs) -> dict[str, int]:
-        def total(name: str) -> int:
-            if "." in name:
-                return int(pairs.column(name, pairs.compared).sum())
-            return len(pairs.compared if name == "compared" else pairs.having(name))
-
-        return {name: total(name) for name in self._expression.columns}
-
-    def run(self, pairs: Pairs) -> tuple[bool, Rows]:
-        """Whether any shader trips it, and which do."""
-        found = (self._offenders(pairs, step) for step in in_steps(np.arange(len(pairs))))
-        rows = np.concatenate([np.empty(0, np.int64), *found])
-        return len(rows) > 0, self._worst_first(pairs, rows)
-
-    def run_on_totals(self, pairs: Pairs, totals: Mapping[str, int]) -> tuple[bool, Rows]:
-        truth = self._expression.holds(totals)
-        if truth is None:
-            truth = any(totals.get(f"old.{name}") == 0 and totals.get(f"new.{name}") for name in self._numbers)
-        if not truth:
-            return False, np.empty(0, np.int64)
+    def _moving(self, totals: Iterable[str]) -> Rows:
+        pairs = self._pairs
         rows = pairs.having(*(name for name in totals if name in STATUSES))
         for name in self._numbers:
             change = pairs.change(name, pairs.compared)
             rows = np.union1d(rows, pairs.compared[change < 0 if change.sum() < 0 else change > 0])
-        return True, self._worst_first(pairs, rows)
+        return rows
 
-    def _offenders(self, pairs: Pairs, rows: Rows) -> Rows:
-        truths = np.array(
-            self._expression.evaluate(lambda name: pairs.values(name, rows), len(rows)), float
-        )  # NULL becomes NaN
-        return rows[np.flatnonzero((truths == 1) | (np.isnan(truths) & self._rose_from_zero(pairs, rows)))]
-
-    def _rose_from_zero(self, pairs: Pairs, rows: Rows) -> NDArray[np.bool_]:
-        """SQL makes NULL of `new.x / old.x` when old.x is 0, which would let the largest rise of all pass."""
-        rose = np.zeros(len(rows), bool)
-        for name in self._numbers:
-            rose |= (pairs.column(f"old.{name}", rows) == 0) & (pairs.column(f"new.{name}", rows) > 0)
-        return rose
-
-    def _worst_first(self, pairs: Pairs, rows: Rows) -> Rows:
-        if not self._numbers:
-            return rows
-        keys = [pairs.column(f"new.{self._numbers[0]}", rows)]
-        keys += [abs(pairs.change(name, rows)) for name in reversed(self._numbers)]
-        return rows[np.lexsort([-key for key in keys])]
-
-
-def _compile(text: str, on_totals: bool) -> Expression:
-    if on_totals:
-        return Expression(text, _TOTAL_COLUMNS, "--fail-if-total")
-    try:
-        return Expression(text, _SHADER_COLUMNS, "--fail-if", CHOICES | {"status": STATUSES})
-    except UsageError as error:
-        if "one row at a time" in str(error):
-            raise UsageError(f"{error}; in --fail-if-total, old.insts and new.insts are the totals") from None
-        raise
+    def _worst_first(self, rows: Rows) -> Rows:
+        keys = [self._pairs.column(f"new.{name}", rows) for name in self._numbers[:1]]
+        keys += [abs(self._pairs.change(name, rows)) for name in reversed(self._numbers)]
+        return rows[np.lexsort([rows, *(-key for key in keys)])]

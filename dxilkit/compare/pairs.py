@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from dxilkit.compare.join import ABSENT, Rows, join
 from dxilkit.counters import COUNTER_NAMES
+from dxilkit.errors import UsageError
 from dxilkit.tables import columns
 from dxilkit.tables.columns import Column
 from dxilkit.tables.summary import labels
@@ -65,7 +66,10 @@ class Pairs:
         side, _, bare = name.rpartition(".")
         if not side:
             gone = self._rows["new"][rows] == ABSENT
-            return np.where(gone, self.column(f"old.{name}", rows), self.column(f"new.{name}", rows))
+            found = self.column(f"new.{name}", rows)
+            return np.where(gone, self.column(f"old.{name}", rows), found) if gone.any() else found
+        if bare == "digest_status" and bare not in self.tables[side].columns:
+            raise UsageError(f"the {side} side was saved without {bare}: {columns.how_to_scan([bare])}")
         positions = self._rows[side][rows]
         if not len(self.tables[side]):
             return columns.nulls(bare, len(positions))

@@ -47,7 +47,7 @@ def sections(diff: "Diff", verdicts: Sequence[Verdict] = (), top: int = DEFAULT_
     # Counters that no shader has are left out, and insts comes first.
     totals = {name: total for name, total in ({"insts": diff.totals["insts"]} | diff.totals).items() if any(total)}
     if diff.contents is not None:
-        found = [_counters_of_one(totals), *_contents(diff.contents)]
+        found = [_counters_of_one(totals), *_contents(diff.contents), *_unpaired(diff.pairs, top)]
     else:
         found = [_totals(totals), _extremes(totals), *_changed(diff.pairs, top), *_unpaired(diff.pairs, top)]
     found.append(Section("Passed over", (), "<", [[note] for note in diff.notes]))
@@ -130,6 +130,7 @@ def _gate(verdict: Verdict, top: int) -> Section:
         outcome = "passed" if verdict.passed else f"failed because {verdict.problems[0]}"
     elif verdict.totals is None:
         outcome = f"failed for {plural(verdict.offender_count, 'shader')}"
+        outcome += f" ({verdict.untested:,} could not be tested)" if verdict.untested else ""
     else:
         outcome = ", ".join(["failed", *(f"{name} = {value:,}" for name, value in verdict.totals.items())])
     title = f"Gate {outcome}" if verdict.totals is None else f"Gate on totals {outcome}"

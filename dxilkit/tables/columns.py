@@ -1,6 +1,5 @@
 """The columns of a scan: their names, their kinds, and how their values are stored."""
 
-import difflib
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -89,6 +88,8 @@ def no_such_column(name: str, known: Iterable[str], advice: str = "") -> str:
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    import difflib  # too slow to import for every scan
+
     by_lower_case = {choice.lower(): choice for choice in choices}
     nearest = difflib.get_close_matches(word.lower(), by_lower_case, 1)
     return f" (did you mean {by_lower_case[nearest[0]]!r}?)" if nearest else ""
@@ -131,10 +132,10 @@ def to_values(column: Column) -> list[Any]:
     return values
 
 
-def numbered(texts: Iterable[str | None]) -> Column:
-    """For each text, the position at which it first occurs."""
-    first: dict[str | None, int] = {}
-    return np.fromiter(map(first.setdefault, texts, count()), np.int64)
+def numbered(values: Iterable[object]) -> Column:
+    """For each value, the position at which it first occurs."""
+    first: dict[object, int] = {}
+    return np.fromiter(map(first.setdefault, values, count()), np.int64)
 
 
 def hash_numbers(hashes: Column) -> Column:

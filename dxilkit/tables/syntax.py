@@ -190,14 +190,20 @@ class Translation:
     def _joined(self, node: exp.Binary) -> Kind:
         """In SQL, `||` joins text while `|` and `&` join bits, and all three bind more tightly than a comparison."""
         kinds = {self._kind(node.left), self._kind(node.right)}
-        if isinstance(node, exp.DPipe) and Kind.CONDITION not in kinds:
-            return Kind.TEXT
-        if kinds == {Kind.FLAG} or (isinstance(node, exp.BitwiseAnd) and kinds <= {Kind.FLAG, Kind.CONDITION}):
+        comparison = node.parent if isinstance(node.parent, exp.Predicate) else None
+        if isinstance(node, exp.DPipe):
+            is_odd_text = Kind.NUMBER in kinds or isinstance(node.left, exp.Null) or not node.find(exp.Column)
+            outer = comparison and comparison.find_ancestor(exp.Predicate, exp.Func)
+            splits = comparison and (is_odd_text or isinstance(outer, exp.Predicate))
+            if not splits and not kinds & {Kind.FLAG, Kind.CONDITION}:
+                return Kind.TEXT
+        elif kinds == {Kind.FLAG} or (isinstance(node, exp.BitwiseAnd) and kinds <= {Kind.FLAG, Kind.CONDITION}):
             return Kind.FLAG
-        splits_a_comparison = isinstance(node.parent, exp.Predicate) and node.right.find(exp.Column)
-        if kinds - {Kind.NUMBER, Kind.UNKNOWN} or splits_a_comparison:
-            raise ValueError(f"{_shown(node)} does not join conditions")
-        return Kind.NUMBER
+        elif kinds <= {Kind.NUMBER, Kind.UNKNOWN}:
+            is_exact = isinstance(node.parent, exp.Paren) or (isinstance(node, exp.BitwiseOr) and not comparison)
+            if is_exact or not node.right.find(exp.Column):  # a constant is a mask
+                return Kind.NUMBER
+        raise ValueError(f"{_shown(node)} does not join conditions")
 
     def _arithmetic(self, node: exp.Expr, operands: list[exp.Expr]) -> Kind:
         for operand in (operand.unnest() for operand in operands):
@@ -260,9 +266,11 @@ class Translation:
 
 def _tokens(text: str) -> list[Token]:
     try:
-        tokens = SQLite().tokenize(text)
+        tokens = SQLite().tokenize(f"({text}")[1:]  # as a first word, `replace` would start a statement
     except TokenError:
         raise ValueError("a quote or a comment is not closed") from None
+    for token in tokens:
+        token.start, token.end = token.start - 1, token.end - 1
     if not tokens:
         raise ValueError("it is empty")
     statements = (TokenType.SEMICOLON, TokenType.SELECT, TokenType.VALUES, TokenType.WITH)

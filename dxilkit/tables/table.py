@@ -3,7 +3,6 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -142,6 +141,8 @@ class Table:
         return "\n".join([self._caption(), *("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)])
 
     def _repr_html_(self) -> str:
+        from html import escape  # too slow to import for every scan
+
         header, *rows = self._preview([name for name in self.columns if name not in ("schema", "path")])
         lines = ["".join(f"<th>{escape(cell)}</th>" for cell in header)]
         lines += ["".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows]
@@ -171,6 +172,10 @@ def empty(names: Iterable[str]) -> Table:
 def from_rows(names: Iterable[str], rows: Sequence[Sequence[object]]) -> Table:
     by_column = zip(names, zip(*rows, strict=True), strict=True)
     return Table({name: columns.from_values(name, cells) for name, cells in by_column})
+
+
+def narrowed(table: Table) -> Table:
+    return Table({name: columns.narrowed(column) for name, column in table.columns.items()}, table.census)
 
 
 def concatenate(tables: Iterable[Table]) -> Table:

@@ -13,15 +13,15 @@ from dxilkit.tables.saved.cells import AS_TEXT, Chunk, ColumnReader, Malformed
 from dxilkit.tables.table import Table
 
 # A wildcard may name a million of these, and opening each twice would double the time of a scan.
-_SHADER_SUFFIXES = (".dxil", ".dxbc", ".cso", ".bin")
+SHADER_SUFFIXES = (".dxil", ".dxbc", ".cso", ".bin")
 
 
 def saved_columns(path: str) -> tuple[str, ...] | None:
     """The columns of a saved scan, or None if `path` is something else."""
-    if not (name := _format(path)):
+    if not (name := _format(file := _file(path))):
         return None
     with _blaming(path):
-        names = tuple(_by_column(formats.module(name).header(path)))
+        names = tuple(_by_column(formats.module(name).header(file)))
         if "schema" in names or (name != "sqlite" and set(names).intersection(COUNTER_NAMES)):
             return names
         if name != "sqlite" and formats.by_suffix(path):  # a database may be a state object database
@@ -31,16 +31,17 @@ def saved_columns(path: str) -> tuple[str, ...] | None:
 
 def read_saved(path: str, names: Sequence[str]) -> Iterator[Table]:
     """These columns of a saved scan, in batches."""
-    reader, wanted = formats.module(_format(path) or "csv"), columns.stored(["schema", *names, "error"])
+    file = _file(path)
+    reader, wanted = formats.module(_format(file) or "csv"), columns.stored(["schema", *names, "error"])
     with _blaming(path):
-        headings = _by_column(reader.header(path))
+        headings = _by_column(reader.header(file))
         if missing := [name for name in wanted if name not in headings]:
             if "schema" in headings:  # a newer layout explains a missing column better than its name does
-                for _, (versions, _) in islice(reader.read(path, [headings["schema"]] * 2), 1):
+                for _, (versions, _) in islice(reader.read(file, [headings["schema"]] * 2), 1):
                     ColumnReader("schema").read(versions[:1], lambda _: "the first row")
             raise _lacking(path, missing)
         readers, models = {name: ColumnReader(name) for name in wanted}, set[object]()
-        for chunk in reader.read(path, [headings[name] for name in wanted]):
+        for chunk in reader.read(file, [headings[name] for name in wanted]):
             table = _table(chunk, reader.UNIT, readers)
             # Once a spreadsheet has taken models for numbers, so that 6.0 became 6, a 6.1 may have been 6.10.
             models.update(cell.strip() if isinstance(cell, str) else cell for cell in readers.get("model", ()))
@@ -49,8 +50,13 @@ def read_saved(path: str, names: Sequence[str]) -> Iterator[Table]:
             yield table.select(names)
 
 
+def _file(path: str) -> str:
+    """Where a path's bytes are: those of a pipe have been copied to a file."""
+    return getattr(path, "file", path)
+
+
 def _format(path: str) -> str | None:
-    if path.endswith(_SHADER_SUFFIXES) or not os.path.isfile(path):
+    if path.endswith(SHADER_SUFFIXES) or not os.path.isfile(path):
         return None
     try:
         with open(path, "rb") as file:
@@ -95,7 +101,7 @@ def _blaming(path: str) -> Iterator[None]:
     try:
         yield
     except Malformed as error:
-        raise FormatError(str(error), path) from None
+        raise FormatError(str(error), str(path)) from None
     except UnicodeError:
         raise FormatError("it is not UTF-8: in a spreadsheet, save it as CSV UTF-8", path) from None
     except OSError as error:

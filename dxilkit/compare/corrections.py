@@ -1,0 +1,123 @@
+"""What a side's rows do not say by themselves, and only the other side shows."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from dxilkit.compare.sides import NO_CODE, Side
+from dxilkit.counters import COUNTER_NAMES
+from dxilkit.sources.files import walk
+from dxilkit.sources.items import Skipped
+from dxilkit.sources.reader import read_path
+from dxilkit.tables import columns
+from dxilkit.tables.columns import Column
+from dxilkit.tables.table import Table, concatenate, from_rows
+
+# A PDB's code is its shader's with calls for the debugger, which count only in insts.
+_SAME_IN_A_PDB = ("stage", "model", *(name for name in COUNTER_NAMES if name != "insts"))
+
+
+def with_folders(old: Side, new: Side) -> tuple[Side, Side, list[str]]:
+    """Both sides under the names that agree best, and any of those that still stand for several files.
+
+    A file that was named, by a person, a shell or an earlier dxilkit's wildcard, has its folders only in `path`.
+    """
+    ways = list(product(_namings(old.table, new.table), _namings(new.table, old.table)))
+    if len(ways) == 1:
+        return old, new, []
+    before, after = max(ways, key=lambda names: len(set(names[0]).intersection(names[1])))
+    old, new = _with(old, name=before), _with(new, name=after)
+    files = (set(zip(side.table.columns["name"], _paths(side.table), strict=True)) for side in (old, new))
+    counts = (Counter(name for name, _ in side) for side in files)
+    return old, new, sorted(name for side in counts for name in side if side[name] > 1)
+
+
+def _namings(table: Table, other: Table) -> list[Column]:
+    """The rows' names: below the folder that all their files share, below each folder above that, and as they are."""
+    names, paths = table.columns["name"], _paths(table)
+    roots = set(map(str.removesuffix, paths, names))
+    if len(roots) < 2 and (_has_folders(table) or not _has_folders(other)):
+        return [names]
+    shared = len(os.path.commonprefix([root.split("/")[:-1] for root in roots]))  # noqa: RUF071 (of lists)
+    return [*(np.array([path.split("/", up)[-1] for path in paths], object) for up in range(shared, -1, -1)), names]
+
+
+def _paths(table: Table) -> list[str]:
+    """A row's name stands in for a path that is missing, or that is no longer its own."""
+    names = table.columns["name"]
+    paths = ((path or "").replace("\\", "/") for path in table.columns.get("path", names))
+    return [path if path.endswith(name) else name for path, name in zip(paths, names, strict=True)]
+
+
+def _has_folders(table: Table) -> bool:
+    return any("/" in name for name in table.columns["name"])
+
+
+def without_repeated_pdbs(old: Side, new: Side) -> Iterator[Side]:
+    """An earlier dxilkit saved a row for a PDB beside its shader. It stays only if the other side needs a partner."""
+    repeats = [_repeating_pdbs(side) for side in (old, new)]
+    for side, repeated, other, repeated_there in zip((old, new), repeats, (new, old), repeats[::-1], strict=True):
+        if repeated.any():
+            needed = set(_places(other.table.take(~repeated_there)))
+            unneeded = np.array([place not in needed for place in _places(side.table)])
+            side = side._replace(table=side.table.take(~(repeated & unneeded)))
+        yield side
+
+
+def _repeating_pdbs(side: Side) -> Column:
+    is_pdb = np.array([not side.roots and _is_pdb(member or name) for name, member in _places(side.table)], bool)
+    if is_pdb.any():
+        figures = columns.numbered(zip(*map(side.table.values, _SAME_IN_A_PDB), strict=True))
+        is_pdb &= np.isin(figures, figures[~is_pdb]) & (side.table.columns["insts"] >= 0)
+    return is_pdb
+
+
+def _places(table: Table) -> Iterator[tuple[str, str | None]]:
+    return zip(table.columns["name"], table.columns["member"], strict=True)
+
+
+def _is_pdb(name: str) -> bool:
+    return name[-4:].lower() == ".pdb"
+
+
+def with_wrong_digests(side: Side, other: Side) -> Side:
+    """A flipped bit can change the counters and break nothing else. So new bytes with a wrong digest are an error."""
+    found = side.table.columns
+    wrong = np.flatnonzero(found.get("digest_status", np.empty(0, object)) == "wrong")
+    errors = found["error"].copy()
+    for row in wrong[~np.isin(found["hash"][wrong], other.table.columns["hash"])] if len(wrong) else ():
+        # The hash tells this damage from the other side's, which would excuse it.
+        errors[row] = errors[row] or f"its digest is not that of its bytes, whose hash is {found['hash'][row].decode()}"
+    return _with(side, error=errors)
+
+
+def with_lost_shaders(side: Side, missing: dict[str, set[str | None]]) -> Side:
+    """Add an error row for each missing shader whose file or member is still there. `missing` has members by name.
+
+    A scan passes over what looks like no shader and is not named like one, so such a file has no row.
+    """
+    with_rows, lost = set(side.table.column("name")), list[dict[str, str | None]]()
+    for file in walk(side.roots):
+        if (name := _spelled(file.name)) in missing and os.path.isfile(file.path) and not _is_pdb(name):
+            skipped = (item for item in read_path(file.path) if isinstance(item, Skipped))
+            named = {item.origin.member and _spelled(item.origin.member): item for item in skipped}
+            reasons = {key: item.reason for key, item in named.items() if (key in missing[name] if key else item.known)}
+            if name not in with_rows:
+                reasons = {None: next((item.reason for item in named.values()), NO_CODE)}
+            lost += ({"name": name, "member": member, "error": reason} for member, reason in reasons.items())
+    if not lost:
+        return side
+    rows = from_rows(side.table.columns, [list(map(row.get, side.table.columns)) for row in lost])
+    return side._replace(table=concatenate([side.table, rows]))
+
+
+def _spelled(name: str) -> str:
+    """A name as a scan's rows have it."""
+    return columns.storable(name).replace("\\", "/")
+
+
+def _with(side: Side, **replaced: Column) -> Side:
+    return side._replace(table=Table(side.table.columns | replaced, side.table.census))
