@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from dxilkit.checks.findings import Finding, finding
+from dxilkit.checks.packing import COLUMNS
 from dxilkit.checks.signature_layouts import signatures_of
 from dxilkit.checks.subject import Subject, noun, resource_name
 from dxilkit.reflection.analysis import Analysis
@@ -45,8 +46,9 @@ def _sparse(resource: Resource) -> str | None:
 def _loose_packing(shader: Subject, analysis: Analysis) -> Iterator[Finding]:
     for entry in analysis.program.entries:
         for signature in signatures_of(analysis.program, entry):
-            stored, best = signature.rows(), signature.rows(optimized=True)
-            if stored and best and best < stored:
+            stored, components = signature.rows(), sum(block.rows * block.columns for block in signature.blocks)
+            has_room = stored and components <= COLUMNS * (stored - 1)
+            if stored and has_room and (best := signature.rows(optimized=True)) and best < stored:
                 what = f"{noun(signature.which, entry.stage)}s"
                 message = f"the {what} of {entry.name} take {stored} rows, and would fit in {best}"
                 yield finding(shader.origin, "loose-packing", what, message)

@@ -191,11 +191,10 @@ def _differences(part: str, what: str, stored: Iterable[str], declared: Iterable
 
 def _stale_parts(shader: Subject) -> Iterator[tuple[str, str]]:
     """The runtime reads neither of these, and the validator lets both pass."""
-    program, part = shader._container.program, shader._container.part("HASH")
+    program = shader._container.program
     if not program or program.part != "DXIL":
         return
-    stored = shader._reflection.salvage.attempt(parse_hash, part) if part else None
-    digest = hashlib.md5(program.code, usedforsecurity=False).digest()
+    stored, digest = shader._parse("HASH", parse_hash), hashlib.md5(program.code, usedforsecurity=False).digest()
     if stored and not stored.includes_source and stored.digest != digest:
         yield "HASH", "HASH is not the hash of the code"
     said, counted = shader.stored_counters, shader.counters

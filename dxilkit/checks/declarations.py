@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from dxilkit.checks.findings import Finding, finding
@@ -30,13 +32,12 @@ def span(class_: str, space: int | None, first: int, count: int | None, name: st
 
 def overlaps(spans: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
     """Each span that starts inside an earlier one, after that one."""
-    furthest = None
-    for one in sorted(one for one in spans if one.first <= one.last):
-        inside = furthest is not None and furthest[:2] == one[:2] and one.first <= furthest.last
-        if furthest and inside:
-            yield furthest, one
-        if not (furthest and inside) or one.last > furthest.last:
-            furthest = one
+    filled = sorted(one for one in spans if one.first <= one.last)
+    for _, (furthest, *rest) in groupby(filled, attrgetter("class_", "space")):
+        for one in rest:
+            if one.first <= furthest.last:
+                yield furthest, one
+            furthest = max(furthest, one, key=attrgetter("last"))
 
 
 def check_declarations(shader: Subject) -> Iterator[Finding]:
@@ -61,13 +62,13 @@ def _entry_signatures(origin: Origin, program: DxilModule) -> Iterator[Finding]:
             yield from _repeated_semantics(origin, noun(which, entry.stage), declared_rows(getattr(entry, which), None))
         for signature in signatures_of(program, entry):
             for element, reason, other in conflicts(signature):
-                name, what = element_name(element), noun(signature.which, entry.stage)
-                beside = f" beside {element_name(other)}" if other else ""
+                name, what = _element_name(element), noun(signature.which, entry.stage)
+                beside = f" beside {_element_name(other)}" if other else ""
                 message = f"{what} {name} cannot be in register {element.start_row}{beside}: {reason}"
                 yield finding(origin, "signature-layout", name, message)
 
 
-def element_name(element: Element) -> str:
+def _element_name(element: Element) -> str:
     return semantic_name(element.semantic, element.indices[0] if element.indices else 0)
 
 

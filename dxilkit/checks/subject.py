@@ -1,56 +1,16 @@
-"""What the checks need of a shader. `dxilkit.Shader`, which is built on this package, offers it."""
+"""The shader that is being checked, and how messages name its pieces."""
 
-from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, TypeAlias
 
-from dxilkit.container.container import Container
-from dxilkit.container.psv import PipelineState
-from dxilkit.container.root_signature import RootSignature
-from dxilkit.container.subobjects import Subobject
-from dxilkit.counters import Counters
-from dxilkit.errors import Origin
-from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.entries import Entry
 from dxilkit.reflection.records import Resource
-from dxilkit.reflection.reflection import Reflection
 from dxilkit.reflection.signature_rows import SignatureRow
 
+if TYPE_CHECKING:
+    from dxilkit.shader import Shader
+
+Subject: TypeAlias = "Shader"  # which is built on this package
 SIGNATURES = {"inputs": "input", "outputs": "output", "patch_constants": "patch constant"}
-
-
-class Subject(Protocol):
-    origin: Origin
-    _container: Container
-    _reflection: Reflection
-
-    @property
-    def stage(self) -> str | None: ...
-    @property
-    def format(self) -> str | None: ...
-    @property
-    def model(self) -> str | None: ...
-    @property
-    def properties(self) -> dict[str, Any]: ...
-    @property
-    def counters(self) -> Counters | None: ...
-    @property
-    def stored_counters(self) -> Mapping[str, int] | None: ...
-    @property
-    def features(self) -> tuple[str, ...] | None: ...
-    @property
-    def digest_status(self) -> str | None: ...
-    @property
-    def resources(self) -> tuple[Resource, ...]: ...
-    @property
-    def root_signature(self) -> RootSignature | None: ...
-    @property
-    def subobjects(self) -> tuple[Subobject, ...]: ...
-    @property
-    def pipeline_state(self) -> PipelineState | None: ...
-    @property
-    def _analysis(self) -> Analysis | None: ...
-    @property
-    def warnings(self) -> tuple[str, ...]: ...
 
 
 def rows_of(shader: Subject, which: str) -> tuple[SignatureRow, ...]:

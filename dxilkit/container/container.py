@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from dxilkit.container.foreign import foreign_error
-from dxilkit.container.header import DIGEST, MAGIC, PART_HEADER, read_part_table
+from dxilkit.container.header import MAGIC, PART_HEADER, read_part_table
 from dxilkit.container.part import Part
-from dxilkit.container.program import Program, has_program_header, parse_program
+from dxilkit.container.program import TOKEN_PARTS, Program, has_program_header, parse_program
 from dxilkit.errors import Origin
 
 _BITCODE_MAGIC = b"BC\xc0\xde"
@@ -29,10 +29,6 @@ class Container(NamedTuple):
     program: Program | None
 
     @property
-    def digest(self) -> bytes | None:
-        return None if self.bare else self.data[DIGEST]
-
-    @property
     def contents(self) -> str:
         """What it holds: "program", "debug information", "reflection", "root signature" or "no code"."""
         if self.program:
@@ -41,7 +37,7 @@ class Container(NamedTuple):
 
     def part(self, *names: str) -> Part | None:
         """The first part that has the first of these names, or failing that the second, and so on."""
-        return _first(self.parts, names)
+        return next((part for name in names for part in self.parts if part.name == name), None)
 
     def __repr__(self) -> str:
         return f"Container({str(self.origin)!r}, parts={[part.name for part in self.parts]})"
@@ -58,9 +54,9 @@ def shader_wrapping(head: bytes | bytearray | memoryview) -> str | None:
     return "program" if has_program_header(head) else None
 
 
-def container_size(data: bytes, origin: Origin = _UNNAMED, at: int = 0) -> int:
-    """The size of the container at `at`, whose part table must be whole. Nothing is copied."""
-    return read_part_table(data, origin._replace(offset=origin.offset + at), at)[0]
+def container_size(data: bytes, origin: Origin = _UNNAMED) -> int:
+    """The size of the container that starts `data`, whose part table must be whole."""
+    return read_part_table(data, origin)[0]
 
 
 def read_container(data: bytes | bytearray | memoryview, origin: Origin = _UNNAMED) -> Container:
@@ -75,8 +71,9 @@ def read_container(data: bytes | bytearray | memoryview, origin: Origin = _UNNAM
     whole = bytes(data)
     size, spans = read_part_table(whole, origin)
     parts = tuple([Part(name, start, whole[start : start + length], origin) for name, start, length in spans])
-    code = _first(parts, ("DXIL", "ILDB")) or next((part for part in parts if part.name in ("SHEX", "SHDR")), None)
-    return Container(whole[:size], origin, False, parts, code and parse_program(code))
+    container = Container(whole[:size], origin, False, parts, None)
+    code = container.part("DXIL", "ILDB") or next((part for part in parts if part.name in TOKEN_PARTS), None)
+    return container._replace(program=code and parse_program(code))
 
 
 def _read_bare(data: bytes, origin: Origin, *, has_header: bool) -> Container:
@@ -97,11 +94,3 @@ def _read_reflection(data: bytes, origin: Origin) -> Container:
             parts.append(whole.slice(at + PART_HEADER.size, size, "the part"))
             at += PART_HEADER.size + size
     return Container(data, origin, True, tuple(parts), None)
-
-
-def _first(parts: tuple[Part, ...], names: tuple[str, ...]) -> Part | None:
-    for name in names:
-        for part in parts:
-            if part.name == name:
-                return part
-    return None

@@ -4,13 +4,13 @@ from construct import Bytes, Int16ul, Int32ul, Pointer, StopIf, this
 
 from dxilkit import limits
 from dxilkit.container.part import Part
-from dxilkit.container.schema import Expected, Record, Table
+from dxilkit.container.schema import Record, Table, expected
 from dxilkit.errors import Origin
 
 MAGIC = b"DXBC"
 HEADER = Record(  # DxilContainerHeader in DxilContainer.h
     "truncated: the header",
-    "magic" / Expected(f"the magic {MAGIC!r}", Bytes(4), [MAGIC]),
+    "magic" / expected(f"the magic {MAGIC!r}", Bytes(4), [MAGIC]),
     "digest" / Bytes(16),
     "major" / Int16ul,
     "minor" / Int16ul,

@@ -7,14 +7,14 @@ from construct import Bytes, Int32ul, Padding
 
 from dxilkit import limits
 from dxilkit.container.part import Part
-from dxilkit.container.schema import Expected, Record
+from dxilkit.container.schema import Record, expected
 from dxilkit.errors import Origin
 
 MAGIC = b"Microsoft C/C++ MSF 7.00\r\n\x1aDS\0\0\0"
 _SUPERBLOCK = Record(
     "the PDB's header",
-    Expected("the magic of a PDB", Bytes(len(MAGIC)), [MAGIC]),
-    "block_size" / Expected("a block size from 512 to 32768", Int32ul, [1 << shift for shift in range(9, 16)]),
+    expected("the magic of a PDB", Bytes(len(MAGIC)), [MAGIC]),
+    "block_size" / expected("a block size from 512 to 32768", Int32ul, [1 << shift for shift in range(9, 16)]),
     Padding(8),  # the free block map and the block count
     "directory_size" / Int32ul,
     Padding(4),

@@ -27,10 +27,6 @@ def is_pdb(head: bytes | bytearray | memoryview) -> bool:
     return head[: len(msf.MAGIC)] == msf.MAGIC
 
 
-def pdb_container(data: bytes | bytearray | memoryview, origin: Origin) -> bytes:
-    return read_pdb_container(io.BytesIO(data), origin)
-
-
 def read_pdb_container(file: BinaryIO, origin: Origin) -> bytes:
     """The bytes of the container in a PDB, from a file that can seek."""
     stream = msf.StreamFile(file, origin).stream(_CONTAINER_STREAM)
@@ -51,7 +47,7 @@ def embedded_pdb(container: Container) -> Container | None:
     if part is None or not is_pdb(part.data):
         return None
     origin = part.origin._replace(offset=part.origin.offset + part.offset)
-    return read_container(pdb_container(part.data, origin), origin)
+    return read_container(read_pdb_container(io.BytesIO(part.data), origin), origin)
 
 
 class PdbFinder:

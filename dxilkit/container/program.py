@@ -5,7 +5,7 @@ from typing import NamedTuple
 from construct import Bytes, Int8ul, Int16ul, Int32ul, Padding, Pointer, this
 
 from dxilkit.container.part import Part
-from dxilkit.container.schema import Expected, Record, Section
+from dxilkit.container.schema import Record, Section, expected
 from dxilkit.errors import Origin
 from dxilkit.stages import stage_name
 
@@ -15,7 +15,7 @@ _TOKENS = Record("the program header", *_VERSION, "code" / Pointer(0, Section("t
 _BITCODE = Record(  # DxilProgramHeader in DxilContainer.h
     "the program header",
     *_VERSION,
-    "magic" / Expected(f"the magic {_MAGIC!r}", Bytes(4), [_MAGIC]),
+    "magic" / expected(f"the magic {_MAGIC!r}", Bytes(4), [_MAGIC]),
     "dxil_minor" / Int8ul,
     "dxil_major" / Int8ul,
     Padding(2),
@@ -23,7 +23,7 @@ _BITCODE = Record(  # DxilProgramHeader in DxilContainer.h
     "bitcode_size" / Int32ul,
     "code" / Pointer(_MAGIC_AT + this.bitcode_offset, Section("the bitcode", this.bitcode_size)),
 )
-_TOKEN_PARTS = ("SHEX", "SHDR")
+TOKEN_PARTS = ("SHEX", "SHDR")
 
 
 class Program(NamedTuple):
@@ -60,7 +60,7 @@ def holds_bitcode(part: Part) -> bool:
 
 
 def parse_program(part: Part) -> Program:
-    if part.name in _TOKEN_PARTS:
+    if part.name in TOKEN_PARTS:
         raw, form, dxil_version = part.parse(_TOKENS), "dxbc", None
         if raw.dwords < 2:
             raise part.error(f"the program needs 2 tokens, has {raw.dwords}", 4)

@@ -4,13 +4,20 @@ import io
 from bisect import bisect_right
 from typing import Any, NamedTuple
 
-from dxilkit.container.enums import SEMANTIC_KINDS, SIGNATURE_TYPES, name_in, range_size
+from construct import Bytes, Computed, GreedyBytes, If, Int8ul, Int16ul, Int32ul, Pointer, StopIf, Struct, Switch, this
+
+from dxilkit.container.enums import KINDS, SEMANTIC_KINDS, SIGNATURE_TYPES, name_in, range_size
 from dxilkit.container.part import Part
-from dxilkit.container.psv_layouts import CLASS_OF_TYPE, INFO_SIZES, PSV0, mask_shapes
-from dxilkit.container.schema import pick
+from dxilkit.container.schema import Record, Section, Table, enumerator, pick, words
 from dxilkit.container.stage_info import StageInfo
+from dxilkit.stages import stage_name
 
 _STREAMS = 4
+_INFO_SIZES = (24, 36, 48, 52, 56)  # by version
+_CLASS_OF_TYPE = {
+    "Invalid": None, "Sampler": "sampler", "CBV": "cbuffer", "SRVTyped": "srv", "SRVRaw": "srv", "SRVStructured": "srv",
+    "UAVTyped": "uav", "UAVRaw": "uav", "UAVStructured": "uav", "UAVStructuredWithCounter": "uav",
+}  # fmt: skip
 
 
 class PsvResource(NamedTuple):
@@ -23,7 +30,7 @@ class PsvResource(NamedTuple):
 
     @property
     def resource_class(self) -> str | None:
-        return CLASS_OF_TYPE.get(self.type)
+        return _CLASS_OF_TYPE.get(self.type)
 
     @property
     def count(self) -> int | None:  # type: ignore[override]
@@ -71,10 +78,105 @@ class PipelineState(NamedTuple):
     patch_constants_to_outputs: tuple[int, ...] = ()
 
 
+# From DxilPipelineStateValidation.h. Each record grows at its end, and its size is stored.
+_RUNTIME_INFO = Record(
+    "the runtime info",
+    "stage_union" / Bytes(16),
+    *words("min_wave_lanes", "max_wave_lanes"),
+    StopIf(this._.info_size < _INFO_SIZES[1]),
+    "stage" / Int8ul,
+    "uses_view_id" / Int8ul,
+    "stage_word" / Int16ul,  # a geometry shader's vertex count, or patch constant vectors and a mesh's topology
+    "element_counts" / Bytes(3),  # of inputs, outputs and patch constants
+    "input_vectors" / Int8ul,
+    "output_vectors" / Bytes(4),  # by stream
+    "threads" / If(this._.info_size >= _INFO_SIZES[2], Int32ul[3]),
+    "entry_offset" / If(this._.info_size >= _INFO_SIZES[3], Int32ul),
+    "groupshared_bytes" / If(this._.info_size >= _INFO_SIZES[4], Int32ul),
+    stored_size=this.info_size,
+)
+_POSITION = "output_position_present" / Int8ul
+_STAGE_UNION = {
+    "vertex": Struct(_POSITION),
+    "hull": Struct(
+        *words("input_control_points", "output_control_points", "tessellator_domain", "tessellator_output_primitive")
+    ),
+    "domain": Struct("input_control_points" / Int32ul, _POSITION, "padding" / Bytes(3), "tessellator_domain" / Int32ul),
+    "geometry": Struct(*words("input_primitive", "output_topology", "output_stream_mask"), _POSITION),
+    "pixel": Struct("depth_output" / Int8ul, "sample_frequency" / Int8ul),
+    "mesh": Struct(
+        *words("groupshared_bytes", "view_id_groupshared_bytes", "payload_bytes"),
+        "max_output_vertices" / Int16ul,
+        "max_output_primitives" / Int16ul,
+    ),
+    "amplification": Struct("payload_bytes" / Int32ul),
+}
+_RESOURCE = Record(
+    "a resource",
+    "type" / enumerator(tuple(_CLASS_OF_TYPE)),
+    *words("space", "lower", "upper"),
+    StopIf(this._.resource_size < 24),
+    "kind" / enumerator(KINDS),
+    "flags" / Int32ul,
+    stored_size=this.resource_size,
+)
+_ELEMENT = Record(
+    "an element",
+    *words("name_offset", "first_index"),
+    "rows" / Int8ul,
+    "start_row" / Int8ul,
+    "placement" / Int8ul,  # columns in bits 0 to 3, start column in 4 and 5, allocated in 6
+    "kind" / Int8ul,
+    "type" / Int8ul,
+    "interpolation" / Int8ul,
+    "indexing" / Int8ul,  # dynamic index mask in bits 0 to 3, stream in 4 and 5
+    "reserved" / Int8ul,
+    stored_size=this.element_size,
+)
+
+
+def _mask_shapes(stage: str | None, info: Any) -> list[tuple[int, int]]:
+    """How many masks each dependency table has, and the bytes in one. The view ID's five tables come first."""
+    patch_vectors = info["stage_word"] & 0xFF
+    streams = info["output_vectors"] if stage == "geometry" else (info["output_vectors"][0], 0, 0, 0)
+    widths = [(vectors + 7) // 8 * 4 for vectors in (*streams, patch_vectors if stage in ("hull", "mesh") else 0)]
+    inputs = 0 if stage == "mesh" else 4 * info["input_vectors"]
+    shapes = [(rows, width) for rows in (int(bool(info["uses_view_id"])), inputs) for width in widths]
+    shapes.append((4 * patch_vectors if stage == "domain" else 0, widths[0]))
+    return [(rows if width else 0, width) for rows, width in shapes]
+
+
+def _masks_size(context: Any) -> int:
+    return sum(rows * width for rows, width in _mask_shapes(context["_"]["stage"], context["_"]["info"]))
+
+
+_SIGNATURES = Struct(
+    "string_table_size" / Int32ul,
+    "strings" / Section("the string table", this.string_table_size),
+    "index_table_size" / Int32ul,
+    "indices" / Section("the semantic index table", 4 * this.index_table_size),
+    "element_count" / Computed(lambda raw: sum(raw["_"]["info"]["element_counts"])),
+    "element_size" / If(this.element_count, Int32ul),
+    "elements" / Table("the signatures", this.element_count, _ELEMENT),
+    "masks" / Section("the list of dependency masks", _masks_size),
+)
+_PSV0 = Struct(
+    "info_size" / Int32ul,
+    "info" / _RUNTIME_INFO,
+    "stage" / Computed(lambda raw: stage_name(raw["info"]["stage"]) if "stage" in raw["info"] else raw["_"]["stage"]),
+    "stage_info" / Pointer(4, Switch(this.stage, _STAGE_UNION, Struct())),
+    "resource_count" / Int32ul,
+    "resource_size" / If(this.resource_count, Int32ul),
+    "resources" / Table("the resource table", this.resource_count, _RESOURCE),
+    "signatures" / If(this.info_size >= _INFO_SIZES[1], _SIGNATURES),
+    "newer" / GreedyBytes,
+)
+
+
 def parse_psv(part: Part, stage: str | None = None) -> PipelineState:
     """`stage` is the program's. Only version 0, which stores none, needs it."""
-    raw = part.parse(PSV0, stage=stage)
-    stage, info, version = raw["stage"], raw["info"], bisect_right(INFO_SIZES, raw["info_size"]) - 1
+    raw = part.parse(_PSV0, stage=stage)
+    stage, info, version = raw["stage"], raw["info"], bisect_right(_INFO_SIZES, raw["info_size"]) - 1
     stage_info = raw["stage_info"]
     if version and stage == "geometry":
         stage_info.max_vertex_count = info.stage_word
@@ -91,16 +193,17 @@ def rebuild_psv(part: Part, state: PipelineState) -> bytes:
 
     That is its resources, `info`, `uses_view_id`, `groupshared_bytes`, dynamic masks, and dependency masks and tables.
     """
-    raw = part.parse(PSV0, stage=state.stage)
+    raw = part.parse(_PSV0, stage=state.stage)
     raw.info |= {"uses_view_id": int(bool(state.uses_view_id)), "groupshared_bytes": state.groupshared_bytes}
     raw.stage_info |= state.info._asdict()
+    raw.resource_count = len(state.resources)
     raw.resources = [resource._asdict() for resource in state.resources]
     if signatures := raw.signatures:
         elements = (*state.inputs, *state.outputs, *state.patch_constants)
         for row, element in zip(signatures.elements, elements, strict=True):
             row.indexing = row.indexing & ~15 | element.dynamic_mask
-        signatures.masks = signatures.masks._replace(data=_joined_masks(state, mask_shapes(raw.stage, raw.info)))
-    return bytes(PSV0.build(raw, stage=state.stage))
+        signatures.masks = signatures.masks._replace(data=_joined_masks(state, _mask_shapes(raw.stage, raw.info)))
+    return bytes(_PSV0.build(raw, stage=state.stage))
 
 
 def _with_signatures(state: PipelineState, info: Any, raw: Any) -> PipelineState:
@@ -109,7 +212,7 @@ def _with_signatures(state: PipelineState, info: Any, raw: Any) -> PipelineState
     masks = io.BytesIO(raw["masks"].data)
     tables = [
         tuple([int.from_bytes(masks.read(width), "little") for _ in range(rows)])
-        for rows, width in mask_shapes(state.stage, info)
+        for rows, width in _mask_shapes(state.stage, info)
     ]
     *view_id_outputs, view_id_patch_constants = map(sum, tables[: _STREAMS + 1])  # each has one mask, or none
     return state._replace(

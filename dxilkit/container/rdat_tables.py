@@ -8,14 +8,14 @@ from construct import ExprAdapter, Int32ul, Padding, Pointer, Switch, Tell, this
 from dxilkit import limits
 from dxilkit.container.enums import UNSET
 from dxilkit.container.part import ExpansionLimit, Part
-from dxilkit.container.schema import Expected, Record, Table, words
+from dxilkit.container.schema import Record, Table, expected, words
 from dxilkit.errors import FormatError
 
 _SECTION = Record("a section's header", *words("type", "size"), "start" / Tell)
 _LISTED_SECTION = Record("a section's offset", "offset" / Int32ul, "header" / Pointer(this.offset, _SECTION))
 _STORAGE = Record(  # RuntimeDataHeader in DxilRuntimeReflection.h
     "the header",
-    "version" / Expected("version 16 or later", Int32ul, range(16, 1 << 32)),
+    "version" / expected("version 16 or later", Int32ul, range(16, 1 << 32)),
     "count" / Int32ul,
     "sections" / Table("the section table", this.count, _LISTED_SECTION),
 )

@@ -8,7 +8,7 @@ from construct import Float32l, If, Int32ul, Pointer, Switch, this
 from dxilkit import limits
 from dxilkit.container.enums import CLASSES, flag_names
 from dxilkit.container.part import Part
-from dxilkit.container.schema import OPTIONAL_WORD, Limit, Record, Table, enumerator, pick, words
+from dxilkit.container.schema import OPTIONAL_WORD, Record, Table, enumerator, limit, pick, words
 
 ROOT_FLAGS = (
     "ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT", "DENY_VERTEX_SHADER_ROOT_ACCESS", "DENY_HULL_SHADER_ROOT_ACCESS",
@@ -90,7 +90,7 @@ def _schema(version: int) -> Record:
     table = Record(
         "a descriptor table",
         *words("count", "offset"),
-        Limit("descriptor ranges", this.count, _MOST_ITEMS),
+        limit("descriptor ranges", this.count, _MOST_ITEMS),
         "ranges" / Pointer(this.offset, Table("a descriptor table", this.count, range_)),
     )
     constants = Record("a root parameter", *words("register", "space", "constants"))
@@ -117,7 +117,7 @@ def _schema(version: int) -> Record:
     return Record(
         "the root signature's header",
         *words("version", "parameter_count", "parameters_offset", "sampler_count", "samplers_offset", "flags"),
-        Limit("root elements", this.parameter_count + this.sampler_count, _MOST_ITEMS),
+        limit("root elements", this.parameter_count + this.sampler_count, _MOST_ITEMS),
         "parameters" / Pointer(this.parameters_offset, Table("the parameter list", this.parameter_count, parameter)),
         "samplers" / Pointer(this.samplers_offset, Table("the sampler list", this.sampler_count, sampler)),
     )

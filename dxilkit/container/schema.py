@@ -8,9 +8,9 @@ from contextlib import suppress
 from itertools import count
 from typing import Any, TypeVar
 
-from construct import Array, Construct, ExprAdapter, Int32ul, SizeofError, Struct, Subconstruct, evaluate
+from construct import Array, Construct, ExprAdapter, Int32ul, Pass, SizeofError, Struct, Subconstruct, evaluate
 
-from dxilkit import limits, text
+from dxilkit import limits
 from dxilkit.container.enums import UNSET, name_in
 from dxilkit.container.part import Part, PartStream
 
@@ -94,49 +94,31 @@ class Section(Construct):  # type: ignore[misc]
         return section
 
 
-class Text(Construct):  # type: ignore[misc]
-    """Text that ends with a zero byte, for a `Pointer` to lead to. `CString` has no limit, and reads byte by byte."""
-
-    def __init__(self, what: str) -> None:
-        super().__init__()
-        self._what = what
-
-    def _parse(self, stream: PartStream, context: Any, path: str) -> str:
-        return stream.part.string(stream.tell(), self._what)
-
-    def _build(self, value: str, stream: Any, context: Any, path: str) -> str:
-        stream.write(text.encode(value) + b"\0")
-        return value
+def string(what: str, offset: Any) -> Any:
+    """The text at an offset, which building leaves alone. `CString` has no limit, and reads byte by byte."""
+    return ExprAdapter(Pass, lambda _, context: context["_io"].part.string(offset(context), what), _unchanged)
 
 
-class Expected(Subconstruct):  # type: ignore[misc]
+def expected(what: str, field: Any, allowed: Container[object]) -> Any:
     """A field that must have one of some values."""
 
-    def __init__(self, what: str, field: Any, allowed: Container[object]) -> None:
-        super().__init__(field)
-        self._what, self._allowed = what, allowed
-
-    def _parse(self, stream: PartStream, context: Any, path: str) -> Any:
-        at, value = stream.tell(), self.subcon._parse(stream, context, path)
-        if value not in self._allowed:
-            raise stream.part.error(f"expected {self._what}, found {value!r}", at)
+    def check(value: Any, context: Any) -> Any:
+        if value not in allowed:
+            raise context["_io"].part.error(f"expected {what}, found {value!r}", context["_io"].tell() - field.sizeof())
         return value
 
+    return ExprAdapter(field, check, _unchanged)
 
-class Limit(Construct):  # type: ignore[misc]
+
+def limit(what: str, count: Any, most: int) -> Any:
     """Caps a count, summed over the whole parse, since many records can point at the same ones."""
 
-    def __init__(self, what: str, count: Any, limit: int) -> None:
-        super().__init__()
-        self._what, self._count, self._limit, self.flagbuildnone = what, count, limit, True
-
-    def _parse(self, stream: PartStream, context: Any, path: str) -> None:
+    def check(_: None, context: Any) -> None:
         totals = context["_params"]
-        totals[self._what] = totals.get(self._what, 0) + self._count(context)
-        stream.part.check_limit(totals[self._what], self._limit, self._what)
+        totals[what] = totals.get(what, 0) + count(context)
+        context["_io"].part.check_limit(totals[what], most, what)
 
-    def _build(self, *_: Any) -> None:
-        pass
+    return ExprAdapter(Pass, check, _unchanged)
 
 
 def enumerator(names: Any) -> Any:
@@ -161,3 +143,7 @@ def words(*names: str) -> list[Any]:
 def pick(result: type[_T], raw: Any) -> _T:
     """A named tuple of the parsed fields that have its names. Those that this version lacks are None."""
     return result(*map(raw.get, result._fields))  # type: ignore[attr-defined]
+
+
+def _unchanged(value: _T, _: Any) -> _T:
+    return value

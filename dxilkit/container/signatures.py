@@ -10,7 +10,7 @@ from dxilkit import limits
 from dxilkit.container.container import Container
 from dxilkit.container.enums import SIGNATURE_TYPES, UNSET, name_in
 from dxilkit.container.part import Part
-from dxilkit.container.schema import Limit, Record, Table, Text, words
+from dxilkit.container.schema import Record, Table, limit, string, words
 
 
 def _signature(*element: Any) -> Record:
@@ -18,7 +18,7 @@ def _signature(*element: Any) -> Record:
         "the signature's header",
         "count" / Int32ul,
         "offset" / Int32ul,
-        Limit("signature elements", this.count, limits.MAX_SIGNATURE_ELEMENTS),
+        limit("signature elements", this.count, limits.MAX_SIGNATURE_ELEMENTS),
         "rows" / Pointer(this.offset, Table("the signature", this.count, Record("an element", *element))),
     )
 
@@ -28,7 +28,7 @@ _ELEMENT = (  # DxilProgramSignatureElement in DxilContainer.h, less the first a
     "mask" / Int8ul,
     "rw_mask" / Int8ul,
     "padding" / Int16ul,
-    "semantic" / Pointer(this.name_offset, Text("a semantic")),
+    "semantic" / string("a semantic", this.name_offset),
 )
 SIGNATURE_SCHEMAS = {
     **dict.fromkeys(("ISGN", "OSGN", "PCSG"), _signature(*_ELEMENT)),

@@ -6,7 +6,7 @@ from construct import Int16ul, Int32ul, Padding, this
 
 from dxilkit import limits, text
 from dxilkit.container.part import Part
-from dxilkit.container.schema import Limit, Record, Section, Table, words
+from dxilkit.container.schema import Record, Section, Table, limit, words
 from dxilkit.container.source_files import BuildInfo, SourceFile, build_info, unpack
 
 
@@ -37,7 +37,7 @@ _NAMES = Record(
 _ARGUMENTS = Record(
     "the list of arguments",
     *words("flags", "size", "count"),
-    Limit("arguments", this.count, limits.MAX_PART_RECORDS),
+    limit("arguments", this.count, limits.MAX_PART_RECORDS),
     "pairs" / Section("the list of arguments", this.size),
 )
 

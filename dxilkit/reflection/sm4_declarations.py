@@ -1,9 +1,14 @@
 """What a program's own declarations say, which is all that is left when RDEF has been stripped."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from dxilkit.container.enums import UNTYPED_FORMATS, name_in, range_size
+from dxilkit.container.part import Part
 from dxilkit.container.program import Program
+from dxilkit.data.operations import operation_name
+from dxilkit.native import analyse
 from dxilkit.reflection.records import Resource
-from dxilkit.reflection.sm4_tokens import Declaration, declarations
 
 # By D3D_RESOURCE_RETURN_TYPE. The sixth is "mixed", which a tbuffer has and DXC gives as u32.
 RETURN_FORMATS = ("invalid", "unorm_f32", "snorm_f32", "i32", "u32", "f32", "u32", "f64")
@@ -28,6 +33,30 @@ _INPUT_REGISTER = 1
 _GLOBALLY_COHERENT, _RASTERIZER_ORDERED, _HAS_COUNTER = 1 << 16, 1 << 17, 1 << 23
 
 
+class Declaration(NamedTuple):
+    name: str  # of its opcode, in data/sm4_ops.tsv
+    controls: int  # the opcode token, whose bits from 11 up depend on the opcode
+    body: Part  # the tokens after that one
+
+    def register_and_values(self, count: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The indices of the register that it declares, and the `count` tokens that follow them."""
+        operand = self.body.word("a declaration", 0)
+        dimensions = operand >> 20 & 3
+        if not dimensions:
+            raise self.body.error(f"the register of a {self.name} has no number")
+        words = self.body.words("a declaration", 8 if operand >> 31 else 4, dimensions + count)
+        return words[:dimensions], words[dimensions:]
+
+
+def declarations(program: Program) -> Iterator[Declaration]:
+    batch = analyse([program.code], "as_tokens", "declarations")
+    batch.require(program.origin, program.part, "counting")
+    code = Part(program.part or "", 0, program.code, program.origin)
+    for start, length in batch.rows("declarations"):
+        token, body = code.word("a declaration", 4 * start), code.slice(4 * start + 4, 4 * length - 4, "a declaration")
+        yield Declaration(operation_name("sm4", token & 0x7FF), token, body)
+
+
 def declared_resources(program: Program) -> tuple[Resource, ...]:
     """They have no names, and a constant buffer's size is only as much as the code reads."""
     return tuple(_resource(found) for found in declarations(program) if found.name in _BINDINGS)
@@ -37,9 +66,10 @@ def declared_interpolations(program: Program) -> dict[tuple[int, int], int]:
     """The DXIL::InterpolationMode of each (register, column) that a pixel shader declares as an input."""
     modes: dict[tuple[int, int], int] = {}
     for found in declarations(program):
-        if found.name.startswith("dcl_input_ps") and found.register_kind == _INPUT_REGISTER:
-            register = found.register_and_values(0)[0][0]
-            modes |= {(register, column): found.controls >> 11 & 15 for column in found.columns}
+        operand = found.body.word("a declaration", 0) if found.name.startswith("dcl_input_ps") else 0
+        if operand >> 12 & 0xFF == _INPUT_REGISTER:
+            register, mask = found.register_and_values(0)[0][0], operand >> 4
+            modes |= {(register, column): found.controls >> 11 & 15 for column in range(4) if mask >> column & 1}
     return modes
 
 

@@ -22,8 +22,7 @@ from dxilkit.reflection.rdef import parse_rdef
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.salvage import Salvage
 from dxilkit.reflection.signature_rows import SignatureRow
-from dxilkit.reflection.sm4_declarations import declared_interpolations, declared_resources
-from dxilkit.reflection.sm4_tokens import Declaration, declarations
+from dxilkit.reflection.sm4_declarations import Declaration, declarations, declared_interpolations, declared_resources
 
 # Declarations that hold a property in their opcode token, and those that hold it in the next.
 _SETTINGS = {

@@ -1,5 +1,6 @@
 """Parts and PDBs built from their documented layouts, without dxilkit."""
 
+import io
 import struct
 import zlib
 
@@ -7,6 +8,7 @@ from support import FIXTURES, fixture_bytes
 
 from dxilkit.container.container import read_container
 from dxilkit.container.part import Part
+from dxilkit.container.pdb import read_pdb_container
 from dxilkit.errors import Origin
 
 NULL = 0xFFFFFFFF
@@ -77,3 +79,7 @@ def mutations(data, random, count):
             data[:at] + random.randbytes(1) + data[at + 1 :],
             (data[: at & ~3] + words(word) + data[(at & ~3) + 4 :])[: len(data)],
         ])  # fmt: skip
+
+
+def pdb_container(data, origin):
+    return read_pdb_container(io.BytesIO(data), origin)

@@ -5,7 +5,7 @@ import json
 import random
 
 import pytest
-from container.building import load, mutations, part, pdb_info, words
+from container.building import load, mutations, part, pdb_container, pdb_info, words
 from container.tokens import CBUFFER, COMPUTE, INPUT, RESOURCE, TEMP, TGSM, op, register, scene, shader
 from support import fixture_bytes
 
@@ -14,7 +14,6 @@ from dxilkit.container.compiler_version import parse_compiler_version
 from dxilkit.container.container import read_container
 from dxilkit.container.debug_name import parse_debug_name
 from dxilkit.container.part import PartStream
-from dxilkit.container.pdb import pdb_container
 from dxilkit.container.pdb_info import parse_pdb_info
 from dxilkit.container.plain import plain
 from dxilkit.container.program import parse_program

@@ -10,6 +10,7 @@ from support import fixture_bytes, join_parts, split_parts
 from dxilkit import limits, native
 from dxilkit.container.container import container_size, read_container
 from dxilkit.container.foreign import describe_foreign
+from dxilkit.container.header import read_part_table
 from dxilkit.container.program import build_program, holds_bitcode, parse_program
 from dxilkit.errors import FormatError, InputError, LimitError, Origin, UnsupportedError
 
@@ -26,7 +27,10 @@ def test_parts_are_those_of_the_table_unknown_and_unaligned_ones_too():
 
 def test_bytes_after_a_container_are_no_part_of_it():
     assert read_container(SHADER + b"tail").data == SHADER
-    assert container_size(b"head" + SHADER + b"tail", at=4) == len(SHADER)
+    assert (
+        container_size(SHADER + b"tail") == len(SHADER)
+    assert read_part_table(b"head" + SHADER + b"tail", Origin(), 4)[0] == len(SHADER)
+    )
 
 
 def test_a_container_keeps_no_hold_on_its_buffer_and_crosses_processes():
@@ -55,7 +59,7 @@ def test_which_part_is_the_program(names, chosen):
 
 def test_bare_bitcode_has_a_stage_only_with_a_program_header():
     bare, headed = load("odd/bare_bitcode.bc"), load("odd/program_header.bin")
-    assert (bare.bare, bare.parts, bare.digest, bare.program.stage, bare.program.model) == (True, (), None, None, None)
+    assert (bare.bare, bare.parts, bare.program.stage, bare.program.model) == (True, (), None, None)
     assert bare.program.code == fixture_bytes("odd/bare_bitcode.bc")
     assert (headed.program.stage, headed.program.code) == ("pixel", fixture_bytes("odd/program_header.bin")[24:])
 
