@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dxilkit.checks.findings import Finding, finding
 from dxilkit.checks.packing import COLUMNS
 from dxilkit.checks.signature_layouts import signatures_of
-from dxilkit.checks.subject import Subject, noun, resource_name
+from dxilkit.checks.subject import Subject, counters_of, noun, resource_name
 from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.records import Resource
 from dxilkit.text import plural
@@ -22,7 +22,7 @@ def check_waste(shader: Subject) -> Iterator[Finding]:
             yield finding(origin, "unused-resource", name, f"{name} is declared and never used")
         elif message := _sparse(resource):
             yield finding(origin, "sparse-cbuffer", name, f"the code reads {name} {message}")
-    if shader.counters and (size := shader.counters.array_local_bytes):
+    if (counters := counters_of(shader)) and (size := counters.array_local_bytes):
         message = f"local arrays take {plural(size, 'byte')} in each thread"
         yield finding(origin, "local-array", "array_local_bytes", message)
     if analysis.shader.usage.fp64 if analysis else "doubles" in (shader.features or ()):

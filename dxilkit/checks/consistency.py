@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from dxilkit.checks.findings import Finding, finding
 from dxilkit.checks.signature_parts import signature_mismatches
-from dxilkit.checks.subject import SIGNATURES, Subject, noun
+from dxilkit.checks.subject import SIGNATURES, Subject, counters_of, noun
 from dxilkit.container.enums import REGISTER_LETTERS, UNSET
 from dxilkit.container.features import feature_names
 from dxilkit.container.psv import PsvElement, PsvResource
@@ -197,6 +197,6 @@ def _stale_parts(shader: Subject) -> Iterator[tuple[str, str]]:
     stored, digest = shader._parse("HASH", parse_hash), hashlib.md5(program.code, usedforsecurity=False).digest()
     if stored and not stored.includes_source and stored.digest != digest:
         yield "HASH", "HASH is not the hash of the code"
-    said, counted = shader.stored_counters, shader.counters
+    said, counted = shader.stored_counters, counters_of(shader)
     if said and counted and (name := next((name for name in counted if said[name] != counted[name]), None)):
         yield "STAT", f"STAT says that {name} is {said[name]:,}, and in the code it is {counted[name]:,}"

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, TypeAlias
 
+from dxilkit.counters import Counters
 from dxilkit.reflection.entries import Entry
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.signature_rows import SignatureRow
@@ -20,6 +21,11 @@ def rows_of(shader: Subject, which: str) -> tuple[SignatureRow, ...]:
 
 def entry_of(shader: Subject) -> Entry | None:
     return shader._analysis.program.entry if shader._analysis else None
+
+
+def counters_of(shader: Subject) -> Counters | None:
+    """The analysis has counted already, which saves the shader a pass of its own."""
+    return Counters(shader._analysis.batch.tables["shaders"]["counters"][0]) if shader._analysis else shader.counters
 
 
 def noun(which: str, stage: str | None) -> str:

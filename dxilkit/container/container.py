@@ -37,7 +37,11 @@ class Container(NamedTuple):
 
     def part(self, *names: str) -> Part | None:
         """The first part that has the first of these names, or failing that the second, and so on."""
-        return next((part for name in names for part in self.parts if part.name == name), None)
+        for name in names:
+            for part in self.parts:
+                if part.name == name:
+                    return part
+        return None
 
     def __repr__(self) -> str:
         return f"Container({str(self.origin)!r}, parts={[part.name for part in self.parts]})"

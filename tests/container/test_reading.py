@@ -27,10 +27,8 @@ def test_parts_are_those_of_the_table_unknown_and_unaligned_ones_too():
 
 def test_bytes_after_a_container_are_no_part_of_it():
     assert read_container(SHADER + b"tail").data == SHADER
-    assert (
-        container_size(SHADER + b"tail") == len(SHADER)
+    assert container_size(SHADER + b"tail") == len(SHADER)
     assert read_part_table(b"head" + SHADER + b"tail", Origin(), 4)[0] == len(SHADER)
-    )
 
 
 def test_a_container_keeps_no_hold_on_its_buffer_and_crosses_processes():
