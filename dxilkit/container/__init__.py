@@ -1,1 +1,1 @@
-"""The DXBC container and its parts, one module for each."""
+"""The DXBC container and its parts, one module for each. `schema` has what their layouts are declared with."""

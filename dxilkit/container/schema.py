@@ -15,7 +15,7 @@ from dxilkit.container.enums import UNSET, name_in
 from dxilkit.container.part import Part, PartStream
 
 _T = TypeVar("_T")
-# Compiling a record takes about as long as interpreting it this often, so reading one shader compiles nothing.
+# Compiling a record takes about as long as interpreting it this often, so one ordinary shader compiles nothing.
 USES_BEFORE_COMPILING = 128
 
 
@@ -24,7 +24,7 @@ class Record(Subconstruct):  # type: ignore[misc]
 
     Compiled code takes no lambda and notices no short read, so fields after those of fixed size check their own room.
     `stored_size` is for a record that grows by version; `surplus` keeps the bytes that are newer than the fields.
-    With `into`, the result is that named tuple.
+    With `into`, parsing gives that named tuple.
     """
 
     def __init__(self, what: str, *fields: Any, stored_size: Any = None, into: Any = None) -> None:
@@ -52,13 +52,13 @@ class Record(Subconstruct):  # type: ignore[misc]
             stream.seek(at + size)
         return pick(self._into, raw) if self._into else raw
 
-    def _build(self, value: Any, stream: Any, context: Any, path: str) -> Any:
-        at, raw = stream.tell(), value._asdict() if self._into else value
+    def _build(self, raw: Any, stream: Any, context: Any, path: str) -> Any:
+        at = stream.tell()
         self.subcon._build(raw, stream, context, path)
         if self._stored_size is not None:
             stream.write(raw.get("surplus", b""))
             stream.write(bytes(at + self._stored_size(context) - stream.tell()))
-        return value
+        return raw
 
 
 class Table(Subconstruct):  # type: ignore[misc]
