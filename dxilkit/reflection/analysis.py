@@ -1,5 +1,8 @@
 """What a module's code does and needs: the native passes' rows, by scope."""
 
+from typing import Any
+
+from dxilkit.counters import Counters
 from dxilkit.ir.cached import cached
 from dxilkit.native import Batch, Wish, analyse
 from dxilkit.reflection.dxil_module import DxilModule
@@ -26,6 +29,17 @@ class Analysis:
     def bodies(self) -> dict[int, int]:
         """The row in the table `functions` of each definition, by its value."""
         return {value: body for body, value in enumerate(self.batch.tables["functions"]["value"].tolist())}
+
+    @cached
+    def counters(self) -> Counters:
+        return Counters(self.batch.tables["shaders"]["counters"][0])
+
+    @cached
+    def mentions(self) -> list[Any]:
+        """The globals and resources that each function's code names."""
+        module = self.program.module
+        self.batch.require(module.origin, module.part, "target", "resources", "entries", "code")
+        return self.batch.rows("mentions")
 
     @cached
     def _by_function(self) -> Batch:

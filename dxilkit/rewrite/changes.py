@@ -1,18 +1,20 @@
-"""What folding changed in a shader's needs, in the terms that its metadata and parts use."""
+"""What folding changed in a shader's needs: the analysis of the bytes written, against that of the original."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
-from functools import cached_property
 from typing import NamedTuple
 
+from dxilkit.data.flags import FLAGS, feature_mask
+from dxilkit.ir.module import Module
+from dxilkit.native import NONE
+from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.elements import Element
+from dxilkit.reflection.records import Resource
 from dxilkit.reflection.scope import Key
 from dxilkit.rewrite.influence import Influence
-from dxilkit.rewrite.inventory import Inventory, groupshared_bytes
-from dxilkit.rewrite.ports import Port
-from dxilkit.rewrite.requirements import carry_over
-from dxilkit.rewrite.writer.draft import Global
+from dxilkit.rewrite.targets import ports
+from dxilkit.rewrite.writer.bitcode import write_bitcode
+from dxilkit.rewrite.writer.draft import Draft
 
 
 class Columns(NamedTuple):
@@ -22,62 +24,82 @@ class Columns(NamedTuple):
     indexed: int = 0  # those whose row is chosen at run time
 
 
+class Unused:
+    """What the code named before it was folded, and no longer does."""
+
+    def __init__(self, before: Analysis, after: Analysis) -> None:
+        self.resources = _named_resources(before) - _named_resources(after)
+        self.names = _idle_globals(after) - _idle_globals(before)
+        self.ids: dict[Key, int] = {}  # the new id of each resource that is kept; a class's ids have no gaps
+        counts = Counter[str]()
+        for resource in before.program.resources:
+            if resource not in self:
+                self.ids[resource.class_, resource.id] = counts[resource.class_]
+                counts[resource.class_] += 1
+
+    def new_id(self, resource: Resource) -> int:
+        return self.ids.get((resource.class_, resource.id), resource.id)
+
+    def __contains__(self, resource: Resource) -> bool:
+        return (resource.class_, resource.id) in self.resources
+
+
 class Changes:
-    """`held_flags` are those that something outside the code calls for."""
+    """The draft has lost what is `unused`. `held_flags` are those that something outside the code calls for."""
 
-    def __init__(self, program: DxilModule, before: Inventory, after: Inventory, held_flags: Collection[str]) -> None:
-        self.program, self.before, self.after, self.held_flags = program, before, after, held_flags
-        declared, unused = after.handles.resources, before.resources - after.resources
-        self.removed = [resource for resource in declared if resource in unused]
-        self.kept = [resource for resource in declared if resource not in unused]
-        self.dropped_keys = {(resource.class_, resource.id) for resource in unused}
-        self._flags = before.flags(declared), {*after.flags(self.kept), *(before.flags(declared) & {*held_flags})}
-        self._columns = _columns(before.ports, program), _columns(after.ports, program)
-
-    @cached_property
-    def ids(self) -> dict[Key, int]:
-        """The new id of each resource that is kept. A class's ids have no gaps."""
-        ids, counts = {}, Counter[str]()
-        for resource in self.kept:
-            ids[resource.class_, resource.id] = counts[resource.class_]
-            counts[resource.class_] += 1
-        return ids
-
-    @cached_property
-    def dropped_names(self) -> set[str]:
-        """The names of the declarations and variables that the code no longer uses."""
-        added = _names(self.after.draft.globals) - _names(self.before.draft.globals)
-        return (_names(self.before.symbols) | added) - _names(self.after.symbols)
-
-    @cached_property
-    def influence(self) -> Influence | None:
-        return Influence(self.after.draft, self.program.entry) if self.program.entry else None
-
-    @property
-    def freed_groupshared_bytes(self) -> int:
-        return groupshared_bytes(self.before.draft.globals) - groupshared_bytes(self.after.draft.globals)
-
-    @property
-    def view_id_use(self) -> tuple[bool, bool]:
-        """Before, and after."""
-        return "view_id" in self._flags[0], "view_id" in self._flags[1]
+    def __init__(self, before: Analysis, draft: Draft, unused: Unused, held_flags: int) -> None:
+        self.program, self.unused, self._held_flags = before.program, unused, held_flags
+        self.before, self.after = before, analysed(draft, before)
+        self.influence = Influence(draft, self.after) if self.program.entry else None
+        self.had_view_id, self.has_view_id = (bool(it.shader.flags & FLAGS["view_id"]) for it in (before, self.after))
+        self._columns = _columns(before), _columns(self.after)
 
     def flags(self, stored: int, *, as_features: bool = False) -> int:
-        return carry_over(stored, *self._flags, as_features=as_features)
+        return self.carry_over(stored, self.before.shader.flags, self.after.shader.flags, as_features=as_features)
+
+    def carry_over(self, stored: int, before: int, after: int, *, as_features: bool) -> int:
+        """Shader flags, or SFI0's features, without the flags that were lost and with those that were gained.
+
+        The rules differ a little between versions of the validator, so only their difference is trusted.
+        """
+        lost, gained = before & ~after & ~self._held_flags, after & ~before
+        if as_features:
+            lost, gained = feature_mask(lost) | feature_mask(lost | FLAGS["native_low_precision"]), feature_mask(gained)
+        return stored & ~lost | gained
 
     def lost_columns(self, signature: str, element: Element) -> Columns:
-        before, after = (columns.get((signature, element.id), Columns()) for columns in self._columns)
+        before, after = (columns[signature, element.id] for columns in self._columns)
         return Columns(before.used & ~after.used, before.indexed & ~after.indexed)
 
 
-def _names(symbols: Iterable[Global]) -> set[str]:
-    return {symbol.name for symbol in symbols if symbol.name}
+def analysed(draft: Draft, original: Analysis) -> Analysis:
+    """Write the draft, and analyse those bytes."""
+    module = original.program.module
+    return Analysis(DxilModule(Module(write_bitcode(draft), module.origin, module.part, bodies=False)))
 
 
-def _columns(ports: Iterable[Port], program: DxilModule) -> dict[tuple[str, int], Columns]:
+def validator_of(program: DxilModule) -> tuple[int, int]:
+    """A module that is not meant for any one validator says 0.0, and follows the newest rules."""
+    return (2, 0) if program.validator_version == (0, 0) else program.validator_version or (1, 0)
+
+
+def _named_resources(analysis: Analysis) -> set[Key]:
+    named = (analysis.program.resources[it.resource] for it in analysis.mentions if it.resource != NONE)
+    return {(resource.class_, resource.id) for resource in named}
+
+
+def _idle_globals(analysis: Analysis) -> set[str | None]:
+    """The names of those that no code uses."""
+    module = analysis.program.module
+    idle = set(range(module.tables.module_values)) - {mention.value for mention in analysis.mentions}
+    return {None, *map(module.value_name, idle)}
+
+
+def _columns(analysis: Analysis) -> dict[tuple[str, int], Columns]:
+    """A hull shader's reading back of its outputs is no use of them."""
     found: dict[tuple[str, int], Columns] = defaultdict(Columns)
-    for port in ports:
-        if port.is_store or port.signature == "inputs" or program.stage == "domain":
+    for port in ports(analysis.shader):
+        if port.is_store or port.signature == "inputs" or analysis.program.stage == "domain":
             used, indexed = found[port.signature, port.element.id]
             column = 1 << port.column
             found[port.signature, port.element.id] = Columns(used | column, indexed | column * (port.row is None))

@@ -7,14 +7,13 @@ from dxilkit.container.enums import CLASSES, name_in
 from dxilkit.ir.codes import ConstantCode, TypeCode
 from dxilkit.reflection.annotations import StructAnnotation
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.elements import Element
+from dxilkit.reflection.elements import SIGNATURES, Element
 from dxilkit.reflection.properties import Tag
-from dxilkit.reflection.scope import Key, ResourceUse
+from dxilkit.reflection.scope import ResourceUse
 from dxilkit.reflection.variable_use import reach
-from dxilkit.rewrite.changes import Changes
-from dxilkit.rewrite.handles import resource_records, symbol_of
-from dxilkit.rewrite.ports import SIGNATURES
-from dxilkit.rewrite.writer.draft import Constant, Draft, Function, Global, Linked, Metadata, Value
+from dxilkit.rewrite.changes import Changes, Unused
+from dxilkit.rewrite.effects import operation_named
+from dxilkit.rewrite.writer.draft import Constant, Draft, Linked, Metadata, Value
 from dxilkit.rewrite.writer.numbering import post_order, roots
 
 _SIGNATURES, _RESOURCES, _PROPERTIES = 2, 3, 4  # in an entry point's record
@@ -23,38 +22,51 @@ _STRUCT_ANNOTATIONS, _FUNCTION_ANNOTATIONS = 0, 1
 _FIELD_USED_TAG = 9
 
 
-def update_declarations(draft: Draft, program: DxilModule, changes: Changes) -> None:
-    """`program` is the module that the draft was loaded from."""
-    symbols = _update_resources(draft, program, changes)
-    _update_entries(draft, program, changes)
-    _update_view_id_state(draft, program, changes)
-    _drop_globals(draft, symbols | {value for value in draft.globals if value.name in changes.dropped_names})
+def drop_unused(draft: Draft, program: DxilModule, unused: Unused) -> None:
+    """`program` is the module that the draft was loaded from.
+
+    A definition stays, because the runtime may call it, and so does what another global or the metadata names.
+    """
+    _renumber_resources(draft, program, unused)
+    rows = zip(program.resources, program.resource_rows, strict=True)
+    symbols = {draft.values[row.symbol] for it, row in rows if it in unused and row.symbol >= 0}
+    dropped = {value for value in draft.globals if value in symbols or value.name in unused.names}
+    dropped -= set(draft.definitions)
+    for node in _annotation_lists(draft, _FUNCTION_ANNOTATIONS):
+        pairs = zip(node.fields[1::2], node.fields[2::2], strict=False)
+        node.fields[1:] = [item for pair in pairs if not (pair[0] and pair[0].value in dropped) for item in pair]
+    dropped.difference_update(post_order(roots(draft), Linked))
+    draft.globals = [value for value in draft.globals if value not in dropped]
 
 
-def renumber_handles(draft: Draft, ids: Mapping[Key, int]) -> None:
-    for function in draft.definitions:
-        for call in function.instructions():
-            if call.operation == "CreateHandle":
-                class_, old = call.operands[1].bits, call.operands[2].bits
-                if class_ is not None and old is not None:
-                    call.operands[2] = draft.integer(ids.get((name_in(CLASSES, class_), old), old))
-
-
-def update_counters(draft: Draft, counters: Mapping[str, int]) -> None:
+def describe_code(draft: Draft, program: DxilModule, changes: Changes) -> None:
+    """Update the flags, the signatures' masks, the view ID state and the counters."""
+    if program.entry_rows:
+        record = draft.named_metadata["dx.entryPoints"][0]
+        if (flags := changes.flags(program.flags)) != program.flags:
+            tags = {Tag.FLAGS: draft.integer(flags, 64) if flags else None}
+            record.fields[_PROPERTIES] = _with_tags(draft, record.fields[_PROPERTIES], tags)
+        if program.entry and (signatures := record.fields[_SIGNATURES]):
+            lists = signatures.items
+            for at, (name, node) in enumerate(zip(SIGNATURES, lists, strict=False)):
+                lists[at] = node and _updated_signature(draft, node, name, getattr(program.entry, name), changes)
+            record.fields[_SIGNATURES] = draft.node(lists)
+    if program.view_id_state and changes.influence:
+        words = changes.influence.narrow_words(program.view_id_state, changes.had_view_id, changes.has_view_id)
+        type_ = draft.type(TypeCode.ARRAY, draft.integer_type(32), length=len(words))
+        draft.named_metadata["dx.viewIdState"] = [draft.node([Constant(type_, ConstantCode.DATA, words)])]
     if "dx.counters" in draft.named_metadata:
-        draft.named_metadata["dx.counters"] = [
-            draft.node([item for pair in counters.items() if pair[1] for item in pair])
-        ]
+        pairs = changes.after.counters.items()
+        draft.named_metadata["dx.counters"] = [draft.node([item for pair in pairs if pair[1] for item in pair])]
 
 
-def update_variable_use(
-    draft: Draft, program: DxilModule, uses: Mapping[Key, ResourceUse], ids: Mapping[Key, int]
-) -> None:
-    """Clear the mark on each constant buffer variable that is no longer read. `uses` has the new ids."""
+def update_variable_use(draft: Draft, program: DxilModule, changes: Changes) -> None:
+    """Clear the mark on each constant buffer variable that is no longer read."""
     reads: dict[str | None, list[tuple[int, int]]] = {}
     for resource, type_ in program.declarations:
-        if resource.class_ == "cbuffer" and type_ and (new := ids.get(("cbuffer", resource.id))) is not None:
-            reads.setdefault(type_.name, []).extend(reach(uses.get(("cbuffer", new), ResourceUse()).spans, ()).read)
+        if resource.class_ == "cbuffer" and type_ and resource not in changes.unused:
+            use = changes.after.shader.resources.get(("cbuffer", changes.unused.new_id(resource)), ResourceUse())
+            reads.setdefault(type_.name, []).extend(reach(use.spans, ()).read)
     layouts = {type_.name: annotation for type_, annotation in program.annotations.items() if type_.name}
 
     for node in _annotation_lists(draft, _STRUCT_ANNOTATIONS):
@@ -76,43 +88,26 @@ def _unread_fields(layout: StructAnnotation, reads: list[tuple[int, int]]) -> It
     return (at for at, field in enumerate(layout.fields) if field.used and field.offset not in read)
 
 
-def _update_resources(draft: Draft, program: DxilModule, changes: Changes) -> set[Global]:
-    """Gives the variables that stood for the resources removed."""
-    resources, symbols, lists = iter(program.resources), set(), []
-    for records in resource_records(draft):
-        kept = []
-        for record, resource in zip(records, resources, strict=False):
-            key = resource.class_, resource.id
-            if key in changes.dropped_keys:
-                symbols.add(symbol_of(record))
-            else:
-                kept.append(draft.node([changes.ids.get(key, resource.id), *record.items[1:]]))
-        lists.append(draft.node(kept) if kept else None)
-    if any(lists):
-        draft.named_metadata["dx.resources"] = [draft.node(lists)]
+def _renumber_resources(draft: Draft, program: DxilModule, unused: Unused) -> None:
+    """Reading `resources` and `entry_rows` has checked the shape of their records."""
+    declared, lists = iter(program.resources), []
+    for classes in draft.named_metadata.get("dx.resources", ())[:1]:
+        for records in classes.items[: len(CLASSES)]:
+            pairs = zip(filter(None, records.items if records else ()), declared, strict=False)
+            kept = [draft.node([unused.new_id(it), *old.items[1:]]) for old, it in pairs if it not in unused]
+            lists.append(draft.node(kept) if kept else None)
+    resources = draft.node(lists) if any(lists) else None
+    if resources:
+        draft.named_metadata["dx.resources"] = [resources]
     else:
         draft.named_metadata.pop("dx.resources", None)
-    return {symbol for symbol in symbols if symbol}
-
-
-def _update_entries(draft: Draft, program: DxilModule, changes: Changes) -> None:
-    entry = program.entry if program.entries else None  # reading them checks the records' shape
-    records = draft.named_metadata.get("dx.entryPoints", [])
-    resources = draft.named_metadata.get("dx.resources")
-    for position, record in enumerate(records):
-        items = record.items
-        if items[_RESOURCES]:
-            items[_RESOURCES] = resources[0] if resources else None
-        if position == 0 and (flags := changes.flags(program.flags)) != program.flags:
-            items[_PROPERTIES] = _with_tags(
-                draft, items[_PROPERTIES], {Tag.FLAGS: draft.integer(flags, 64) if flags else None}
-            )
-        if position == 0 and entry and (signatures := items[_SIGNATURES]):
-            lists = signatures.items
-            for at, (name, node) in enumerate(zip(SIGNATURES, lists, strict=False)):
-                lists[at] = node and _updated_signature(draft, node, name, getattr(entry, name), changes)
-            items[_SIGNATURES] = draft.node(lists)
-        records[position] = draft.node(items)
+    for _, record in zip(program.entry_rows, draft.named_metadata.get("dx.entryPoints", ()), strict=False):
+        record.fields[_RESOURCES] = record.fields[_RESOURCES] and resources
+    for call in (call for function in draft.definitions for call in function.instructions()):
+        if operation_named(call.operation).handle == "by_id":
+            class_, old = call.operands[1].bits, call.operands[2].bits
+            if class_ is not None and old is not None:
+                call.operands[2] = draft.integer(unused.ids.get((name_in(CLASSES, class_), old), old))
 
 
 def _updated_signature(
@@ -128,23 +123,6 @@ def _updated_signature(
             )
         records.append(draft.node(items))
     return draft.node(records)
-
-
-def _update_view_id_state(draft: Draft, program: DxilModule, changes: Changes) -> None:
-    if program.view_id_state and changes.influence:
-        words = changes.influence.narrow_words(program.view_id_state, *changes.view_id_use)
-        type_ = draft.type(TypeCode.ARRAY, draft.integer_type(32), length=len(words))
-        draft.named_metadata["dx.viewIdState"] = [draft.node([Constant(type_, ConstantCode.DATA, words)])]
-
-
-def _drop_globals(draft: Draft, unused: set[Global]) -> None:
-    """A definition stays, because the runtime may call it, and so does what another global or the metadata names."""
-    unused = {value for value in unused if not (isinstance(value, Function) and value.blocks)}
-    for node in _annotation_lists(draft, _FUNCTION_ANNOTATIONS):
-        pairs = zip(node.fields[1::2], node.fields[2::2], strict=False)
-        node.fields[1:] = [item for pair in pairs if not (pair[0] and pair[0].value in unused) for item in pair]
-    unused -= set(post_order(roots(draft), Linked))
-    draft.globals = [value for value in draft.globals if value not in unused]
 
 
 def _annotation_lists(draft: Draft, tag: int) -> Iterable[Metadata]:

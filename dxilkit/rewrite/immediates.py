@@ -9,21 +9,19 @@ from collections.abc import Iterator
 
 from dxilkit.reflection.entries import Entry
 from dxilkit.rewrite.arithmetic import real, rounded
-from dxilkit.rewrite.effects import argument
-from dxilkit.rewrite.handles import Handles
-from dxilkit.rewrite.ports import port_of
+from dxilkit.rewrite.effects import argument, operation_named
+from dxilkit.rewrite.targets import Targets
 from dxilkit.rewrite.writer.draft import Draft, Function, Instruction, Value
 
-_NO_INFINITY = ("Asin", "Acos", "Log", "DerivCoarseX", "DerivCoarseY", "DerivFineX", "DerivFineY")
 _LEAST_BIAS, _GREATEST_BIAS = -16, rounded(15.99, 32)
 _VERTICES = {"point": 1, "line": 2, "triangle": 3, "lineadj": 4, "triangleadj": 6} | {f"patch{n}": n for n in range(33)}
 
 
-def hide_refused_constants(draft: Draft, function: Function, handles: Handles, entry: Entry | None) -> None:
+def hide_refused_constants(draft: Draft, function: Function, targets: Targets, entry: Entry | None) -> None:
     for block in function.blocks:
         instructions, block.instructions = block.instructions, []
         for instruction in instructions:
-            for position in list(_refused(instruction, handles, entry)):
+            for position in list(_refused(instruction, targets, entry)):
                 constant = instruction.operands[position]
                 hidden = Instruction("select", constant.type, [draft.integer(1, 1), constant, constant])
                 block.instructions.append(hidden)
@@ -31,31 +29,30 @@ def hide_refused_constants(draft: Draft, function: Function, handles: Handles, e
             block.instructions.append(instruction)
 
 
-def _refused(instruction: Instruction, handles: Handles, entry: Entry | None) -> Iterator[int]:
-    name, operands = instruction.operation or instruction.opcode, instruction.operands
-    if name in ("udiv", "sdiv") and operands[1].bits == 0:
+def _refused(instruction: Instruction, targets: Targets, entry: Entry | None) -> Iterator[int]:
+    operation, operands = operation_named(instruction.operation), instruction.operands
+    if instruction.opcode in ("udiv", "sdiv") and operands[1].bits == 0:
         yield 1
-    elif name == "getelementptr":
+    elif instruction.opcode == "getelementptr":
         yield from _indices_past_the_end(operands)
-    elif name in _NO_INFINITY and math.isinf(real(operands[1])):
+    elif "finite" in operation.traits and math.isinf(real(operands[1])):
         yield 1
-    elif name in ("SampleBias", "SampleCmpBias"):
+    elif "bias" in operation.operands and "feedback" not in operation.traits:
         bias = real(operands[position := argument(instruction, "bias")])
         if bias < _LEAST_BIAS or bias > _GREATEST_BIAS:
             yield position
-    elif name in ("CBufferLoad", "CBufferLoadLegacy"):
-        handle = handles.follow(operands[1])
-        size = buffer.size if (buffer := handle.resource or handle.annotation) else None
-        if size and (operands[2].bits or 0) * (16 if name == "CBufferLoadLegacy" else 1) >= size:
+    elif operation.footprint in ("value", "row"):  # of a constant buffer
+        size = buffer.size if (buffer := targets.described(operands[1])) else None
+        if size and (operands[2].bits or 0) * (16 if operation.footprint == "row" else 1) >= size:
             yield 2
-    elif name in ("CreateHandle", "CreateHandleFromBinding"):
-        resource, element, *_ = handles.follow(instruction)
+    elif operation.handle in ("by_id", "by_binding"):
+        resource, element, _ = targets.handle(instruction)
         if resource and element is not None and not 0 <= element < (resource.count or math.inf):
             yield argument(instruction, "index")
-    elif entry and (port := port_of(instruction, entry)):
-        if (port.row or 0) >= port.element.rows:
+    elif entry and (port := targets.ports.get(instruction)):
+        if (operands[2].bits or 0) >= port.element.rows:
             yield 2
-        if name == "LoadInput" and (operands[4].bits or 0) >= _vertex_count(entry):
+        if operation.signature == "input" and (operands[4].bits or 0) >= _vertex_count(entry):
             yield 4
 
 

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from dxilkit.container.psv import PipelineState
-from dxilkit.reflection.entries import Entry
+from dxilkit.reflection.analysis import Analysis
+from dxilkit.rewrite.effects import operation_named
 from dxilkit.rewrite.liveness import Dependence, Item
-from dxilkit.rewrite.ports import port_of
+from dxilkit.rewrite.targets import Port, ports_by_instruction
 from dxilkit.rewrite.writer.draft import NO_TYPE, Draft, Function, Instruction, Value
 
 _COMPONENTS = 128  # in a signature
@@ -21,20 +22,18 @@ _WORD = 32
 
 
 class Influence:
-    def __init__(self, draft: Draft, entry: Entry) -> None:
-        self._entry = entry
+    def __init__(self, draft: Draft, analysis: Analysis) -> None:
+        self._stage, self._ports = analysis.program.stage, ports_by_instruction(draft, analysis)
         self._affected: dict[tuple[str, int, int], int] = defaultdict(int)
         functions = draft.definitions
-        has_calls = len(functions) > 1 + (entry.stage == "hull")  # nothing is followed through a call
+        has_calls = len(functions) > 1 + (self._stage == "hull")  # nothing is followed through a call
         for function in functions:
             sources = defaultdict(lambda: _EVERYTHING) if has_calls else self._spread(draft, function)
             for store in function.instructions():
-                if (port := port_of(store, entry)) and port.is_store:
-                    outputs = sum(1 << component for component in port.components if component < _COMPONENTS)
+                if (port := self._ports.get(store)) and port.is_store:
                     for source in range(sources[store].bit_length()):
-                        self._affected[port.signature, port.element.stream, source] |= outputs * (
-                            sources[store] >> source & 1
-                        )
+                        if sources[store] >> source & 1:
+                            self._affected[port.signature, port.element.stream, source] |= _components(port)
 
     def narrow_pipeline_state(self, state: PipelineState) -> PipelineState:
         def narrow(table: Sequence[int], signature: str, stream: int, first: int) -> tuple[int, ...]:
@@ -53,7 +52,7 @@ class Influence:
 
     def narrow_words(self, stored: Sequence[int], had_view_id: bool, has_view_id: bool) -> list[int]:
         """dx.viewIdState has the input count, then each signature's count, view ID mask, and mask for each input."""
-        stage, words = self._entry.stage, iter(stored)
+        stage, words = self._stage, iter(stored)
         result = list(islice(words, 1))
 
         def narrow(signature: str, stream: int, sources: range, outputs: int) -> Iterator[int]:
@@ -107,12 +106,19 @@ class Influence:
         return sources
 
     def _own_sources(self, instruction: Instruction) -> int:
-        if instruction.operation == "ViewID":
+        if operation_named(instruction.operation).signature == "SV_ViewID":
             return 1 << _VIEW_ID
-        port = port_of(instruction, self._entry)
+        port = self._ports.get(instruction)
         if not port or port.is_store:
             return 0
-        if port.signature != "inputs" and self._entry.stage != "domain":  # a hull shader reads back its own outputs
+        if port.signature != "inputs" and self._stage != "domain":  # a hull shader reads back its own outputs
             return _EVERYTHING
-        first = _INPUTS if port.signature == "inputs" else _PATCH_CONSTANTS
-        return sum(1 << first + component for component in port.components if component < _COMPONENTS)
+        return _components(port) << (_INPUTS if port.signature == "inputs" else _PATCH_CONSTANTS)
+
+
+def _components(port: Port) -> int:
+    """A bit for each packed component that an access can be of, at 4 × register + column."""
+    element = port.element
+    rows = (row for row in range(element.rows) if port.row in (None, row) and element.start_row >= 0)
+    places = (4 * (element.start_row + row) + element.start_column + port.column for row in rows)
+    return sum(1 << place for place in places if place < _COMPONENTS and element.start_column >= 0)

@@ -15,11 +15,10 @@ from dxilkit.container.shader_hash import ShaderHash, build_hash
 from dxilkit.container.signatures import parse_signature, rebuild_signature, signature_part
 from dxilkit.container.writer import build_container
 from dxilkit.ir.module import Module
-from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
+from dxilkit.reflection.elements import SIGNATURES
 from dxilkit.rewrite import declarations
 from dxilkit.rewrite.changes import Changes
-from dxilkit.rewrite.ports import SIGNATURES
 from dxilkit.rewrite.runtime_data import rebuild_runtime_data
 from dxilkit.rewrite.writer.bitcode import write_bitcode
 from dxilkit.rewrite.writer.copy import load_draft
@@ -38,7 +37,7 @@ def rewritten(container: Container) -> bytes:
     return _assembled(container, {part: _with_code(part, _written_again(parse_program(part))) for part in modules})
 
 
-def rebuilt(container: Container, code: bytes, counters: Mapping[str, int], changes: Changes) -> bytes:
+def rebuilt(container: Container, code: bytes, changes: Changes) -> bytes:
     """The container for folded code, with each part that depends on the code brought up to date."""
     new: dict[Part, bytes | None] = {}
     signatures = {signature_part(container, name): name for name in SIGNATURES}
@@ -48,7 +47,7 @@ def rebuilt(container: Container, code: bytes, counters: Mapping[str, int], chan
         elif part.name == "DXIL":
             new[part] = _with_code(part, code)
         elif part.name == "STAT":  # a converter may have kept FXC's figures, which are stale now
-            new[part] = _statistics(part, code, counters, changes) if holds_bitcode(part) else None
+            new[part] = _statistics(part, changes) if holds_bitcode(part) else None
         elif part.name == "SFI0":
             new[part] = build_features(changes.flags(parse_features(part), as_features=True))
         elif part.name == "PSV0":
@@ -85,23 +84,23 @@ def _with_code(part: Part, code: bytes) -> bytes:
     return build_program(parse_program(part)._replace(code=code))
 
 
-def _statistics(part: Part, code: bytes, counters: Mapping[str, int], changes: Changes) -> bytes:
+def _statistics(part: Part, changes: Changes) -> bytes:
     program = DxilModule(_module(parse_program(part)))
     draft = load_draft(program.module)
-    uses = Analysis(DxilModule(Module(code, part.origin))).shader.resources
-    declarations.update_variable_use(draft, program, uses, changes.ids)
-    declarations.update_declarations(draft, program, changes)
-    declarations.update_counters(draft, counters)
+    declarations.update_variable_use(draft, program, changes)
+    declarations.drop_unused(draft, program, changes.unused)
+    declarations.describe_code(draft, program, changes)
     return _with_code(part, write_bitcode(draft))
 
 
 def _pipeline_state(state: PipelineState, changes: Changes) -> PipelineState:
-    removed = {(resource.class_, resource.space, resource.register) for resource in changes.removed}
-    kept = (row for row in state.resources if (row.resource_class, row.space, row.lower) not in removed)
+    declared = changes.program.resources
+    removed = {(it.class_, it.space, it.register) for it in declared if it in changes.unused}
+    kept = tuple(row for row in state.resources if (row.resource_class, row.space, row.lower) not in removed)
     state = state._replace(
-        resources=tuple(kept), uses_view_id=state.uses_view_id and changes.view_id_use != (True, False)
+        resources=kept, uses_view_id=state.uses_view_id and changes.has_view_id >= changes.had_view_id
     )
-    freed = changes.freed_groupshared_bytes
+    freed = changes.before.shader.usage.groupshared_bytes - changes.after.shader.usage.groupshared_bytes
     if state.groupshared_bytes:
         state = state._replace(groupshared_bytes=max(0, state.groupshared_bytes - freed))
     if state.info.groupshared_bytes:

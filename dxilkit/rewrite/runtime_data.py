@@ -5,21 +5,20 @@ order in which DXC meets them, each once.
 """
 
 import struct
-from collections.abc import Iterable, Sequence
-from functools import reduce
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import accumulate
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from dxilkit import limits
 from dxilkit.container.enums import CLASSES, UNSET, name_in
 from dxilkit.container.part import Part
 from dxilkit.container.rdat import parse_rdat
 from dxilkit.container.rdat_tables import Tables
-from dxilkit.reflection.records import Resource
-from dxilkit.rewrite.changes import Changes
-from dxilkit.rewrite.inventory import Inventory, groupshared_bytes
-from dxilkit.rewrite.requirements import Requirements, Version, carry_over
-from dxilkit.rewrite.writer.draft import Function
+from dxilkit.data.flags import FLAGS
+from dxilkit.native import NONE
+from dxilkit.reflection.analysis import Analysis
+from dxilkit.rewrite.changes import Changes, validator_of
 from dxilkit.stages import STAGES, stage_name
 from dxilkit.text import encode
 
@@ -58,16 +57,12 @@ _STAGE_TABLES = {
     "geometry": (18, None), "compute": (19, 1), "mesh": (20, 7), "amplification": (21, 1),
 }  # fmt: skip
 _KNOWN_SECTIONS = {*range(_STRINGS, _NODES + 1), *_REFERENCES}
-_FIRST_MODELS = {
-    **dict.fromkeys(STAGES[STAGES.index("raygeneration") : STAGES.index("mesh")], (6, 3)),
-    "mesh": (6, 5), "amplification": (6, 5), "node": (6, 8),
+# Shader models, as 16 × major + minor, that no operation in the code need call for.
+_STAGE_MODELS = {
+    **dict.fromkeys(STAGES[STAGES.index("raygeneration") : STAGES.index("mesh")], 0x63),
+    "mesh": 0x65, "amplification": 0x65, "node": 0x68,
 }  # fmt: skip
-_FLAG_MODELS = {
-    "view_id": (6, 1), "barycentrics": (6, 1), "shading_rate": (6, 4), "raytracing_1_1": (6, 5),
-    "sampler_feedback": (6, 5), "typed_atomic64": (6, 6), "groupshared_atomic64": (6, 6), "heap_atomic64": (6, 6),
-    "resource_heap": (6, 6), "sampler_heap": (6, 6), "advanced_textures": (6, 7), "writable_msaa": (6, 7),
-    "compare_gradient_or_bias": (6, 8), "command_info": (6, 8),
-}  # fmt: skip
+_FLAG_MODELS = {"shading_rate": 0x64, "groupshared_atomic64": 0x66, "advanced_textures": 0x67, "writable_msaa": 0x67}
 _CLASS, _ID, _RESOURCE_NAME = 0, 2, 6
 _NAME, _BARE_NAME, _USED, _CALLED, _STAGE, _, _, _FEATURES, _MORE_FEATURES, _STAGE_MASK, _TARGET, _, _INFO = range(13)
 
@@ -79,21 +74,22 @@ def rebuild_runtime_data(part: Part, changes: Changes) -> bytes:
 class _Rebuilder:
     def __init__(self, part: Part, changes: Changes) -> None:
         self.part, self.changes, self.tables = part, changes, Tables(part)
-        self.sections = _sections(part)
+        if unknown := [kind for kind in self.tables if kind not in _KNOWN_SECTIONS]:
+            raise part.error(f"section {unknown[0]} is of an unknown kind, and cannot be rebuilt")
         self.strings, self.string_offsets = bytearray(1), {"": 0}
         self.indices: list[int] = []
         self.index_offsets: dict[tuple[int, ...], int] = {}
-        self.records: dict[int, dict[tuple[int, ...], int]] = {kind: {} for kind in self.sections}
+        self.records: dict[int, dict[tuple[int, ...], int]] = {kind: {} for kind in self.tables}
 
-        described = parse_rdat(part)
+        described, module = parse_rdat(part), changes.after.program.module
         self.rows = self._copy_resources()
-        called = {name for function in described.functions for name in function.dependencies} - changes.dropped_names
-        for value in changes.after.draft.globals:
-            if value.name and value.name in called:
-                self._string(value.name)
-        self.functions = [
-            {function.name: function for function in side.functions} for side in (changes.before, changes.after)
-        ]
+        called = {name for function in described.functions for name in function.dependencies}
+        for name in filter(called.__contains__, map(module.value_name, range(module.tables.module_values))):
+            self._string(name or "")
+        self.bodies = {module.value_name(value): body for value, body in changes.after.bodies.items()}
+        self.mentions = defaultdict(list)
+        for mention in changes.after.mentions:
+            self.mentions[mention.body].append(mention)
         for index in range(len(described.functions)):
             self._copy_function(self._words(_FUNCTIONS, index))
         for index in range(self.tables.count(_SUBOBJECTS)):
@@ -105,63 +101,59 @@ class _Rebuilder:
             if records:
                 stride = 4 * len(next(iter(records)))
                 contents[kind] = _packed([len(records), stride, *(word for record in records for word in record)])
-        if _RAW_BYTES in self.sections:
-            contents[_RAW_BYTES] = self.sections[_RAW_BYTES].data
-        padded = [(kind, data + bytes(-len(data) % 4)) for kind in self.sections if (data := contents.get(kind))]
+        if _RAW_BYTES in self.tables:
+            contents[_RAW_BYTES] = self.tables.section(_RAW_BYTES).data
+        padded = [(kind, data + bytes(-len(data) % 4)) for kind in self.tables if (data := contents.get(kind))]
         bodies = [_packed([kind, len(data)]) + data for kind, data in padded]
         *offsets, _ = accumulate(map(len, bodies), initial=8 + 4 * len(bodies))
         return b"".join([self.part.data[:4], _packed([len(bodies), *offsets]), *bodies])
 
     def _copy_resources(self) -> dict[tuple[str, int], int]:
-        """Gives each resource's new row, by its old class and id."""
+        """Gives each resource's new row, by its class and new id."""
         rows = {}
         for index in range(self.tables.count(_RESOURCES)):
             words = self._words(_RESOURCES, index)
-            if (key := (name_in(CLASSES, words[_CLASS]), words[_ID])) in self.changes.ids:
-                words[_ID] = self.changes.ids[key]
+            if (key := (name_in(CLASSES, words[_CLASS]), words[_ID])) in self.changes.unused.ids:
+                words[_ID] = self.changes.unused.ids[key]
                 words[_RESOURCE_NAME] = self._string(self.tables.string(words[_RESOURCE_NAME]))
-                rows[key] = self._store(_RESOURCES, words)
+                rows[key[0], words[_ID]] = self._store(_RESOURCES, words)
         return rows
 
     def _copy_function(self, words: list[int]) -> None:
         name, changes = self.tables.string(words[_NAME]), self.changes
-        if name not in self.functions[1]:
+        if name not in self.bodies:
             raise self.part.error(f"the function {name} is not in the module")
-        old, new = (functions[name] for functions in self.functions)
-        uses, stage = changes.after.functions[new], stage_name(words[_STAGE])
+        body, stage, program = self.bodies[name], stage_name(words[_STAGE]), changes.after.program
         words[_NAME], words[_BARE_NAME] = self._string(name), self._string(self.tables.string(words[_BARE_NAME]))
-        rows = sorted(self.rows[key] for used in uses.resources if (key := (used.class_, used.id)) in self.rows)
+        used = (program.resources[it.resource] for it in self.mentions[body] if it.resource != NONE)
+        rows = sorted({self.rows[key] for it in used if (key := (it.class_, it.id)) in self.rows})
         words[_USED] = self._array(rows) if rows else UNSET
-        names = {symbol.name for symbol in uses.symbols}
+        names = {program.module.value_name(it.value) for it in self.mentions[body] if it.value != NONE}
         called = [self._string(callee) for callee in self.tables.strings(words[_CALLED]) if callee in names]
         words[_CALLED] = self._array(called) if called else UNSET
 
-        before = _requirements(changes.before, old, stage, changes.after.handles.resources)
-        after = _requirements(changes.after, new, stage, changes.kept)
+        before, after = _needs(changes.before, body, stage), _needs(changes.after, body, stage)
         features = words[_MORE_FEATURES] << 32 | words[_FEATURES]
-        features = carry_over(
-            features, before.flags, after.flags | before.flags & {*changes.held_flags}, as_features=True
-        )
+        features = changes.carry_over(features, before.flags, after.flags, as_features=True)
         words[_MORE_FEATURES], words[_FEATURES] = divmod(features, 1 << 32)
         words[_STAGE_MASK] |= after.stages & ~before.stages
         if after.model < before.model:
-            words[_TARGET] = min(words[_TARGET], words[_TARGET] & ~0xFF | after.model[0] << 4 | after.model[1])
+            words[_TARGET] = min(words[_TARGET], words[_TARGET] & ~0xFF | after.model)
         if len(words) > _INFO and words[_INFO] != UNSET and stage in _STAGE_TABLES:
             table, memory = _STAGE_TABLES[stage]
             info = self._words(table, words[_INFO])
             if memory and memory < len(info):
-                info[memory] = groupshared_bytes(
-                    symbol for part in changes.after.with_callees(new) for symbol in part.symbols
-                )
+                info[memory] = changes.after.function(after.value).usage.groupshared_bytes
             words[_INFO] = self._store(table, info)
         self._store(_FUNCTIONS, words)
 
     def _words(self, table: int, index: int) -> list[int]:
         if index >= self.tables.count(table):
             raise self.part.error(f"a reference to record {index} of table {table}, which is not there")
-        stride = self.sections[table].word("a table's stride", 4)
+        section = self.tables.section(table)
+        stride = section.word("a table's stride", 4)
         self.part.check_limit(stride, limits.MAX_RUNTIME_RECORD_BYTES, f"bytes in a record of table {table}")
-        return list(self.sections[table].words(f"table {table}", 8 + index * stride, max(1, stride // 4)))
+        return list(section.words(f"table {table}", 8 + index * stride, max(1, stride // 4)))
 
     def _store(self, table: int, words: list[int]) -> int:
         """Store a record of the old part, after all that it refers to."""
@@ -193,37 +185,29 @@ class _Rebuilder:
         return self.index_offsets[key]
 
 
-def _requirements(
-    inventory: Inventory, function: Function, stage: str | None, declared: Iterable[Resource]
-) -> Requirements:
-    """As a function's row has them. From validator 1.8 they include its callees', and more of them raise the model."""
-    validator = inventory.rules.validator
-    parts = inventory.with_callees(function) if validator >= (1, 8) else [inventory.functions[function]]
-    flags, model, stages = reduce(Requirements.merged, (uses.requirements for uses in parts))
-    flags |= {*inventory.rules.of_declared_uavs(declared)}
-    models: list[Version] = [model, (6, 2) if "low_precision" in flags and inventory.has_native_16_bits else model]
+def _needs(analysis: Analysis, body: int, stage: str | None) -> Any:
+    """A function's row of the analysis, with the flags, model and stages that RDAT gives it.
+
+    From validator 1.8 they include its callees', and more of them raise the model.
+    """
+    program, (row,) = analysis.program, analysis.batch.rows("functions", body, body + 1)
+    validator, flags, models, stages = validator_of(program), row.flags, [row.model], row.stages
     if validator >= (1, 8):
-        models += [_FLAG_MODELS.get(flag, model) for flag in flags] + [_FIRST_MODELS.get(stage or "", model)]
-        entry = inventory.entries.get(function.name)
-        if wave_size := entry and entry.properties.get("wave_size"):
-            models.append((6, 8) if wave_size["max"] != wave_size["min"] else (6, 6))
-        if "derivatives" in flags and stage in ("compute", "mesh", "amplification"):
-            models.append((6, 6))
-    elif flags & {"view_id", "barycentrics"}:
-        models.append((6, 1))
+        scope = analysis.function(row.value)
+        flags, stages = scope.flags, scope.stages
+        models += [16 * scope.model[0] + scope.model[1], _STAGE_MODELS.get(stage or "", 0)]
+        models += [model for flag, model in _FLAG_MODELS.items() if flags & FLAGS[flag]]
+        if row.entry != NONE and (wave_size := program.entry_records[row.entry].properties.get("wave_size")):
+            models.append(0x68 if wave_size["max"] != wave_size["min"] else 0x66)
+        if flags & FLAGS["derivatives"] and stage in ("compute", "mesh", "amplification"):
+            models.append(0x66)
+    if flags & FLAGS["low_precision"] and not program.min_precision:
+        models.append(0x62)
+    if flags & FLAGS["barycentrics"]:
+        models.append(0x61)
     last = "callable" if validator < (1, 5) else "amplification" if validator < (1, 8) else "node"
     possible = 1 << STAGES.index(stage) if stage and stage != "library" else (2 << STAGES.index(last)) - 1
-    return Requirements(flags, max(models), stages & possible)
-
-
-def _sections(part: Part) -> dict[int, Part]:
-    found = {}
-    for at in part.words("the section table", 8, part.word("the header", 4)):
-        kind, size = part.words("a section's header", at, 2)
-        if kind not in _KNOWN_SECTIONS:
-            raise part.error(f"section {kind} is of an unknown kind, and cannot be rebuilt", at)
-        found[kind] = part.slice(at + 8, size, f"section {kind}")
-    return found
+    return row._replace(flags=flags, model=max(models), stages=stages & possible)
 
 
 def _packed(words: Sequence[int]) -> bytes:

@@ -4,18 +4,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dxilkit import limits
-from dxilkit.counters import Counters
 from dxilkit.reflection.reflection import Reflection
+from dxilkit.rewrite.changes import Unused, analysed
 from dxilkit.rewrite.facts import Colour, Size, shape_of
-from dxilkit.rewrite.fold import counters_of, read_source
-from dxilkit.rewrite.handles import Handles
-from dxilkit.rewrite.inventory import resources_and_symbols
+from dxilkit.rewrite.fold import read_source
 from dxilkit.rewrite.specialisation import Original, specialise
+from dxilkit.rewrite.targets import Targets
 from dxilkit.rewrite.texture_names import Knowledge, Texture
 from dxilkit.rewrite.textures import accesses, is_query
-from dxilkit.rewrite.writer.bitcode import write_bitcode
 from dxilkit.rewrite.writer.copy import load_draft
-from dxilkit.rewrite.writer.draft import Draft
 
 _FETCHES = ("tex_norm", "tex_bias", "tex_grad", "tex_cmp", "tex_load")
 # White and black, which cancel the most, and a colour that cancels nothing.
@@ -40,70 +37,57 @@ class Suggestion(NamedTuple):
 
 def suggest(reflection: Reflection) -> list[Suggestion]:
     """Each texture is folded on its own, with example values, and the result is counted."""
-    source, container = read_source(reflection), reflection.container
-    draft = load_draft(source.program.module)
-    handles = Handles(draft, source.resources)
+    source = read_source(reflection)
+    module = source.analysis.program.module
+    draft = load_draft(module)
+    targets = Targets(draft, source.analysis, source.resources)
     uses: dict[Texture | None, set[bool]] = {}
     for function in draft.definitions:
-        for call, texture in accesses(function, handles):
+        for call, texture in accesses(function, targets):
             uses.setdefault(texture, set()).add(is_query(call))
     touched = {texture.resource for texture in uses if texture}
     idle = (Texture(resource, None) for resource in source.resources if shape_of(resource) and resource not in touched)
     order = {resource: position for position, resource in enumerate(source.resources)}
     textures = sorted([*filter(None, uses), *idle], key=lambda it: (order[it.resource], it.element is None, it.element))
     draft.check_limit(len(textures), limits.MAX_SUGGESTED_TEXTURES, "textures to make suggestions for")
-    work = len(textures) * source.program.module.table_bytes
+    work = len(textures) * module.table_bytes
     draft.check_limit(work, limits.MAX_SUGGESTION_BYTES, "bytes of decoded tables to fold for suggestions")
 
-    trials = _Trials(source, counters_of(container.data, container.origin), _resource_count(draft, handles))
-    found = [row for texture in textures for row in trials.rows(texture, uses.get(texture, set()))]
+    found = []
+    for texture in textures:
+        tried = (_saving(source, texture, *example) for example in _examples(texture, uses.get(texture, set())))
+        is_dynamic = texture in uses and texture.element is None
+        note = "the array is indexed dynamically" if is_dynamic else "no query or sample that can be folded"
+        found += list(filter(None, tried)) or [Suggestion(str(texture), None, texture.spelling, None, note=note)]
     if None in uses:
-        note = "from a heap, or passed in as a handle"
-        found.append(Suggestion("others", None, "", None, note=note))
+        found.append(Suggestion("others", None, "", None, note="from a heap, or passed in as a handle"))
     return found
 
 
-def _resource_count(draft: Draft, handles: Handles) -> int:
-    return len({resource for function in draft.definitions for resource in resources_and_symbols(function, handles)[0]})
+def _examples(texture: Texture, are_queries: set[bool]) -> Iterator[tuple[str, str, Knowledge]]:
+    """Each option to try, with its value as it is typed and as it is folded."""
+    resource = texture.resource
+    if texture.element is None or not (shape := shape_of(resource)):
+        return
+    if True in are_queries:
+        size = Size(*[_SIDE] * shape.sides)._replace(
+            mips=_SIDE.bit_length() if shape.has_mips else None,
+            layers=_LAYERS if shape.is_array else None,
+            samples=resource.samples or _SAMPLES if shape.is_multisampled else None,
+        )
+        yield "size", str(size), Knowledge({texture: size}, {})
+    if False in are_queries and resource.class_ == "srv":
+        for colour in _COLOURS if "f" in (resource.format or "f") else _WHOLE_COLOURS:
+            yield "color", ",".join(map(str, colour)), Knowledge({}, {texture: colour})
 
 
-class _Trials(NamedTuple):
-    source: Original
-    before: Counters
-    resource_count: int
-
-    def rows(self, texture: Texture, are_queries: set[bool]) -> list[Suggestion]:
-        rows = list(self._tried(texture, are_queries)) if texture.element is not None else []
-        if rows:
-            return rows
-        is_dynamic = are_queries and texture.element is None
-        note = "the array is indexed dynamically" if is_dynamic else "no query or sample that can be folded"
-        return [Suggestion(str(texture), None, texture.spelling, None, note=note)]
-
-    def _tried(self, texture: Texture, are_queries: set[bool]) -> Iterator[Suggestion]:
-        resource = texture.resource
-        if True in are_queries and (shape := shape_of(resource)):
-            size = Size(*[_SIDE] * shape.sides)._replace(
-                mips=_SIDE.bit_length() if shape.has_mips else None,
-                layers=_LAYERS if shape.is_array else None,
-                samples=resource.samples or _SAMPLES if shape.is_multisampled else None,
-            )
-            yield from self._saving(texture, "size", str(size), Knowledge({texture: size}, {}))
-        if False in are_queries and resource.class_ == "srv":
-            for colour in _COLOURS if "f" in (resource.format or "f") else _WHOLE_COLOURS:
-                yield from self._saving(texture, "color", ",".join(map(str, colour)), Knowledge({}, {texture: colour}))
-
-    def _saving(self, texture: Texture, option: str, value: str, known: Knowledge) -> Iterator[Suggestion]:
-        result, before = specialise(self.source, known), self.before
-        if result.substituter.folded_sizes or result.substituter.folded_colours:
-            after = counters_of(write_bitcode(result.draft), self.source.program.module.origin)
-            yield Suggestion(
-                str(texture),
-                option,
-                texture.spelling,
-                value,
-                before.insts - after.insts,
-                sum(before[name] - after[name] for name in _FETCHES),
-                before.branches - after.branches,
-                self.resource_count - _resource_count(result.draft, result.handles),
-            )
+def _saving(source: Original, texture: Texture, option: str, value: str, known: Knowledge) -> Suggestion | None:
+    result, _ = specialise(source, known)
+    if not result.folded_sizes and not result.folded_colours:
+        return None
+    before, after = source.analysis, analysed(result.draft, source.analysis)
+    saved = {name: count - after.counters[name] for name, count in before.counters.items()}
+    fetches, resources = sum(saved[name] for name in _FETCHES), len(Unused(before, after).resources)
+    return Suggestion(
+        str(texture), option, texture.spelling, value, saved["insts"], fetches, saved["branches"], resources
+    )

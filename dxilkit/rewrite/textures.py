@@ -11,7 +11,7 @@ from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.arithmetic import exact_half, float_bits, real
 from dxilkit.rewrite.effects import argument, operation_named
 from dxilkit.rewrite.facts import Colour, Size, shape_of
-from dxilkit.rewrite.handles import Handles
+from dxilkit.rewrite.targets import Targets
 from dxilkit.rewrite.texture_names import Knowledge, Texture, look_up
 from dxilkit.rewrite.writer.draft import Draft, Function, Instruction, Type, Value, is_undef
 from dxilkit.text import plural
@@ -43,15 +43,15 @@ _SAMPLES = {name for name, (noun, _) in _USES.items() if noun == "sample"}
 class Substituter:
     """`bordered` has the samplers that are known to use a border colour."""
 
-    def __init__(self, draft: Draft, handles: Handles, known: Knowledge, bordered: Collection[Resource]) -> None:
-        self.draft, self.handles, self.known, self.bordered = draft, handles, known, bordered
+    def __init__(self, draft: Draft, targets: Targets, known: Knowledge, bordered: Collection[Resource]) -> None:
+        self.draft, self.targets, self.known, self.bordered = draft, targets, known, bordered
         self.folded_sizes: set[Texture] = set()
         self.folded_colours: set[Texture] = set()
         self._sized = {texture.resource for texture in known.sizes}
         self._coloured = {texture.resource for texture in known.colours}
 
     def concerns(self, function: Function) -> bool:
-        return any(texture and self._is_named(call, texture) for call, texture in accesses(function, self.handles))
+        return any(texture and self._is_named(call, texture) for call, texture in accesses(function, self.targets))
 
     def substitute(self, function: Function) -> bool:
         """Give the users of each result their values, and say whether there were any. The calls are left dead."""
@@ -61,7 +61,7 @@ class Substituter:
                 users[operand].append(instruction)
         replacements: dict[Value, Value] = {}
         additions: dict[Instruction, list[Instruction]] = {}
-        for call, texture in accesses(function, self.handles):
+        for call, texture in accesses(function, self.targets):
             if texture and texture.element is not None:
                 fields = [(user, user.literals[0]) for user in users[call] if user.opcode == "extractvalue"]
                 code = additions[call] = []
@@ -78,7 +78,7 @@ class Substituter:
         """A line for each kind of use that remains of the textures named, and of those that cannot be told."""
         counts: Counter[tuple[str, str, str]] = Counter()
         for function in self.draft.definitions:
-            for call, texture in accesses(function, self.handles):
+            for call, texture in accesses(function, self.targets):
                 if found := self._why_left(call, texture):
                     counts[found] += 1
         for (subject, noun, reason), count in counts.items():
@@ -89,7 +89,7 @@ class Substituter:
         if texture is None:
             if not (self._sized if is_query(call) else self._coloured):
                 return None
-            if self.handles.follow(call.operands[1]).is_from_heap:
+            if self.targets.handle(call.operands[1]).is_from_heap:
                 return "the descriptor heap", noun, "which texture a heap slot holds is not known until run time"
             return "unknown texture", noun, "its handle is passed in, or is one of several"
         if not self._is_named(call, texture):
@@ -152,7 +152,7 @@ class Substituter:
         """Why a sample may give something other than the texture's colour."""
         if call.operation not in _SAMPLES:
             return None
-        sampler = self.handles.follow(call.operands[2]).resource
+        sampler = self.targets.handle(call.operands[2]).resource
         if sampler in self.bordered and "Cube" not in texture.resource.kind:  # a cube has no edge
             return "the root signature gives its sampler a border colour"
         if "clamp" in operation_named(call.operation).operands:
@@ -173,13 +173,12 @@ def is_query(call: Instruction) -> bool:
     return call.operation == "GetDimensions"
 
 
-def accesses(function: Function, handles: Handles) -> Iterator[tuple[Instruction, Texture | None]]:
+def accesses(function: Function, targets: Targets) -> Iterator[tuple[Instruction, Texture | None]]:
     """Each query and read of a texture, with the texture if that is known."""
     for call in function.instructions():
-        if call.operation in _USES:
-            handle = handles.follow(call.operands[1])
-            if not (described := handle.resource or handle.annotation) or shape_of(described):
-                yield call, Texture(handle.resource, handle.element) if handle.resource else None
+        if call.operation in _USES and (not (described := targets.described(call.operands[1])) or shape_of(described)):
+            resource, element, _ = targets.handle(call.operands[1])
+            yield call, Texture(resource, element) if resource else None
 
 
 class _SizeQuery:

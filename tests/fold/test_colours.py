@@ -144,3 +144,17 @@ def test_the_device_rounds_each_channel_that_is_no_half():
 
     assert [it.operands[0].real for it in instructions if it.opcode == "fptrunc"] == [65520, 2049, 1 + 2**-11]
     assert folded.after.tex_norm == 0
+
+
+def returned(folded, function):
+    return dxilkit.load(folded.data).module.definitions[function].blocks[-1].terminator.operands[0].real
+
+
+@pytest.mark.parametrize("name", ["grid.lib", "grid.lib66"])
+def test_elements_of_a_librarys_nested_array_count_as_its_registers_do(name):
+    colours = {"t7": (8, 0, 0, 0), "grid[1]": (0, 3, 0, 0), "grid[5]": (0, 0, 6, 0)}
+    fixed, picked = (shader(name).fold(colors=colours | more) for more in ({}, {"pick": (1, 2, 0, 0)}))
+
+    assert (returned(fixed, 0), returned(fixed, 1), returned(picked, 1)) == (5, None, 6)
+    assert fixed.notes[0] == "grid (t4): left 1 sample: the array is indexed dynamically"
+    assert set(picked.removed) == {"grid (t4)", "pick (t0)", "smooth (s0)"}

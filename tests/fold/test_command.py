@@ -132,3 +132,10 @@ def test_too_much_work_is_refused_before_it_starts(cli, monkeypatch, limit):
 
     assert outcome.code == 2
     assert "past the limit of 1,000" in outcome.err
+
+
+def test_a_shader_loaded_with_its_pdb_folds_by_name():
+    named = dxilkit.load(FIXTURES / "odd/shipped.dxil", pdb=FIXTURES / "odd")
+
+    assert "albedo (t0)" in named.fold(colors={"albedo": (1, 1, 1, 1)}).removed
+    assert named.suggest_folds()[0].texture == "albedo (t0)"

@@ -7,10 +7,9 @@ from fold.shaders import WHITE, shader
 from support import FIXTURES, expected, join_parts, split_parts
 
 import dxilkit
-from dxilkit.rewrite.changes import Changes
-from dxilkit.rewrite.handles import Handles
-from dxilkit.rewrite.inventory import Inventory
-from dxilkit.rewrite.requirements import carry_over
+from dxilkit.data.flags import FLAGS
+from dxilkit.reflection.analysis import Analysis
+from dxilkit.rewrite.changes import Changes, Unused
 from dxilkit.rewrite.runtime_data import rebuild_runtime_data
 from dxilkit.rewrite.writer.copy import load_draft
 
@@ -18,21 +17,20 @@ FEATURES = [name for name in expected() if name.startswith("features/")]
 # No edit to the code changes these: options, and what the signatures call for.
 FIXED_FLAGS = sum(1 << bit for bit in (0, 1, 3, 8, 9, 11, 23))
 # The compiler sets these only for some stages and versions.
-OPTIONAL_FLAGS = {"uavs", "uavs_may_not_alias", "derivatives", "group", "sampler_feedback"}
+OPTIONAL_FLAGS = sum(FLAGS[name] for name in ("uavs", "uavs_may_not_alias", "derivatives", "group", "sampler_feedback"))
 
 
 @pytest.mark.parametrize("name", FEATURES)
 def test_unchanged_code_gives_the_flags_tables_and_runtime_data_that_dxc_stored(name):
     loaded = dxilkit.load(FIXTURES / name)
     program = loaded._reflection.code
-    draft = load_draft(program.module)
-    inventory = Inventory(draft, Handles(draft, loaded.bindings), program)
-    changes, flags = Changes(program, inventory, inventory, ()), inventory.flags(loaded.bindings)
+    analysis = Analysis(program)
+    changes = Changes(analysis, load_draft(program.module), Unused(analysis, analysis), 0)
 
-    assert carry_over(program.flags, flags, set(), as_features=False) & ~FIXED_FLAGS == 0
-    assert carry_over(program.flags, set(), flags - OPTIONAL_FLAGS, as_features=False) == program.flags
-    if program.view_id_state:
-        assert changes.influence.narrow_words(program.view_id_state, *changes.view_id_use) == [*program.view_id_state]
+    assert program.flags & ~changes.after.shader.flags & ~FIXED_FLAGS == 0
+    assert changes.after.shader.flags & ~program.flags & ~OPTIONAL_FLAGS == 0
+    if words := program.view_id_state:
+        assert changes.influence.narrow_words(words, changes.had_view_id, changes.has_view_id) == [*words]
     if part := loaded._container.part("RDAT"):
         assert rebuild_runtime_data(part, changes) == part.data
 

@@ -46,7 +46,7 @@ class _Loader:
         self.module, self.draft = module, Draft(module.error)
         self.draft.check_limit(module.table_bytes, limits.MAX_FOLDED_BYTES, "bytes of decoded tables to fold")
         self.types = self._load_types()
-        self.values = [self._empty_value(row) for row in range(len(module.tables.values))]
+        self.values = self.draft.values = [self._empty_value(row) for row in range(len(module.tables.values))]
         self.metadata = [self._empty_metadata(row) for row in range(len(module.tables.metadata))]
         self._fill_values()
         for item, record in zip(self.metadata, module.metadata_records, strict=True):

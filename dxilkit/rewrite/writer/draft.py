@@ -57,7 +57,7 @@ class Constant(Linked):
 
 
 class Metadata(Linked):
-    """A string's one field is its bytes. Nodes are shared, so build a new one instead of changing its fields."""
+    """A string's one field is its bytes. Most nodes are shared: build a new one instead of changing one."""
 
     __slots__ = ()
 
@@ -135,6 +135,7 @@ class Draft:
         self.error = error
         self.types: list[Type] = []
         self.globals: list[Global] = []
+        self.values: list[Value] = []  # by their rows in the module that this was loaded from
         self.named_metadata: dict[str, list[Metadata]] = {}
         self.attachment_kinds: dict[str, int] = {}
         # The records that name no type, value or node, by block.

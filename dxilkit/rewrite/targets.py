@@ -1,0 +1,117 @@
+"""The resource or signature element that each call of a draft is about: the analysis' rows, by instruction."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from dxilkit.ir.codes import ConstantCode, TypeCode
+from dxilkit.native import NONE
+from dxilkit.reflection.analysis import Analysis
+from dxilkit.reflection.elements import Element
+from dxilkit.reflection.handle_properties import annotated_resource
+from dxilkit.reflection.records import Resource
+from dxilkit.reflection.scope import Scope
+from dxilkit.rewrite.effects import argument, operation_named
+from dxilkit.rewrite.writer.draft import Constant, Draft, Global, Instruction, Value
+
+_LONGEST_CHAIN = 8  # of annotations, or of steps in an address; a damaged file may have a cycle
+_STEPS = {ConstantCode.CAST: "bitcast", ConstantCode.GEP: "getelementptr", ConstantCode.INBOUNDS_GEP: "getelementptr"}
+
+
+class Handle(NamedTuple):
+    resource: Resource | None = None  # None if it is from a heap, passed in, or one of several
+    element: int | None = None  # of a resource array; None if it is chosen at run time
+    is_from_heap: bool = False
+
+
+class Port(NamedTuple):
+    """A `SignatureAccess` of a declared column."""
+
+    instruction: int
+    signature: str
+    element: Element
+    row: int | None
+    column: int
+    is_store: bool
+
+
+class Targets:
+    """The draft is as it was loaded from the analysis' module. `resources` are that module's, with their names."""
+
+    def __init__(self, draft: Draft, analysis: Analysis, resources: Sequence[Resource]) -> None:
+        self.ports, self._resources = ports_by_instruction(draft, analysis), resources
+        self._handles = {draft.values[row.value]: row for row in analysis.batch.rows("handles")}
+
+    def handle(self, value: Value) -> Handle:
+        """The element is read from the draft, because folding makes indices constant."""
+        for _ in range(_LONGEST_CHAIN):
+            if not isinstance(value, Instruction) or not (row := self._handles.get(value)):
+                break  # the analysis sees through calls too, but a library's function may have other callers
+            if (made := operation_named(value.operation).handle) == "annotate":
+                value = value.operands[1]
+            elif row.resource == NONE:
+                return Handle(is_from_heap=made == "from_heap")
+            elif made == "from_global":
+                return _loaded(self._resources[row.resource], value.operands[1])
+            else:
+                return _bound(self._resources[row.resource], value.operands[argument(value, "index")].bits)
+        return Handle()
+
+    def described(self, value: Value) -> Resource | None:
+        """A handle's resource, or else what its annotation says."""
+        if resource := self.handle(value).resource:
+            return resource
+        if isinstance(value, Instruction) and operation_named(value.operation).handle == "annotate":
+            match value.operands[2]:
+                case Constant(fields=[Value(bits=int(basic)), Value(bits=int(extra))]):
+                    return annotated_resource(basic, extra)
+        return None
+
+
+def ports_by_instruction(draft: Draft, analysis: Analysis) -> dict[Instruction, Port]:
+    """`analysis` is of the code that the draft holds now."""
+    code = [instruction for function in draft.definitions for instruction in function.instructions()]
+    functions = analysis.bodies.keys() & {row.function for row in analysis.program.entry_rows}
+    scopes = [analysis.shader] if analysis.program.entry else map(analysis.function, functions)
+    return {code[port.instruction]: port for scope in scopes for port in ports(scope)}
+
+
+def ports(scope: Scope) -> Iterator[Port]:
+    for instruction, operation, signature, element, row, column in scope.signature_accesses:
+        if element and column is not None and column < element.columns:
+            is_store = operation_named(operation).signature in ("output", "patch_store")
+            yield Port(instruction, signature, element, row, column, is_store)
+
+
+def _bound(resource: Resource, register: int | None) -> Handle:
+    if resource.register is None:
+        return Handle(resource)
+    return Handle(resource, 0 if resource.count == 1 else None if register is None else register - resource.register)
+
+
+def _loaded(resource: Resource, value: Value) -> Handle:
+    """The element of a library's global that a value is loaded from. Those of `t[2][3]` count as registers do."""
+    offsets: list[int | None] = []
+    for _ in range(_LONGEST_CHAIN):
+        if isinstance(value, Global):
+            return Handle(resource, None if None in offsets else sum(filter(None, offsets)))
+        step, operands = "", []
+        if isinstance(value, Instruction):
+            step, operands = value.opcode, value.operands
+        elif isinstance(value, Constant):
+            step, operands = _STEPS.get(value.code, ""), [field for field in value.fields if isinstance(field, Value)]
+        if step not in ("load", "bitcast", "getelementptr"):
+            break
+        value, *indices = operands
+        offsets += [_offset(value, indices)] if indices else []
+    return Handle()
+
+
+def _offset(pointer: Value, indices: list[Value]) -> int | None:
+    offset, type_ = 0, pointer.type
+    for index in indices:
+        if index.bits is None or not type_.element:
+            return None
+        offset, type_ = offset * type_.length + index.bits, type_.element
+    while type_.code == TypeCode.ARRAY and type_.element:
+        offset, type_ = offset * type_.length, type_.element
+    return offset
