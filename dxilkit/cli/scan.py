@@ -11,6 +11,7 @@ from threading import Thread
 from dxilkit.bulk.scan import available, input_paths, output_columns, scan_batches
 from dxilkit.cli import scan_view
 from dxilkit.cli.inputs import add_member_option, expand
+from dxilkit.cli.scan_summary import Summary
 from dxilkit.cli.terminal import complain, progress
 from dxilkit.errors import UsageError
 from dxilkit.sources.files import walk
@@ -19,7 +20,6 @@ from dxilkit.tables.query import Query
 from dxilkit.tables.saved import formats
 from dxilkit.tables.saved.reader import saved_columns
 from dxilkit.tables.saved.writer import save
-from dxilkit.tables.summary import Summary
 from dxilkit.tables.table import Table, regrouped
 from dxilkit.text import printable
 
@@ -30,12 +30,7 @@ _LEAST_BATCH_ROWS = 256  # each large file is a batch of its own, and a batch ha
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", nargs="+", metavar="PATH", help="files, folders, packs, or saved scans")
-    add(
-        "-o",
-        "--output",
-        metavar="OUT",
-        help=f"save the rows; the suffix picks the format: {', '.join(formats.SUFFIXES)}",
-    )
+    add("-o", "--output", metavar="OUT", help=f"save the rows, as its suffix says: {', '.join(formats.SUFFIXES)}")
     add("--format", choices=("csv", "jsonl"), help="write the rows to standard output")
     add("--columns", action="append", default=[], metavar="NAMES", help=f"add columns, or groups: {', '.join(GROUPS)}")
     add("--where", metavar="SQL", help="keep rows of which this is true: \"insts > 500 and has(writes, 'u3')\"")
@@ -77,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
                 scan_view.print_rows(rows, query.columns, asked)
             else:
                 deque(rows, 0)
-    scan_view.print_ending(totals, summary, saved)
+    scan_view.print_ending(totals, summary.sections() if summary else None, saved)
     return int(totals.damaged > 0)
 
 

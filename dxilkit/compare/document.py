@@ -7,7 +7,6 @@ from typing import Any
 from dxilkit.compare.diff import Diff
 from dxilkit.compare.gates import Verdict
 from dxilkit.compare.pairs import STATUSES, Change
-from dxilkit.compare.totals import Total
 
 SCHEMA = 1
 
@@ -22,7 +21,7 @@ def json_pieces(diff: Diff, verdicts: Sequence[Verdict] = ()) -> Iterator[str]:
             "problems": diff.problems,
             "notes": diff.notes,
             "counts": diff.counts,
-            "totals": {name: _total(total) for name, total in diff.totals.items()},
+            "totals": {name: _plain(total) for name, total in diff.totals.items()},
             "contents": None if diff.contents is None else [found._asdict() for found in diff.contents],
             "gates": map(_verdict, verdicts),
             **{status: map(_change, diff.shaders(status)) for status in STATUSES[1:]},
@@ -30,11 +29,9 @@ def json_pieces(diff: Diff, verdicts: Sequence[Verdict] = ()) -> Iterator[str]:
     )
 
 
-def _total(total: Total) -> dict[str, Any]:
-    return total._asdict() | {
-        "best": total.best and total.best._asdict(),
-        "worst": total.worst and total.worst._asdict(),
-    }
+def _plain(value: Any) -> Any:
+    """Named tuples as objects."""
+    return {key: _plain(item) for key, item in value._asdict().items()} if hasattr(value, "_asdict") else value
 
 
 def _verdict(verdict: Verdict) -> dict[str, Any]:
@@ -48,9 +45,8 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
 
 
 def _change(change: Change) -> dict[str, Any]:
-    return change._asdict() | {
-        "counters": {name: {"old": old, "new": new} for name, (old, new) in change.counters.items()}
-    }
+    counters = {name: {"old": old, "new": new} for name, (old, new) in change.counters.items()}
+    return change._asdict() | {"counters": counters}
 
 
 def _pieces(value: Any) -> Iterator[str]:

@@ -44,10 +44,9 @@ class Verdict:
         self.expression, self.problems, self._pairs = gate.expression.text, problems, pairs
         bare = {name: name.rpartition(".")[2] for name in gate.expression.columns}
         self._numbers = [name for name in dict.fromkeys(bare.values()) if name in NUMBERS]
-        others = (
-            ["status"] if gate.on_totals else [name for name in bare if bare[name] not in (*NUMBERS, "name", "member")]
-        )
-        self.columns = [*(f"{side}.{name}" for name in self._numbers for side in SIDES), *others]
+        others = [name for name in bare if bare[name] not in (*NUMBERS, "name", "member")]
+        self.columns = [f"{side}.{name}" for name in self._numbers for side in SIDES]
+        self.columns += ["status"] if gate.on_totals else others
         self.totals = {name: self._total(name) for name in bare} if gate.on_totals else None
         self.untested = 0  # offenders that are in both builds, and lack a figure which the gate needs
         if self.totals is None:

@@ -11,8 +11,7 @@ from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import UsageError
 from dxilkit.tables import columns
 from dxilkit.tables.columns import Column
-from dxilkit.tables.summary import labels
-from dxilkit.tables.table import Table
+from dxilkit.tables.table import Table, labels
 
 SIDES = ("old", "new")
 # recompiled: other bytes with the same counters    unreadable: in the new build    repaired: only in the old one
@@ -60,7 +59,9 @@ class Pairs:
     def column(self, name: str, rows: Rows | slice = slice(None)) -> Column:
         """`old.insts`, `status`, `was`, or a bare `name`, which is the new side's unless the shader is gone."""
         if name == "was":
-            return self._former_labels(rows)
+            former = np.array(self.labels(rows, "old."), object)
+            former[self.column("status", rows) != "renamed"] = None
+            return former
         if name == "status":
             return np.array(STATUSES, object)[self._statuses[rows]]
         side, _, bare = name.rpartition(".")
@@ -85,8 +86,8 @@ class Pairs:
     def values(self, name: str, rows: Rows) -> list[Any]:
         return columns.to_values(self.column(name, rows))
 
-    def labels(self, rows: Rows) -> list[str]:
-        return labels(Table({key: self.column(key, rows) for key in _PLACE}))
+    def labels(self, rows: Rows | slice, prefix: str = "") -> list[str]:
+        return labels(Table({key: self.column(prefix + key, rows) for key in _PLACE}))
 
     def changes(self, rows: Rows) -> Iterator[Change]:
         for step in in_steps(rows):
@@ -99,12 +100,6 @@ class Pairs:
             old_errors, new_errors = (self.column(f"{side}.error", step) for side in SIDES)
             errors = np.where(new_errors.astype(bool), new_errors, old_errors)
             yield from map(Change, *(self.values(name, step) for name in _FIELDS), errors, counters)
-
-    def _former_labels(self, rows: Rows | slice) -> Column:
-        renamed = self._statuses[rows] == STATUSES.index("renamed")
-        found = np.full(len(renamed), None)
-        found[renamed] = labels(self.tables["old"].select(_PLACE).take(self._rows["old"][rows][renamed]))
-        return found
 
     def _classify(self, renamed: NDArray[np.bool_]) -> NDArray[np.uint8]:
         changed = np.zeros(len(renamed), bool)

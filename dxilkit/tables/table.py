@@ -174,6 +174,12 @@ def from_rows(names: Iterable[str], rows: Sequence[Sequence[object]]) -> Table:
     return Table({name: columns.from_values(name, cells) for name, cells in by_column})
 
 
+def labels(table: Table) -> list[str]:
+    """How a person finds each row: `name`, `name[member]`, or `name@0x40` for a container that was carved."""
+    places = zip(*(table.columns[name].tolist() for name in ("name", "member", "offset")), strict=True)
+    return [f"{name}[{member}]" if member else f"{name}@{at:#x}" if at > 0 else name for name, member, at in places]
+
+
 def narrowed(table: Table) -> Table:
     return Table({name: columns.narrowed(column) for name, column in table.columns.items()}, table.census)
 

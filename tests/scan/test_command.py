@@ -13,8 +13,8 @@ from support import FIXTURES, ROOT, fixture_bytes, split_parts
 
 import dxilkit
 from dxilkit.bulk import scheduler
+from dxilkit.cli.scan_summary import Summary
 from dxilkit.tables import columns
-from dxilkit.tables.summary import Summary
 from dxilkit.tables.table import Table
 
 COMMAND = [sys.executable, "-m", "dxilkit", "scan"]
@@ -71,8 +71,9 @@ def test_percentiles_and_the_heaviest_span_batches():
     for insts in (range(101, 201), range(1, 101)):
         summary.add(Table(row.take([0] * 100).columns | {"insts": columns.from_values("insts", insts)}))
 
-    assert summary.spread() == (200, 20100, (100, 180, 198, 200))
-    assert summary.heaviest.values("insts") == list(range(200, 190, -1))
+    spread, _, heaviest, *_ = (squeezed(section).splitlines()[3:] for section in summary.sections())
+    assert spread == [" pixel 200 20,100 100 180 198 200"]
+    assert [int(line.split()[3]) for line in heaviest] == list(range(200, 190, -1))
 
 
 def test_a_saved_scan_has_the_same_summary(cli, tmp_path):

@@ -1,1 +1,1 @@
-"""Saved scans: one module for each format, each with `write`, `header`, `read`, and the `UNIT` that it numbers."""
+"""Saved scans. Each format has a module with `header`, `read`, the `UNIT` that it numbers, and `text_of` or `write`."""

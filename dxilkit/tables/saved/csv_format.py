@@ -24,11 +24,6 @@ def text_of(names: Sequence[str], batches: Iterable[Table]) -> Iterator[str]:
         yield from formatted(batch.select(names), separators, "", _written)
 
 
-def write(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
-    with open(path, "w", encoding="utf-8", newline="") as file:
-        file.writelines(text_of(names, batches))
-
-
 def header(path: str) -> list[str]:
     with lines_of(path) as lines:
         return _find_header(lines)[0]

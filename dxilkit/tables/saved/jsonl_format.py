@@ -21,11 +21,6 @@ def text_of(names: Sequence[str], batches: Iterable[Table]) -> Iterator[str]:
         yield from formatted(batch.select(names), separators, "null", _written)
 
 
-def write(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
-    with open(path, "w", encoding="ascii", newline="") as file:
-        file.writelines(text_of(names, batches))
-
-
 def header(path: str) -> list[str]:
     """The first row's keys. A scan with no rows has no header, and is taken to have the standard columns."""
     return next((list(row) for _, row in _objects(path)), list(STANDARD))

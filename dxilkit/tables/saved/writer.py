@@ -19,7 +19,11 @@ def save(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
     """Stream rows to a file in the format of its suffix. An earlier file stays whole until the new one is."""
     writer = formats.module(formats.for_output(path))
     with replacing(path) as draft:
-        writer.write(draft, names, batches)
+        if hasattr(writer, "text_of"):
+            with open(draft, "w", encoding="utf-8", newline="") as file:
+                file.writelines(writer.text_of(names, batches))
+        else:
+            writer.write(draft, names, batches)
 
 
 def formatted(
