@@ -58,7 +58,7 @@ class Translation:
     def __init__(self, text: str, names: Iterable[str], choices: Mapping[str, Sequence[str]], condition: bool) -> None:
         self._known, self._choices, self._condition = {name.lower(): name for name in names}, choices, condition
         self._kinds: dict[int, Kind] = {}
-        self._edits: list[tuple[int, int, str]] = []
+        self._edits: dict[tuple[int, int], str] = {}  # by the first and last character that they replace
         tokens = _tokens(text)
         tree = _parse(text, tokens)
         self.columns = [self._name(column) for column in tree.find_all(exp.Column, bfs=False)]
@@ -72,7 +72,7 @@ class Translation:
         if not condition and isinstance(tree.unnest(), exp.Literal):
             raise ValueError("it is a constant, so it orders nothing; a column goes in no quotes")
         self.kind, self.sql = self._kind(tree), text[: tokens[-1].end + 1]
-        for first, last, replacement in sorted(set(self._edits), reverse=True):
+        for (first, last), replacement in sorted(self._edits.items(), reverse=True):
             self.sql = f"{self.sql[:first]} {replacement} {self.sql[last + 1 :]}"
         if isinstance(tree, exp.Collate) and tree.right.name.lower() == "nocase":
             self.sql = f"lower({self.sql})"  # a sort sees only the values
@@ -121,7 +121,7 @@ class Translation:
             if name != bare:  # but the missing side of an added or removed shader stays null
                 self.columns.append(name.replace(bare, "name"))
                 sql = f'iif("{self.columns[-1]}" IS NULL, NULL, {sql})'
-        self._edits.append((column.parts[0].meta["start"], column.parts[-1].meta["end"], sql))
+        self._edits[column.parts[0].meta["start"], column.parts[-1].meta["end"]] = sql
         if bare in self._choices or columns.kind(bare) != columns.NUMBER:
             return Kind.MODEL if bare == "model" else Kind.TEXT
         return Kind.FLAG if Usage._field_defaults.get(bare) is False else Kind.NUMBER
@@ -260,7 +260,7 @@ class Translation:
 
     def _replace(self, literal: exp.Expr, sql: str, kind: Kind) -> None:
         if "start" in literal.meta:  # the parser makes .5 from two tokens, and gives it no place
-            self._edits.append((literal.meta["start"], literal.meta["end"], sql))
+            self._edits[literal.meta["start"], literal.meta["end"]] = sql
             self._kinds[id(literal)] = kind
 
 
