@@ -99,11 +99,8 @@ def flatten_empty_branches(function: Function) -> None:
         ):
             for phi in choices:
                 values = dict(zip(phi.targets, phi.operands, strict=True))
-                phi.opcode, phi.operands, phi.targets = (
-                    "select",
-                    [*branch.operands, values[if_true], values[if_false]],
-                    [],
-                )
+                phi.opcode, phi.targets = "select", []
+                phi.operands = [*branch.operands, values[if_true], values[if_false]]
             jump(block, join)
     prune(function)
 
@@ -133,17 +130,15 @@ def replace_values(function: Function, replacements: Mapping[Value, Value]) -> N
             instruction.operands = [replacements.get(operand, operand) for operand in instruction.operands]
 
 
-class ControlDependence:
-    """Which branches decide whether each block runs. A block that can never reach the end has no entry."""
-
-    def __init__(self, draft: Draft, function: Function) -> None:
-        self.join = joins(function)
-        self.deciders: dict[Block, list[Block]] = {block: [] for block in self.join}
-        count = 0
-        for block, join in self.join.items():
-            for successor in block.successors:
-                runner: Block | None = successor
-                while runner in self.join and runner and runner is not join and self.deciders[runner][-1:] != [block]:
-                    self.deciders[runner].append(block)
-                    runner, count = self.join[runner], count + 1
-            draft.check_limit(count, limits.MAX_CONTROL_DEPENDENCES, "dependences of a block on a branch")
+def deciders(draft: Draft, joins: Mapping[Block, Block | None]) -> dict[Block, list[Block]]:
+    """The blocks whose branches decide whether each block runs, for those that can reach the end."""
+    found: dict[Block, list[Block]] = {block: [] for block in joins}
+    count = 0
+    for block, join in joins.items():
+        for successor in block.successors:
+            runner: Block | None = successor
+            while runner in joins and runner and runner is not join and found[runner][-1:] != [block]:
+                found[runner].append(block)
+                runner, count = joins[runner], count + 1
+        draft.check_limit(count, limits.MAX_CONTROL_DEPENDENCES, "dependences of a block on a branch")
+    return found

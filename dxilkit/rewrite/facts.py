@@ -51,18 +51,21 @@ class Shape(NamedTuple):
     has_mips: bool
 
 
-def shape_of(resource: Resource) -> Shape | None:
-    """None unless the resource is a texture."""
-    if not (found := re.fullmatch(r"Texture(?:(\d)D(MS)?|Cube)(Array)?", resource.kind)):
-        return None
-    sides, multisampled, array = found.groups()
-    has_mips = resource.class_ == "srv" and not multisampled
-    return Shape(int(sides or 2), bool(array), not sides, bool(multisampled), has_mips)
+def is_texture(resource: Resource) -> bool:
+    return resource.kind.startswith("Texture")
 
 
-def checked_size(given: str | Size, resource: Resource, shape: Shape) -> Size:
+def shape_of(texture: Resource) -> Shape:
+    kind = texture.kind
+    sides, is_multisampled = {"Texture1": 1, "Texture3": 3}.get(kind[:8], 2), "MS" in kind
+    return Shape(
+        sides, "Array" in kind, "Cube" in kind, is_multisampled, texture.class_ == "srv" and not is_multisampled
+    )
+
+
+def checked_size(given: str | Size, resource: Resource) -> Size:
     """The size with just the sides that the texture has, and with its mip count."""
-    size = _parse_size(given if isinstance(given, str) else str(given))
+    size, shape = _parse_size(str(given)), shape_of(resource)
     sides, kind = size.sides, f"a {'RW' * (resource.class_ == 'uav')}{resource.kind}"
     if len(sides) < shape.sides or any(side != 1 for side in sides[shape.sides :]):
         raise UsageError(f"the size of {kind} is {'WxHxD'[: 2 * shape.sides - 1]}, not {Size(*sides)}")

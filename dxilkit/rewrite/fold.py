@@ -17,8 +17,7 @@ from dxilkit.rewrite import declarations, rebuild
 from dxilkit.rewrite.changes import Changes, Unused, analysed, validator_of
 from dxilkit.rewrite.facts import Size
 from dxilkit.rewrite.specialisation import Original, specialise
-from dxilkit.rewrite.texture_names import Knowledge, Texture, checked_knowledge
-from dxilkit.rewrite.textures import Substituter
+from dxilkit.rewrite.texture_names import Texture, checked_knowledge
 from dxilkit.rewrite.writer.bitcode import write_bitcode
 
 _BORDER = 4  # an address mode
@@ -49,12 +48,12 @@ def fold(
         return Folded(rebuild.rewritten(container), same, same, (), ("no size or colour was given",))
     source = read_source(reflection)
     try:
-        known = checked_knowledge(source.resources, sizes or {}, colors or {})
+        known = checked_knowledge(source.resources, {"size": sizes or {}, "colour": colors or {}})
     except UsageError as error:  # a warning may say why a name is missing
         raise UsageError("; ".join([f"{container.origin}: {error}", *reflection.warnings])) from None
     before, (result, notes) = source.analysis, specialise(source, known)
-    notes = [*reflection.warnings, *notes, *_unused_facts(known, result)]
-    if not result.folded_sizes and not result.folded_colours:
+    notes = [*reflection.warnings, *notes, *result.idle_facts()]
+    if not result.folded:
         return Folded(rebuild.rewritten(container), before.counters, before.counters, (), tuple(notes))
 
     # The flags and counters depend on the declarations that are left, so those go first.
@@ -64,7 +63,7 @@ def fold(
     declarations.describe_code(draft, before.program, changes)
     data = rebuild.rebuilt(container, write_bitcode(draft), changes)
 
-    if result.folded_colours:
+    if any(fact == "colour" for fact, _ in result.folded):
         notes.append("assumed that no sampler reaches a border colour, and that one-colour textures are fully resident")
     dropped = [part.name for part in container.parts if rebuild.is_debug_information(part)]
     dropped += ["the module's own"] if "llvm.dbg.cu" in before.program.module.named_metadata else []
@@ -103,12 +102,3 @@ def _held_flags(reflection: Reflection, program: DxilModule) -> int:
         for item in subobjects
     )
     return FLAGS["raytracing_1_1"] if is_held else 0
-
-
-def _unused_facts(known: Knowledge, folded: Substituter) -> Iterator[str]:
-    for given, done, what in (
-        (known.sizes, folded.folded_sizes, "size"),
-        (known.colours, folded.folded_colours, "colour"),
-    ):
-        covered = done | {texture._replace(element=None) for texture in done}
-        yield from (f"{texture}: its {what} folds nothing" for texture in given if texture not in covered)

@@ -13,7 +13,8 @@ Item: TypeAlias = Value | Block  # a block stands for the fact that it runs
 
 class Dependence:
     def __init__(self, draft: Draft, function: Function) -> None:
-        self.control = control_flow.ControlDependence(draft, function)
+        self.joins = control_flow.joins(function)
+        self.deciders = control_flow.deciders(draft, self.joins)
         self.homes = {instruction: block for block in function.blocks for instruction in block.instructions}
         self.arrays = _local_arrays(function)
         self.effects: list[Item] = []
@@ -27,7 +28,7 @@ class Dependence:
 
     def needs(self, item: Item) -> Iterator[Item]:
         if isinstance(item, Block):
-            yield from (decider.instructions[-1] for decider in self.control.deciders.get(item, ()))
+            yield from (decider.instructions[-1] for decider in self.deciders.get(item, ()))
         elif isinstance(item, Instruction) and item in self.homes:
             yield self.homes[item]
             yield from item.operands
@@ -39,7 +40,7 @@ class Dependence:
 def remove_dead_code(draft: Draft, function: Function) -> None:
     """Branches and whole loops go too, if nothing that they decide matters."""
     dependence = Dependence(draft, function)
-    roots, joins = dependence.effects, dependence.control.join
+    roots, joins = dependence.effects, dependence.joins
     if len(joins) < len(function.blocks):  # a loop that never ends has no join to skip to
         roots += [block.instructions[-1] for block in function.blocks]
     live = set(control_flow.reachable(roots, dependence.needs))

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from dxilkit import limits
 from dxilkit.reflection.reflection import Reflection
 from dxilkit.rewrite.changes import Unused, analysed
-from dxilkit.rewrite.facts import Colour, Size, shape_of
+from dxilkit.rewrite.facts import Colour, Size, is_texture, shape_of
 from dxilkit.rewrite.fold import read_source
 from dxilkit.rewrite.specialisation import Original, specialise
 from dxilkit.rewrite.targets import Targets
 from dxilkit.rewrite.texture_names import Knowledge, Texture
-from dxilkit.rewrite.textures import accesses, is_query
+from dxilkit.rewrite.textures import accesses, fact_for
 from dxilkit.rewrite.writer.copy import load_draft
 
 _FETCHES = ("tex_norm", "tex_bias", "tex_grad", "tex_cmp", "tex_load")
@@ -41,12 +41,14 @@ def suggest(reflection: Reflection) -> list[Suggestion]:
     module = source.analysis.program.module
     draft = load_draft(module)
     targets = Targets(draft, source.analysis, source.resources)
-    uses: dict[Texture | None, set[bool]] = {}
+    uses: dict[Texture | None, set[str]] = {}
     for function in draft.definitions:
         for call, texture in accesses(function, targets):
-            uses.setdefault(texture, set()).add(is_query(call))
+            uses.setdefault(texture, set()).add(fact_for(call))
     touched = {texture.resource for texture in uses if texture}
-    idle = (Texture(resource, None) for resource in source.resources if shape_of(resource) and resource not in touched)
+    idle = (
+        Texture(resource, None) for resource in source.resources if is_texture(resource) and resource not in touched
+    )
     order = {resource: position for position, resource in enumerate(source.resources)}
     textures = sorted([*filter(None, uses), *idle], key=lambda it: (order[it.resource], it.element is None, it.element))
     draft.check_limit(len(textures), limits.MAX_SUGGESTED_TEXTURES, "textures to make suggestions for")
@@ -64,26 +66,24 @@ def suggest(reflection: Reflection) -> list[Suggestion]:
     return found
 
 
-def _examples(texture: Texture, are_queries: set[bool]) -> Iterator[tuple[str, str, Knowledge]]:
+def _examples(texture: Texture, facts: set[str]) -> Iterator[tuple[str, str, Knowledge]]:
     """Each option to try, with its value as it is typed and as it is folded."""
-    resource = texture.resource
-    if texture.element is None or not (shape := shape_of(resource)):
-        return
-    if True in are_queries:
+    resource, shape = texture.resource, shape_of(texture.resource)
+    if "size" in facts and texture.element is not None:
         size = Size(*[_SIDE] * shape.sides)._replace(
             mips=_SIDE.bit_length() if shape.has_mips else None,
             layers=_LAYERS if shape.is_array else None,
             samples=resource.samples or _SAMPLES if shape.is_multisampled else None,
         )
-        yield "size", str(size), Knowledge({texture: size}, {})
-    if False in are_queries and resource.class_ == "srv":
+        yield "size", str(size), {"size": {texture: size}, "colour": {}}
+    if "colour" in facts and texture.element is not None and resource.class_ == "srv":
         for colour in _COLOURS if "f" in (resource.format or "f") else _WHOLE_COLOURS:
-            yield "color", ",".join(map(str, colour)), Knowledge({}, {texture: colour})
+            yield "color", ",".join(map(str, colour)), {"size": {}, "colour": {texture: colour}}
 
 
 def _saving(source: Original, texture: Texture, option: str, value: str, known: Knowledge) -> Suggestion | None:
     result, _ = specialise(source, known)
-    if not result.folded_sizes and not result.folded_colours:
+    if not result.folded:
         return None
     before, after = source.analysis, analysed(result.draft, source.analysis)
     saved = {name: count - after.counters[name] for name, count in before.counters.items()}

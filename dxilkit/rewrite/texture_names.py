@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias
 
 from dxilkit.container.enums import REGISTER_LETTERS
 from dxilkit.errors import UsageError
 from dxilkit.reflection.records import Resource
-from dxilkit.rewrite.facts import Colour, Shape, Size, checked_colour, checked_size, shape_of
+from dxilkit.rewrite.facts import checked_colour, checked_size, is_texture
 
 _REGISTER = re.compile(r"([tubs])(\d{1,10})(?:, *space(\d{1,10}))?", re.IGNORECASE)
 _ELEMENT = re.compile(r"(.+)\[(\d{1,10})\]")
 _MOST_LISTED = 12
-_Fact = TypeVar("_Fact")
 
 
 class Texture(NamedTuple):
@@ -41,51 +39,35 @@ class Texture(NamedTuple):
         return f"{resource.name}[{self.element}] ({self.spelling})"
 
 
-class Knowledge(NamedTuple):
-    sizes: dict[Texture, Size]
-    colours: dict[Texture, Colour]
+Knowledge: TypeAlias = dict[
+    str, dict[Texture, Any]
+]  # under "size" each texture's `Size`, and under "colour" its colour
 
 
-def look_up(facts: Mapping[Texture, _Fact], texture: Texture) -> _Fact | None:
-    """What is said of this element, or else of its whole array."""
-    return facts.get(texture) or facts.get(texture._replace(element=None))
-
-
-def checked_knowledge(
-    resources: Sequence[Resource], sizes: Mapping[str, str | Size], colours: Mapping[str, str | Sequence[float]]
-) -> Knowledge:
-    known = Knowledge({}, {})
-    for name, size in sizes.items():
-        with _about(name):
-            texture, shape = _find(name, resources, known.sizes)
-            known.sizes[texture] = checked_size(size, texture.resource, shape)
-    for name, colour in colours.items():
-        with _about(name):
-            texture, _ = _find(name, resources, known.colours)
-            known.colours[texture] = checked_colour(colour, texture.resource)
+def checked_knowledge(resources: Sequence[Resource], given: Mapping[str, Mapping[str, Any]]) -> Knowledge:
+    """`given` has names in place of textures, and each fact as the caller spelled it."""
+    known: Knowledge = {"size": {}, "colour": {}}
+    for fact, check in (("size", checked_size), ("colour", checked_colour)):
+        for name, value in given[fact].items():
+            try:
+                texture = _find(name, resources)
+                if texture in known[fact]:
+                    raise UsageError(f"{texture} is given twice")
+                known[fact][texture] = check(value, texture.resource)
+            except UsageError as error:
+                raise UsageError(f"{name}: {error}") from None
     return known
 
 
-@contextmanager
-def _about(name: str) -> Iterator[None]:
-    try:
-        yield
-    except UsageError as error:
-        raise UsageError(f"{name}: {error}") from None
-
-
-def _find(name: str, resources: Sequence[Resource], named: Mapping[Texture, object]) -> tuple[Texture, Shape]:
+def _find(name: str, resources: Sequence[Resource]) -> Texture:
     found = list(dict.fromkeys([*_at_register(name, resources), *_called(name, resources)]))
     if not found:
         raise UsageError(f"the shader binds no such resource; {_choices(resources)}")
     if len(found) > 1:
         raise UsageError(f"this could be {found[0]} or {found[1]}; give a register with its space, as in t0,space0")
-    texture = found[0]
-    if not (shape := shape_of(texture.resource)):
-        raise UsageError(f"{texture} is a {texture.resource.kind}, not a texture")
-    if texture in named:
-        raise UsageError(f"{texture} is given twice")
-    return texture, shape
+    if not is_texture(found[0].resource):
+        raise UsageError(f"{found[0]} is a {found[0].resource.kind}, not a texture")
+    return found[0]
 
 
 def _at_register(name: str, resources: Sequence[Resource]) -> Iterator[Texture]:
@@ -111,7 +93,7 @@ def _element(resource: Resource, index: int) -> Iterator[Texture]:
 
 
 def _choices(resources: Sequence[Resource]) -> str:
-    textures = [str(Texture(resource, None)) for resource in resources if shape_of(resource)]
+    textures = [str(Texture(resource, None)) for resource in resources if is_texture(resource)]
     if not textures:
         return "it binds no textures, and one from a descriptor heap cannot be folded"
     return "its textures are " + ", ".join(textures[:_MOST_LISTED]) + ", ..." * (len(textures) > _MOST_LISTED)

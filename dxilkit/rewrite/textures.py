@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from itertools import starmap
+from typing import Any
 
 from dxilkit.data.operations import Operation, opcodes, operations
 from dxilkit.ir.codes import TypeCode
@@ -10,9 +12,9 @@ from dxilkit.reflection.records import Resource
 from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.arithmetic import exact_half, float_bits, real
 from dxilkit.rewrite.effects import argument, operation_named
-from dxilkit.rewrite.facts import Colour, Size, shape_of
+from dxilkit.rewrite.facts import Size, is_texture, shape_of
 from dxilkit.rewrite.targets import Targets
-from dxilkit.rewrite.texture_names import Knowledge, Texture, look_up
+from dxilkit.rewrite.texture_names import Knowledge, Texture
 from dxilkit.rewrite.writer.draft import Draft, Function, Instruction, Type, Value, is_undef
 from dxilkit.text import plural
 
@@ -45,30 +47,31 @@ class Substituter:
 
     def __init__(self, draft: Draft, targets: Targets, known: Knowledge, bordered: Collection[Resource]) -> None:
         self.draft, self.targets, self.known, self.bordered = draft, targets, known, bordered
-        self.folded_sizes: set[Texture] = set()
-        self.folded_colours: set[Texture] = set()
-        self._sized = {texture.resource for texture in known.sizes}
-        self._coloured = {texture.resource for texture in known.colours}
+        self.folded: set[tuple[str, Texture]] = set()  # each with "size" or "colour"
+        self._named = {fact: {texture.resource for texture in textures} for fact, textures in known.items()}
 
     def concerns(self, function: Function) -> bool:
-        return any(texture and self._is_named(call, texture) for call, texture in accesses(function, self.targets))
+        uses = accesses(function, self.targets)
+        return any(texture and texture.resource in self._named[fact_for(call)] for call, texture in uses)
 
     def substitute(self, function: Function) -> bool:
         """Give the users of each result their values, and say whether there were any. The calls are left dead."""
-        users: dict[Value, list[Instruction]] = defaultdict(list)
-        for instruction in function.instructions():
-            for operand in instruction.operands:
-                users[operand].append(instruction)
+        textures: dict[Value, Texture | None] = dict(accesses(function, self.targets))
         replacements: dict[Value, Value] = {}
-        additions: dict[Instruction, list[Instruction]] = {}
-        for call, texture in accesses(function, self.targets):
-            if texture and texture.element is not None:
-                fields = [(user, user.literals[0]) for user in users[call] if user.opcode == "extractvalue"]
-                code = additions[call] = []
-                if is_query(call):
-                    replacements |= self._sizes(call, texture, fields, code)
-                else:
-                    replacements |= self._colours(call, texture, fields, users, code)
+        additions: dict[Instruction, list[Instruction]] = defaultdict(list)
+        for user in function.instructions():
+            is_check = user.operation == "CheckAccessFullyMapped"
+            match user.operands[1] if is_check else user:
+                case Instruction(opcode="extractvalue", operands=[Instruction() as call], literals=[field, *_]):
+                    if (
+                        (texture := textures.get(call))
+                        and texture.element is not None
+                        and is_check == (field == _STATUS)
+                    ):
+                        value = self._field(call, texture, field, user.type, additions[call])
+                        if value and value.type is user.type:
+                            replacements[user] = value
+                            self.folded.add((fact_for(call), texture))
         for block in function.blocks:
             block.instructions = [new for old in block.instructions for new in (*additions.get(old, ()), old)]
         control_flow.replace_values(function, replacements)
@@ -76,77 +79,47 @@ class Substituter:
 
     def left_alone(self) -> Iterator[str]:
         """A line for each kind of use that remains of the textures named, and of those that cannot be told."""
-        counts: Counter[tuple[str, str, str]] = Counter()
-        for function in self.draft.definitions:
-            for call, texture in accesses(function, self.targets):
-                if found := self._why_left(call, texture):
-                    counts[found] += 1
-        for (subject, noun, reason), count in counts.items():
+        uses = (use for function in self.draft.definitions for use in accesses(function, self.targets))
+        for (subject, noun, reason), count in Counter(filter(None, starmap(self._why_left, uses))).items():
             yield f"{subject}: left {plural(count, noun)}: {reason}"
 
+    def idle_facts(self) -> Iterator[str]:
+        done = self.folded | {(fact, texture._replace(element=None)) for fact, texture in self.folded}
+        for fact, textures in self.known.items():
+            yield from (f"{texture}: its {fact} folds nothing" for texture in textures if (fact, texture) not in done)
+
     def _why_left(self, call: Instruction, texture: Texture | None) -> tuple[str, str, str] | None:
-        noun, reason = _USES[call.operation]
-        if texture is None:
-            if not (self._sized if is_query(call) else self._coloured):
-                return None
-            if self.targets.handle(call.operands[1]).is_from_heap:
-                return "the descriptor heap", noun, "which texture a heap slot holds is not known until run time"
-            return "unknown texture", noun, "its handle is passed in, or is one of several"
-        if not self._is_named(call, texture):
+        (noun, reason), fact = _USES[call.operation], fact_for(call)
+        if not self._named[fact] or (texture and texture.resource not in self._named[fact]):
             return None
+        if texture is None and self.targets.handle(call.operands[1]).is_from_heap:
+            return "the descriptor heap", noun, "which texture a heap slot holds is not known until run time"
+        if texture is None:
+            return "unknown texture", noun, "its handle is passed in, or is one of several"
         if texture.element is None:
             return str(texture), noun, "the array is indexed dynamically"
-        if not (look_up(self.known.sizes, texture) if is_query(call) else look_up(self.known.colours, texture)):
-            return None
-        return str(texture), noun, self._obstacle(call, texture) or reason
+        return (str(texture), noun, self._obstacle(call, texture) or reason) if self._fact(fact, texture) else None
 
-    def _is_named(self, call: Instruction, texture: Texture) -> bool:
-        return texture.resource in (self._sized if is_query(call) else self._coloured)
+    def _fact(self, fact: str, texture: Texture) -> Any:
+        """What is said of this element, or else of its whole array."""
+        return self.known[fact].get(texture) or self.known[fact].get(texture._replace(element=None))
 
-    def _sizes(
-        self, call: Instruction, texture: Texture, fields: list[tuple[Instruction, int]], code: list[Instruction]
-    ) -> dict[Value, Value]:
-        if not (size := look_up(self.known.sizes, texture)):
-            return {}
-        query = _SizeQuery(self.draft, size, texture.resource, call.operands[2], code)
-        values = ((user, query.field(field)) for user, field in fields)
-        found: dict[Value, Value] = {user: value for user, value in values if value and value.type is user.type}
-        if found:
-            self.folded_sizes.add(texture)
-        return found
-
-    def _colours(
-        self,
-        call: Instruction,
-        texture: Texture,
-        fields: list[tuple[Instruction, int]],
-        users: dict[Value, list[Instruction]],
-        code: list[Instruction],
-    ) -> dict[Value, Value]:
-        colour = look_up(self.known.colours, texture)
-        if not colour or not (colour := self._result(call, texture, colour)):
-            return {}
-        found: dict[Value, Value] = {}
-        for user, field in fields:
-            if field < _STATUS and user.type.bits:
-                found[user] = self._channel(colour[field], user.type, code)
-            elif field == _STATUS:
-                checks = (check for check in users[user] if check.operation == "CheckAccessFullyMapped")
-                found |= {check: self.draft.scalar(check.type, 1) for check in checks if check.type.bits}
-        if found:
-            self.folded_colours.add(texture)
-        return found
-
-    def _result(self, call: Instruction, texture: Texture, colour: Colour) -> Colour | None:
+    def _field(
+        self, call: Instruction, texture: Texture, field: int, type_: Type, code: list[Instruction]
+    ) -> Value | None:
+        """A field of a call's result, or for the status whether it is mapped. Any instructions needed go in `code`."""
+        size, colour = self._fact("size", texture), self._fact("colour", texture)
+        if fact_for(call) == "size":
+            return _SizeQuery(self.draft, size, texture.resource, call.operands[2], code).field(field) if size else None
         if call.operation == "TextureLoad":
-            size = look_up(self.known.sizes, texture)
-            return colour if size and _is_in_range(call, size, texture.resource) else None
-        if call.operation not in _SAMPLES or self._obstacle(call, texture):
+            gives_colour = size and _is_in_range(call, size, texture.resource)
+        else:
+            gives_colour = call.operation in _SAMPLES and not self._obstacle(call, texture)
+        is_gather = "channel" in operation_named(call.operation).operands
+        channel = call.operands[argument(call, "channel")].bits if is_gather else 0
+        if not (colour and gives_colour and type_.bits) or channel is None or channel >= len(colour):
             return None
-        if call.operation != "TextureGather":
-            return colour
-        channel = call.operands[argument(call, "channel")].bits
-        return None if channel is None or channel >= len(colour) else (colour[channel],) * 4
+        return self._channel(1 if field >= _STATUS else colour[channel if is_gather else field], type_, code)
 
     def _obstacle(self, call: Instruction, texture: Texture) -> str | None:
         """Why a sample may give something other than the texture's colour."""
@@ -156,7 +129,7 @@ class Substituter:
         if sampler in self.bordered and "Cube" not in texture.resource.kind:  # a cube has no edge
             return "the root signature gives its sampler a border colour"
         if "clamp" in operation_named(call.operation).operands:
-            clamp, size = call.operands[argument(call, "clamp")], look_up(self.known.sizes, texture)
+            clamp, size = call.operands[argument(call, "clamp")], self._fact("size", texture)
             last_mip = size.mips - 1 if size and size.mips else 0
             if not (is_undef(clamp) or real(clamp) <= last_mip):
                 return "it gives 0 if its LOD clamp is past the last mip, and the clamp is not known to be in range"
@@ -169,14 +142,17 @@ class Substituter:
         return self.draft.scalar(type_, float_bits(number, type_.bits) if type_.is_float else int(number))
 
 
-def is_query(call: Instruction) -> bool:
-    return call.operation == "GetDimensions"
+def fact_for(call: Instruction) -> str:
+    """What must be known of a texture to fold this use of it."""
+    return "size" if call.operation == "GetDimensions" else "colour"
 
 
 def accesses(function: Function, targets: Targets) -> Iterator[tuple[Instruction, Texture | None]]:
     """Each query and read of a texture, with the texture if that is known."""
     for call in function.instructions():
-        if call.operation in _USES and (not (described := targets.described(call.operands[1])) or shape_of(described)):
+        if call.operation in _USES and (
+            not (described := targets.described(call.operands[1])) or is_texture(described)
+        ):
             resource, element, _ = targets.handle(call.operands[1])
             yield call, Texture(resource, element) if resource else None
 
@@ -187,8 +163,8 @@ class _SizeQuery:
     def __init__(self, draft: Draft, size: Size, resource: Resource, mip: Value, code: list[Instruction]) -> None:
         self.draft, self.size, self.code, self.mips = draft, size, code, size.mips or 1
         shape = shape_of(resource)
-        self.count = size.samples if shape and shape.is_multisampled else self.mips
-        self.mip = mip if shape and shape.has_mips and not is_undef(mip) else draft.integer(0)
+        self.count = size.samples if shape.is_multisampled else self.mips
+        self.mip = mip if shape.has_mips and not is_undef(mip) else draft.integer(0)
 
     def field(self, number: int) -> Value | None:
         sides = self.size.sides

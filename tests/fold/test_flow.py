@@ -39,7 +39,7 @@ def test_a_join_is_the_nearest_block_on_every_path_to_the_end(seed):
         block: max(found, key=lambda it: len(unavoidable[it]), default=None) for block, found in unavoidable.items()
     }
 
-    assert control_flow.ControlDependence(Draft(Origin().error), function).join == nearest
+    assert control_flow.joins(function) == nearest
 
 
 @pytest.mark.parametrize("is_constant", [True, False])
@@ -63,4 +63,4 @@ def test_loops_nested_past_the_limit_are_refused(monkeypatch):
     )
 
     with pytest.raises(dxilkit.LimitError, match="past the limit of 100"):
-        control_flow.ControlDependence(Draft(Origin().error), function)
+        control_flow.deciders(Draft(Origin().error), control_flow.joins(function))

@@ -6,7 +6,7 @@ from typing import Any
 from dxilkit import limits
 from dxilkit.data.operations import operations
 from dxilkit.ir import functions
-from dxilkit.ir.codes import BlockId, ConstantCode, MetadataCode, ModuleCode, UseListCode
+from dxilkit.ir.codes import OPCODE_NAMES, BlockId, ConstantCode, MetadataCode, ModuleCode, UseListCode
 from dxilkit.ir.constants import Constant as ConstantView
 from dxilkit.ir.metadata import Node
 from dxilkit.ir.module import Module
@@ -21,7 +21,6 @@ from dxilkit.rewrite.writer.draft import (
     Instruction,
     Linked,
     Metadata,
-    Record,
     Type,
     Value,
 )
@@ -32,7 +31,6 @@ _MODULE_TEXTS = (
     ModuleCode.COMDAT, ModuleCode.TRIPLE, ModuleCode.DATALAYOUT, ModuleCode.ASM, ModuleCode.SECTIONNAME,
     ModuleCode.GCNAME,
 )  # fmt: skip
-_NOT_IN_DXIL = ("indirectbr", "invoke", "resume", "landingpad")
 
 
 def load_draft(module: Module) -> Draft:
@@ -128,8 +126,10 @@ class _Loader:
         module, draft = self.module, self.draft
         columns = module.record_columns
         for row, (block, code) in enumerate(zip(columns.block, columns.code, strict=True)):
-            if block in draft.verbatim and (block != BlockId.MODULE or code in _MODULE_TEXTS):
-                draft.verbatim[block].append(Record(code, module.record(row)))
+            if block in (BlockId.ATTRIBUTE_GROUPS, BlockId.ATTRIBUTES) or (
+                block == BlockId.MODULE and code in _MODULE_TEXTS
+            ):
+                draft.verbatim[block].append((code, module.record(row)))
         draft.attachment_kinds = {name: number for number, name in module.metadata_kinds.items()}
         for name, nodes in module.named_metadata.items():
             draft.named_metadata[name] = [self.metadata[node.row] for node in nodes]
@@ -141,8 +141,11 @@ class _Loader:
         function.attachments = self._attachments(view.attachments)
         function.blocks = blocks = [Block() for _ in view.blocks]
         for block, block_view in zip(blocks, view.blocks, strict=True):
-            block.name = block_view.name
-            block.instructions = [self._instruction(item, blocks) for item in block_view.instructions]
+            block.name, rows = block_view.name, block_view.instruction_rows
+            for row in self.module.decoded.rows("instructions", rows.start, rows.stop):
+                block.instructions.append(made := self._instruction(row))
+                if made.opcode in ("br", "switch", "phi"):
+                    made.targets, made.literals = [blocks[view.block(number).index] for number in made.literals], ()
         for record in self.module.select(BlockId.USE_LISTS, UseListCode.BLOCK, view.body):
             *order, number = self.module.record(record, at_least=3)
             blocks[view.block(number).index].use_order = order
@@ -151,24 +154,16 @@ class _Loader:
             if row != NONE:
                 instructions[row - view.instruction_rows.start].attachments = self._attachments(attachments)
 
-    def _instruction(self, view: functions.Instruction, blocks: list[Block]) -> Instruction:
-        if view.opcode in _NOT_IN_DXIL:
-            raise self.module.error(f"{view.opcode} is not part of DXIL")
-        made = Instruction("", NO_TYPE) if view.row == NONE else self.values[view.row]
+    def _instruction(self, row: Any) -> Instruction:
+        made = Instruction("", NO_TYPE) if row.value == NONE else self.values[row.value]
         assert isinstance(made, Instruction)
-        columns = self.module.instruction_columns
-        first, location = columns.first_operand[view.index], columns.location[view.index]
-        rows = self.module.operand_rows[first : first + columns.operand_count[view.index]]
-        made.opcode, made.operands = (
-            view.opcode,
-            [self.values[row] if row >= 0 else self.metadata[~row] for row in rows],
-        )
-        made.targets = [blocks[target.index] for target in view.targets]
-        made.literals = () if made.targets else view.literals
-        if location != NONE:
-            made.location = self._link(location)
-        known = None if view.operation is None else operations("dxil").get(view.operation)
-        if known and len(rows) == len(known.operands) + 2:  # the opcode comes first, and the callee last
+        operands = self.module.operand_rows[row.first_operand : row.first_operand + row.operand_count]
+        made.opcode = OPCODE_NAMES[row.opcode]
+        made.operands = [self.values[operand] if operand >= 0 else self.metadata[~operand] for operand in operands]
+        made.literals = tuple(self.module.words[row.first_literal : row.first_literal + row.literal_count])
+        made.location = None if row.location == NONE else self._link(row.location)
+        known = operations("dxil").get(row.operation)
+        if known and len(operands) == len(known.operands) + 2:  # the opcode comes first, and the callee last
             made.operation = known.name
         return made
 

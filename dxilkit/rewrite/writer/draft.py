@@ -3,8 +3,9 @@
 Types, constants and metadata are written only if something still refers to them.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from dxilkit.errors import FormatError, LimitError
 from dxilkit.ir.attributes import FUNCTION
@@ -123,11 +124,6 @@ class Function(Global):
         return (instruction for block in self.blocks for instruction in block.instructions)
 
 
-class Record(NamedTuple):
-    code: int
-    fields: list[int]
-
-
 class Draft:
     """The module. Equal types are one object, and so are equal scalar constants."""
 
@@ -139,11 +135,7 @@ class Draft:
         self.named_metadata: dict[str, list[Metadata]] = {}
         self.attachment_kinds: dict[str, int] = {}
         # The records that name no type, value or node, by block.
-        self.verbatim: dict[int, list[Record]] = {
-            BlockId.ATTRIBUTE_GROUPS: [],
-            BlockId.ATTRIBUTES: [],
-            BlockId.MODULE: [],
-        }
+        self.verbatim: dict[int, list[tuple[int, list[int]]]] = defaultdict(list)
         self._types: dict[tuple[Any, ...], Type] = {}
         self._scalars: dict[tuple[Type, int], Constant] = {}
         self._declared: dict[str, Global] = {}
@@ -188,10 +180,8 @@ class Draft:
         pointer = self.type(TypeCode.POINTER, signature)
         found = self._declared.get(name) or next((value for value in self.globals if value.name == name), None)
         if found is None:
-            convention, is_declaration, linkage = 0, 1, 0
-            found = Function(
-                pointer, [signature, convention, is_declaration, linkage, self._pure_attributes(), 0, 0, 0]
-            )
+            convention, is_declaration, linkage, attributes = 0, 1, 0, self._pure_attributes()
+            found = Function(pointer, [signature, convention, is_declaration, linkage, attributes, 0, 0, 0])
             found.name = name
             self.globals.append(found)
         if not isinstance(found, Function) or found.type is not pointer:
@@ -201,10 +191,10 @@ class Draft:
 
     def _pure_attributes(self) -> int:
         groups, sets = self.verbatim[BlockId.ATTRIBUTE_GROUPS], self.verbatim[BlockId.ATTRIBUTES]
-        group = max((record.fields[0] for record in groups if record.fields), default=0) + 1
-        groups.append(Record(AttributeCode.GROUP, [group, FUNCTION, 0, _NO_UNWIND, 0, _READ_NONE]))
-        sets.append(Record(AttributeCode.LIST, [group]))
-        return sum(record.code == AttributeCode.LIST for record in sets)
+        group = max((fields[0] for _, fields in groups if fields), default=0) + 1
+        groups.append((AttributeCode.GROUP, [group, FUNCTION, 0, _NO_UNWIND, 0, _READ_NONE]))
+        sets.append((AttributeCode.LIST, [group]))
+        return sum(code == AttributeCode.LIST for code, _ in sets)
 
     def _as_metadata(self, item: Value | str | int | None) -> Metadata | None:
         if item is None or isinstance(item, Metadata):

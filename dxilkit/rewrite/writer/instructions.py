@@ -1,5 +1,6 @@
 """The record of each instruction."""
 
+from itertools import chain
 from typing import Any
 
 from dxilkit.ir.codes import BINARY, CASTS, FLOAT_BINARY, TypeCode
@@ -8,6 +9,12 @@ from dxilkit.rewrite.writer.draft import Instruction, Type, Value, sign_rotated
 _BINARY = {name: number for number, name in (*enumerate(BINARY), *FLOAT_BINARY.items())}
 _CASTS = {name: number for number, name in enumerate(CASTS)}
 _EXPLICIT_CALL_TYPE, _EXPLICIT_ALLOCA_TYPE = 1 << 15, 1 << 6
+# The records that hold the operands in order and then the literals: the code, and whether each operand is typed.
+_REGULAR = {
+    "extractelement": (6, "TT"), "insertelement": (7, "T-T"), "shufflevector": (8, "T--"), "ret": (10, "T"),
+    "unreachable": (15, ""), "extractvalue": (26, "T"), "insertvalue": (27, "TT"), "icmp": (28, "T-"),
+    "fcmp": (28, "T-"), "fence": (36, ""), "atomicrmw": (38, "T-"), "cmpxchg": (46, "TT-"),
+}  # fmt: skip
 _PLAIN_MEMORY_LITERALS = 2  # an atomic load or store has an ordering and a scope too
 
 
@@ -30,26 +37,22 @@ class InstructionEncoder:
                 return 2, [*typed(left), relative(right), _BINARY[opcode], *literals]
             case _, [value] if opcode in _CASTS:
                 return 3, [*typed(value), numbers[type_], _CASTS[opcode]]
-            case "extractvalue", [aggregate]:
-                return 26, [*typed(aggregate), *literals]
-            case "insertvalue", [aggregate, value]:
-                return 27, [*typed(aggregate, value), *literals]
-            case "icmp" | "fcmp", [left, right]:
-                return 28, [*typed(left), relative(right), *literals]
+            case _, operands if opcode in _REGULAR:
+                code, marks = _REGULAR[opcode]
+                parts = (
+                    typed(it) if mark == "T" else [relative(it)] for it, mark in zip(operands, marks, strict=False)
+                )
+                return code, [*chain.from_iterable(parts), *literals]
             case "select", [condition, true, false]:
                 return 29, [*typed(true), relative(false), *typed(condition)]
             case "phi", values:
                 distances = (sign_rotated(self.next_value - numbers[value]) for value in values)
-                return 16, [numbers[type_], *_alternating(distances, blocks)]
+                return 16, [numbers[type_], *chain.from_iterable(zip(distances, blocks, strict=True))]
             case "br", conditions:
                 return 11, [*blocks, *map(relative, conditions)]
             case "switch", [condition, *cases]:
-                pairs = _alternating((numbers[case] for case in cases), blocks[1:])
+                pairs = chain.from_iterable(zip((numbers[case] for case in cases), blocks[1:], strict=True))
                 return 12, [numbers[condition.type], relative(condition), blocks[0], *pairs]
-            case "ret", values:
-                return 10, typed(*values)
-            case "unreachable", _:
-                return 15, []
             case "getelementptr", [pointer, *indices]:
                 return 43, [*literals, numbers[_pointee(pointer.type)], *typed(pointer, *indices)]
             case "load", [pointer]:
@@ -59,18 +62,6 @@ class InstructionEncoder:
             case "alloca", [count]:
                 flags = literals[0] | _EXPLICIT_ALLOCA_TYPE
                 return 19, [numbers[type_.element], numbers[count.type], numbers[count], flags]
-            case "atomicrmw", [pointer, value]:
-                return 38, [*typed(pointer), relative(value), *literals]
-            case "cmpxchg", [pointer, expected, new]:
-                return 46, [*typed(pointer, expected), relative(new), *literals]
-            case "fence", _:
-                return 36, [*literals]
-            case "extractelement", [vector, index]:
-                return 6, typed(vector, index)
-            case "insertelement", [vector, element, index]:
-                return 7, [*typed(vector), relative(element), *typed(index)]
-            case "shufflevector", [left, right, mask]:
-                return 8, [*typed(left), relative(right), relative(mask)]
             case "va_arg", [cursor]:
                 return 23, [numbers[cursor.type], relative(cursor), numbers[type_]]
         raise ValueError(f"{opcode} cannot have {len(instruction.operands)} operands")
@@ -92,10 +83,6 @@ class InstructionEncoder:
             if self.numbers[value] >= self.next_value:
                 fields.append(self.numbers[value.type])
         return fields
-
-
-def _alternating(first: Any, second: list[int]) -> list[int]:
-    return [field for pair in zip(first, second, strict=True) for field in pair]
 
 
 def _pointee(pointer: Type) -> Type:
