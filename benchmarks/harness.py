@@ -27,14 +27,16 @@ def shader_files(folder: Path) -> list[Path]:
     return [path for path in files if (data := path.read_bytes()).startswith(b"DXBC") and b"DXIL" in data]
 
 
-def best_times(contenders: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
+def best_times(
+    contenders: Mapping[str, Callable[[], object]], rounds: int = 5, clock: Callable[[], float] = time.perf_counter
+) -> dict[str, float]:
     """Each contender's best time. They take turns, because a core's speed can change from second to second."""
     best = dict.fromkeys(contenders, float("inf"))
     for _ in range(rounds):
         for name, contender in contenders.items():
-            start = time.perf_counter()
+            start = clock()
             contender()
-            best[name] = min(best[name], time.perf_counter() - start)
+            best[name] = min(best[name], clock() - start)
     return best
 
 

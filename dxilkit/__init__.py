@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from dxilkit.bulk.scan import scan
     from dxilkit.compare.diff import diff
     from dxilkit.counters import COUNTER_NAMES, Counters
-    from dxilkit.counts import count
+    from dxilkit.counts import count, histograms
     from dxilkit.shader import Shader
     from dxilkit.sources.load import load, load_all
 
@@ -36,6 +36,7 @@ _HOMES = {
     "Counters": "counters",
     "Shader": "shader",
     "count": "counts",
+    "histograms": "counts",
     "diff": "compare.diff",
     "load": "sources.load",
     "load_all": "sources.load",

@@ -1,0 +1,69 @@
+"""The CPU time of each kind of answer on one core, in yardsticks.
+
+A yardstick is the time of a C program that counts the 24 counters in one unchecked pass. Where that program is absent,
+`dxilkit.count` stands in for it.
+"""
+
+import argparse
+import contextlib
+import io
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from harness import DEFAULT_SHADERS, best_times, build_yardstick, dxc_disassembler, shader_files
+
+import dxilkit
+from dxilkit.cli.main import main as run_command
+
+SCANS = ("waste", "llvm_ops,dxil_ops", "binds", "usage", "usage,bindings", "llvm_ops,dxil_ops,usage,bindings", "hashes")
+READS = (("bindings", "signatures"), ("resources", "inputs", "usage"), ("disassemble",), ("check",), ("to_dict",))
+REPEATS = 5  # a scan reads the folder this often, which hides its fixed cost
+
+
+def scan(folder: Path, columns: str, output: Path) -> None:
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        run_command(["scan", *[str(folder)] * REPEATS, "--columns", columns, "-j", "1", "-o", str(output)])
+
+
+def read(buffers: list[bytes], names: tuple[str, ...]) -> None:
+    for data in buffers:
+        shader = dxilkit.Shader(data)
+        for name in names:
+            if callable(answer := getattr(shader, name)):
+                answer()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, nargs="?", default=DEFAULT_SHADERS)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only", default="", help="just the answers whose name holds this")
+    args = parser.parse_args()
+    files = shader_files(args.folder)
+    buffers = [path.read_bytes() for path in files]
+    with tempfile.TemporaryDirectory() as scratch:
+        output, yardstick = Path(scratch, "scan.csv"), build_yardstick(Path(scratch))
+        answers: dict[str, Callable[[], object]] = {"histograms": partial(dxilkit.histograms, buffers)}
+        answers |= {f"scan --columns {columns}": partial(scan, args.folder, columns, output) for columns in SCANS}
+        answers |= {f"Shader: {', '.join(names)}": partial(read, buffers, names) for names in READS}
+        if disassemble := dxc_disassembler():
+            answers["DXC's Disassemble"] = lambda: list(map(disassemble, buffers))
+        chosen = {name: answer for name, answer in answers.items() if args.only in name}
+        times = best_times({"count": partial(dxilkit.count, buffers)} | chosen, args.rounds, time.process_time)
+        unit = times["count"]
+        if yardstick:
+            runs = (subprocess.check_output([yardstick, "-t", *files], text=True) for _ in range(args.rounds))
+            unit = min(float(run.split()[0]) for run in runs)
+    print(
+        f"{len(files):,} shaders; {'the yardstick' if yardstick else 'count'} takes {unit / len(files) * 1e6:.1f} µs each"
+    )
+    for name, seconds in times.items():
+        print(f"{seconds / unit / (REPEATS if name.startswith('scan') else 1):7.2f}  {name}")
+
+
+if __name__ == "__main__":
+    main()
