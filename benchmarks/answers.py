@@ -58,9 +58,7 @@ def main() -> None:
         if yardstick:
             runs = (subprocess.check_output([yardstick, "-t", *files], text=True) for _ in range(args.rounds))
             unit = min(float(run.split()[0]) for run in runs)
-    print(
-        f"{len(files):,} shaders; {'the yardstick' if yardstick else 'count'} takes {unit / len(files) * 1e6:.1f} µs each"
-    )
+    print(f"{len(files):,} shaders; a {'yardstick' if yardstick else 'count'} takes {unit / len(files) * 1e6:.1f} µs")
     for name, seconds in times.items():
         print(f"{seconds / unit / (REPEATS if name.startswith('scan') else 1):7.2f}  {name}")
 

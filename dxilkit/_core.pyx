@@ -22,8 +22,8 @@ from dxilkit._native.bitcode.packing cimport LONGEST_FIELD, put_field
 from dxilkit._native.bitcode.types cimport type_at
 from dxilkit._native.container cimport Span, open_container
 from dxilkit._native.passes.analysis cimport Analysis
-from dxilkit._native.passes.control_flow cimport Graph, Visit, find_dominators, make_graph, reverse
 from dxilkit._native.passes.hashes cimport DIGEST_END, container_digest
+from dxilkit._native.passes.control_flow cimport Graph, Visit, find_dominators, make_graph, reverse
 
 import os
 from array import array

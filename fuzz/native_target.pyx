@@ -1,29 +1,28 @@
-"""libFuzzer's entry to the native code. It runs with no Python.
+"""libFuzzer's entry to the native code. It runs with no Python, and reads its rules from the file $DXILKIT_RULES.
 
-An input is a container, bitcode, or `RECS` and a record script (see record_script.pxd). It is counted, then decoded
-into tables. Beyond what the sanitizers find, it aborts if the two disagree or if a table holds a bad index.
+An input is a container, bitcode, or `RECS` and a record script (see record_script.pxd). It is counted, decoded without
+shortcuts, and then given every pass. Beyond what the sanitizers find, it aborts if those disagree or if a row holds a
+bad index.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
-from libc.stdlib cimport abort, calloc, free
-from libc.string cimport memcmp
+from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdio cimport FILE, fclose, fopen, fread
+from libc.stdlib cimport abort, calloc, free, getenv
+from libc.string cimport memcmp, memset
 
-from dxilkit._native.bitcode.bodies cimport read_body
+from dxilkit._native.analyse cimport COUNTING, DECODING, FaultRow, Step, analyse_input, complete
 from dxilkit._native.base.bytewise cimport find_container_magic
-from dxilkit._native.container cimport Span, locate_program
-from dxilkit._native.passes.counters cimport Feed, Feeds, Rules, count_input
-from dxilkit._native.bitcode.layout cimport lay_out
-from dxilkit._native.bitcode.module cimport read_module
-from dxilkit._native.base.rows cimport FORMAT_DXIL, NONE, InstructionRow, TallyRow, ValueRow
-from dxilkit._native.base.state cimport Decoder, Limits, Tables, failed, release
+from dxilkit._native.base.rows cimport (
+    COUNTERS, FORMAT_DXIL, NONE, AccessRow, InstructionRow, PairRow, ShaderRow, SpanRow, ValueRow,
+)
+from dxilkit._native.base.rules cimport Rules
+from dxilkit._native.base.state cimport Tables, Vector, release
+from dxilkit._native.passes.access cimport use_at
+from dxilkit._native.passes.analysis cimport Analysis, Wanted, instruction, resource_of, value_of
+from dxilkit._native.passes.signatures cimport element_at
 from record_script cimport SCRIPT_EXPANSION, encode_script
 
-
-cdef Decoder* new_decoder() noexcept nogil:
-    """Fresh memory for each input lets the sanitizer see more. Low limits let small inputs reach them."""
-    cdef Decoder* d = <Decoder*>calloc(1, sizeof(Decoder))
-    d.limits = Limits(1 << 20, 64, 1 << 12, 300, 8, 64, 6, 2000, 0xffffffffU, 1 << 22, 32)
-    return d
+cdef Rules rules
 
 
 cdef void require(bint holds) noexcept nogil:
@@ -35,63 +34,114 @@ cdef void require_row(int64_t row, size_t count, int64_t least) noexcept nogil:
     require(least <= row < <int64_t>count)
 
 
-cdef void check_tables(const Decoder* d) noexcept nogil:
-    cdef const Tables* tables = &d.tables
-    cdef const InstructionRow* instruction
-    cdef const ValueRow* value
-    cdef int32_t operand
+cdef Analysis* analysed(const uint8_t* data, size_t size, Wanted wanted) noexcept nogil:
+    """Fresh memory for each input lets the sanitizer see more."""
+    cdef Analysis* a = <Analysis*>calloc(1, sizeof(Analysis))
+    a.rules, a.wanted = &rules, wanted
+    complete(&a.wanted)
+    analyse_input(a, data, size)
+    return a
+
+
+cdef bint has_fault(const Analysis* a, Step step) noexcept nogil:
+    cdef size_t i
+    for i in range(a.faults.count):
+        if (<FaultRow*>a.faults.items)[i].step == step:
+            return True
+    return False
+
+
+cdef bint is_decoded(const Analysis* a) noexcept nogil:
+    if not a.shaders.count or has_fault(a, COUNTING) or has_fault(a, DECODING):
+        return False
+    return (<ShaderRow*>a.shaders.items).format == FORMAT_DXIL
+
+
+cdef void require_same(const Vector* one, const Vector* other, size_t row_size, size_t used) noexcept nogil:
+    """The first `used` bytes of each row: the rest is padding."""
+    cdef size_t i
+    require(one.count == other.count)
+    for i in range(one.count):
+        require(not memcmp(<char*>one.items + i * row_size, <char*>other.items + i * row_size, used))
+
+
+cdef void check_module(const Analysis* a) noexcept nogil:
+    cdef const Tables* tables = &a.decoder.tables
+    cdef const InstructionRow* row
     cdef size_t i
     for i in range(tables.values.count):
-        value = <ValueRow*>tables.values.items + i
-        require_row(value.type, d.types.count, 0)
-        require_row(value.name, tables.records.count, NONE)
+        require_row(value_of(a, i).type, a.decoder.types.count, 0)
+        require_row(value_of(a, i).name, tables.records.count, NONE)
     for i in range(tables.operands.count):
-        operand = (<int32_t*>tables.operands.items)[i]
-        require_row(operand, tables.values.count, -<int64_t>tables.metadata.count)
+        require_row((<int32_t*>tables.operands.items)[i], tables.values.count, -<int64_t>tables.metadata.count)
     for i in range(tables.instructions.count):
-        instruction = <InstructionRow*>tables.instructions.items + i
-        require_row(instruction.type, d.types.count, NONE)
-        require_row(instruction.value, tables.values.count, NONE)
-        require_row(instruction.location, tables.records.count, NONE)
-        require_row(instruction.first_operand + instruction.operand_count, tables.operands.count + 1, 0)
-        require_row(instruction.first_literal + instruction.literal_count, tables.words.count + 1, 0)
-        require(instruction.value == NONE or (<ValueRow*>tables.values.items)[instruction.value].source == <int32_t>i)
+        row = instruction(a, i)
+        require_row(row.type, a.decoder.types.count, NONE)
+        require_row(row.value, tables.values.count, NONE)
+        require_row(row.location, tables.records.count, NONE)
+        require_row(row.first_operand + row.operand_count, tables.operands.count + 1, 0)
+        require_row(row.first_literal + row.literal_count, tables.words.count + 1, 0)
+        require(row.value == NONE or value_of(a, row.value).source == <int32_t>i)
 
 
-cdef bint build(Decoder* d, const uint8_t* data, size_t size) noexcept nogil:
-    cdef Span span = Span(0, size)
-    cdef TallyRow row
+cdef void check_passes(const Analysis* a) noexcept nogil:
+    cdef const Tables* tables = &a.decoder.tables
     cdef size_t i
-    row.format = row.debug_bytes = row.reflection_bytes = 0
-    d.building = True
-    if not locate_program(d, data, &span, &row) or row.format != FORMAT_DXIL:
-        return False
-    read_module(d, data + span.start, span.size)
-    for i in range(d.body_blocks.count):
-        if not failed(d):
-            read_body(d, <int32_t>i)
-    for i in range(d.types.count):
-        lay_out(d, <uint32_t>i, 0)
-    return not failed(d)
+    for i in range(a.resources.count):
+        require_row(resource_of(a, i).name, tables.records.count, NONE)
+        require_row(resource_of(a, i).symbol, tables.values.count, NONE)
+        require_row(resource_of(a, i).type, a.decoder.types.count, NONE)
+    for i in range(a.elements.count if a.entries.count else 0):
+        require_row(element_at(a, i).name, tables.records.count, 0)
+        require_row(element_at(a, i).first_index + element_at(a, i).index_count, a.semantic_indices.count + 1, 0)
+    for i in range(a.uses.count):
+        require_row(use_at(a, i).resource, a.resources.count, NONE)
+        require_row(use_at(a, i).field_use, a.uses.count, NONE)
+        require_row(use_at(a, i).access, 16, 0)
+    for i in range(a.pairs.count):
+        require_row((<PairRow*>a.pairs.items)[i].sampler, a.uses.count, 0)
+    for i in range(a.spans.count):
+        require_row((<SpanRow*>a.spans.items)[i].use, a.uses.count, 0)
+        require_row((<SpanRow*>a.spans.items)[i].start, (<SpanRow*>a.spans.items)[i].end, 0)
+    for i in range(a.accesses.count):
+        require_row((<AccessRow*>a.accesses.items)[i].element, a.elements.count, NONE)
 
 
 cdef void run(const uint8_t* data, size_t size) noexcept nogil:
-    cdef Decoder* counter = new_decoder()
-    cdef Decoder* builder = new_decoder()
-    cdef Feed feed = Feed(1, 1)
-    cdef Rules rules = Rules(Feeds(&feed, 1), Feeds(&feed, 1), Feeds(&feed, 1))
-    cdef TallyRow row
-    cdef bint counted = count_input(counter, &rules, data, size, &row, size & 1)
-    if build(builder, data, size):
-        check_tables(builder)
-        require(counted)
-        require(not memcmp(counter.llvm, builder.llvm, sizeof(counter.llvm)))
-        require(not memcmp(counter.dxil, builder.dxil, sizeof(counter.dxil)))
-        require(not memcmp(counter.counters, builder.counters, sizeof(counter.counters)))
-    release(counter)
-    release(builder)
-    free(counter)
-    free(builder)
+    cdef Wanted wanted
+    cdef Analysis* ways[3]
+    memset(&wanted, 0, sizeof(Wanted))
+    wanted.counters, wanted.opcodes, wanted.target, wanted.registers = True, size & 1, size & 2 != 0, size & 4 != 0
+    cdef Analysis* counted = analysed(data, size, wanted)
+    wanted.tables = wanted.no_shortcuts = True
+    cdef Analysis* slow = analysed(data, size, wanted)
+    wanted.declarations = wanted.registers = wanted.ranges = wanted.signatures = wanted.requirements = True
+    wanted.functions, wanted.no_shortcuts = True, False
+    wanted.hashes = wanted.digest_status = size % 16 == 0
+    cdef Analysis* whole = analysed(data, size, wanted)
+    cdef const Tables* tables = &whole.decoder.tables
+    if is_decoded(whole):
+        check_module(whole)
+        check_passes(whole)
+    if is_decoded(slow) and is_decoded(whole):
+        require(not has_fault(counted, COUNTING))
+        require(not memcmp(counted.decoder.dxil, slow.decoder.dxil, sizeof(slow.decoder.dxil)))
+        require(not memcmp(counted.decoder.llvm, slow.decoder.llvm, sizeof(slow.decoder.llvm)))
+        require_same(&counted.shaders, &whole.shaders, sizeof(ShaderRow), 8 * COUNTERS)
+        require_same(&slow.decoder.tables.instructions, &tables.instructions, sizeof(InstructionRow), 48)
+        require_same(&slow.decoder.tables.values, &tables.values, sizeof(ValueRow), 28)
+        require_same(&slow.decoder.tables.operands, &tables.operands, 4, 4)
+        require_same(&slow.decoder.tables.words, &tables.words, 8, 8)
+    ways[0], ways[1], ways[2] = counted, slow, whole
+    for way in ways:
+        release(&way.decoder)
+        free(way)
+
+
+cdef public int LLVMFuzzerInitialize(int* count, char*** arguments) noexcept nogil:
+    cdef FILE* file = fopen(getenv("DXILKIT_RULES"), "rb")
+    require(file != NULL and fread(&rules, sizeof(Rules), 1, file) == 1)
+    return fclose(file)
 
 
 cdef public int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) noexcept nogil:

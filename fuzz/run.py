@@ -1,6 +1,6 @@
 """Fuzz the parsers with coverage guidance, under AddressSanitizer and UBSan. Needs Linux, clang and atheris.
 
-native is the container locator, the bitstream, and both instruction walkers. shaders is every part, the IR and all
+native is the container locator, both front ends, and every pass. shaders is every part, the IR and all
 that is built on it. pdbs and packs are the files that hold containers. The exit code is 1 after any finding.
 """
 
@@ -12,6 +12,10 @@ import sys
 import sysconfig
 from collections.abc import Iterable
 from pathlib import Path
+from unittest import mock
+
+from dxilkit import limits
+from dxilkit.native import decoder_setup
 
 FUZZ = Path(__file__).resolve().parent
 ROOT = FUZZ.parent
@@ -25,6 +29,13 @@ SANITIZE = ["-g1", "-O2", "-w", "-fsanitize=address,undefined", "-fno-sanitize-r
 COVERAGE = "-fno-sanitize-coverage=trace-cmp,stack-depth"
 DIRECTIVES = "language_level=3,boundscheck=False,wraparound=False,cdivision=True"
 ASAN = "malloc_context_size=0:quarantine_size_mb=8"
+# Small inputs can reach these.
+LOW_LIMITS = {
+    "MAX_RECORD_OPERANDS": 4096, "MAX_TYPES": 300, "MAX_TYPE_DEPTH": 8, "MAX_TYPE_WEIGHT": 64, "MAX_DERIVED_TYPES": 6,
+    "MAX_VALUES": 2000, "MAX_MODULE_BYTES": 1 << 20, "MAX_MODULE_EXPANSION": 16, "MAX_PARTS": 32, "MAX_RESOURCES": 24,
+    "MAX_NAME_LENGTH": 40, "MAX_SIGNATURE_ROWS": 8, "MAX_MODULE_SIGNATURE_ROWS": 48, "MAX_ANALYSIS_STEPS": 400,
+    "MAX_DYNAMIC_RANGES": 32,
+}  # fmt: skip
 
 
 def compile_pyx(source: Path, out: Path, *flags: str) -> None:
@@ -38,7 +49,9 @@ def build_native(work: Path) -> tuple[list[object], dict[str, str]]:
     # The target calls no Python, so the module's set-up code may stay unlinked.
     flags = ("-fsanitize=fuzzer", "-no-pie", "-Wl,--unresolved-symbols=ignore-all")
     compile_pyx(FUZZ / "native_target.pyx", work / "native", *flags)
-    return [work / "native"], {"ASAN_OPTIONS": ASAN}
+    with mock.patch.multiple(limits, **LOW_LIMITS):
+        (work / "rules").write_bytes(bytes(decoder_setup.__wrapped__()))
+    return [work / "native"], {"ASAN_OPTIONS": ASAN, "DXILKIT_RULES": str(work / "rules")}
 
 
 def build_package(work: Path) -> dict[str, str]:

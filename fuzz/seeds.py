@@ -9,12 +9,12 @@ from sources.test_damage import SEEDS as PACKS
 from support import FIXTURES, expected, fixture_bytes, join_parts, split_parts
 
 _FUNCTION, _SYMBOLS, _METADATA, _TYPES = 12, 14, 15, 17
-_TYPE_NAME = 19
+_TYPE_NAME, _STRING = 19, 1
 
 
 def native_seeds() -> Iterator[bytes]:
     """Small inputs run faster, so each keeps little that the native code does not read."""
-    for name in expected():
+    for name in (*expected(), *(f"analysis/{path.name}" for path in sorted(FIXTURES.glob("analysis/*.dxil")))):
         data = fixture_bytes(name)
         parts = dict(split_parts(data)) if data.startswith(b"DXBC") else {}
         yield join_parts([(b"DXIL", parts[b"DXIL"])]) if b"DXIL" in parts else data
@@ -24,12 +24,11 @@ def native_seeds() -> Iterator[bytes]:
 
 
 def _script(block: bitstream.Block) -> Iterator[int]:
-    entries = block.entries[:8] if block.id == _METADATA else block.entries
-    for entry in entries:
+    for entry in block.entries:
         if isinstance(entry, bitstream.Block):
             yield from (4 * entry.id + 1, *_script(entry), 0)
             continue
-        is_text = block.id in (_SYMBOLS, _METADATA) or (block.id, entry.code) == (_TYPES, _TYPE_NAME)
+        is_text = block.id == _SYMBOLS or (block.id, entry.code) in ((_TYPES, _TYPE_NAME), (_METADATA, _STRING))
         operands = entry.operands[: 7 if is_text else 63]
         yield from (4 * entry.code + (2 if block.id == _FUNCTION else 3), len(operands), *operands)
 
@@ -61,7 +60,7 @@ def _token_streams() -> Iterator[bytes]:
 
 # What makes each target's seeds, and its largest input in bytes.
 FOR_TARGET = {
-    "native": (native_seeds, 3000),
+    "native": (native_seeds, 4000),
     "shaders": (shader_seeds, 12_000),
     "pdbs": (pdb_seeds, 12_000),
     "packs": (PACKS.values, 60_000),

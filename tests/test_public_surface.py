@@ -54,7 +54,7 @@ def python_names():
     yield from (f"Shader.{name}" for name in dir(shader) if not name.startswith("_"))
     yield from (f"Function.{name}" for name in shader.functions[0]._fields)
     yield from (f"count.{name}" for name in dxilkit.count([]).dtype.names)
-    for name in ("load", "load_all", "count", "scan", "diff"):
+    for name in ("load", "load_all", "count", "histograms", "scan", "diff"):
         yield from parameters_of(getattr(dxilkit, name), f"dxilkit.{name}")
     for name in ("check", "fold"):
         yield from parameters_of(getattr(shader, name), f"Shader.{name}")
@@ -75,3 +75,26 @@ def test_the_public_surface_is_the_pinned_one(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "1000")
 
     assert set(surface(cli)) == set(PINNED.read_text().splitlines())
+
+
+def types_in(value, seen):
+    """The project's types that a result holds, however deep."""
+    if type(value).__module__.startswith("dxilkit"):
+        seen.add(type(value))
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, tuple | list) else ():
+        types_in(item, seen)
+
+
+def test_every_type_of_a_result_can_be_imported_from_the_package():
+    shaders = [
+        *dxilkit.load_all(FEATURES),
+        dxilkit.load(ODD / "shipped.pdb"),
+        dxilkit.load(CASES / "bindless.heap.dxil"),
+    ]
+    changes, table, foldable = dxilkit.diff(OLD, NEW), dxilkit.scan(OLD), dxilkit.load(FOLDABLE)
+    results = [dxilkit.histograms([]), foldable.fold(), foldable.suggest_folds(), [one.check() for one in shaders]]
+    for holder in (*shaders, changes, table):
+        results += [holder, *(getattr(holder, name) for name in dir(holder) if name[0] != "_" and name != "pairs")]
+    types_in(results, seen := set())
+
+    assert {kind for kind in seen if getattr(dxilkit, kind.__name__, None) is not kind} == set()

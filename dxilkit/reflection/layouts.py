@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterator
 
 from dxilkit import limits
+from dxilkit.container.enums import KINDS, name_in
 from dxilkit.ir.types import Type
+from dxilkit.native import NONE
 from dxilkit.reflection.annotations import ROW_MAJOR, Field, hlsl_scalar
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.records import Variable
-from dxilkit.reflection.resources import Declaration, split_arrays
+from dxilkit.reflection.resources import BUFFER_KINDS, Identity, row_identity, split_arrays
 
 _REGISTER = 16
 _PREFIXES = re.compile(r"(dx\.alignment\.legacy\.|hostlayout\.)*(struct\.|class\.)?")
@@ -18,27 +20,27 @@ _OBJECTS = re.compile(
     r"dx\.types\.Handle|Sampler(Comparison)?State|RaytracingAccelerationStructure|(RW|RasterizerOrdered)?ByteAddressBuffer"
     r"|(RW|RasterizerOrdered|Feedback|Append|Consume)?(Texture(1D|2D|2DMS|3D|Cube)(Array)?|(Structured|Constant|Texture)?Buffer)<.*"
 )
-_HLSL_SPELLINGS = {
-    "min16i": "min16int",
-    "min16ui": "min16uint",
-    "snorm_min16f": "snorm min16float",
-    "unorm_min16f": "unorm min16float",
-}
+_HLSL_SPELLINGS = {"min16i": "min16int", "min16ui": "min16uint"}
 
 
-class Layouts:
-    """Lays out the buffers of one program. Types can repeat each other, so one budget covers all its variables."""
+def buffer_layouts(program: DxilModule) -> dict[Identity, tuple[Variable, ...]]:
+    """The variables of each buffer whose annotations have not been stripped."""
+    rows = [row for row in program.resource_rows if row.type != NONE and name_in(KINDS, row.kind) in BUFFER_KINDS]
+    if not rows or not program.annotations:
+        return {}
+    layouts = _Layouts(program)
+    found = {row_identity(row): layouts.variables(KINDS[row.kind], program.module.type(row.type)) for row in rows}
+    return {key: variables for key, variables in found.items() if variables is not None}
+
+
+class _Layouts:
+    """Types can repeat each other, so one budget covers all the variables of a program."""
 
     def __init__(self, program: DxilModule) -> None:
-        self._program = program
-        self._budget = limits.MAX_VARIABLES
+        self._program, self._budget = program, limits.MAX_VARIABLES
 
-    def variables(self, declaration: Declaration) -> tuple[Variable, ...] | None:
-        """None if this is no buffer with a layout, or if its annotations were stripped."""
-        if declaration.type is None:
-            return None
-        _, buffer = split_arrays(declaration.type)
-        kind, annotations = declaration.resource.kind, self._program.annotations
+    def variables(self, kind: str, declared: Type) -> tuple[Variable, ...] | None:
+        buffer, annotations = split_arrays(declared)[1], self._program.annotations
         if kind in ("CBuffer", "TBuffer") and buffer in annotations:
             return tuple(self._members(buffer, 0, in_registers=True))
         if kind == "StructuredBuffer" and buffer.kind == "struct" and buffer.members:
@@ -56,7 +58,7 @@ class Layouts:
         for member, packed_offset, field in zip(struct.members, struct.offsets, fields, strict=False):
             self._spend(1 + len(field.bit_fields))
             start = field.offset if in_registers else packed_offset
-            if not _OBJECTS.fullmatch(_struct_name(split_arrays(member)[1])):
+            if not _is_object(split_arrays(member)[1]):
                 variable = self._variable(member, field, base + start, in_registers)
                 yield from _bit_fields(variable, field) if field.bit_fields else (variable,)
 
@@ -83,7 +85,7 @@ class Layouts:
     def _numeric(self, leaf: Type, field: Field, offset: int) -> Variable:
         """A scalar, vector or matrix, with the size that it has in a constant buffer."""
         scalar = hlsl_scalar(field.component, self._program.min_precision)
-        scalar = _HLSL_SPELLINGS.get(scalar, scalar.replace("norm_", "norm "))
+        scalar = _HLSL_SPELLINGS.get(scalar) or scalar.replace("_min16f", " min16float").replace("norm_", "norm ")
         width = 8 if scalar.endswith(("double", "64_t")) else 2 if scalar.endswith(("half", "16_t")) else 4
         if field.matrix:
             rows, columns, orientation = field.matrix
@@ -119,6 +121,10 @@ def _bit_fields(storage: Variable, field: Field) -> Iterator[Variable]:
     for bit_field in field.bit_fields:
         yield storage._replace(name=bit_field.name, bits=(first, bit_field.bit_width))
         first += bit_field.bit_width
+
+
+def _is_object(type_: Type) -> bool:
+    return type_.kind == "struct" and bool(_OBJECTS.fullmatch(_struct_name(type_)))
 
 
 def _struct_name(type_: Type) -> str:

@@ -54,6 +54,9 @@ class Resource(NamedTuple):
 
     @property
     def binding(self) -> str:
-        """The register as HLSL writes it: `t3`, `b0,space2`, or `t?` if it has none yet."""
-        register = "?" if self.register is None else self.register
-        return f"{REGISTER_LETTERS[self.class_]}{register}" + (f",space{self.space}" if self.space else "")
+        return binding_name(self.class_, self.space, self.register)
+
+
+def binding_name(class_: str, space: int | None, register: int | None) -> str:
+    """A register as HLSL writes it: `t3`, `b0,space2`, or `t?` if it is not assigned yet."""
+    return f"{REGISTER_LETTERS[class_]}{'?' if register is None else register}" + (f",space{space}" if space else "")

@@ -11,9 +11,9 @@ from dxilkit.ir.cached import cached
 from dxilkit.ir.module import Module
 from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.layouts import Layouts
+from dxilkit.reflection.layouts import buffer_layouts
 from dxilkit.reflection.records import Resource, Variable
-from dxilkit.reflection.resources import BUFFER_KINDS, Identity, identity
+from dxilkit.reflection.resources import BUFFER_KINDS, Identity, identity, named_resource, row_identity
 from dxilkit.reflection.salvage import Salvage
 
 if TYPE_CHECKING:
@@ -64,26 +64,22 @@ class Reflection:
     @cached
     def bindings(self) -> tuple[Resource, ...]:
         """The declared resources, named if anything at hand still has their names."""
-        resources = self.head.resources if self.head else ()
-        keys = list(map(identity, resources))
-        nameless = {key for key, resource in zip(keys, resources, strict=True) if resource.name is None}
-        names = self._gather(nameless, attrgetter("resource_names"))
-        if len(names) < len(nameless) and self.runtime_data:
+        if not self.head:
+            return ()
+        rows, own = self.head.resource_rows, self.head.resource_names
+        keys = list(map(row_identity, rows))
+        names = self._gather(set(keys), own, attrgetter("resource_names"))
+        if not names.keys() >= set(keys) and self.runtime_data:
             by_id = {(known.resource_class, known.id): known.name for known in self.runtime_data.resources}
-            names = {key: name for key in nameless if (name := by_id.get((key[0], key[1])))} | names
-        if not names:
-            return resources
-        return tuple(
-            [Resource._make((names.get(key, one.name), *one[1:])) for key, one in zip(keys, resources, strict=True)]
-        )
+            names = {key: name for key in keys if (name := by_id.get(key[:2]))} | names
+        return tuple(map(named_resource, rows, map(names.get, keys)))
 
     @cached
-    def resources(self) -> tuple[Resource, ...]:
-        """`bindings`, with the variables of each buffer."""
+    def layouts(self) -> dict[Identity, tuple[Variable, ...]]:
+        """The variables of each buffer, if anything at hand still has them."""
         buffers = {identity(resource) for resource in self.bindings if resource.kind in BUFFER_KINDS}
-        own = self.salvage.attempt(_layouts, self.head) if self.head and buffers else None
-        layouts = self._gather(buffers - set(own or ()), _layouts) | (own or {})
-        return tuple(resource._replace(variables=layouts.get(identity(resource))) for resource in self.bindings)
+        own = self.salvage.attempt(buffer_layouts, self.head) if self.head and buffers else None
+        return self._gather(buffers, own or {}, buffer_layouts)
 
     @cached
     def runtime_data(self) -> "RuntimeData | None":
@@ -120,12 +116,13 @@ class Reflection:
         found = (self.side_program(name, in_pdb=in_pdb) for in_pdb in (False, True) for name in names)
         return filter(None, found)
 
-    def _gather(self, wanted: set[Identity], read: Callable[[DxilModule], dict[Identity, _T]]) -> dict[Identity, _T]:
-        found: dict[Identity, _T] = {}
+    def _gather(
+        self, wanted: set[Identity], found: dict[Identity, _T], read: Callable[[DxilModule], dict[Identity, _T]]
+    ) -> dict[Identity, _T]:
         programs = self.side_programs("STAT", "ILDB")
         while not wanted <= found.keys() and (program := next(programs, None)):
             found = (self.salvage.attempt(read, program) or {}) | found
-        return {key: found[key] for key in wanted if key in found}
+        return found
 
 
 def _load(program: stored.Program, *, bodies: bool = False) -> DxilModule:
@@ -137,9 +134,3 @@ def _load_side(container: Container, name: str, in_pdb: bool) -> DxilModule | No
         return _load(stored.parse_program(part))
     # Early versions of DXC wrote the debug module itself where later ones write a PDB.
     return _load(container.program) if in_pdb and name == "ILDB" and container.bare and container.program else None
-
-
-def _layouts(program: DxilModule) -> dict[Identity, tuple[Variable, ...]]:
-    layouts = Layouts(program)
-    found = ((identity(declared.resource), layouts.variables(declared)) for declared in program.declarations)
-    return {key: variables for key, variables in found if variables is not None}

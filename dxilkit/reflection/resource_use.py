@@ -7,10 +7,11 @@ from dxilkit.native import NONE
 from dxilkit.reflection.handle_properties import annotated_resource
 from dxilkit.reflection.records import Resource, Variable
 from dxilkit.reflection.resources import BUFFER_KINDS
-from dxilkit.reflection.scope import HeapUse, Key, ResourceUse
+from dxilkit.reflection.scope import HeapUse, Key, ResourceUse, Scope
 from dxilkit.reflection.variable_use import reach, with_use
 
 _UNUSED = ResourceUse()
+_DECLARED_FIELDS = Resource._fields.index("variables")
 
 
 class IndexOrigin(NamedTuple):
@@ -35,20 +36,19 @@ class HeapResource(NamedTuple):
     exact: bool
 
 
-def used_resource(resource: Resource, uses: Mapping[Key, ResourceUse]) -> Resource:
-    use = uses.get((resource.class_, resource.id), _UNUSED)
-    if resource.kind not in BUFFER_KINDS:
-        return resource._replace(access=use.access, samplers=use.samplers, exact=use.exact)
-    read, touched, certain = reach(use.spans, resource.variables or ())
-    variables = resource.variables and with_use(resource.variables, touched, certain)
-    return resource._replace(
-        variables=variables, access=use.access, samplers=use.samplers, read_ranges=tuple(read), exact=use.exact
-    )
+def used_resource(binding: Resource, variables: tuple[Variable, ...] | None, scope: Scope | None) -> Resource:
+    if scope is None:
+        return binding._replace(variables=variables)
+    use, ranges = scope.resources.get((binding.class_, binding.id), _UNUSED), None
+    if binding.kind in BUFFER_KINDS:
+        read, touched, certain = reach(use.spans, variables or ())
+        variables, ranges = variables and with_use(variables, touched, certain), tuple(read)
+    return Resource._make((*binding[:_DECLARED_FIELDS], variables, use.access, use.samplers, ranges, use.exact))
 
 
-def heap_resources(heap: Iterable[HeapUse], resources: Iterable[Resource]) -> tuple[HeapResource, ...]:
-    by_key = {(resource.class_, resource.id): resource for resource in resources}
-    return tuple(_heap_resource(taken, by_key) for taken in heap)
+def heap_resources(scope: Scope, resources: Iterable[Resource]) -> tuple[HeapResource, ...]:
+    by_key = {(resource.class_, resource.id): resource for resource in resources} if scope.heap else {}
+    return tuple(_heap_resource(taken, by_key) for taken in scope.heap)
 
 
 def _heap_resource(taken: HeapUse, by_key: Mapping[Key, Resource]) -> HeapResource:

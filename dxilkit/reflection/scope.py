@@ -1,6 +1,8 @@
 """Names what some functions use together: a whole module, or one function with all that it calls."""
 
-from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from dxilkit.container.enums import CLASSES, UNSET, name_in
@@ -10,7 +12,8 @@ from dxilkit.native import NONE, Batch
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.elements import SIGNATURES, Element
 from dxilkit.reflection.entries import signatures_of_row
-from dxilkit.reflection.records import Resource
+from dxilkit.reflection.records import binding_name
+from dxilkit.reflection.resources import row_identity
 from dxilkit.reflection.signature_use import SignatureUse
 from dxilkit.stages import stage_name
 from dxilkit.usage import USAGE_BITS, Usage
@@ -103,18 +106,17 @@ class Scope:
 
     @cached
     def _uses(self) -> dict[int, tuple[Any, ResourceUse]]:
-        resources = self._program.resources
+        resources = self._program.resource_rows
         rows = dict(enumerate(self._rows("uses", "first_use"), self._row.first_use))
-        samplers, spans = defaultdict(set), defaultdict(list)
-        for pair in self._rows("pairs", "first_pair"):
-            samplers[pair.use].add(_sampler(rows[pair.sampler], resources))
-        for span in self._rows("spans", "first_span"):
-            spans[span.use].append(span)
-        found = {}
-        for number, row in rows.items():
-            names = tuple(name for _, name in sorted(samplers[number]))
-            found[number] = row, ResourceUse(_ACCESSES[row.access], names, tuple(spans[number]), bool(row.is_exact))
-        return found
+        samplers = {
+            use: tuple(name for _, name in sorted({_sampler(rows[pair.sampler], resources) for pair in pairs}))
+            for use, pairs in groupby(self._rows("pairs", "first_pair"), attrgetter("use"))
+        }
+        spans = {use: tuple(group) for use, group in groupby(self._rows("spans", "first_span"), attrgetter("use"))}
+        return {
+            use: (row, ResourceUse(_ACCESSES[row.access], samplers.get(use, ()), spans.get(use, ()), row.is_exact == 1))
+            for use, row in rows.items()
+        }
 
     def _rows(self, table: str, first: str) -> list[Any]:
         return self._batch.rows(table, getattr(self._row, first), getattr(self._next, first, None))
@@ -124,11 +126,11 @@ def _key(use: Any) -> Key:
     return name_in(CLASSES, use.class_), use.id
 
 
-def _sampler(use: Any, resources: tuple[Resource, ...]) -> tuple[tuple[int, ...], str]:
+def _sampler(use: Any, resources: Sequence[Any]) -> tuple[tuple[int, ...], str]:
     """The key that sorts a sampler among those of a texture, and its name there."""
     if use.is_from_heap:
         return ((1, UNSET), "heap") if use.index == NONE else ((1, use.index), f"heap[{use.index}]")
     if use.resource == NONE:
         return (2,), "s?"
-    resource = resources[use.resource]
-    return (0, resource.space or 0, UNSET if resource.register is None else resource.register), resource.binding
+    *_, space, register = row_identity(resources[use.resource])
+    return (0, space or 0, UNSET if register is None else register), binding_name("sampler", space, register)

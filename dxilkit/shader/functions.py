@@ -1,6 +1,6 @@
 """The functions of a shader or library."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dxilkit.container.enums import CLASSES
@@ -38,19 +38,19 @@ class Function(NamedTuple):
 
 
 def defined_functions(
-    reflection: Reflection, analysis: Analysis, counters: Mapping[int, Counters]
+    reflection: Reflection, analysis: Analysis, counters: Mapping[int, Counters], resources: Sequence[Resource]
 ) -> tuple[Function, ...]:
     records = _records(reflection)
     entries = {entry.function: entry for entry in analysis.program.entries}
-    by_key = {(resource.class_, resource.id): resource for resource in reflection.resources}
+    by_key = {(resource.class_, resource.id): resource for resource in resources}
 
     def describe(row: int, name: str, entry: Entry | None) -> Function:
         use = analysis.function(row)
         touched = sorted((by_key[key] for key in use.resources if key in by_key), key=_declaration_order)
         return _declared(name, entry, records.get(name), use if entry else None)._replace(
             usage=use.usage,
-            resources=tuple(used_resource(resource, use.resources)._replace(variables=None) for resource in touched),
-            heap=heap_resources(use.heap, reflection.resources) if use.heap else (),
+            resources=tuple(used_resource(one, one.variables, use)._replace(variables=None) for one in touched),
+            heap=heap_resources(use, resources),
         )
 
     functions = []

@@ -14,8 +14,10 @@ from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.entries import Entry
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.resource_use import HeapResource, heap_resources, used_resource
+from dxilkit.reflection.resources import identity
 from dxilkit.reflection.scope import Scope, SignatureAccess
 from dxilkit.reflection.signature_rows import Masks, SignatureRow, Signatures, declared_rows, stored_rows
+from dxilkit.shader.functions import Function, defined_functions, listed_functions
 from dxilkit.shader.lazy import lazy
 from dxilkit.shader.stored_parts import StoredParts
 from dxilkit.usage import Usage
@@ -26,7 +28,6 @@ if TYPE_CHECKING:
     from dxilkit.rewrite.facts import Size
     from dxilkit.rewrite.fold import Folded
     from dxilkit.rewrite.suggestions import Suggestion
-    from dxilkit.shader.functions import Function
 
 # Reading these meets every optional part.
 _OPTIONAL = (
@@ -120,16 +121,13 @@ class Shader(StoredParts):
             from dxilkit.reflection import sm4_properties
 
             return sm4_properties.resources(self._container, self._reflection.salvage)
-        if self._scope is None:
-            return self._reflection.resources
-        return tuple(used_resource(resource, self._scope.resources) for resource in self._reflection.resources)
+        layouts = self._reflection.layouts
+        return tuple(used_resource(one, layouts.get(identity(one)), self._scope) for one in self.bindings)
 
     @lazy
     def heap(self) -> tuple[HeapResource, ...] | None:
         """The resources that the code takes from a descriptor heap."""
-        if self._scope is None:
-            return None
-        return heap_resources(self._scope.heap, self._reflection.resources) if self._scope.heap else ()
+        return heap_resources(self._scope, self.resources) if self._scope else None
 
     @property
     def usage(self) -> Usage | None:
@@ -165,11 +163,9 @@ class Shader(StoredParts):
         return self._scope.signatures.details() if self._scope else None
 
     @lazy
-    def functions(self) -> "tuple[Function, ...] | None":
-        from dxilkit.shader.functions import defined_functions, listed_functions
-
+    def functions(self) -> tuple[Function, ...] | None:
         if self._profile and self._analysis:
-            return defined_functions(self._reflection, self._analysis, self._profile.functions)
+            return defined_functions(self._reflection, self._analysis, self._profile.functions, self.resources)
         return listed_functions(self._reflection) if self._reflection.head else None
 
     @lazy

@@ -1,19 +1,27 @@
 """The half of `Shader` that reads what the container stores beside the code.
 
-A part's parser is imported only if the shader has that part, which keeps `inspect` quick to start.
+A large parser is imported only if the shader has its part, which keeps `inspect` quick to start.
 """
 
 import threading
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, TypeVar
 
+from dxilkit.container.compiler_version import parse_compiler_version
 from dxilkit.container.container import read_container
+from dxilkit.container.debug_name import parse_debug_name
+from dxilkit.container.features import feature_names, parse_features
 from dxilkit.container.part import Part
 from dxilkit.container.program import holds_bitcode
+from dxilkit.container.shader_hash import parse_hash
+from dxilkit.container.statistics import parse_statistics
+from dxilkit.container.subobjects import Subobject
+from dxilkit.data.flags import feature_mask
 from dxilkit.errors import Origin
 from dxilkit.hashes import lookup_hashes
 from dxilkit.native import DIGEST_STATUSES, Buffer, analyse
 from dxilkit.reflection.reflection import PdbPlace, Reflection
+from dxilkit.reflection.subobjects import read_subobjects
 from dxilkit.shader.lazy import lazy
 
 if TYPE_CHECKING:
@@ -21,7 +29,6 @@ if TYPE_CHECKING:
     from dxilkit.container.psv import PipelineState
     from dxilkit.container.rdat import RuntimeData
     from dxilkit.container.root_signature import RootSignature
-    from dxilkit.container.subobjects import Subobject
 
 _T = TypeVar("_T")
 _UNNAMED = Origin()
@@ -74,16 +81,12 @@ class StoredParts:
     @lazy
     def hashes(self) -> dict[str, str | None]:
         """The hashes that tools look shaders up by."""
-        from dxilkit.container.shader_hash import parse_hash
-
         self._parse("HASH", parse_hash)  # for its warning
         return {name: found for name, (found,) in lookup_hashes(analyse([self.data], "hashes")).items()}
 
     @lazy
     def debug_name(self) -> str | None:
         """The file name that the compiler gave this shader's PDB."""
-        from dxilkit.container.debug_name import parse_debug_name
-
         return self._parse("ILDN", parse_debug_name) or None
 
     @lazy
@@ -94,9 +97,6 @@ class StoredParts:
     @lazy
     def features(self) -> tuple[str, ...] | None:
         """The optional hardware features that the compiler says the shader needs."""
-        from dxilkit.container.features import feature_names, parse_features
-        from dxilkit.data.flags import feature_mask
-
         mask = self._parse("SFI0", parse_features)
         if mask is None and self._reflection.head:
             mask = feature_mask(self._reflection.head.flags)
@@ -109,8 +109,6 @@ class StoredParts:
         if part is None:
             return None
         if program.format == "dxbc" if program else not holds_bitcode(part):
-            from dxilkit.container.statistics import parse_statistics
-
             return self._attempt(parse_statistics, part)
         module = self._reflection.side_program("STAT")
         return self._attempt(lambda: module.stored_counters) if module else None
@@ -118,11 +116,8 @@ class StoredParts:
     @lazy
     def compiler(self) -> str | None:
         for container in filter(None, (self._container, self._reflection.pdb)):
-            if part := container.part("VERS"):
-                from dxilkit.container.compiler_version import parse_compiler_version
-
-                if version := self._attempt(parse_compiler_version, part):
-                    return str(version)
+            if (part := container.part("VERS")) and (version := self._attempt(parse_compiler_version, part)):
+                return str(version)
         if part := self._container.part("RDEF"):
             from dxilkit.reflection.rdef import parse_creator
 
@@ -173,15 +168,13 @@ class StoredParts:
         return self._reflection.runtime_data
 
     @lazy
-    def subobjects(self) -> "tuple[Subobject, ...]":
+    def subobjects(self) -> tuple[Subobject, ...]:
         """A ray tracing library's hit groups, root signatures and configurations."""
         if self.runtime_data:
             return self.runtime_data.subobjects
         head = self._reflection.head
         if not head or head.stage != "library":
             return ()
-        from dxilkit.reflection.subobjects import read_subobjects
-
         return self._attempt(read_subobjects, head) or ()
 
     def _parse(self, name: str, parse: Callable[[Part], _T]) -> _T | None:

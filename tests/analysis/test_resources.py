@@ -128,6 +128,12 @@ OPERATORS = {
     "lshr": lambda a, b: a >> b % 32,
     "urem": lambda a, b: a % (b or 1),
 }
+
+
+def signed(word):
+    return word - 2**32 * (word >> 31)
+
+
 WORDS = st.integers(0, 40) | st.integers(2**32 - 40, 2**32 - 1) | st.integers(0, 2**32 - 1)
 
 
@@ -137,6 +143,8 @@ WORDS = st.integers(0, 40) | st.integers(2**32 - 40, 2**32 - 1) | st.integers(0,
 def test_the_bounds_of_an_index_hold_its_value(values, steps):
     code = [(57, 2, 0), ("add", PARAMETER, 0)]  # CreateHandle of constant buffer 0, which takes 4 GB
     for operator, constant in steps:
+        if operator in ("add", "sub", "mul", "shl"):  # an index that is in bounds does not overflow
+            values = [value for value in values if abs(OPERATORS[operator](signed(value), signed(constant))) < 2**31]
         values = [OPERATORS[operator](value, constant) % 2**32 for value in values]
         code.append((operator, [len(code) - 1], constant))
     buffers = ((0, None, "b", 0, 0, 1, 2**32 - 1),)

@@ -1,6 +1,6 @@
 # The inner loop of writing a bitstream.
 
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport uint64_t, uint8_t
 
 cdef enum:
     LONGEST_FIELD = 10  # bytes: 64 bits as a VBR6

@@ -17,7 +17,7 @@ from dxilkit._native.passes.analysis cimport (
     CONSTANT_BUFFER, STRUCTURED_BUFFER, TEXTURE_BUFFER, Analysis, argument, constant, note_of, operation_of, spend,
     type_of,
 )
-from dxilkit._native.passes.indices cimport OBSCURED, Steps, bounds_of
+from dxilkit._native.passes.indices cimport OBSCURED, Steps, index_bounds
 
 cdef enum:
     ROW_BYTES = 16
@@ -86,7 +86,7 @@ cdef inline void reach_members(
     Analysis* a, int32_t use, bint is_written, int32_t offset, uint64_t unit, uint32_t mask, uint64_t size
 ) noexcept nogil:
     """Each run of the members in `mask`, which take `size` bytes each."""
-    cdef Steps index = bounds_of(a, offset, 0)
+    cdef Steps index = index_bounds(a, offset)
     cdef unsigned first, count
     size = min(size, <uint64_t>0xffffffffU)
     while mask:

@@ -13,7 +13,7 @@ from dxilkit._native.passes.analysis cimport Analysis, resource_of
 
 
 cdef inline void write_text(Analysis* a, const char* text, size_t length) noexcept nogil:
-    if reserve(&a.decoder, &a.registers, a.registers.count + length, 1):
+    if length and reserve(&a.decoder, &a.registers, a.registers.count + length, 1):
         memcpy(<char*>a.registers.items + a.registers.count, text, length)
         a.registers.count += length
 
