@@ -5,7 +5,7 @@ place it has `file`, a position in the batch, and `outcome`, since it also has a
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
@@ -13,11 +13,12 @@ import numpy as np
 
 from dxilkit import native
 from dxilkit.bulk.native_columns import measure
-from dxilkit.container.container import shader_wrapping
 from dxilkit.counters import COUNTER_NAMES
+from dxilkit.counts import counted
 from dxilkit.errors import FormatError, InputError, Origin
 from dxilkit.sources.files import STDIN, File
-from dxilkit.sources.items import Damaged, Found, Item, Skipped
+from dxilkit.sources.items import Damaged, Found, Item, Skipped, runs
+from dxilkit.sources.members import NoSuchMember, select
 from dxilkit.tables import columns
 from dxilkit.tables.columns import STANDARD, Column
 from dxilkit.tables.table import Table, concatenate
@@ -35,10 +36,13 @@ LARGE_BYTES = 256 << 10
 _ARENA_BYTES = 2 << 20
 _PIECE_ITEMS = 1024
 _PIECE_BYTES = 4 << 20
-_ALWAYS = ("member", "offset", "size", "format", "stage", "model", "hash", *COUNTER_NAMES, "error")
+_KEYS = ("shader_key", "pdb_hash", "pdb_name")  # the fields of `pdb_pairs.Keys`
+_KEY_BITS = (1 << 56) - 1
+_ALWAYS = ("member", "offset", "size", "format", "stage", "model", "hash", *COUNTER_NAMES, "error", *_KEYS)
 
 # What a piece is made of: a file's position in its batch, and an item or a bare outcome.
 Entry = tuple[int, Item | int]
+Contents = Sequence[native.Buffer | None]  # of some files; None for one that is large, or could not be read
 
 
 class Request(NamedTuple):
@@ -52,32 +56,37 @@ class Request(NamedTuple):
         return cls((*_ALWAYS, *sorted(set(columns.stored(names)).difference(STANDARD))), member)
 
 
-def measure_files(files: Sequence[File], request: Request) -> Table:
-    """Lone containers never become Python objects. Any other file is handed to `sources`, or marked LARGE."""
-    names = request.names
-    if request.member is not None:
-        return measure_entries(list(enumerate(map(deferred, files))), names)
-    paths = [file.path if not file.named or _is_regular(file.path) else "" for file in files]
-    arena, done = bytearray(_ARENA_BYTES), 0
-    tables = []
-    while done < len(files):
-        starts, sizes = native.read_files(paths[done:], arena, LARGE_BYTES)
-        view = memoryview(arena)
-        ends = starts + np.maximum(sizes, 0)
-        spans = [view[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-        batch, table = _measured(spans, names)
+def read_small_files(files: Sequence[File]) -> Iterator[Contents]:
+    """The contents of one run of files after another. Each run is read over the last."""
+    # A pipe can be opened only once.
+    paths = [
+        file.path if not file.named or (file.path != STDIN and os.path.isfile(file.path)) else "" for file in files
+    ]
+    view = memoryview(arena := bytearray(_ARENA_BYTES))
+    while paths:
+        starts, sizes = native.read_files(paths, arena, LARGE_BYTES)
+        spans = zip(starts.tolist(), sizes.tolist(), strict=True)
+        yield [None if size == native.UNREAD else view[start : start + size] for start, size in spans]
+        del paths[: len(starts)]
+
+
+def measure_files(
+    files: Sequence[File], request: Request, read: Callable[[Sequence[File]], Iterable[Contents]] = read_small_files
+) -> Table:
+    """A file that is one sound container is measured as it lies. Any other is handed to `sources`, or marked LARGE."""
+    tables, done = [], 0
+    for contents in read(files) if request.member is None else [[None] * len(files)]:
+        run, buffers = files[done : done + len(contents)], [data or b"" for data in contents]
+        batch, table = _measured(buffers, request.names)
         rows = batch.tables["shaders"]
-        lone = (rows["size"] == sizes) & (rows["code_start"] > 0)
+        lone = (rows["size"] == list(map(len, buffers))) & (rows["code_start"] > 0)
+        lone &= ~_needs_keys(batch, buffers)
         lone[[fault.shader for fault in batch.faults]] = False
-        table.columns |= {"offset": np.zeros(len(rows), np.int64), "file": done + np.arange(len(rows))}
+        table.columns |= {"offset": np.zeros(len(run), np.int64), "file": done + np.arange(len(run))}
         tables.append(table if lone.all() else table.take(lone))
-        entries = (
-            (done + at, item)
-            for at in np.flatnonzero(~lone).tolist()
-            for item in _items(files[done + at], None if sizes[at] == native.UNREAD else spans[at])
-        )
-        tables += (measure_entries(piece, names) for piece in pieces(entries))
-        done += len(starts)
+        entries = ((done + at, item) for at in np.flatnonzero(~lone).tolist() for item in _items(run[at], contents[at]))
+        tables += (measure_entries(piece, request.names) for piece in _pieces(entries))
+        done += len(run)
     return in_file_order(tables)
 
 
@@ -92,28 +101,10 @@ def measure_entries(entries: Sequence[Entry], names: Sequence[str]) -> Table:
     return tables[0]
 
 
-def pieces(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    """Runs that are worth a task and small enough to hold. The same input is always cut at the same places."""
-    piece, size = [], 0
-    for entry in entries:
-        piece.append(entry)
-        size += len(entry[1].data) if type(entry[1]) is Found else 0
-        if len(piece) >= _PIECE_ITEMS or size >= _PIECE_BYTES:
-            yield piece
-            piece, size = [], 0
-    if piece:
-        yield piece
-
-
 def pieces_of_file(file: File, items: Iterable[Item], member: str | int | None) -> Iterator[list[Entry]]:
     if member is not None:
         items = _members(file, items, member)
-    return pieces(zip(repeat(0), chain(items, [END])))
-
-
-def deferred(file: File) -> Item | int:
-    """What stands in a batch for a file that the batch does not read."""
-    return Damaged(Origin(file.path), InputError(file.problem, file.path)) if file.problem else LARGE
+    return _pieces(zip(repeat(0), chain(items, [END])))
 
 
 def in_file_order(tables: Sequence[Table]) -> Table:
@@ -122,25 +113,25 @@ def in_file_order(tables: Sequence[Table]) -> Table:
     return table.take(np.argsort(positions, kind="stable")) if (positions[1:] < positions[:-1]).any() else table
 
 
-def _is_regular(path: str) -> bool:
-    """A pipe can be opened only once."""
-    return path != STDIN and os.path.isfile(path)
+def _pieces(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """The same input is always cut at the same places."""
+    return runs(entries, _PIECE_ITEMS, _PIECE_BYTES)
 
 
-def _items(file: File, data: memoryview | None) -> Iterable[Item | int]:
-    from dxilkit.sources.reader import read_buffer
+def _items(file: File, data: native.Buffer | None) -> Iterable[Item | int]:
+    from dxilkit.sources.reader import read_buffer  # which imports construct
 
-    if data is None or file.problem:
-        return [deferred(file)]
+    if file.problem:
+        return [Damaged(Origin(file.path), InputError(file.problem, file.path))]
+    if data is None:
+        return [LARGE]
     # A small file can unpack to any number of rows, and a batch holds all of its own.
-    first, *more = islice(pieces(zip(repeat(0), read_buffer(data, file.path))), 2)
+    first, *more = islice(_pieces(zip(repeat(0), read_buffer(data, file.path))), 2)
     return [LARGE] if more else [item for _, item in first]
 
 
 def _members(file: File, items: Iterable[Item], member: str | int) -> Iterator[Item]:
     """A file that lacks the member is skipped."""
-    from dxilkit.sources.members import NoSuchMember, select
-
     for item in select(items, member, file.path):
         if isinstance(item, Damaged) and isinstance(item.error, NoSuchMember):
             item = Skipped(item.origin, item.error.reason if file.named else f"no member {member!r}", known=False)
@@ -149,8 +140,19 @@ def _members(file: File, items: Iterable[Item], member: str | int) -> Iterator[I
 
 def _measured(buffers: Sequence[native.Buffer], names: Sequence[str]) -> tuple[native.Batch, Table]:
     batch, found = measure(buffers, tuple(names))
-    outcome = np.where(batch.tables["shaders"]["format"] == 0, CODELESS, ROW).astype(np.int8)
-    return batch, Table(found | {"outcome": outcome})
+    rows = batch.tables["shaders"]
+    outcome = np.where(rows["format"] == 0, CODELESS, ROW).astype(np.int8)
+    return batch, Table(found | {"outcome": outcome, "shader_key": rows["hash_key"] & _KEY_BITS})
+
+
+def _needs_keys(batch: native.Batch, buffers: Sequence[native.Buffer]) -> Column:
+    """Where the native `hash_key` is not all that pairs by: code in ILDB, as in a PDB, or debug parts and no hash."""
+    rows = batch.tables["shaders"]
+    needs: Column = counted(batch) & (rows["format"] == native.FORMATS.index("dxil")) & (rows["debug_bytes"] > 0)
+    hashed = np.flatnonzero(needs & (rows["hash_key"] != 0)).tolist()
+    starts = zip(hashed, rows["code_start"][hashed].tolist(), strict=True)
+    needs[hashed] = [buffers[at][start - 8 : start - 4] == b"ILDB" for at, start in starts]
+    return needs
 
 
 def _measure_found(found: Sequence[Found], names: Sequence[str]) -> Table:
@@ -159,8 +161,13 @@ def _measure_found(found: Sequence[Found], names: Sequence[str]) -> Table:
     batch, table = _measured(buffers, names)
     table.columns["size"] = np.fromiter(map(len, buffers), np.int64)
     table.columns |= _places(origins)
+    for at in np.flatnonzero(_needs_keys(batch, buffers)).tolist():
+        from dxilkit.sources.pdb_pairs import keys_of
+
+        for name, key in zip(_KEYS, keys_of(found[at]), strict=True):
+            table.columns[name][at] = key
     for fault in reversed(batch.faults):
-        at, is_reflection = fault.shader, shader_wrapping(buffers[fault.shader]) == "reflection"
+        at, is_reflection = fault.shader, buffers[fault.shader].startswith(b"STAT")
         table.columns["outcome"][at] = CODELESS if is_reflection else UNREADABLE if fault.lacks_memory else ROW
         table.columns["error"][at] = columns.storable(fault.error(origins[at]).detail)
     return table

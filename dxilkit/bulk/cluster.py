@@ -3,21 +3,22 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from itertools import islice
 from typing import Any
 
 from dxilkit import __version__, native
 from dxilkit.bulk import batches
-from dxilkit.bulk.batches import LARGE_BYTES, Request, measure_entries
+from dxilkit.bulk.batches import LARGE_BYTES, Contents, Request
 from dxilkit.bulk.workers import Pending, Workers
 from dxilkit.errors import Error, InputError, UsageError
 from dxilkit.extras import require
 from dxilkit.sources.files import STDIN, File, walk
-from dxilkit.sources.items import Item
-from dxilkit.sources.reader import read_buffer, read_stream, unreadable_file
+from dxilkit.sources.reader import read_path
 from dxilkit.tables.table import Table, concatenate
+
+_RUN_FILES = 128  # that a worker holds at one time
 
 
 class _Cluster(Workers):
@@ -28,7 +29,7 @@ class _Cluster(Workers):
             yield from _walk_url(root) if "://" in root else walk([root])
 
     def measure_batch(self, files: Sequence[File], request: Request) -> Pending:
-        return self._submit(_measure_batch, [_located(file) for file in files], request)
+        return self._submit(batches.measure_files, list(map(_located, files)), request, _read_small_files)
 
     def measure_large(self, file: File, request: Request, done: int) -> Iterator[Pending]:
         yield self._submit(_measure_large, _located(file), request, done)
@@ -98,53 +99,37 @@ def _walk_url(url: str) -> Iterator[File]:
     yield from (File(prefix + name + chained, name, False, None) for name in names)
 
 
-def _measure_batch(files: Sequence[File], request: Request) -> Table:
-    opener = _Opener()
-    entries = ((at, item) for at, file in enumerate(files) for item in _small_items(file, request, opener))
-    return concatenate(measure_entries(piece, request.names) for piece in batches.pieces(entries))
+def _read_small_files(files: Sequence[File]) -> Iterator[Contents]:
+    resolve = cache(require("fsspec", "cluster").url_to_fs)  # which lists an archive once for all its members
+    for start in range(0, len(files), _RUN_FILES):
+        yield [_small_contents(file, resolve) for file in files[start : start + _RUN_FILES]]
+
+
+def _small_contents(file: File, resolve: Callable[[str], Any]) -> bytes | None:
+    with suppress(OSError), _opened(file.path, resolve) as stream:  # `_measure_large` tries again, and says why
+        data: bytes = stream.read(LARGE_BYTES)
+        return data if len(data) < LARGE_BYTES else None
+    return None
 
 
 def _measure_large(file: File, request: Request, done: int) -> Table:
-    pieces = islice(batches.pieces_of_file(file, _items(file), request.member), done, None)
-    return concatenate(measure_entries(piece, request.names) for piece in pieces)
+    items = read_path(file.path, partial(_opened, resolve=require("fsspec", "cluster").url_to_fs))
+    pieces = islice(batches.pieces_of_file(file, items, request.member), done, None)
+    return concatenate(batches.measure_entries(piece, request.names) for piece in pieces)
 
 
-def _small_items(file: File, request: Request, opener: "_Opener") -> Iterable[Item | int]:
-    if file.problem or request.member is not None:
-        return [batches.deferred(file)]
+@contextmanager
+def _opened(url: str, resolve: Callable[[str], Any]) -> Iterator[Any]:
+    """Not `fsspec.open`, which would take `[` in a name for a wildcard."""
+    protocols, path, chained = _split(url)
     try:
-        with opener.open(file.path) as stream:
-            data = stream.read(LARGE_BYTES)
-    except OSError as error:
-        return [unreadable_file(file.path, error)]
-    return read_buffer(data, file.path) if len(data) < LARGE_BYTES else [batches.deferred(file)]
-
-
-def _items(file: File) -> Iterator[Item]:
-    try:
-        with _Opener().open(file.path) as stream:
-            yield from read_stream(stream, file.path)
-    except OSError as error:
-        yield unreadable_file(file.path, error)
-
-
-class _Opener:
-    """Not `fsspec.open`, which would take `[` in a name for a wildcard, and list an archive again for each member."""
-
-    def __init__(self) -> None:
-        self._resolve = cache(require("fsspec", "cluster").url_to_fs)
-
-    @contextmanager
-    def open(self, url: str) -> Iterator[Any]:
-        protocols, path, chained = _split(url)
-        try:
-            if chained:
-                system = self._resolve(protocols + chained)[0]
-            else:
-                system, path = self._resolve(url) if path else (self._resolve("file://")[0], url)
-            with system.open(path, "rb") as stream:
-                yield stream
-        except (OSError, ImportError):
-            raise
-        except Exception as error:  # each file system has errors of its own
-            raise OSError(f"{type(error).__name__}: {error}") from error
+        if chained:
+            system = resolve(protocols + chained)[0]
+        else:
+            system, path = resolve(url) if "://" in url else (resolve("file://")[0], url)
+        with system.open(path, "rb") as stream:
+            yield stream
+    except (OSError, ImportError):
+        raise
+    except Exception as error:  # each file system has errors of its own
+        raise OSError(f"{type(error).__name__}: {error}") from error

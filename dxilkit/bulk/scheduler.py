@@ -1,27 +1,27 @@
 """Cuts a scan into tasks, keeps a bounded number of them running, and gives their rows in the files' order."""
 
-from collections import deque
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count, islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from dxilkit.bulk import batches
 from dxilkit.bulk.batches import CODELESS, END, FOREIGN, LARGE, OUT_OF_REACH, UNREADABLE, Request
 from dxilkit.bulk.cache import Cache
-from dxilkit.bulk.workers import Pending, Workers
+from dxilkit.bulk.workers import Pending, Workers, in_order
 from dxilkit.errors import Origin
 from dxilkit.sources.files import File
+from dxilkit.sources.spool import Spool
 from dxilkit.tables import columns
 from dxilkit.tables.columns import SCHEMA, Column
 from dxilkit.tables.table import Census, Table
 
-T = TypeVar("T")
-
 _BATCH_FILES = 1024
 _FIRST_BATCH_FILES = 64  # batches grow from this, so that a small folder uses every core too
+_PAIRED = "this is the PDB of a shader that is counted already"
 
 
 class _Batch(NamedTuple):
@@ -33,10 +33,10 @@ class _Batch(NamedTuple):
 def scan_files(files: Iterable[File], request: Request, workers: Workers, cache: Cache) -> Iterator[Table]:
     """Tables with the standard columns and those of the request."""
     starts = (_start_batch(batch, request, workers, cache) for batch in _batches(files))
-    measured = _in_order(starts, workers.window)
+    measured = in_order(starts, workers.window)
     # Large files are known only once their batch is back, so they are a second stage.
     parts = (part for batch in measured for part in _split_at_large(batch, request, workers, cache))
-    return map(_rows, _in_order(parts, workers.window))
+    return _each_shader_once(map(_rows, in_order(parts, workers.window)))
 
 
 def _batches(files: Iterable[File]) -> Iterator[list[File]]:
@@ -44,16 +44,6 @@ def _batches(files: Iterable[File]) -> Iterator[list[File]]:
     while batch := list(islice(pending, size)):
         yield batch
         size = min(size + _FIRST_BATCH_FILES, _BATCH_FILES)
-
-
-def _in_order(started: Iterable[Callable[[], T]], window: int) -> Iterator[T]:
-    running: deque[Callable[[], T]] = deque()
-    for task in started:
-        running.append(task)
-        if len(running) > window:
-            yield running.popleft()()
-    while running:
-        yield running.popleft()()
 
 
 def _start_batch(files: list[File], request: Request, workers: Workers, cache: Cache) -> Callable[[], _Batch]:
@@ -138,10 +128,41 @@ def _rows(batch: _Batch) -> Table:
 
 
 def _count_rowless(files: Sequence[File], lines: Table) -> None:
-    census = lines.census
+    census, skipped_files = lines.census, set()
     for at, outcome, member, reason in zip(*map(lines.values, ("file", "outcome", "member", "error")), strict=True):
         census.codeless += outcome == CODELESS
         if outcome in (FOREIGN, OUT_OF_REACH):
             census.skipped[reason] += 1
+            if member is None and at not in skipped_files:
+                skipped_files.add(at)
+            else:
+                census.skipped_members[reason] += 1
             if outcome == OUT_OF_REACH or (files[at].named and member is None):
                 census.examples.setdefault(reason, str(Origin(files[at].path, member)))
+
+
+def _each_shader_once(tables: Iterable[Table]) -> Iterator[Table]:
+    """Leave out each PDB whose shader has a row. That may come last, so from the first PDB on, all rows wait."""
+    keys = array("q")
+    with Spool[Table]() as waiting:
+        for table in tables:
+            keys.extend(table.columns["shader_key"].tolist())
+            if waiting or (_pdb_keys(table) > 0).any():
+                waiting.add(Table(table.columns))
+                table = table.take(slice(0))  # its census goes on, to show progress
+            yield table
+        shaders = np.frombuffer(keys, np.int64)
+        shaders.sort()
+        for table in waiting:
+            either = _pdb_keys(table)
+            by_hash, by_name = (either > 0) & (shaders.searchsorted(either) < shaders.searchsorted(either, "right"))
+            paired = by_hash | by_name
+            if len(pdbs := table.take(paired)):
+                is_member = pdbs.columns["member"].astype(bool) | (pdbs.columns["offset"] > 0)
+                table.census.skipped[_PAIRED] = len(pdbs)
+                table.census.skipped_members[_PAIRED] = int(is_member.sum())
+            yield table.take(~paired)
+
+
+def _pdb_keys(table: Table) -> Column:
+    return np.stack([table.columns["pdb_hash"], table.columns["pdb_name"]])

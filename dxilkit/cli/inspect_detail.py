@@ -65,7 +65,8 @@ def _variable_rows(variables: Iterable[Variable], indent: str) -> Iterator[tuple
     for one in variables:
         type_ = f"row_major {one.type}" if one.row_major else one.type
         type_ += f", {one.bits[1]} bits from bit {one.bits[0]}" if one.bits else ""
-        yield one.offset, one.size, indent + one.name, type_, None if one.used is None else spell(one.used)
+        used = None if one.used is None else "maybe" if one.maybe else spell(one.used)
+        yield one.offset, one.size, indent + one.name, type_, used
         yield from _variable_rows(one.members, indent + "  ")
 
 

@@ -11,11 +11,11 @@ from dxilkit.sources.spool import Spool
 
 _CODE_PARTS = frozenset({"DXIL", "SHEX", "SHDR"})
 _DEBUG_PARTS = frozenset({"ILDB", "SRCI", "PDBI"})
-_HASH_KEY = slice(4, 12)  # after the part's flags
+_HASH_KEY = slice(4, 11)  # after the part's flags
 
 
 class Keys(NamedTuple):
-    """What a container is paired by. 0 is no key."""
+    """What a container is paired by: numbers of 7 bytes, which a scan's columns can hold. 0 is no key."""
 
     shader: int = 0  # of a shader: from its hash, or if it has none, from its PDB's name
     pdb_hash: int = 0  # of a PDB, which pairs by either
@@ -27,7 +27,7 @@ def keys_of(item: Item) -> Keys:
         return Keys()
     spans = {name: slice(at, at + size) for name, at, size in reversed(read_part_table(item.data, item.origin)[1])}
     stored_hash, name = (item.data[spans.get(part, slice(0))] for part in ("HASH", "ILDN"))
-    by_hash = int.from_bytes(stored_hash[_HASH_KEY], "little", signed=True)
+    by_hash = int.from_bytes(stored_hash[_HASH_KEY], "little")
     by_name = int.from_bytes(blake2b(name, digest_size=7).digest()) if name else 0
     if not _CODE_PARTS.isdisjoint(spans):
         return Keys(by_hash or by_name)

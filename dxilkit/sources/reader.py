@@ -4,7 +4,8 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, BinaryIO
 
 from dxilkit import limits
@@ -21,13 +22,10 @@ if TYPE_CHECKING:
 BUFFER = Origin().path
 
 
-def read_path(path: str) -> Iterator[Item]:
+def read_path(path: str, opener: Callable[[str], AbstractContextManager[BinaryIO]] | None = None) -> Iterator[Item]:
     try:
-        if path == STDIN and not isinstance(path, Pipe):
-            yield from read_stream(sys.stdin.buffer if sys.stdin else io.BytesIO(), path)
-            return
-        with path.stream if isinstance(path, Pipe) else open_file(path) as file:
-            yield from read_stream(file, path)
+        with (opener or _opened)(path) as file:
+            yield from _read(ByteStream.of_file(file, path), [])
     except OSError as error:
         yield unreadable_file(path, error)
 
@@ -42,13 +40,16 @@ def read_buffer(data: "ReadableBuffer", path: str = BUFFER) -> Iterator[Item]:
     return _read(source, [])
 
 
-def read_stream(stream: BinaryIO, path: str) -> Iterator[Item]:
-    """Raises OSError only if the stream cannot be measured."""
-    return _read(ByteStream.of_file(stream, path), [])
-
-
 def unreadable_file(path: str, error: OSError) -> Damaged:
     return Damaged(Origin(path), unreadable(Origin(path), error))
+
+
+def _opened(path: str) -> AbstractContextManager[BinaryIO]:
+    if isinstance(path, Pipe):
+        return path.stream
+    if path == STDIN:
+        return nullcontext(sys.stdin.buffer if sys.stdin else io.BytesIO())
+    return open_file(path)
 
 
 def open_file(path: str) -> BinaryIO:

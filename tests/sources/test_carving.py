@@ -1,5 +1,6 @@
 import io
 import random
+from contextlib import nullcontext
 
 import pytest
 from native import modules
@@ -9,7 +10,7 @@ from support import fixture_bytes, join_parts, split_parts
 
 from dxilkit.sources.byte_stream import CHUNK
 from dxilkit.sources.items import Damaged, Found, Skipped
-from dxilkit.sources.reader import read_buffer, read_path, read_stream
+from dxilkit.sources.reader import read_buffer, read_path
 
 NOISE = random.Random(1).randbytes(1001)
 
@@ -46,7 +47,7 @@ def test_a_container_may_cross_chunks(before_the_end):
 def test_short_reads_change_nothing(step):
     stream = Trickle(NOISE + PIXEL + b"DXD" + VERTEX, step)
 
-    assert summary(read_stream(stream, "pipe")) == [(None, PIXEL), (None, VERTEX)]
+    assert summary(read_path("pipe", lambda _: nullcontext(stream))) == [(None, PIXEL), (None, VERTEX)]
 
 
 def test_a_file_that_starts_with_a_container_may_hold_more():

@@ -9,7 +9,9 @@ from contextlib import contextmanager
 
 import pytest
 from sources.building import COMPUTE, PIXEL, VERTEX
+from support import FIXTURES
 
+PAIR = [FIXTURES / "odd/shipped.pdb", FIXTURES / "odd/shipped.dxil"]
 # Dask learns its own address by aiming a socket at a public one, unless `_get_ip` is replaced.
 LOOPBACK_ONLY = """
 import asyncio, sys, distributed
@@ -82,3 +84,11 @@ def test_a_scheduler_that_dies_is_one_line(tmp_path, moment):
         errors = process.communicate(timeout=120)[1]
 
     assert (process.returncode, errors.count("\n")) == (2, 1) and "the cluster failed" in errors, errors
+
+
+def test_a_pdb_is_no_second_shader(tmp_path):
+    with (
+        running(CLUSTER, folder=tmp_path, stderr=subprocess.DEVNULL) as cluster,
+        scan(cluster.stdout.readline().strip(), *PAIR, "--format", "jsonl", folder=tmp_path) as process,
+    ):
+        assert json.loads(process.communicate(timeout=120)[0])["name"] == "shipped.dxil"

@@ -7,6 +7,8 @@ import pytest
 from sources.building import PIXEL, SPIRV, zip_of
 
 import dxilkit
+from dxilkit.bulk import native_columns
+from dxilkit.native import Fault
 from dxilkit.sources import carver
 
 POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 4000\n"
@@ -94,4 +96,15 @@ def test_running_out_of_memory_costs_one_file_and_is_not_cached(tmp_path, monkey
     with monkeypatch.context() as patch:
         patch.setattr(carver, "decoder_setup", exhausted)
         assert dxilkit.scan(folder, cache=tmp_path / "cache").values("error") == ["out of memory"]
+    assert dxilkit.scan(folder, cache=tmp_path / "cache").values("error") == [None]
+
+
+def test_a_shader_that_the_decoder_has_no_memory_for_is_not_cached(tmp_path, monkeypatch):
+    folder = fill(tmp_path / "in", {}, packed=False)
+    os.utime(folder / "good.dxil", (0, 0))
+    analyse, fault = native_columns.analyse, Fault(0, "counting", "out of memory", "DXIL", 0, False, True)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(native_columns, "analyse", lambda *arguments: analyse(*arguments)._replace(faults=[fault]))
+        assert "out of memory" in dxilkit.scan(folder, cache=tmp_path / "cache")[0]["error"]
     assert dxilkit.scan(folder, cache=tmp_path / "cache").values("error") == [None]

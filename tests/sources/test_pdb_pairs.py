@@ -66,3 +66,32 @@ def test_inspect_and_extract_still_give_every_file(cli, tmp_path):
 
     assert len(cli("inspect", "--json", folder).out.splitlines()) == 2
     assert "2 files" in cli("extract", folder, "-o", tmp_path / "out").out
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_scanning_with_and_without_a_cache(tmp_path, layout):
+    files, counted = LAYOUTS[layout]
+    folder, cache = fill(tmp_path / "in", files), tmp_path / "cache"
+    (tmp_path / "pack.zip").write_bytes(zip_of(files))
+
+    tables = [dxilkit.scan(folder, **options) for options in ({}, {"cache": cache}, {"cache": cache}, {"jobs": 1})]
+
+    assert [table.values("name") for table in tables] == 4 * [counted]
+    assert tables[2].census.cached == len(files)
+    assert tables[0].census.skipped.total() + tables[0].census.codeless == len(files) - len(counted)
+    assert len(dxilkit.scan(tmp_path / "pack.zip", columns="usage")) == len(counted)
+
+
+def test_a_pdb_pairs_across_batches_and_gets_its_row_back_when_its_shader_goes(tmp_path):
+    others = {f"m/{number:03}": VERTEX for number in range(300)}
+    folder = fill(tmp_path / "in", {"a.pdb": PDB, **others, "z.bin": SHADER + bytes(300_000)})
+
+    assert dxilkit.scan(folder, cache=tmp_path / "cache").values("name") == [*others, "z.bin"]
+    (folder / "z.bin").unlink()
+    assert dxilkit.scan(folder, cache=tmp_path / "cache").values("name") == ["a.pdb", *others]
+
+
+def test_shipping_pdbs_changes_no_diff(tmp_path):
+    old, new = fill(tmp_path / "old", {"a.dxil": SHADER}), fill(tmp_path / "new", LAYOUTS["beside"][0])
+
+    assert dxilkit.diff(old, new).headline == dxilkit.diff(new, old).headline == "1 shader compared (1 identical)"
