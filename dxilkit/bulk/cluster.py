@@ -39,9 +39,12 @@ class _Cluster(Workers):
 def connect(address: str) -> Iterator[Workers]:
     distributed = require("distributed", "cluster")
     require("fsspec", "cluster")
+    # A client that failed to connect must be closed too: left to the garbage collector, it can deadlock the next one.
+    client = distributed.Client.__new__(distributed.Client)
     try:
-        client = distributed.Client(address, set_as_default=False)
+        client.__init__(address, set_as_default=False)
     except (OSError, ValueError) as error:
+        client.close()
         raise Error(f"{address}: cannot reach a Dask scheduler: {error}") from error
 
     def submit(*call: Any) -> Pending:
