@@ -6,8 +6,7 @@ from itertools import zip_longest
 
 from dxilkit import limits
 from dxilkit.container.enums import UNSET
-from dxilkit.disassembly.columns import left
-from dxilkit.ir.spelling import TextLimit
+from dxilkit.ir.spelling import TextLimit, left
 from dxilkit.ir.types import Type
 from dxilkit.reflection.annotations import COLUMN_MAJOR, ROW_MAJOR, Field, StructAnnotation, hlsl_scalar
 from dxilkit.reflection.bindings_table import table_order, table_row
@@ -30,7 +29,7 @@ def bindings(program: DxilModule) -> Iterator[str]:
 
 
 class BufferDefinitions:
-    """`names` has the name under which each struct is shown, by row."""
+    """The header's section on constant and structured buffers. `names` has the name of each struct, by row."""
 
     def __init__(self, program: DxilModule, annotations: Mapping[Type, StructAnnotation], names: Mapping[int, str]):
         self._program, self._annotations, self._names = program, annotations, names

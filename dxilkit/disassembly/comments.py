@@ -1,8 +1,8 @@
 """The comments after instructions: source positions, debug variables, and what each DXIL operation is."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from dxilkit.container.enums import FORMATS, KINDS, UNSET
+from dxilkit.container.enums import FORMATS, KINDS
 from dxilkit.data.operations import opcodes, operations
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.functions import Instruction, MetadataArgument
@@ -11,6 +11,7 @@ from dxilkit.ir.printer.debug import expression_text
 from dxilkit.ir.printer.loaded import Loaded
 from dxilkit.ir.spelling import TextLimit
 from dxilkit.ir.tables import NONE
+from dxilkit.ir.values import Value
 from dxilkit.reflection.handle_properties import annotated_resource
 from dxilkit.reflection.resources import FEEDBACK_KINDS, TYPED_KINDS
 
@@ -20,32 +21,47 @@ _COMPONENTS: dict[str | None, str] = {
 _BLOCKS = ("DILexicalBlock", "DILexicalBlockFile")
 
 
-def instruction_comments(loaded: Loaded) -> list[str]:
-    """One for each row of the instruction table; most are empty."""
-    module = loaded.module
-    column = module.instruction_columns.operation.tolist()
-    texts = {operation: "" if operation == NONE else _operation(operation & UNSET) for operation in set(column)}
-    comments = list(map(texts.__getitem__, column))
-    for call in module.calls(opcodes("dxil")["AnnotateHandle"]):
-        match call.arguments:
-            case (_, _, Constant() as properties, *_):
-                words = [operand.integer or 0 for operand in properties.operands]
-                comments[call.index] += f"  resource: {_resource(*words if len(words) == 2 else (0, 0))}"
+def add_comments(loaded: Loaded) -> None:
+    module, columns, comments = loaded.module, loaded.module.instruction_columns, loaded.comments
+    loaded.operation_comments = common = _common_operations()
+    column, annotate = module.tables.instructions["operation"], opcodes("dxil")["AnnotateHandle"]
+    resources: dict[int, str] = {}  # by the constant that gives a handle's properties
+    for row in ((column == annotate) | (column >= len(common))).nonzero()[0].tolist():
+        if columns.operation[row] != annotate:
+            comments[row] = _operation(columns.operation[row])
+        elif columns.operand_count[row] > 3:
+            properties = module.operand_rows[columns.first_operand[row] + 2]
+            if properties not in resources:
+                resources[properties] = common[annotate] + _properties(module.value(properties))
+            comments[row] = resources[properties]
     if loaded.has_debug_info:
         functions: dict[DebugNode, DebugNode | None] = {}
         budget = TextLimit(module)
-        for row, record in enumerate(module.instruction_columns.location):
+        for row, record in enumerate(columns.location):
             if row in loaded.debug_calls:
                 comments[row] = budget.spend(_variable(loaded.debug_calls[row], functions))
             elif (location := module.location(record)) and location.line:
-                comments[row] = f" ; line:{location.line} col:{location.column}{comments[row]}"
-    return comments
+                comment = comments[row] or _operation(columns.operation[row])
+                comments[row] = f" ; line:{location.line} col:{location.column}{comment}"
 
 
-@lru_cache(maxsize=1024)
+@cache
+def _common_operations() -> list[str]:
+    """The comment of each opcode from 0 up. Experimental ones lie far beyond."""
+    return list(map(_operation, range(len(operations("dxil")))))
+
+
 def _operation(opcode: int) -> str:
-    known = operations("dxil").get(opcode)
-    return f"  ; {known.name}({','.join(known.operands)})" if known else f"  ; invalid DXIL opcode #{opcode}"
+    if known := operations("dxil").get(opcode):
+        return f"  ; {known.name}({','.join(known.operands)})"
+    return "" if opcode == NONE else f"  ; invalid DXIL opcode #{opcode}"
+
+
+def _properties(value: Value) -> str:
+    if not isinstance(value, Constant):
+        return ""
+    words = [operand.integer or 0 for operand in value.operands]
+    return f"  resource: {_resource(*words if len(words) == 2 else (0, 0))}"
 
 
 @lru_cache(maxsize=1024)

@@ -2,47 +2,21 @@
 
 from itertools import count
 
-from dxilkit.container.enums import UNSET
+import numpy as np
+
 from dxilkit.data.operations import Operation, operations
-from dxilkit.ir.attributes import FUNCTION, Attribute, Attributes
+from dxilkit.ir.attributes import Attribute
 from dxilkit.ir.functions import Function
-from dxilkit.ir.printer.loaded import Added, Loaded
+from dxilkit.ir.printer.loaded import Loaded
 from dxilkit.ir.tables import NONE
 from dxilkit.ir.types import Type
 
-# A function is named for its family and its overload: the type of its result, unless the family is listed here.
-_BY_PARAMETER = {
-    1: "BinaryWithCarryOrBorrow BinaryWithTwoOuts CheckAccessFullyMapped CreateHandleForLib Dot IsSpecialFloat "
-    "SplitDouble UnaryBits VectorReduce WaveActiveAllEqual WaveMatch",
-    2: "CallShader HitObject_Attributes HitObject_Invoke Pack4x8 TempRegStore",
-    3: "CalculateLOD HitObject_FromRayQueryWithAttrs ReportHit",
-    4: "BufferStore DispatchMesh MinPrecXRegStore RawBufferStore RawBufferVectorStore StoreOutput StorePatchConstant "
-    "StorePrimitiveOutput StoreVertexOutput",
-    5: "TextureStore TextureStoreSample",
-    15: "HitObject_TraceRay TraceRay",
-}
-_PARAMETERS = {family: position for position, families in _BY_PARAMETER.items() for family in families.split()}
-_BY_FIRST_FIELD = (
-    "CBufferLoadLegacy",
-    "Sample",
-    "TextureLoad",
-    "BufferLoad",
-    "TextureGather",
-    "RawBuffer",
-    "Unpack4x8",
-)
-_NOT_OVERLOADED = (
-    "AllocateRayQuery", "Bitcast", "BufferUpdateCounter", "ClusterID", "FinishedCrossGroupSharing", "GetGroupWave",
-    "GetInputRecordCount", "GetRemainingRecursionLevels", "HitObject_LoadLocalRootTableConstant", "IsDebuggingEnabled",
-    "Legacy", "NodeOutputIsValid", "RenderTargetGetSampleCount", "WaveAllOp", "WaveAllTrue", "WaveAnyTrue",
-    "WaveGetLane", "WaveIsFirstLane", "WaveMultiPrefixBitCount",
-)  # fmt: skip
 _ODD_STEMS = {"CBufferLoad": "cbufferLoad", "CBufferLoadLegacy": "cbufferLoadLegacy", "GSInstanceID": "gsInstanceID"}
 _MEMORY_ATTRIBUTES = {"none": "readnone", "read": "readonly"}
 
 
 def tidy_operation_names(loaded: Loaded) -> None:
-    """One that is overloaded on a struct is renamed after it. Any other misnamed one gets a well-named twin."""
+    """Rename each misnamed dx.op function that is overloaded on a struct, and give any other a well-named twin."""
     taken, suffixes = {function.name for function in loaded.functions}, count(1)
     for function, operation in _operation_functions(loaded):
         overload = _overload(operation, function.value_type)
@@ -56,33 +30,31 @@ def tidy_operation_names(loaded: Loaded) -> None:
                 unique = f"{name}{next(suffixes)}"
             name = loaded.renamed[function] = unique
         elif name not in taken:
-            loaded.added.append(Added(name, function.value_type, _attributes(operation)))
+            loaded.added.append((name, function, _attributes(operation)))
         taken.add(name)
 
 
 def _operation_functions(loaded: Loaded) -> list[tuple[Function, Operation]]:
     """Each function that is called with a known opcode, and the operation of its last call."""
     tables, known = loaded.module.tables, operations("dxil")
-    table = tables.instructions
+    table, last = tables.instructions, np.full(len(tables.values), NONE)
     calls = (table["operation"] != NONE).nonzero()
-    callees = tables.operands[table["first_operand"][calls] + table["operand_count"][calls] - 1]
-    last = dict(zip(callees.tolist(), (table["operation"][calls] & UNSET).tolist(), strict=True))
-    found = [(function, known.get(last.get(function.row, NONE))) for function in loaded.functions]
-    # Linear algebra operations have several overloads each, and only compilers that name them well.
-    return [(function, op) for function, op in found if op and not op.family.startswith("LinAlg")]
+    last[tables.operands[table["first_operand"][calls] + table["operand_count"][calls] - 1]] = table["operation"][calls]
+    found = [(function, known.get(last.item(function.row))) for function in loaded.functions]
+    # Only compilers that name them well have operations with several overloads.
+    return [(function, op) for function, op in found if op and op.overload != "several"]
 
 
 def _overload(operation: Operation, signature: Type) -> Type | None:
-    family, result = operation.family, signature.element
-    if family in _PARAMETERS:
-        return next(iter(signature.members[_PARAMETERS[family] :]), None)
-    if not result or result.kind == "void" or family.startswith(_NOT_OVERLOADED):
+    """The type that an operation's function is named after."""
+    result = signature.element
+    if operation.overload.isdigit():
+        return next(iter(signature.members[int(operation.overload) :]), None)
+    if not result or result.kind == "void" or operation.overload == "none":
         return None
     if result.kind == "struct":
-        return result.members[0] if result.members and family.startswith(_BY_FIRST_FIELD) else None
-    if operation.name.endswith("TriangleObjectPosition"):
-        return result.scalar
-    return None if operation.name == "WavePrefixBitCount" else result
+        return result.members[0] if result.members and operation.overload == "field" else None
+    return result.scalar if operation.overload == "scalar" else result
 
 
 def _proper_name(operation: Operation, overload: Type | None) -> str | None:
@@ -100,10 +72,7 @@ def _named_struct(overload: Type) -> str | None:
     return (overload.element or overload).name if overload.kind in ("pointer", "struct") else None
 
 
-def _attributes(operation: Operation) -> Attributes:
-    names = ["nounwind", _MEMORY_ATTRIBUTES.get(operation.memory)]
-    if "barrier" in operation.traits or operation.name == "DebugBreak":
-        names.insert(0, "noduplicate")
-    elif operation.name in ("IgnoreHit", "AcceptHitAndEndSearch"):
-        names.insert(0, "noreturn")
-    return Attributes({FUNCTION: tuple(Attribute(name) for name in names if name)})
+def _attributes(operation: Operation) -> tuple[Attribute, ...]:
+    traits = [trait for trait in ("noduplicate", "noreturn") if trait in operation.traits]
+    names = (*traits, "nounwind", _MEMORY_ATTRIBUTES.get(operation.memory))
+    return tuple(Attribute(name) for name in names if name)

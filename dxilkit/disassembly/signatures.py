@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dxilkit.container.enums import SEMANTIC_KINDS, SIGNATURE_TYPES
 from dxilkit.container.part import Part
 from dxilkit.container.signatures import SignatureElement, mask_letters, parse_signature
-from dxilkit.disassembly.columns import left
+from dxilkit.ir.spelling import left
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.elements import INTERPOLATIONS, Element
 

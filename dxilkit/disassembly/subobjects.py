@@ -22,7 +22,7 @@ _HIT_GROUPS: dict[int | None, str] = {0: "Triangle", 1: "ProceduralPrimitive"}
 
 
 def subobjects(program: DxilModule, runtime_data: Part | None) -> Iterator[str]:
-    """Those in RDAT, or else those in the metadata, where a root signature keeps its source text."""
+    """The subobjects in RDAT, or else those in the metadata, where a root signature keeps its source text."""
     found = read_subobjects(Tables(runtime_data)) if runtime_data else ()
     sources: dict[str, str] = {}
     if not found and program.stage == "library":

@@ -1,12 +1,13 @@
 """Picks the modules that DXC would show, and puts the sections in its order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import ExitStack
 
 from dxilkit.container import program as stored
 from dxilkit.container.container import Container
 from dxilkit.disassembly import container_header
 from dxilkit.disassembly.buffers import BufferDefinitions, bindings
-from dxilkit.disassembly.comments import instruction_comments
+from dxilkit.disassembly.comments import add_comments
 from dxilkit.disassembly.overloads import tidy_operation_names
 from dxilkit.disassembly.signatures import declared_signatures, stored_signature
 from dxilkit.disassembly.subobjects import subobjects
@@ -14,7 +15,7 @@ from dxilkit.disassembly.view_id import view_id_state
 from dxilkit.errors import UnsupportedError
 from dxilkit.ir.module import Module
 from dxilkit.ir.printer.loaded import Loaded
-from dxilkit.ir.printer.module import print_module
+from dxilkit.ir.printer.module import module_lines
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.salvage import Salvage
 
@@ -32,24 +33,33 @@ def disassemble(container: Container, salvage: Salvage) -> str:
     if code is None or code.format != "dxil":
         holds = f"shader model {code.model} bytecode" if code else "a container with no code"
         raise UnsupportedError(f"only DXIL can be disassembled, and this is {holds}", str(container.origin))
-    text = None
-    if code.part != "ILDB" and (debug := container.part("ILDB")):
-        text = salvage.attempt(lambda: _text(stored.parse_program(debug), container, salvage))
-    return text or _text(code, container, salvage)
+    with ExitStack() as modules:
+        text = None
+        if code.part != "ILDB" and (debug := container.part("ILDB")):
+            text = salvage.attempt(lambda: _text(stored.parse_program(debug), container, salvage, modules))
+        return text or _text(code, container, salvage, modules)
 
 
-def _text(code: stored.Program, container: Container, salvage: Salvage) -> str:
-    loaded = Loaded(Module(code.code, code.origin, code.part))
+def _module(code: stored.Program, modules: ExitStack, *, bodies: bool = True) -> Module:
+    """A module and its views refer to each other. Emptying it frees them all without the garbage collector."""
+    module = Module(code.code, code.origin, code.part, bodies=bodies)
+    modules.callback(vars(module).clear)
+    return module
+
+
+def _text(code: stored.Program, container: Container, salvage: Salvage, modules: ExitStack) -> str:
+    loaded = Loaded(_module(code, modules))
     is_dxil = "dx.version" in loaded.named_metadata
     if is_dxil:
         tidy_operation_names(loaded)
-    body = print_module(loaded, instruction_comments(loaded))
+    add_comments(loaded)
+    body = module_lines(loaded)
     sections = [section(part) for name, section in _PART_SECTIONS.items() if (part := container.part(name))]
     if part := container.part("PSV0"):
         sections.append(container_header.pipeline_state(part, code.stage))
     if is_dxil:
         program = DxilModule(loaded.module)
-        reflection = salvage.attempt(_reflection, container) or program
+        reflection = salvage.attempt(_reflection, container, modules) or program
         sections += [
             declared_signatures(program),
             _buffer_definitions(loaded, reflection, salvage),
@@ -57,14 +67,10 @@ def _text(code: stored.Program, container: Container, salvage: Salvage) -> str:
             view_id_state(reflection),
             subobjects(program, container.part("RDAT")),
         ]
-    return "\n".join([*(line for section in sections for line in salvage.attempt(_lines, section) or ()), body])
+    return "\n".join([*(line for section in sections for line in salvage.attempt(list, section) or ()), *body])
 
 
-def _lines(section: Iterable[str]) -> list[str]:
-    return list(section)
-
-
-def _reflection(container: Container) -> DxilModule | None:
+def _reflection(container: Container, modules: ExitStack) -> DxilModule | None:
     """STAT's module, which has the names and layouts that the program lacks."""
     part = container.part("STAT")
     if not part or not stored.holds_bitcode(part):
@@ -72,12 +78,12 @@ def _reflection(container: Container) -> DxilModule | None:
     code = stored.parse_program(part)
     if not code.code:
         return None
-    reflection = DxilModule(Module(code.code, code.origin, code.part, bodies=False))
+    reflection = DxilModule(_module(code, modules, bodies=False))
     _ = reflection.declarations  # if these are damaged, the program's own will do
     return reflection
 
 
 def _buffer_definitions(loaded: Loaded, reflection: DxilModule, salvage: Salvage) -> Iterator[str]:
-    names = loaded.struct_names if reflection.module is loaded.module else loaded.context.load(reflection.module)
+    names = loaded.struct_names if reflection.module is loaded.module else loaded.load_types(reflection.module)[0]
     annotations = salvage.attempt(lambda: reflection.annotations) or {}
     yield from BufferDefinitions(reflection, annotations, names).lines()

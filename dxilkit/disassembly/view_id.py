@@ -15,12 +15,12 @@ _THIRD_SIGNATURES: dict[str | None, tuple[str, str]] = {
 
 
 class _Outputs(NamedTuple):
-    """The scalars of one output signature."""
+    """The scalars of one output signature, with masks of those that depend on the view ID and on each input."""
 
     title: str
     size: int
-    on_view_id: list[int]
-    inputs: dict[int, list[int]]
+    on_view_id: int
+    on_inputs: list[int]
 
 
 class _Reader:
@@ -35,21 +35,11 @@ class _Reader:
 
     def outputs(self, title: str, inputs: int) -> _Outputs:
         size = self.count()
-        on_view_id = self._scalars(size) if self._program.flags & _USES_VIEW_ID else []
-        return _Outputs(title, size, on_view_id, self.dependencies(inputs, size))
+        on_view_id = self.mask(size) if self._program.flags & _USES_VIEW_ID else 0
+        return _Outputs(title, size, on_view_id, [self.mask(size) for _ in range(inputs)])
 
-    def dependencies(self, inputs: int, outputs: int) -> dict[int, list[int]]:
-        """The table has a set of outputs for each input. This turns it round."""
-        found: dict[int, list[int]] = {}
-        for source in range(inputs if outputs else 0):
-            for output in self._scalars(outputs):
-                found.setdefault(output, []).append(source)
-        return found
-
-    def _scalars(self, size: int) -> list[int]:
-        words = enumerate(self._take(-(-size // 32)))
-        members = (32 * place + bit for place, word in words for bit in range(word.bit_length()) if word >> bit & 1)
-        return [member for member in members if member < size]
+    def mask(self, size: int) -> int:
+        return sum([word << 32 * place for place, word in enumerate(self._take(-(-size // 32)))])
 
     def _take(self, count: int) -> Sequence[int]:
         self._at += count
@@ -76,23 +66,24 @@ def view_id_state(program: DxilModule) -> Iterator[str]:
         sizes += f", {label}: {signatures[1].size}"
     elif stage == "domain":
         patch_constants = reader.count()
-        from_patch_constants = reader.dependencies(patch_constants, signatures[0].size)
+        from_patch_constants = [reader.mask(signatures[0].size) for _ in range(patch_constants)]
         sizes += f", patchconst: {patch_constants}"
 
     yield from (";", "; ViewId state:", ";", f"; Number of inputs: {inputs}, {sizes}")
-    yield from (f"; {outputs.title} dependent on ViewId: {_set(outputs.on_view_id)}" for outputs in signatures)
-    for outputs in signatures:
-        yield from _contributions("Inputs", outputs.title, outputs.inputs)
+    for title, size, mask, _ in signatures:
+        yield f"; {title} dependent on ViewId: {_set(output for output in range(size) if mask >> output & 1)}"
+    for title, size, _, masks in signatures:
+        yield from _contributions("Inputs", title, size, masks)
     if from_patch_constants is not None:
-        yield from _contributions("PCInputs", "Outputs", from_patch_constants)
+        yield from _contributions("PCInputs", "Outputs", signatures[0].size, from_patch_constants)
     yield ";"
 
 
-def _contributions(inputs: str, outputs: str, dependencies: dict[int, list[int]]) -> Iterator[str]:
+def _contributions(inputs: str, outputs: str, size: int, masks: list[int]) -> Iterator[str]:
     yield f"; {inputs} contributing to computation of {outputs}:"
-    yield from (
-        f";   output {output} depends on inputs: {_set(dependencies[output])}" for output in sorted(dependencies)
-    )
+    for output in range(size):
+        if sources := [source for source, mask in enumerate(masks) if mask >> output & 1]:
+            yield f";   output {output} depends on inputs: {_set(sources)}"
 
 
 def _set(numbers: Iterable[int]) -> str:

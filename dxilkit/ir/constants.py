@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from dxilkit import limits
 from dxilkit.ir.cached import cached
-from dxilkit.ir.codes import BINARY, CASTS, FLOAT_BINARY, PREDICATES, ConstantCode, flag_names, unrotate
+from dxilkit.ir.codes import BINARY, CASTS, FLOAT_BINARY, PREDICATES, BlockId, ConstantCode, flag_names, unrotate
+from dxilkit.ir.references import references
 from dxilkit.ir.types import FLOAT_BITS
 from dxilkit.ir.values import Value, signed
 
@@ -25,9 +26,10 @@ _WIDEST_INTEGER = 1024
 
 
 class Constant(Value):
-    """`kind` is null, undef, integer, float, aggregate, data or expression. A null scalar has `integer` or `real` too.
+    """A constant. `kind` is null, undef, integer, float, aggregate, data or expression.
 
-    A constant is built after its operands, so they hold no cycle, and their depth and number are within the limits.
+    A null scalar has `integer` or `real` too. A constant is built after its operands, so they hold no cycle, and their
+    depth and number are within the limits.
     """
 
     operands: tuple[Value, ...] = ()
@@ -45,7 +47,8 @@ class Constant(Value):
         elif self.kind == "aggregate":
             self._read_aggregate(nesting)
         elif self.kind == "expression":
-            self._link(self._read_expression(module.record(self._record)), nesting)
+            self.opcode, self.literals = self._read_expression(module.record(self._record))
+            self._link(nesting)
         elif self.kind == "data":
             self._check_data()
         elif self._code in _NOT_IN_SHADERS:
@@ -113,44 +116,37 @@ class Constant(Value):
         self._count(count)
 
     def _read_aggregate(self, nesting: int) -> None:
-        self._link(self.module.record(self._record), nesting)
+        self._link(nesting)
         count = len(self.type.members) if self.type.kind == "struct" else self.type.length
         if not count or len(self.operands) != count:
             raise self.module.error(f"{len(self.operands)} values do not make a {self.type}", self._record)
 
-    def _read_expression(self, words: list[int]) -> list[int]:
-        """Set the opcode and literals, and give the operands' value numbers."""
+    def _read_expression(self, words: list[int]) -> tuple[str, tuple[int, ...]]:
+        """An expression's opcode and literals."""
         is_float = self.type.scalar.kind in FLOAT_BITS
         match self._code, words:
-            case ConstantCode.BINOP, [code, left, right, *flags] if code in (FLOAT_BINARY if is_float else range(13)):
-                self.opcode = FLOAT_BINARY[code] if is_float else BINARY[code]
-                self.literals = () if is_float else tuple(flags[:1])
-                return [left, right]
-            case ConstantCode.CAST, [code, _, value, *_] if code < len(CASTS):
-                self.opcode = CASTS[code]
-                return [value]
+            case ConstantCode.BINOP, [code, _, _, *flags] if code in (FLOAT_BINARY if is_float else range(len(BINARY))):
+                return (FLOAT_BINARY[code], ()) if is_float else (BINARY[code], tuple(flags[:1]))
+            case ConstantCode.CAST, [code, _, _, *_] if code < len(CASTS):
+                return CASTS[code], ()
             case ConstantCode.GEP | ConstantCode.INBOUNDS_GEP, [_, _, *_]:
-                self.opcode, self.literals = "getelementptr", (int(self._code == ConstantCode.INBOUNDS_GEP),)
-                return words[len(words) % 2 + 1 :: 2]  # an optional pointee type, then (type, value) pairs
+                return "getelementptr", (int(self._code == ConstantCode.INBOUNDS_GEP),)
             case ConstantCode.SELECT, [_, _, _]:
-                self.opcode = "select"
-                return words
-            case ConstantCode.EXTRACTELT, [_, vector, *_, index]:
-                self.opcode = "extractelement"
-                return [vector, index]
-            case ConstantCode.INSERTELT, [vector, element, *_, index]:
-                self.opcode = "insertelement"
-                return [vector, element, index]
-            case ConstantCode.SHUFFLEVEC | ConstantCode.SHUFVEC_EX, [*_, left, right, mask]:
-                self.opcode = "shufflevector"
-                return [left, right, mask]
-            case ConstantCode.CMP, [_, left, right, predicate]:
-                self.opcode, self.literals = "fcmp" if predicate < 32 else "icmp", (predicate,)
-                return [left, right]
+                return "select", ()
+            case ConstantCode.EXTRACTELT, [_, _, _, *_]:
+                return "extractelement", ()
+            case ConstantCode.INSERTELT, [_, _, _, *_]:
+                return "insertelement", ()
+            case (ConstantCode.SHUFFLEVEC, [_, _, _, *_]) | (ConstantCode.SHUFVEC_EX, [_, _, _, _, *_]):
+                return "shufflevector", ()
+            case ConstantCode.CMP, [_, _, _, predicate]:
+                return "fcmp" if predicate < 32 else "icmp", (predicate,)
         raise self.module.error(f"a constant expression of code {self._code} is malformed", self._record)
 
-    def _link(self, numbers: list[int], nesting: int) -> None:
-        module = self.module
+    def _link(self, nesting: int) -> None:
+        module, words = self.module, self.module.record(self._record)
+        layout = references(BlockId.CONSTANTS, self._code, len(words))
+        numbers = [word for letter, word in zip(layout, words, strict=True) if letter == "v"]
         if nesting < limits.MAX_CONSTANT_DEPTH:
             rows = [module.constant_row(number, self._record) for number in numbers]
             self.operands = tuple([module.value(row, nesting + 1) for row in rows])

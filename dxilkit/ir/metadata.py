@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from dxilkit import _core, limits
+from dxilkit import _text, limits
+from dxilkit.data.debug_info import NodeLayout, node_layouts
 from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import MetadataCode
-from dxilkit.ir.debug_layouts import Layout, layout
 from dxilkit.ir.tables import NONE
 from dxilkit.ir.values import Value, signed
 
@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from dxilkit.ir.module import Module
 
 Metadata: TypeAlias = "str | Value | Node"
-_TUPLES = (MetadataCode.NODE, MetadataCode.DISTINCT_NODE)
-_VALUE = int(MetadataCode.VALUE)
 
 
 class Node:
@@ -30,7 +28,7 @@ class Node:
 
     @cached
     def operand_rows(self) -> list[int]:
-        """In the metadata table, with NONE for null."""
+        """Its operands' rows in the metadata table, with NONE for null."""
         return self._rows(self.module.record(self._record))
 
     @cached
@@ -44,8 +42,7 @@ class Node:
 
     def _rows(self, words: list[int]) -> list[int]:
         """A record holds each operand's number plus one."""
-        shared, local = self.module.tables.module_metadata, self.module.metadata_row
-        return [word - 1 if word <= shared else local(word - 1, self._record) for word in words]
+        return [self.module.metadata_row(word - 1, self._record) for word in words]
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.row}>"
@@ -54,7 +51,7 @@ class Node:
 class DebugNode(Node):
     """A node of debug information, such as a DISubprogram. `fields` has the names that LLVM prints."""
 
-    def __init__(self, module: "Module", row: int, record: int, layout: Layout) -> None:
+    def __init__(self, module: "Module", row: int, record: int, layout: NodeLayout) -> None:
         super().__init__(module, row, record)
         self.kind, self.layout = layout.kind, layout
 
@@ -64,7 +61,7 @@ class DebugNode(Node):
 
     @cached
     def fields(self) -> dict[str, Any]:
-        fields = {name: self._read(mark, self._words[name]) for mark, name in self.layout.fields}
+        fields = {name: self._read(mark, self._words[name]) for name, mark in self.layout.marks.items()}
         if self.layout.rest:
             is_numbers = self.kind == "DIExpression"
             fields[self.layout.rest] = tuple(self._rest if is_numbers else self.operands[len(self.layout.operands) :])
@@ -78,14 +75,14 @@ class DebugNode(Node):
     @cached
     def _words(self) -> dict[str, int]:
         has_optional_end = self.kind == "DICompileUnit"
-        words = self.module.record(self._record, at_least=1 + len(self.layout.fields) - has_optional_end)
+        words = self.module.record(self._record, at_least=1 + len(self.layout.marks) - has_optional_end)
         if self.kind == "DILocation":
             words[3] += 1  # its scope alone cannot be null, and so is not stored plus one
-        return {name: word for (_, name), word in zip(self.layout.fields, [*words[1:], 0], strict=False)}
+        return dict(zip(self.layout.marks, [*words[1:], 0], strict=False))
 
     @property
     def _rest(self) -> list[int]:
-        return self.module.record(self._record)[1 + len(self.layout.fields) :]
+        return self.module.record(self._record)[1 + len(self.layout.marks) :]
 
     def _read(self, mark: str, word: int) -> Any:
         if mark in ("^", "$"):
@@ -111,35 +108,14 @@ def read_metadata(module: "Module", row: int) -> Metadata:
     if code == MetadataCode.STRING:
         return module.text(record)
     if code == MetadataCode.VALUE:
-        return module.value(wrapped_row(module, record))
-    if code in _TUPLES:
+        return module.value(module.value_row(module.record(record, at_least=2)[1], record))  # [type, value]
+    if code in (MetadataCode.NODE, MetadataCode.DISTINCT_NODE):
         return Node(module, row, record)
-    if known := layout(code):
-        return DebugNode(module, row, record, known)
+    if layout := node_layouts().get(code):
+        return DebugNode(module, row, record, layout)
     raise module.error(f"metadata of code {code} is not from LLVM 3.7", record)
 
 
 def unpack(module: "Module", rows: Sequence[int]) -> tuple[Any, ...]:
-    """These nodes as nested tuples. Reflection reads little else, so the walk is native."""
-
-    def view(row: int) -> object:
-        item = module.metadata(row)
-        return item.real if isinstance(item, Value) and item.real is not None else item
-
-    depth, items = limits.MAX_METADATA_DEPTH, limits.MAX_METADATA_ITEMS
-    try:
-        return _core.unpack_metadata(module.tables, rows, view, depth, items)
-    except LookupError as fault:
-        cause, record = fault.args
-    if cause == "depth":
-        raise module.limit_error(f"metadata contains itself, or nests more than {depth} deep", record)
-    if cause == "items":
-        raise module.limit_error(f"metadata unpacks to more than {items:,} items", record)
-    raise module.error("a metadata node refers to an item that the module lacks", record)
-
-
-def wrapped_row(module: "Module", record: int) -> int:
-    """The value in a record of metadata that wraps one."""
-    columns = module.record_columns
-    number = module.words[columns.start[record] + 1] if columns.count[record] > 1 else module.record(record, 2)[1]
-    return module.value_row(number, record)
+    """These rows of the metadata table as nested tuples: see `Module.data`."""
+    return _text.unpack_metadata(module, rows, limits)

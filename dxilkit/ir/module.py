@@ -26,12 +26,11 @@ _VIEWS: dict[int, type[Value]] = {
     ValueKind.ALIAS: Alias,
     ValueKind.ARGUMENT: Argument,
 }
-_CONSTANT, _INSTRUCTION = int(ValueKind.CONSTANT), int(ValueKind.INSTRUCTION)
 _SELECTIONS = {2: "exactmatch", 3: "largest", 4: "noduplicates", 5: "samesize"}
 
 
 class Module(Records):
-    """A fault in the file raises a FormatError from the property that meets it."""
+    """An LLVM module. A fault in the file raises a FormatError from the property that meets it."""
 
     def __init__(self, bitcode: Buffer, origin: Origin, part: str | None = None, *, bodies: bool = True) -> None:
         super().__init__(bitcode, origin, part, bodies=bodies)
@@ -112,9 +111,9 @@ class Module(Records):
             kind = self.value_columns.kind[row] if row >= 0 else None
             if kind is None:
                 view = MetadataArgument(self, self.metadata(~row))
-            elif kind == _INSTRUCTION:
+            elif kind == ValueKind.INSTRUCTION:
                 view = self.instruction(self.value_columns.source[row])
-            elif kind == _CONSTANT:
+            elif kind == ValueKind.CONSTANT:
                 view = Constant(self, row, nesting)
             else:
                 view = _VIEWS[kind](self, row)
@@ -206,9 +205,9 @@ class Module(Records):
     def _named_records(self) -> dict[str, list[int]]:
         """Each name's lists of nodes. A list is the record after its name."""
         found: dict[str, list[int]] = {}
-        codes, nodes_code = self.record_columns.code, int(MetadataCode.NAMED_NODE)
+        codes = self.record_columns.code
         for record in self.select(BlockId.METADATA, MetadataCode.NAME):
-            if record + 1 == len(codes) or codes[record + 1] != nodes_code:
+            if record + 1 == len(codes) or codes[record + 1] != MetadataCode.NAMED_NODE:
                 raise self.error("a metadata name is not followed by its nodes", record)
             found.setdefault(self.text(record), []).append(record + 1)
         return found
@@ -229,7 +228,7 @@ class Module(Records):
     @cached
     def _globals(self) -> list[Value]:
         kinds = self.tables.values["kind"][: self.tables.module_values]
-        return list(map(self.value, (kinds != _CONSTANT).nonzero()[0].tolist()))
+        return list(map(self.value, (kinds != ValueKind.CONSTANT).nonzero()[0].tolist()))
 
     def _string(self, code: int) -> str:
         records = self.select(BlockId.MODULE, code)

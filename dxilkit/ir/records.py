@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from dxilkit import _text
 from dxilkit.errors import FormatError, LimitError, Origin
 from dxilkit.ir.cached import cached
 from dxilkit.ir.tables import NONE, Tables, ValueKind
@@ -31,17 +32,14 @@ class Records:
     """The layer under Module, which deals in rows and numbers only."""
 
     def __init__(self, bitcode: Buffer, origin: Origin, part: str | None = None, *, bodies: bool = True) -> None:
-        """Without `bodies`, functions' bodies are skipped and have no rows."""
+        """Decode some bitcode. Without `bodies`, functions' bodies are skipped and have no rows."""
         self.bitcode, self.origin, self.part = bitcode, origin, part
         wishes: tuple[Wish, ...] = ("counters",) if bodies else ()
         self.decoded = analyse([bitcode], "as_bitcode", "tables", "declarations", *wishes)
         self.decoded.require(origin, part, "decoding")
         self.tables = tables = Tables.of(self.decoded)
-        self.words, self.metadata_records, self.operand_rows = (
-            tables.words.data,
-            tables.metadata.data,
-            tables.operands.data,
-        )
+        self.words, self.operand_rows = tables.words.data, tables.operands.data
+        self.metadata_records = tables.metadata.data
         self._starts, self._counts = tables.records["start"].data, tables.records["count"].data
 
     @property
@@ -93,12 +91,10 @@ class Records:
 
     def select(self, block: int, code: int, body: int = NONE) -> list[int]:
         """The rows of one kind of record: the module's own, or one body's."""
-        first, count = 0, self._module_records
+        records, bodies = self.tables.records, self.body_columns
         if body != NONE:
-            first, count = self.body_columns.first_record[body], self.body_columns.record_count[body]
-        rows = (self.tables.records["code"][first : first + count] == code).nonzero()[0].tolist()
-        blocks = self.record_columns.block
-        return [first + row for row in rows if blocks[first + row] == block]
+            return _text.select_records(records, bodies.first_record[body], bodies.record_count[body], block, code)
+        return _text.select_records(records, 0, bodies.first_record[0] if bodies.value else len(records), block, code)
 
     def value_row(self, number: int, record: int) -> int:
         """The row of the value that a record names."""
@@ -108,11 +104,9 @@ class Records:
         return self._local_row(number, self.tables.module_values, columns.first_value, columns.value_count, record)
 
     def constant_row(self, number: int, record: int) -> int:
-        """`value_row` where only a constant or a global will do."""
-        if number < self.tables.module_values:
-            return number
+        """The row of the value that a record names, where only a constant or a global will do."""
         row = self.value_row(number, record)
-        if self.value_columns.kind[row] != ValueKind.CONSTANT:
+        if row >= self.tables.module_values and self.value_columns.kind[row] != ValueKind.CONSTANT:
             raise self.error(f"value {number} is not a constant", record)
         return row
 
@@ -129,43 +123,22 @@ class Records:
             raise self.error(f"{what} {number} is named, but there are only {len(items)}")
         return items[number - 1] if number else None
 
-    @cached
-    def type_parts(self) -> list[list[int]]:
-        """For each type, the rows of its element (if it has one) and its members."""
-        columns, members = self.type_columns, self.tables.members.tolist()
-        rows = zip(columns.element, columns.first_member, columns.member_count, strict=True)
-        return [[element] * (element != NONE) + members[first : first + count] for element, first, count in rows]
-
-    @property
-    def constant_rows(self) -> NDArray[np.intp]:
-        return np.flatnonzero(self.tables.values["kind"] == ValueKind.CONSTANT.value)
-
     def user_rows(self, value: int) -> list[int]:
         """The instructions that have this value as an operand, each once and in order."""
         starts, users = self._users
         return list(dict.fromkeys(users[starts[value] : starts[value + 1]]))
 
-    def uses(self, rows: range) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-        """For every operand of these instructions, in order: its instruction, and its entry in `tables.operands`."""
-        instructions = self.tables.instructions[rows.start : rows.stop]
-        counts = instructions["operand_count"]
-        shifts = np.repeat(instructions["first_operand"] - (np.cumsum(counts) - counts), counts)
-        users = np.repeat(np.arange(rows.start, rows.stop, dtype=np.int64), counts)
-        return users, self.tables.operands[np.arange(len(users)) + shifts]
-
     @cached
     def _users(self) -> tuple[memoryview, memoryview]:
-        users, used = self.uses(range(len(self.tables.instructions)))
+        """The user of each operand, sorted by the operand, and where those of each value start."""
+        counts, used = self.tables.instructions["operand_count"], self.tables.operands
+        users = np.repeat(np.arange(len(counts)), counts)
         order = np.argsort(used, kind="stable")
         return np.searchsorted(used[order], np.arange(len(self.tables.values) + 1)).data, users[order].data
 
     @cached
     def _characters(self) -> bytes:
         return self.tables.words.astype(np.uint8).tobytes()
-
-    @property
-    def _module_records(self) -> int:
-        return self.body_columns.first_record[0] if len(self.tables.bodies) else len(self.tables.records)
 
     def _local_row(self, number: int, shared: int, first: memoryview, count: memoryview, record: int) -> int:
         body = self.record_columns.body[record]

@@ -18,19 +18,22 @@ class TextLimit:
         self._module, self._room = module, limits.MAX_MODULE_TEXT
 
     def spend(self, text: str) -> str:
-        self._room -= len(text)
-        if self._room < 0:
-            self.reserve(0)
+        self.reserve(len(text))
         return text
 
-    def join(self, parts: Sequence[str], separator: str = ", ") -> str:
+    def join(self, parts: Sequence[str]) -> str:
         self.reserve(sum(map(len, parts)))
-        return separator.join(parts)
+        return ", ".join(parts)
 
     def reserve(self, size: int) -> None:
         self._room -= size
         if self._room < 0:
             raise self._module.limit_error(f"the text takes more than {limits.MAX_MODULE_TEXT:,} bytes to make")
+
+
+def left(text: str, width: int) -> str:
+    """Text padded on the right to `width` bytes, not characters."""
+    return text + " " * (width - len(encode(text)))
 
 
 def quoted(text: str | bytes) -> str:

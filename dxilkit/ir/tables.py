@@ -1,6 +1,5 @@
 """A module as native code hands it over: flat numpy tables, which `_native/base/rows.pxd` describes."""
 
-from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +9,8 @@ from dxilkit.native import NONE as NONE
 from dxilkit.native import Batch
 
 
-class ValueKind(IntEnum):
-    VARIABLE = 0
-    FUNCTION = 1
-    ALIAS = 2
-    CONSTANT = 3
-    ARGUMENT = 4
-    INSTRUCTION = 5
+class ValueKind:
+    VARIABLE, FUNCTION, ALIAS, CONSTANT, ARGUMENT, INSTRUCTION = range(6)
 
 
 class Tables(NamedTuple):

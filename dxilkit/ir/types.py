@@ -1,8 +1,9 @@
 """Types, and their text."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
+from dxilkit import _text
 from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import TypeCode
 from dxilkit.ir.spelling import TextLimit, identifier
@@ -18,7 +19,6 @@ _KINDS = {
     TypeCode.POINTER: "pointer", TypeCode.ARRAY: "array", TypeCode.VECTOR: "vector", TypeCode.FUNCTION: "function",
     TypeCode.OPAQUE: "struct", TypeCode.STRUCT_ANON: "struct", TypeCode.STRUCT_NAMED: "struct",
 }  # fmt: skip
-IDENTIFIED = (TypeCode.STRUCT_NAMED, TypeCode.OPAQUE)
 FLOAT_BITS = {"half": 16, "float": 32, "double": 64, "x86_fp80": 80, "fp128": 128, "ppc_fp128": 128}
 
 
@@ -49,9 +49,8 @@ class Type:
         """A struct's fields, or a function's parameters."""
         columns = self.module.type_columns
         first = columns.first_member[self.row]
-        return tuple(
-            map(self.module.type, self.module.tables.members.data[first : first + columns.member_count[self.row]])
-        )
+        rows = self.module.tables.members.data[first : first + columns.member_count[self.row]]
+        return tuple(map(self.module.type, rows))
 
     @cached
     def name(self) -> str | None:
@@ -60,7 +59,7 @@ class Type:
     @property
     def is_identified(self) -> bool:
         """A struct that is known by its name or number, not by its fields."""
-        return self._code in IDENTIFIED
+        return self._code in (TypeCode.STRUCT_NAMED, TypeCode.OPAQUE)
 
     @property
     def is_opaque(self) -> bool:
@@ -99,41 +98,23 @@ class Type:
         return f"<Type {self}>"
 
 
-def spell_types(module: "Module", names: Mapping[int, str | int], budget: TextLimit) -> list[str]:
-    """Each type's text. `names` renames identified structs by row; one with no name at all goes by its row."""
-    columns = module.type_columns
+def spell_types(
+    module: "Module",
+    names: Mapping[int, str | int],
+    budget: TextLimit,
+    on_struct: Callable[[int, str], None] = lambda row, fields: None,
+) -> list[str]:
+    """Each type's text. `names` renames identified structs by row; one with no name at all goes by its row.
+
+    `on_struct` is told the text of such a struct's fields before its name is looked up.
+    """
+
+    def name_struct(row: int, fields: str) -> str:
+        on_struct(row, fields)
+        name = names[row] if row in names else module.name(module.type_columns.name[row], 0) or row
+        return f"%{identifier(name) if isinstance(name, str) else name}"
+
     texts = [""] * len(module.tables.types)
-    for row, code in enumerate(columns.kind):
-        if code in IDENTIFIED:
-            name = names[row] if row in names else module.name(columns.name[row], 0) or row
-            texts[row] = f"%{identifier(name) if isinstance(name, str) else name}"
-    # Any other type comes after its parts.
-    for row, (code, parts) in enumerate(zip(columns.kind, module.type_parts, strict=True)):
-        if code not in IDENTIFIED:
-            spelled = [texts[part] for part in parts]
-            budget.reserve(sum(map(len, spelled)))
-            texts[row] = _spell(_KINDS[code], spelled, columns.length[row], bool(columns.flag[row]))
+    if not _text.spell_types(module, texts, _KINDS, name_struct, budget):  # a struct is used before it is listed
+        _text.spell_types(module, texts, _KINDS, name_struct, budget)
     return texts
-
-
-def _spell(kind: str, parts: list[str], number: int, flag: bool) -> str:
-    match kind:
-        case "pointer":
-            return f"{parts[0]} addrspace({number})*" if number else f"{parts[0]}*"
-        case "function":
-            return f"{parts[0]} ({', '.join(parts[1:] + ['...'] * flag)})"
-        case "integer":
-            return f"i{number}"
-        case "array":
-            return f"[{number} x {parts[0]}]"
-        case "vector":
-            return f"<{number} x {parts[0]}>"
-        case "struct":
-            return braced(", ".join(parts), flag)
-    return kind
-
-
-def braced(fields: str, is_packed: bool) -> str:
-    """A struct's fields, be they types or constants."""
-    text = f"{{ {fields} }}" if fields else "{}"
-    return f"<{text}>" if is_packed else text

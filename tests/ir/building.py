@@ -6,16 +6,17 @@ from native.modules import FUNCTION, MAIN, MODULE, RET, SYMBOLS, TYPE_TABLE, TYP
 from dxilkit.errors import Origin
 from dxilkit.ir.module import Module
 from dxilkit.ir.printer.loaded import Loaded
-from dxilkit.ir.printer.module import print_module
+from dxilkit.ir.printer.module import module_lines
 
 CONSTANTS, METADATA = 11, 15
 FIRST_TYPE = len(TYPE_TABLE)
 
 
-def build(*, types=(), globals=(), constants=(), metadata=(), body=(RET,), blocks=1):
+def build(*, attributes=(), types=(), globals=(), constants=(), metadata=(), body=(RET,), blocks=1):
     """Value 0 is main; then come `globals` and `constants`."""
     entries = [
         Record(1, [1]),
+        *attributes,
         Block(TYPES, [Record(1, [FIRST_TYPE + len(types)]), *TYPE_TABLE, *types]),
         Record(8, [MAIN, 0, 0, 0, 0, 0, 0, 0]),
         *globals,
@@ -40,4 +41,4 @@ def named(name, *nodes):
 
 
 def printed(module):
-    return print_module(Loaded(module))
+    return "\n".join(module_lines(Loaded(module)))

@@ -5,8 +5,8 @@ import contextlib
 import pytest
 from ir.building import FIRST_TYPE, build, named, node, printed, variable
 from ir.mutation import bitcode_of, mutated, touch_everything
-from native.bitstream import Record
-from native.modules import ARRAY, I32, text
+from native.bitstream import Block, Record
+from native.modules import ARRAY, I32, I32_POINTER, RET, back, text
 
 import dxilkit
 from dxilkit import FormatError, LimitError, limits
@@ -83,6 +83,23 @@ def test_text_is_capped(monkeypatch):
 
     with pytest.raises(LimitError, match="text"):
         printed(module)
+
+
+def test_the_text_of_a_body_is_capped(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_MODULE_TEXT", 100_000)
+    name = Block(14, [Record(1, [1, *text("x" * 1000)])])
+    external, loads = Record(7, [I32, 2, 0, 0, 0, 0]), [Record(20, [distance, 0, 0]) for distance in range(1, 200)]
+
+    assert printed(build(globals=[external], body=[*loads, RET])).count(" = load i32, i32* @0\n") == len(loads)
+    with pytest.raises(LimitError, match="text"):
+        printed(build(globals=[external, name], body=[*loads, RET]))
+
+
+def test_an_address_from_a_later_value_that_is_no_pointer():
+    address = Record(43, [0, I32, back(-1), I32_POINTER])
+
+    with pytest.raises(FormatError, match="a pointer is needed, not integer"):
+        printed(build(constants=sums(), body=[address, Record(2, [2, 2, 0]), RET]))
 
 
 @pytest.mark.parametrize(

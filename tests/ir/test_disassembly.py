@@ -1,14 +1,18 @@
 """The text is DXC's, byte for byte."""
 
+import gc
 import struct
 import sys
 
 import pytest
 from ir.mutation import bitcode_of
 from native import bitstream
+from native.bitstream import Record
+from native.modules import RET, module
 from support import FIXTURES, dumpbin, expected, fixture_bytes, join_parts, split_parts
 
 import dxilkit
+from dxilkit.data.operations import operations
 from dxilkit.disassembly.comments import _resource
 
 PLAIN, DEBUG = "features/vs_stereo.vs.dxil", "features/cs_templates.debug.dxil"
@@ -59,6 +63,27 @@ def test_an_operation_on_a_struct_is_named_after_it():
 
     assert renamed != with_symbol_renamed(name, b"", b"")
     assert dxilkit.Shader(renamed).disassemble() == dxilkit.Shader(bitcode_of(name)).disassemble()
+
+
+@pytest.mark.parametrize("opcode", [0, 216, max(operations("dxil")), len(operations("dxil")) - 1, 5000, 2**32 - 1])
+def test_every_opcode_has_a_comment(opcode):
+    call, known = Record(34, [0, 0, 2, 1]), operations("dxil").get(opcode)
+    comment = f"{known.name}(" if known else f"invalid DXIL opcode #{opcode}\n"
+
+    assert f")  ; {comment}" in dxilkit.Shader(module(call, RET, constants=[opcode])).disassemble()
+
+
+@pytest.mark.parametrize("name", [PLAIN, DEBUG, "ir/rare.dxil", "features/lib_ray_pipeline.lib.dxil"])
+def test_nothing_is_left_for_the_garbage_collector(name):
+    shader = dxilkit.load(FIXTURES / name)
+    shader.disassemble()
+    gc.collect()
+    gc.disable()
+    try:
+        shader.disassemble()
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize(

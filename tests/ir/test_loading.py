@@ -51,6 +51,14 @@ def test_structs_of_one_name_merge_or_are_numbered(second, declared):
     assert printed(build(types=types, globals=variables)).startswith(f"\n{declared}")
 
 
+def test_an_overlong_constant_expression_takes_its_first_fields():
+    vector = [Record(1, [FIRST_TYPE]), UNDEF, Record(15, [4, 2, 3, I32, 2])]
+    constants = [Record(1, [I32]), Record(4, [14]), Record(4, [2]), *vector]
+    module = build(types=[Record(12, [2, I32])], globals=[variable(FIRST_TYPE, 5)], constants=constants)
+
+    assert "insertelement (<2 x i32> undef, i32 7, i32 1)" in printed(module)
+
+
 def test_debug_information_with_no_version_is_dropped():
     body = [RET, Record(35, [7, 1, 1, 0])]
 

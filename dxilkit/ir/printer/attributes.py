@@ -17,13 +17,18 @@ class AttributeGroups:
     """Numbers each distinct group when it is first asked for."""
 
     def __init__(self) -> None:
-        self._numbers: dict[tuple[Attribute, ...], int] = {}
+        self._frames: dict[tuple[Attribute, ...], tuple[str, str]] = {(): ("\n", "")}
 
-    def reference(self, group: tuple[Attribute, ...]) -> str:
-        return f" #{self._numbers.setdefault(group, len(self._numbers))}" if group else ""
+    def frame(self, group: tuple[Attribute, ...]) -> tuple[str, str]:
+        """The lines before a function that has these attributes, and the reference after it or after a call."""
+        if group not in self._frames:
+            summary = spaced(attribute for attribute in group if not attribute.is_string)
+            self._frames[group] = f"\n; Function Attrs:{summary}\n" if summary else "\n", f" #{len(self._frames) - 1}"
+        return self._frames[group]
 
     def lines(self) -> list[str]:
-        return [f"attributes #{n} = {{{spaced(group, in_group=True)} }}" for group, n in self._numbers.items()]
+        groups = enumerate(filter(None, self._frames))
+        return [f"attributes #{number} = {{{spaced(group, in_group=True)} }}" for number, group in groups]
 
 
 def spaced(attributes: Iterable[Attribute], *, in_group: bool = False) -> str:

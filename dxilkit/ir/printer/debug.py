@@ -4,46 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from dxilkit.data.debug_info import dwarf_names
 from dxilkit.ir.metadata import DebugNode
-from dxilkit.ir.printer import dwarf
 from dxilkit.ir.spelling import quoted
 
-# The fields that are printed, in order. One that is zero, null or empty is left out, unless it ends with `!`.
-_FIELDS = {
-    "DILocation": "line! column scope! inlinedAt",
-    "GenericDINode": "tag! header operands",
-    "DISubrange": "count! lowerBound",
-    "DIEnumerator": "name! value!",
-    "DIBasicType": "tag! name size align encoding",
-    "DIFile": "filename! directory!",
-    "DIDerivedType": "tag! name scope file line baseType! size align offset flags extraData",
-    "DICompositeType": "tag! name scope file line baseType size align offset flags elements runtimeLang vtableHolder "
-    "templateParams identifier",
-    "DISubroutineType": "flags types!",
-    "DICompileUnit": "language file! producer isOptimized! flags runtimeVersion! splitDebugFilename emissionKind! "
-    "enums retainedTypes subprograms globals imports dwoId",
-    "DISubprogram": "name linkageName scope! file line type isLocal! isDefinition! scopeLine containingType virtuality "
-    "virtualIndex flags isOptimized! function templateParams declaration variables",
-    "DILexicalBlock": "scope! file line column",
-    "DILexicalBlockFile": "scope! file discriminator!",
-    "DINamespace": "name scope! file line",
-    "DITemplateTypeParameter": "name type!",
-    "DITemplateValueParameter": "tag! name type value!",
-    "DIGlobalVariable": "name linkageName scope! file line type isLocal! isDefinition! variable declaration",
-    "DILocalVariable": "tag! name arg! scope! file line type flags",
-    "DIObjCProperty": "name file line setter getter attributes type",
-    "DIImportedEntity": "tag! name scope! entity line",
-    "DIModule": "scope! name configMacros includePath isysroot",
-}
 _IMPLIED_TAGS = {"DIBasicType": 0x24, "DITemplateValueParameter": 0x30}
 _AUTO_VARIABLE = 0x100
-_ENUMERATIONS = {
-    "tag": ("DW_TAG_", dwarf.TAGS),
-    "encoding": ("DW_ATE_", dwarf.ENCODINGS),
-    "language": ("DW_LANG_", dwarf.LANGUAGES),
-    "runtimeLang": ("DW_LANG_", dwarf.LANGUAGES),
-    "virtuality": ("DW_VIRTUALITY_", dwarf.VIRTUALITIES),
-}
+_OPERATIONS = {0x06: ("deref", 0), 0x22: ("plus", 1), 0x9D: ("bit_piece", 2)}  # with how many arguments each takes
 _ACCESS = (None, "Private", "Protected", "Public")  # the two lowest bits of the flags; _FLAGS follow
 _FLAGS = (
     "FwdDecl", "AppleBlock", "BlockByrefStruct", "Virtual", "Artificial", "Explicit", "Prototyped",
@@ -52,18 +19,18 @@ _FLAGS = (
 
 
 def debug_text(node: DebugNode, operand: Callable[[Any], str]) -> str:
-    """`operand` spells a reference to other metadata."""
+    """A debug node's definition. `operand` spells a reference to other metadata."""
     if node.kind == "DIExpression":
         return expression_text(node.fields["elements"])
     return f"!{node.kind}({', '.join(_fields(node, operand))})"
 
 
 def expression_text(elements: Sequence[int]) -> str:
-    """Operations go by name if the whole expression is well formed."""
+    """A DIExpression, whose operations go by name if all of it is well formed."""
     words: list[object] = []
     rest = iter(elements)
     for code in rest:
-        name, count = dwarf.OPERATIONS.get(code, ("", 0))
+        name, count = _OPERATIONS.get(code, ("", 0))
         arguments = list(islice(rest, count))
         words += [f"DW_OP_{name}", *arguments]
         if not name or len(arguments) < count or (name == "bit_piece" and len(words) < len(elements)):
@@ -73,7 +40,7 @@ def expression_text(elements: Sequence[int]) -> str:
 
 
 def _fields(node: DebugNode, operand: Callable[[Any], str]) -> Iterator[str]:
-    for field in _FIELDS[node.kind].split():
+    for field in node.layout.printed:
         name = field.rstrip("!")
         value = node.fields[name]
         if name == "tag" and value == _IMPLIED_TAGS.get(node.kind):
@@ -82,7 +49,7 @@ def _fields(node: DebugNode, operand: Callable[[Any], str]) -> Iterator[str]:
             continue
         if not value and name == field:
             continue
-        if name in node.layout.strings:
+        if node.layout.marks.get(name) == "$":
             yield f"{name}: {quoted(value or '')}"
         elif isinstance(value, int):
             yield f"{name}: {_number(name, value)}"
@@ -93,9 +60,8 @@ def _fields(node: DebugNode, operand: Callable[[Any], str]) -> Iterator[str]:
 
 
 def _number(name: str, value: int) -> str:
-    if name in _ENUMERATIONS:
-        prefix, names = _ENUMERATIONS[name]
-        return prefix + names[value] if value in names else str(value)
+    if known := dwarf_names().get(("language" if name == "runtimeLang" else name, value)):
+        return known
     if name == "flags":
         flags = [_ACCESS[value & 3], *(flag for bit, flag in enumerate(_FLAGS, 2) if value >> bit & 1)]
         unknown = value & -1 << 2 + len(_FLAGS)

@@ -1,14 +1,16 @@
 """What LLVM changes as it loads a module. Its text shows the result, not the file."""
 
-from typing import NamedTuple
+from itertools import count
 
+from dxilkit import _text
 from dxilkit.ir.attributes import FUNCTION, Attribute, Attributes
-from dxilkit.ir.codes import MetadataCode
 from dxilkit.ir.functions import Function
-from dxilkit.ir.metadata import Node, wrapped_row
+from dxilkit.ir.metadata import Node
 from dxilkit.ir.module import Module
-from dxilkit.ir.printer.struct_names import StructNames
-from dxilkit.ir.types import Type
+from dxilkit.ir.printer.attributes import AttributeGroups
+from dxilkit.ir.spelling import TextLimit
+from dxilkit.ir.tables import NONE
+from dxilkit.ir.types import spell_types
 from dxilkit.ir.values import Value
 
 DEBUG_INTRINSICS = ("llvm.dbg.declare", "llvm.dbg.value")
@@ -27,24 +29,19 @@ _INTRINSIC_ATTRIBUTES: dict[str | None, Attributes] = {
 }
 
 
-class Added(NamedTuple):
-    """A function to declare after the module's own."""
-
-    name: str
-    type: Type
-    attributes: Attributes
-
-
 class Loaded:
-    """Debug information is dropped unless the module's flags give its version as the current one.
+    """A module on its way to text. Debug information is dropped unless its flags give the current version.
 
-    `renamed` and `added` are for the caller to fill before printing. `context` names the structs of a later module.
+    The caller may fill `renamed`, `added` and the comments before printing. An instruction ends with its entry in
+    `comments`, or else with its operation's.
     """
 
     def __init__(self, module: Module) -> None:
-        self.module = module
+        self.module, self.budget, self.groups = module, TextLimit(module), AttributeGroups()
         self.renamed: dict[Value, str] = {}
-        self.added: list[Added] = []
+        self.added: list[tuple[str, Function, tuple[Attribute, ...]]] = []  # a name, a function of its type, attributes
+        self.comments: list[str | None] = [None] * len(module.tables.instructions)
+        self.operation_comments: list[str] = []
         self.has_debug_info = _debug_info_version(module) == _DEBUG_INFO_VERSION
         self.debug_calls = {
             call.index: call
@@ -58,27 +55,36 @@ class Loaded:
             for name, nodes in module.named_metadata.items()
             if self.has_debug_info or not name.startswith("llvm.dbg.")
         }
-        self.context = StructNames()
-        self.struct_names = self.context.load(module)
-        self.nodes: dict[int, Node] = {}
-        self.strings: dict[int, str] = {}
-        self.wrapped_values: dict[int, int] = {}
-        self._sort_metadata()
+        self._struct_owners, self._suffixes = dict[str, str](), count()
+        self.struct_names, self.struct_fields, self.types = self.load_types(module)
+        self.metadata = _text.metadata_items(module)
         kinds = dict.fromkeys((*_BUILT_IN_KINDS, *module.metadata_kinds.values()))
         self._kind_ranks = {kind: rank for rank, kind in enumerate(kinds)}
+        self.attachments: list[list[tuple[str, Node]] | None] = [None] * len(module.tables.instructions)
+        for function in module.definitions:
+            for row in function.attachments_by_row.keys() - {NONE}:
+                self.attachments[row] = self.in_order(function.attachments_by_row[row])
 
-    def _sort_metadata(self) -> None:
-        """Most metadata is strings and numbers, which need no views."""
-        module, codes = self.module, self.module.record_columns.code
-        for row, record in enumerate(module.metadata_records):
-            if codes[record] == MetadataCode.VALUE:
-                self.wrapped_values[row] = wrapped_row(module, record)
-            elif isinstance(item := module.metadata(row), Node):
-                self.nodes[row] = item
-            elif isinstance(item, str):
-                self.strings[row] = item
+    def load_types(self, module: Module) -> tuple[dict[int, str], dict[int, str], list[str]]:
+        """The names and the fields of structs by row, and every type's text, for this module or one loaded after it.
+
+        A struct whose name is taken is the name's owner if their fields are the same, and otherwise gets a number.
+        """
+        names, fields, owners = dict[int, str](), dict[int, str](), self._struct_owners
+
+        def define(row: int, text: str) -> None:
+            fields[row] = text
+            if row not in names and (wanted := module.name(module.type_columns.name[row], 0)):
+                name = wanted
+                while name in owners:
+                    name = f"{wanted}.{next(self._suffixes)}"
+                owners[name] = text
+                names[row] = wanted if owners[wanted] == text != "opaque" else name
+
+        return names, fields, spell_types(module, names, TextLimit(module), define)
 
     def in_order(self, attachments: dict[str, Node]) -> list[tuple[str, Node]]:
+        """Attached metadata in the order of its kinds."""
         return sorted(attachments.items(), key=lambda pair: self._kind_ranks[pair[0]])
 
 

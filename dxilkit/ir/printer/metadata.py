@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dxilkit.ir.metadata import DebugNode, Location, Metadata, Node
 from dxilkit.ir.printer.debug import debug_text
 from dxilkit.ir.printer.loaded import Loaded
-from dxilkit.ir.spelling import TextLimit, quoted
+from dxilkit.ir.printer.values import ValueTexts
+from dxilkit.ir.spelling import quoted
 from dxilkit.ir.values import Value
 from dxilkit.text import encode
 
@@ -14,34 +15,39 @@ _NOT_IN_NAMES = re.compile(rb"^[0-9]|[^-$._0-9A-Za-z]")
 
 
 class MetadataTexts:
-    def __init__(self, loaded: Loaded, typed: list[str], budget: TextLimit) -> None:
-        self._nodes, self._typed, self._budget = loaded.nodes, typed, budget
+    def __init__(self, loaded: Loaded, values: ValueTexts) -> None:
+        self._budget, self._typed = loaded.budget, values.typed
+        self._nodes: dict[int, list[int] | Node] = {}
         # By row, how each item is referred to. A node has nothing until it is numbered; NONE finds "null" at the end.
-        self._texts = [""] * len(loaded.module.tables.metadata) + ["null"]
-        for row, text in loaded.strings.items():
-            self._texts[row] = f"!{quoted(text)}"
-        for row, value in loaded.wrapped_values.items():
-            self._texts[row] = typed[value]
-        self._numbered: list[Node | Location] = []
+        self._texts = [""] * len(loaded.metadata) + ["null"]
+        for row, item in enumerate(loaded.metadata):
+            if isinstance(item, int):
+                self._texts[row] = values.typed(item)
+            elif isinstance(item, str):
+                self._texts[row] = f"!{quoted(item)}"
+            else:
+                self._nodes[row] = item
+        self._numbered: list[int | Location] = []
         self._locations: dict[Location, str] = {}
         self._location_rows: dict[Location, int] = {}
+        self._distinct: set[int] = set()
         self._twins: dict[int, int] = {}
         self._merge_equal_nodes()
 
     def reference(self, row: int) -> str:
-        """A node is numbered now, with all that it leads to, if it was not before."""
+        """How an item is referred to. A node is numbered now, with all that it leads to, if it was not before."""
         texts, pending = self._texts, [row]
         while pending:
             met = pending.pop()
             twin = self._twins.get(met, met)
             if not texts[twin]:
-                texts[twin] = self._number(self._nodes[twin])
-                pending += [item for item in reversed(self._nodes[twin].operand_rows) if not texts[item]]
+                texts[twin] = self._number(twin)
+                pending += [item for item in reversed(_operand_rows(self._nodes[twin])) if not texts[item]]
             texts[met] = texts[twin]
         return texts[row]
 
     def location(self, location: Location) -> str:
-        """An instruction's location is a node in the text, though not in the file."""
+        """The reference to an instruction's location, which is a node in the text, though not in the file."""
         if location in self._location_rows:
             return self.reference(self._location_rows[location])
         if location not in self._locations:
@@ -65,15 +71,15 @@ class MetadataTexts:
         """LLVM keeps one copy of equal nodes that are not distinct, and not every writer does."""
         texts, twins, firsts = self._texts, self._twins, dict[tuple[object, ...], int]()
         for row, node in self._nodes.items():
-            if _is_distinct(node):
-                continue
-            if not isinstance(node, DebugNode):
-                contents = tuple([texts[item] or twins.get(item, item) for item in node.operand_rows])
+            if (isinstance(node, Node) and node.is_distinct) or row in _operand_rows(node):
+                self._distinct.add(row)
+            elif not isinstance(node, DebugNode):
+                contents = tuple([texts[item] or twins.get(item, item) for item in _operand_rows(node)])
                 twins[row] = firsts.setdefault(contents, row)
             elif node.kind == "DILocation":
                 twins[row] = self._location_rows.setdefault(Location(*node.fields.values()), row)
 
-    def _number(self, node: Node | Location) -> str:
+    def _number(self, node: int | Location) -> str:
         self._numbered.append(node)
         return f"!{len(self._numbered) - 1}"
 
@@ -81,23 +87,23 @@ class MetadataTexts:
         if isinstance(item, Node):
             return self.reference(item.row)
         if isinstance(item, Value):
-            return self._budget.spend(self._typed[item.row])
+            return self._typed(item.row)
         return "null" if item is None else self._budget.spend(f"!{quoted(item)}")
 
-    def _definition(self, node: Node | Location) -> str:
+    def _definition(self, node: int | Location) -> str:
         if isinstance(node, Location):
             column = f", column: {node.column}" if node.column else ""
             caller = f", inlinedAt: {self._operand(node.inlined_at)}" if node.inlined_at else ""
             return f"!DILocation(line: {node.line}{column}, scope: {self._operand(node.scope)}{caller})"
-        if isinstance(node, DebugNode):
-            text = self._budget.spend(debug_text(node, self._operand))
+        if isinstance(held := self._nodes[node], DebugNode):
+            text = self._budget.spend(debug_text(held, self._operand))
         else:
-            text = f"!{{{self._budget.join([self._texts[item] for item in node.operand_rows])}}}"
-        return f"distinct {text}" if _is_distinct(node) else text
+            text = f"!{{{self._budget.join([self._texts[item] for item in _operand_rows(held)])}}}"
+        return f"distinct {text}" if node in self._distinct else text
 
 
-def _is_distinct(node: Node) -> bool:
-    return node.is_distinct or node.row in node.operand_rows
+def _operand_rows(node: list[int] | Node) -> list[int]:
+    return node if isinstance(node, list) else node.operand_rows
 
 
 def _name(name: str) -> str:

@@ -1,71 +1,64 @@
 """A whole module as text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from dxilkit.ir.attributes import Attributes
+from dxilkit import _text
+from dxilkit.ir.attributes import FUNCTION, Attribute, Attributes
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.functions import Function
-from dxilkit.ir.printer.attributes import AttributeGroups, convention, spaced
+from dxilkit.ir.printer.attributes import convention, spaced
 from dxilkit.ir.printer.bodies import BodyTexts
-from dxilkit.ir.printer.loaded import Added, Loaded, loaded_attributes
+from dxilkit.ir.printer.loaded import Loaded, loaded_attributes
 from dxilkit.ir.printer.metadata import MetadataTexts
-from dxilkit.ir.printer.structs import used_structs
 from dxilkit.ir.printer.values import ValueTexts
-from dxilkit.ir.spelling import TextLimit, identifier, quoted
+from dxilkit.ir.spelling import identifier, quoted
 from dxilkit.ir.tables import NONE
-from dxilkit.ir.types import Type, braced, spell_types
+from dxilkit.ir.types import spell_types
 from dxilkit.ir.values import Alias, Global, Variable
 
 
-def print_module(loaded: Loaded, comments: Sequence[str] = ()) -> str:
-    """`comments`, if given, has the text to put after each row of the instruction table."""
-    return "\n".join([*_Printer(loaded, comments).lines(), ""])
+def module_lines(loaded: Loaded) -> list[str]:
+    """The module's text, to be joined with line ends. A function's body is one item."""
+    return [*_Printer(loaded).lines(), ""]
 
 
 class _Printer:
-    def __init__(self, loaded: Loaded, comments: Sequence[str]) -> None:
-        self._loaded, self._module = loaded, loaded.module
-        self._budget = budget = TextLimit(loaded.module)
-        structs, names = used_structs(loaded), loaded.struct_names
-        numbers = {row: number for number, row in enumerate(row for row in structs if row not in names)}
+    def __init__(self, loaded: Loaded) -> None:
+        self._loaded, self._module, self._budget = loaded, loaded.module, loaded.budget
+        structs, names, self._types = _used_structs(loaded), loaded.struct_names, loaded.types
+        if numbers := {row: number for number, row in enumerate(row for row in structs if row not in names)}:
+            self._types = spell_types(loaded.module, names | numbers, self._budget, loaded.struct_fields.__setitem__)
         self._structs = [*numbers, *{names[row]: row for row in structs if row in names}.values()]
-        self._types = spell_types(loaded.module, {**names, **numbers}, budget)
-        self._values = ValueTexts(loaded, self._types, budget)
-        self._metadata = MetadataTexts(loaded, self._values.typed, budget)
-        self._groups = AttributeGroups()
-        self._bodies = BodyTexts(loaded, self._values, self._metadata, comments, budget)
+        self._values = ValueTexts(loaded, self._types)
+        self._metadata = MetadataTexts(loaded, self._values)
+        self._bodies = BodyTexts(loaded, self._values, self._metadata)
 
     def lines(self) -> Iterator[str]:
         module = self._module
         # Metadata and attribute groups are numbered as they are met, in this order.
         named = [self._metadata.named(name, nodes) for name, nodes in self._loaded.named_metadata.items()]
-        headings = {function: self._meet(function) for function in self._loaded.functions}
-        added = [line for declaration in self._loaded.added for line in self._added(declaration)]
-        self._bodies.spell(self._groups)
+        headings = {function: self._budget.spend(self._heading(function)) for function in self._loaded.functions}
+        added = [self._declaration(like, f"@{identifier(name)}", group) for name, like, group in self._loaded.added]
 
         targets = {"datalayout": module.data_layout, "triple": module.triple}
         yield from (f'target {what} = "{value}"' for what, value in targets.items() if value)
         if module.assembly:
             yield from _section(f"module asm {quoted(line)}" for line in module.assembly.removesuffix("\n").split("\n"))
-        yield from _section(map(self._struct, map(module.type, self._structs)))
+        yield from _section(f"{self._types[row]} = type {self._loaded.struct_fields[row]}" for row in self._structs)
         for comdat in dict.fromkeys(filter(None, (item.comdat for item in (*module.functions, *module.variables)))):
             yield from ("", f"${identifier(comdat.name)} = comdat {comdat.selection}")
         yield from _section(map(self._budget.spend, map(self._variable, module.variables)))
         yield from _section(map(self._budget.spend, map(self._alias, module.aliases)))
-        for function, (*preamble, heading) in headings.items():
-            yield from preamble
-            yield heading if function.body == NONE else f"{heading} {{\n{self._bodies.text(function)}\n}}"
+        for function, heading in headings.items():
+            if function.body == NONE:
+                yield heading
+            else:
+                attachments = self._metadata.attachments(self._loaded.in_order(function.attachments), " ")
+                yield from (f"{heading}{attachments} {{", self._bodies.text(function), "}")
         yield from added
-        yield from _section(self._groups.lines())
+        yield from _section(self._loaded.groups.lines())
         yield from _section(named)
         yield from _section(self._metadata.lines())
-
-    def _type_parts(self, type_: Type) -> list[str]:
-        return [self._types[row] for row in self._module.type_parts[type_.row]]
-
-    def _struct(self, struct: Type) -> str:
-        fields = braced(self._budget.join(self._type_parts(struct)), struct.is_packed)
-        return f"{self._types[struct.row]} = type {'opaque' if struct.is_opaque else fields}"
 
     def _variable(self, variable: Variable) -> str:
         initializer = variable.initializer
@@ -82,56 +75,55 @@ class _Printer:
 
     def _alias(self, alias: Alias) -> str:
         aliasee = alias.aliasee
-        texts = self._values.names if isinstance(aliasee, Constant) and aliasee.opcode else self._values.typed
-        return _words(self._values.names[alias.row], "=", *_qualifiers(alias), "alias", texts[aliasee.row])
+        is_bare = isinstance(aliasee, Constant) and aliasee.opcode
+        target = self._values.names[aliasee.row] if is_bare else self._values.typed(aliasee.row)
+        return _words(self._values.names[alias.row], "=", *_qualifiers(alias), "alias", target)
 
-    def _meet(self, function: Function) -> list[str]:
-        """Number all that a function refers to, and give its lines up to its body."""
-        attributes = loaded_attributes(function)
-        lines = list(map(self._budget.spend, (*_preamble(attributes), self._heading(function, attributes))))
-        if function.body != NONE:
-            self._bodies.number_metadata(function)
-        return lines
+    def _declaration(self, function: Function, name: str, group: tuple[Attribute, ...]) -> str:
+        """A declaration of a function's type that has nothing else but its name and these attributes."""
+        preamble, reference = self._loaded.groups.frame(group)
+        signature = function.value_type.row
+        result = self._types[self._module.type_columns.element[signature]]
+        parameters = self._types[signature].removeprefix(f"{result} ")
+        return self._budget.spend(f"{preamble}declare {result} {name}{parameters}{reference}")
 
-    def _added(self, added: Added) -> Iterator[str]:
-        result, *parameters = self._type_parts(added.type)
-        group = self._groups.reference(added.attributes.function)
-        yield from _preamble(added.attributes)
-        yield f"declare {result} @{identifier(added.name)}({self._budget.join(parameters)}){group}"
-
-    def _heading(self, function: Function, attributes: Attributes) -> str:
-        values, group = self._values, self._groups.reference(attributes.function)
-        result = f"{spaced(attributes.result)} {self._types[self._module.type_parts[function.value_type.row][0]]}"
-        signature = f"{result} {values.names[function.row]}({self._parameters(function, attributes)})"
-        if function.is_plain_declaration:
-            return f"declare{signature}{group}"
-        heading = _words(
+    def _heading(self, function: Function) -> str:
+        """A function's lines up to its body."""
+        values, attributes = self._values, loaded_attributes(function)
+        if function.is_plain_declaration and attributes.places.keys() <= {FUNCTION}:
+            return self._declaration(function, values.names[function.row], attributes.function)
+        preamble, group = self._loaded.groups.frame(attributes.function)
+        return preamble + _words(
             "declare" if function.is_declaration else "define",
             *_linkage(function),
             convention(function.convention).lstrip(),
-            signature.lstrip(),
+            self._signature(function, attributes),
             function.has_unnamed_address and "unnamed_addr",
             group.lstrip(),
             *_placement(function),
             function.collector and f'gc "{function.collector}"',
-            *(f"{role} {values.typed[constant.row]}" for role, constant in function.attached_constants.items()),
+            *(f"{role} {values.typed(constant.row)}" for role, constant in function.attached_constants.items()),
         )
-        return heading + self._metadata.attachments(self._loaded.in_order(function.attachments), " ")
 
-    def _parameters(self, function: Function, attributes: Attributes) -> str:
-        signature = function.value_type
-        parameters = self._type_parts(signature)[1:]
-        for position in range(len(parameters)):
-            if group := attributes.parameter(position):
-                parameters[position] += self._budget.spend(spaced(group))
+    def _signature(self, function: Function, attributes: Attributes) -> str:
+        names, signature = self._values.names, function.value_type
+        parameters = [
+            self._budget.spend(self._types[type_.row] + spaced(attributes.parameter(position)))
+            for position, type_ in enumerate(signature.members)
+        ]
         for argument in function.arguments:
-            parameters[argument.position] += f" {self._values.names[argument.row]}" if argument.name else ""
-        return ", ".join(parameters + ["..."] * signature.is_variadic)
+            parameters[argument.position] += f" {names[argument.row]}" if argument.name else ""
+        result = f"{spaced(attributes.result)} {self._types[self._module.type_columns.element[signature.row]]}".lstrip()
+        return f"{result} {names[function.row]}({', '.join(parameters + ['...'] * signature.is_variadic)})"
 
 
-def _preamble(attributes: Attributes) -> list[str]:
-    summary = spaced(attribute for attribute in attributes.function if not attribute.is_string)
-    return ["", f"; Function Attrs:{summary}"] if summary else [""]
+def _used_structs(loaded: Loaded) -> list[int]:
+    module = loaded.module
+    roots = [(each.row, [each.initializer.row] if each.initializer else [], NONE) for each in module.variables]
+    roots += [(each.row, [each.aliasee.row], NONE) for each in module.aliases]
+    roots += [(each.row, [c.row for c in each.attached_constants.values()], each.body) for each in loaded.functions]
+    roots += [(NONE, [~node.row for node in nodes], NONE) for nodes in loaded.named_metadata.values()]
+    return _text.used_structs(loaded, roots)
 
 
 def _section(lines: Iterable[str]) -> list[str]:

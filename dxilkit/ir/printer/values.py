@@ -2,43 +2,40 @@
 
 import struct
 from functools import lru_cache
-from itertools import chain, count
+from itertools import count
 from math import isfinite
-from operator import add
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dxilkit.ir.codes import CASTS, ConstantCode
-from dxilkit.ir.constants import REALS, Constant, real
-from dxilkit.ir.functions import Function
+from dxilkit import _text
+from dxilkit.ir.codes import CASTS, BlockId, SymbolCode
+from dxilkit.ir.constants import Constant, real
 from dxilkit.ir.printer.loaded import Loaded
-from dxilkit.ir.spelling import TextLimit, identifier, quoted
+from dxilkit.ir.spelling import identifier, quoted
 from dxilkit.ir.tables import NONE
-from dxilkit.ir.types import Type, braced
+from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value, Variable, signed
 
-_FIRST_SLOTS = [f"%{slot}" for slot in range(4096)]  # every function needs the same ones
 _ZEROS = frozenset(("0", "false", "0.000000e+00", "0xH0000", "null", "zeroinitializer"))
 
 
 class ValueTexts:
-    """By row, `names` has a value as an operand (`%3`, `1.0`) and `typed` has the same after its type.
+    """By row, `types` has each type and `names` each value as an operand (`%3`, `1.0`). `labels` has each body's."""
 
-    `labels` has each body's blocks.
-    """
-
-    def __init__(self, loaded: Loaded, types: list[str], budget: TextLimit) -> None:
+    def __init__(self, loaded: Loaded, types: list[str]) -> None:
         module = loaded.module
-        self._module, self._budget, self.types = module, budget, types
-        self._type_rows = module.value_columns.type.tolist()
+        self._module, self._budget, self.types = module, loaded.budget, types
+        self._type_rows = module.value_columns.type
         self.names = [""] * len(self._type_rows)
+        self.slots = np.full(len(self.names), NONE, np.int32)
         self._name_globals(loaded.renamed)
-        self.labels = list(map(self._name_locals, module.definitions))
-        self._name_constants()
-        budget.reserve(int(lengths(types)[module.tables.values["type"]].sum()))
-        prefixes = [f"{type_} " for type_ in types]
-        self.typed: list[str] = list(map(add, map(prefixes.__getitem__, self._type_rows), self.names))
+        self.labels = list(map(self._name_locals, range(len(module.tables.bodies))))
+        for row in _text.name_plain_constants(module, self.names, types, _number):
+            self._name(module.value(row))
+
+    def typed(self, row: int) -> str:
+        """A value after its type."""
+        return self._budget.spend(f"{self.types[self._type_rows[row]]} {self.names[row] or f'%{self.slots[row]}'}")
 
     def _name_globals(self, renamed: dict[Value, str]) -> None:
         module, slots = self._module, count()
@@ -46,39 +43,15 @@ class ValueTexts:
             name = renamed.get(value) or value.name
             self.names[value.row] = f"@{identifier(name) if name else next(slots)}"
 
-    def _name_locals(self, function: Function) -> list[str]:
-        """Name a function's arguments and results, and give its blocks' labels. Those with no name share one count."""
-        module, names = self._module, self.names
-        symbols, results = module.value_columns.name, module.instruction_columns.value
-        slots = chain(_FIRST_SLOTS, map("%{}".format, count(len(_FIRST_SLOTS))))
+    def _name_locals(self, body: int) -> list[str]:
+        module = self._module
+        records = module.select(BlockId.SYMBOLS, SymbolCode.BLOCK, body)
+        block_symbols = {module.record(record, at_least=1)[0]: record for record in records}
+        return _text.name_locals(module, body, block_symbols, self)
 
-        def name(rows: list[int]) -> None:
-            for row in filter(NONE.__ne__, rows):
-                if symbols[row] != NONE and (given := module.name(symbols[row], 1)):
-                    names[row] = f"%{identifier(given)}"
-                else:
-                    names[row] = next(slots)
-
-        name([argument.row for argument in function.arguments])
-        labels = []
-        for block in function.blocks:
-            labels.append(f"%{identifier(block.name)}" if block.name else next(slots))
-            name(results[block.instruction_rows.start : block.instruction_rows.stop].tolist())
-        return labels
-
-    def _name_constants(self) -> None:
-        module, values, types = self._module, self._module.value_columns, self._module.type_columns
-        for row in module.constant_rows.tolist():
-            # Most are plain numbers or undef, which need no view.
-            type_ = self._type_rows[row]
-            if values.is_integer[row]:
-                self.names[row] = _integer(values.bits[row], types.length[type_])
-            elif values.bits[row] and self.types[type_] in REALS:
-                self.names[row] = _real(values.bits[row], self.types[type_])
-            elif module.record_columns.code[values.source[row]] == ConstantCode.UNDEF:
-                self.names[row] = "undef"
-            else:
-                self._name(module.value(row))
+    def symbol(self, record: int) -> str | None:
+        name = self._module.name(record, 1)
+        return name and f"%{identifier(name)}"
 
     def _name(self, value: Value) -> str:
         if not self.names[value.row] and isinstance(value, Constant):
@@ -87,7 +60,7 @@ class ValueTexts:
 
     def _constant(self, constant: Constant) -> str:
         if constant.is_number:
-            return _number(constant.bits, constant.type)
+            return _number(constant.bits, self.types[constant.type.row])
         match constant.kind:
             case "null":
                 return "null" if constant.type.kind == "pointer" else "zeroinitializer"
@@ -105,15 +78,15 @@ class ValueTexts:
                 return "zeroinitializer"
             if type_.kind == "array" and type_.element.bits == 8:
                 return f"c{quoted(bytes(number & 0xFF for number in numbers))}"
-            element = type_.element
-            items = ", ".join([f"{self.types[element.row]} {_number(number, element)}" for number in numbers])
+            element = self.types[type_.element.row]
+            items = ", ".join([f"{element} {_number(number, element)}" for number in numbers])
         else:
             names = set(map(self._name, constant.operands))
             if names <= _ZEROS or names == {"undef"}:
                 return "undef" if "undef" in names else "zeroinitializer"
             items = self._operands(constant)
         if type_.kind == "struct":
-            return braced(items, type_.is_packed)
+            return f"<{{ {items} }}>" if type_.is_packed else f"{{ {items} }}"
         return f"[{items}]" if type_.kind == "array" else f"<{items}>"
 
     def _expression(self, constant: Constant) -> str:
@@ -132,10 +105,6 @@ class ValueTexts:
         return ", ".join([spend(f"{types[item.type.row]} {self._name(item)}") for item in constant.operands])
 
 
-def lengths(texts: list[str]) -> NDArray[np.int64]:
-    return np.fromiter(map(len, texts), np.int64, len(texts))
-
-
 def pointee(pointer: Type) -> Type:
     """What a pointer, or each of a vector of pointers, points to."""
     if pointer.scalar.kind != "pointer" or pointer.scalar.element is None:
@@ -150,16 +119,13 @@ def _stays_in_variable(address: Constant) -> bool:
     return is_known and isinstance(base, Variable) and base.linkage != "extern_weak"
 
 
-def _number(bits: int, type_: Type) -> str:
-    return _integer(bits, type_.bits) if type_.kind == "integer" else _real(bits, type_.kind)
-
-
 @lru_cache(maxsize=4096)
-def _integer(bits: int, width: int) -> str:
-    return ("false", "true")[bits & 1] if width == 1 else str(signed(bits, width))
+def _number(bits: int, type_: str) -> str:
+    if type_ == "i1":
+        return "true" if bits & 1 else "false"
+    return str(signed(bits, int(type_[1:]))) if type_.startswith("i") else _real(bits, type_)
 
 
-@lru_cache(maxsize=4096)
 def _real(bits: int, kind: str) -> str:
     """Six decimals if they give the number back exactly, else the bits of the equal double."""
     if kind == "half":

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 
 from dxilkit.ir.codes import BlockId, ConstantCode, MetadataCode, ModuleCode, SymbolCode, TypeCode, UseListCode
+from dxilkit.ir.references import LOCATION
 from dxilkit.rewrite.writer.bitstream import BitWriter
 from dxilkit.rewrite.writer.draft import NO_TYPE, Block, Draft, Function, Instruction, Metadata, Type, Value
 from dxilkit.rewrite.writer.instructions import InstructionEncoder
 from dxilkit.rewrite.writer.numbering import Numbering, is_local
-from dxilkit.rewrite.writer.references import LOCATION
 from dxilkit.text import encode
 
 _RELATIVE_OPERANDS = 1  # the module's version

@@ -10,6 +10,7 @@ from dxilkit.ir.codes import OPCODE_NAMES, BlockId, ConstantCode, MetadataCode, 
 from dxilkit.ir.constants import Constant as ConstantView
 from dxilkit.ir.metadata import Node
 from dxilkit.ir.module import Module
+from dxilkit.ir.references import references
 from dxilkit.ir.tables import NONE, ValueKind
 from dxilkit.rewrite.writer.draft import (
     NO_TYPE,
@@ -24,7 +25,6 @@ from dxilkit.rewrite.writer.draft import (
     Type,
     Value,
 )
-from dxilkit.rewrite.writer.references import references
 from dxilkit.text import encode
 
 _MODULE_TEXTS = (

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dxilkit.ir.codes import TypeCode
+from dxilkit.ir.references import references
 from dxilkit.rewrite.writer.draft import NO_TYPE, Constant, Draft, Function, Linked, Metadata, Type, Value
-from dxilkit.rewrite.writer.references import references
 
 
 class Numbering:

@@ -6,7 +6,7 @@ the number plus one, where 0 means none.
 
 from functools import lru_cache
 
-from dxilkit.ir import debug_layouts
+from dxilkit.data.debug_info import node_layouts
 from dxilkit.ir.codes import BlockId, ConstantCode, MetadataCode, ModuleCode
 
 LOCATION = 35  # the record in a function that gives an instruction's place in the source
@@ -46,7 +46,7 @@ def _derived(block: int, code: int, count: int) -> tuple[str, str]:
             return "tvtv" if count == 4 else "tvv", "."
         case BlockId.CONSTANTS, ConstantCode.INSERTELT:
             return "vvtv" if count == 4 else "vvv", "."
-        case BlockId.METADATA, _ if debug := debug_layouts.layout(code):
-            letters = ("M" if mark in ("^", "$") else "." for mark, _ in debug.fields)
+        case BlockId.METADATA, _ if debug := node_layouts().get(code):
+            letters = ("M" if mark in ("^", "$") else "." for mark in debug.marks.values())
             return "." + "".join(letters), "M" if debug.rest == "operands" else "."
     return "", "."

@@ -1,0 +1,37 @@
+"""The tables of debug information: what each kind of node holds, and DWARF's names as far as LLVM 3.7 knows them."""
+
+import os
+from functools import cache
+from typing import NamedTuple
+
+
+class NodeLayout(NamedTuple):
+    """A field is an unsigned number unless marked: ^ metadata, $ a string, - signed, ~ signed and rotated."""
+
+    kind: str
+    marks: dict[str, str]  # of each field of the record after `distinct`, in order
+    rest: str  # the field that takes all the rest of the record, which the table marks with *
+    operands: list[str]  # in LLVM's order
+    printed: list[str]  # in order; a field that is zero, null or empty is left out unless it ends with !
+
+
+@cache
+def node_layouts() -> dict[int, NodeLayout]:
+    """By the code of a node's record."""
+    layouts = {}
+    for code, kind, record, operands, printed in _rows("debug_nodes"):
+        fixed, _, rest = record.partition("*")
+        marks = {field.lstrip("^$-~"): "" if field[0].isalpha() else field[0] for field in fixed.split()}
+        layouts[int(code)] = NodeLayout(kind, marks, rest, operands.split(), printed.split())
+    return layouts
+
+
+@cache
+def dwarf_names() -> dict[tuple[str, int], str]:
+    """By a node's field and its number."""
+    return {(field, int(number, 16)): name for field, number, name in _rows("dwarf")}
+
+
+def _rows(table: str) -> list[list[str]]:
+    with open(os.path.join(os.path.dirname(__file__), f"{table}.tsv"), encoding="utf-8") as file:
+        return [line.split("\t") for line in file.read().splitlines()[1:]]
