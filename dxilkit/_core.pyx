@@ -3,27 +3,17 @@
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t, uint8_t
-from libc.string cimport memcpy, memmove, memset
 
 from dxilkit._native.analyse cimport FaultRow, analyse_input, complete
 from dxilkit._native.base.bytewise cimport find_container_magic
-from dxilkit._native.base.platform cimport WIDE_PATHS, read_start
-from dxilkit._native.base.rows cimport (
-    NONE, AccessRow, BodyRow, ComponentRow, DeclarationRow, ElementRow, EntryRow, FunctionRow, HandleRow, HashRow,
-    InstructionRow, MentionRow, ModuleRow, OpcodeRow, PairRow, RecordRow, ResourceRow, ScopeRow, ShaderRow, SpanRow,
-    TypeRow, UseRow, ValueRow,
-)
-from dxilkit._native.base.rules cimport Rules, add_feeds, dxil_slot, mask_of, read_operations
-from dxilkit._native.base.state cimport DXIL_RANGE, LLVM_OPCODES, SM4_OPCODES, Decoder, Fault, Tables, release
 from dxilkit._native.bitcode.bits cimport word_at
 from dxilkit._native.bitcode.metadata cimport Unpacking, unpack_item
 from dxilkit._native.bitcode.packing cimport LONGEST_FIELD, put_field
 from dxilkit._native.bitcode.types cimport type_at
 from dxilkit._native.container cimport Span, open_container
-from dxilkit._native.passes.analysis cimport Analysis
-from dxilkit._native.passes.hashes cimport DIGEST_END, container_digest
+from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.control_flow cimport Graph, Visit, find_dominators, make_graph, reverse
+from dxilkit._native.passes.hashes cimport DIGEST_END, container_digest
 
 import os
 from array import array

@@ -5,20 +5,13 @@ shortcuts, and then given every pass. Beyond what the sanitizers find, it aborts
 bad index.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdio cimport FILE, fclose, fopen, fread
 from libc.stdlib cimport abort, calloc, free, getenv
-from libc.string cimport memcmp, memset
 
 from dxilkit._native.analyse cimport COUNTING, DECODING, FaultRow, Step, analyse_input, complete
 from dxilkit._native.base.bytewise cimport find_container_magic
-from dxilkit._native.base.rows cimport (
-    COUNTERS, FORMAT_DXIL, NONE, AccessRow, InstructionRow, PairRow, ShaderRow, SpanRow, ValueRow,
-)
-from dxilkit._native.base.rules cimport Rules
-from dxilkit._native.base.state cimport Tables, Vector, release
 from dxilkit._native.passes.access cimport use_at
-from dxilkit._native.passes.analysis cimport Analysis, Wanted, instruction, resource_of, value_of
+from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.signatures cimport element_at
 from record_script cimport SCRIPT_EXPANSION, encode_script
 

@@ -1,19 +1,11 @@
 # One input, from its bytes to its rows: the container, a front end, and then the passes that were asked for.
 
-from libc.stdint cimport int32_t, uint32_t, uint64_t, uint8_t
-from libc.string cimport memcmp, memcpy, memset
-
-from dxilkit._native.base.rows cimport (
-    FORMAT_DXBC, FORMAT_DXIL, NO_CODE, NONE, BodyRow, HashRow, InstructionRow, ModuleRow, RecordRow, ScopeRow,
-    ShaderRow, TypeRow, ValueRow,
-)
-from dxilkit._native.base.state cimport Decoder, Fault, Tables, append, failed, reserve, within
 from dxilkit._native.bitcode.bits cimport load_stream
 from dxilkit._native.bitcode.bodies cimport read_body
 from dxilkit._native.bitcode.layout cimport lay_out
 from dxilkit._native.bitcode.module cimport read_module
 from dxilkit._native.container cimport Span, locate_program
-from dxilkit._native.passes.analysis cimport STEPS_PER_INSTRUCTION, Analysis, Wanted
+from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.counters cimport count_function, list_opcodes, read_counters
 from dxilkit._native.passes.declarations cimport read_entries, read_resources, read_target
 from dxilkit._native.passes.hashes cimport digest_status, find_hashes, shader_hash

@@ -1,10 +1,6 @@
 # Finds the program in a container, by the same rules as the schemas in container/. A test holds the two equal.
 
-from libc.stdint cimport uint32_t, uint64_t, uint8_t
-from libc.string cimport memcmp, memcpy
-
-from dxilkit._native.base.rows cimport FORMAT_DXBC, FORMAT_DXIL, ShaderRow
-from dxilkit._native.base.state cimport Decoder, fail, within
+from dxilkit._native.base cimport *
 from dxilkit._native.bitcode.bits cimport word_at
 from dxilkit._native.bitcode.module cimport is_bitcode
 

@@ -1,13 +1,8 @@
 # Abbreviations: a stream's own descriptions of how its records are encoded.
 
-from libc.stdint cimport uint32_t, uint64_t
-
-from dxilkit._native.base.state cimport (
-    ARRAY, BLOB, CHAR6, FIXED, LITERAL, VBR, Abbreviation, Block, Decoder, Field, FieldKind, Vector, append, fail,
-    failed, reserve, within,
-)
+from dxilkit._native.base cimport *
 from dxilkit._native.bitcode.bits cimport MOST_FIELDS, Bits, read_fixed, read_vbr
-from dxilkit._native.bitcode.codes cimport BLOCK_INFO, FIRST_ABBREVIATION, KNOWN_BLOCKS
+from dxilkit._native.bitcode.codes cimport *
 
 
 cdef inline Field read_field(Decoder* d, Bits* bits) noexcept nogil:

@@ -3,11 +3,7 @@
 # The stream is followed by zeros, which end any number. So a single read needs no check: its caller compares the
 # position with the block's end once for each record, and for each element of an array whose width varies.
 
-from libc.stdint cimport uint32_t, uint64_t, uint8_t
-from libc.string cimport memcpy, memset
-
-from dxilkit._native.base.platform cimport lowest_bit
-from dxilkit._native.base.state cimport Decoder, reserve, within
+from dxilkit._native.base cimport *
 
 cdef enum:
     MOST_FIELDS = 64  # in an abbreviation

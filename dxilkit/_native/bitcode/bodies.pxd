@@ -1,13 +1,7 @@
 # A function's body.
 
-from libc.stdint cimport int32_t, uint32_t
-
-from dxilkit._native.base.rows cimport ARGUMENT, NONE, BodyRow
-from dxilkit._native.base.state cimport PLAIN, Block, Decoder, Type, Value, append, fail, failed, index_at
-from dxilkit._native.bitcode.codes cimport (
-    BLOCK_ATTACHMENTS, BLOCK_CONSTANTS, BLOCK_METADATA, BLOCK_SYMBOLS, BLOCK_USE_LISTS, CODE_DECLARE_BLOCKS,
-    CODE_LOCATION, CODE_SAME_LOCATION,
-)
+from dxilkit._native.base cimport *
+from dxilkit._native.bitcode.codes cimport *
 from dxilkit._native.bitcode.constants cimport read_constants
 from dxilkit._native.bitcode.instructions cimport read_instruction
 from dxilkit._native.bitcode.records cimport END, INNER_BLOCK, Entry, enter, next_entry, next_operand

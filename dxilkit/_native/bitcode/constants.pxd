@@ -1,14 +1,8 @@
 # Constants blocks, of the module and of a function.
 
-from libc.stdint cimport int32_t, uint32_t, uint64_t
-
-from dxilkit._native.base.rows cimport CONSTANT, NONE, ValueRow
-from dxilkit._native.base.state cimport DERIVED, INTEGER, PLAIN, Block, Decoder, Type, Value, fail
+from dxilkit._native.base cimport *
 from dxilkit._native.bitcode.bits cimport low_bits
-from dxilkit._native.bitcode.codes cimport (
-    CAST_BITCAST, CONSTANT_AGGREGATE, CONSTANT_C_STRING, CONSTANT_CAST, CONSTANT_DATA, CONSTANT_FLOAT, CONSTANT_GEP,
-    CONSTANT_INBOUNDS_GEP, CONSTANT_INTEGER, CONSTANT_NULL, CONSTANT_SET_TYPE, CONSTANT_STRING, TYPE_INTEGER,
-)
+from dxilkit._native.bitcode.codes cimport *
 from dxilkit._native.bitcode.records cimport enter, next_operand, next_record
 from dxilkit._native.bitcode.tables cimport keep_record
 from dxilkit._native.bitcode.types cimport integer_type, next_type, type_at

@@ -1,21 +1,8 @@
 # The rule for each instruction's record: its operands, its opcode and the type of its result.
 # Counting and building both use these. shortcuts.pxd only speeds up the commonest forms.
 
-from libc.stdint cimport int32_t, uint32_t, uint64_t
-
-from dxilkit._native.base.rows cimport ARRAY_LOCAL_BYTES, ARRAY_LOCAL_LDST, BRANCHES, NONE
-from dxilkit._native.base.state cimport DERIVED, IN_ARRAY, INTEGER, OPERATION, Decoder, Role, Type, fail, failed
-from dxilkit._native.bitcode.codes cimport (
-    ALLOCA_EXPLICIT_TYPE, CALL_EXPLICIT_TYPE, CAST_ADDRESS_SPACE, CAST_BITCAST, CODE_ALLOCA, CODE_ATOMIC_LOAD,
-    CODE_ATOMIC_RMW, CODE_ATOMIC_STORE, CODE_BINARY, CODE_BR, CODE_CALL, CODE_CAST, CODE_CMPXCHG, CODE_COMPARE,
-    CODE_EXTRACT_ELEMENT, CODE_EXTRACT_VALUE, CODE_FENCE, CODE_GEP, CODE_INSERT_ELEMENT, CODE_INSERT_VALUE, CODE_LOAD,
-    CODE_OLD_ATOMIC_STORE, CODE_OLD_CMPXCHG, CODE_OLD_COMPARE, CODE_OLD_GEP, CODE_OLD_INBOUNDS_GEP, CODE_OLD_SELECT,
-    CODE_OLD_STORE, CODE_PHI, CODE_RET, CODE_SELECT, CODE_SHUFFLE, CODE_STORE, CODE_SWITCH, CODE_UNREACHABLE,
-    CODE_VA_ARG, OP_ALLOCA, OP_ATOMIC_RMW, OP_BR, OP_CALL, OP_CMPXCHG, OP_EXTRACT_ELEMENT, OP_EXTRACT_VALUE, OP_FCMP,
-    OP_FENCE, OP_FIRST_CAST, OP_GEP, OP_ICMP, OP_INSERT_ELEMENT, OP_INSERT_VALUE, OP_INT_TO_PTR, OP_LOAD, OP_PHI,
-    OP_PTR_TO_INT, OP_RET, OP_SELECT, OP_SHUFFLE, OP_STORE, OP_SWITCH, OP_UNREACHABLE, OP_VA_ARG, TYPE_ARRAY,
-    TYPE_FUNCTION, TYPE_METADATA, TYPE_POINTER, TYPE_STRUCT, TYPE_VECTOR, TYPE_VOID, binary_opcode,
-)
+from dxilkit._native.base cimport *
+from dxilkit._native.bitcode.codes cimport *
 from dxilkit._native.bitcode.layout cimport count_array_bytes
 from dxilkit._native.bitcode.operands cimport (
     take_absolute, take_block, take_literal, take_literals, take_metadata, take_signed, take_typed, take_value,

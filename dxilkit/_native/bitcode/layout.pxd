@@ -1,11 +1,7 @@
 # Sizes and alignments under the module's data layout, worked out when first needed.
 
-from libc.stdint cimport int32_t, uint32_t, uint64_t
-
-from dxilkit._native.base.state cimport Decoder, Type, fail, failed, within
-from dxilkit._native.bitcode.codes cimport (
-    TYPE_ARRAY, TYPE_DOUBLE, TYPE_FLOAT, TYPE_FP80, TYPE_HALF, TYPE_INTEGER, TYPE_POINTER, TYPE_VECTOR,
-)
+from dxilkit._native.base cimport *
+from dxilkit._native.bitcode.codes cimport *
 from dxilkit._native.bitcode.types cimport is_struct, member_of, type_at
 
 # One item of the layout string, such as i16:32 or p:32:32. Its numbers count bits, or name an address space.

@@ -2,10 +2,9 @@
 
 from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
 from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from dxilkit._native.base.rows cimport RecordRow, ValueRow
-from dxilkit._native.bitcode.codes cimport METADATA_DISTINCT_NODE, METADATA_NODE, METADATA_STRING, METADATA_VALUE
+from dxilkit._native.base cimport *
+from dxilkit._native.bitcode.codes cimport *
 
 # The tables of one module, as the decoder made them.
 cdef struct Unpacking:

@@ -1,16 +1,8 @@
 # The module: everything outside its functions' bodies.
 
-from libc.stdint cimport int32_t, uint32_t, uint64_t, uint8_t
-from libc.string cimport memset
-
-from dxilkit._native.base.rows cimport NONE
-from dxilkit._native.base.state cimport LAYOUT_LENGTH, Block, Decoder, append, fail, failed
+from dxilkit._native.base cimport *
 from dxilkit._native.bitcode.bits cimport Bits, load_stream, read_fixed, word_at
-from dxilkit._native.bitcode.codes cimport (
-    BLOCK_ATTRIBUTE_GROUPS, BLOCK_ATTRIBUTES, BLOCK_CONSTANTS, BLOCK_FUNCTION, BLOCK_INFO, BLOCK_METADATA, BLOCK_MODULE,
-    BLOCK_SYMBOLS, BLOCK_TYPES, BLOCK_USE_LISTS, ENTER_BLOCK, KNOWN_BLOCKS, MODULE_ALIAS, MODULE_DATA_LAYOUT,
-    MODULE_FUNCTION, MODULE_TRIPLE, MODULE_VARIABLE, MODULE_VERSION,
-)
+from dxilkit._native.bitcode.codes cimport *
 from dxilkit._native.bitcode.constants cimport read_constants
 from dxilkit._native.bitcode.records cimport (
     END, RECORD, Entry, enter, next_entry, next_operand, read_block_header, read_block_info,

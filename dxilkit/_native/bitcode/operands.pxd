@@ -1,8 +1,6 @@
 # The ways in which an instruction's record gives an operand.
 
-from libc.stdint cimport uint32_t, uint64_t
-
-from dxilkit._native.base.state cimport Decoder, fail
+from dxilkit._native.base cimport *
 from dxilkit._native.bitcode.constants cimport unrotate
 from dxilkit._native.bitcode.records cimport next_operand, operands_left
 from dxilkit._native.bitcode.tables cimport keep_literal, keep_operand, value_row

@@ -1,6 +1,6 @@
 # The inner loop of writing a bitstream.
 
-from libc.stdint cimport uint64_t, uint8_t
+from dxilkit._native.base cimport *
 
 cdef enum:
     LONGEST_FIELD = 10  # bytes: 64 bits as a VBR6

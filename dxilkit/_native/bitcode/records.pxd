@@ -1,13 +1,9 @@
 # Blocks and records. Nothing here knows what a record means.
 
-from libc.stdint cimport uint64_t
-
-from dxilkit._native.base.state cimport (
-    BLOB, CHAR6, FIXED, LITERAL, VBR, Abbreviation, Block, Decoder, Field, fail, failed, reserve, within,
-)
+from dxilkit._native.base cimport *
 from dxilkit._native.bitcode.abbreviations cimport define_abbreviation, find_abbreviation
 from dxilkit._native.bitcode.bits cimport Bits, align, read_fixed, read_vbr, skip_numbers
-from dxilkit._native.bitcode.codes cimport BLOCK_INFO, END_BLOCK, ENTER_BLOCK, INFO_SET_BLOCK, UNABBREVIATED
+from dxilkit._native.bitcode.codes cimport *
 
 cdef enum Entry:
     END  # of the block, or of the road after a fault

@@ -1,11 +1,7 @@
 # What becomes of a decoded instruction: a count in a histogram, a value number, and when building a row.
 
-from libc.stdint cimport int32_t, int64_t, uint32_t
-
-from dxilkit._native.base.rows cimport INSTRUCTION, NONE, InstructionRow
-from dxilkit._native.base.rules cimport dxil_slot
-from dxilkit._native.base.state cimport PLAIN, Decoder, Role, Value, append, append_index, fail
-from dxilkit._native.bitcode.codes cimport OP_UNREACHABLE
+from dxilkit._native.base cimport *
+from dxilkit._native.bitcode.codes cimport *
 from dxilkit._native.bitcode.tables cimport instruction_at, keep_operand, keep_value, value_row
 from dxilkit._native.bitcode.values cimport add_value
 

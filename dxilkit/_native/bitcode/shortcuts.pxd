@@ -5,21 +5,10 @@
 # instructions.pxd, which alone reports faults. Tests hold the two equal. A window starts at the record, with its 4-bit
 # abbreviation number.
 
-from libc.stdint cimport int32_t, uint32_t, uint64_t, uint8_t
-
-from dxilkit._native.base.platform cimport lowest_bit
-from dxilkit._native.base.rows cimport BRANCHES, INSTRUCTION, NONE, InstructionRow, ValueRow
-from dxilkit._native.base.rules cimport dxil_slot
-from dxilkit._native.base.state cimport (
-    FIXED, INTEGER, LITERAL, OPERATION, PLAIN, VBR, Abbreviation, Block, Decoder, Field, Tables, Type, Value,
-)
+from dxilkit._native.base cimport *
 from dxilkit._native.bitcode.abbreviations cimport find_abbreviation
 from dxilkit._native.bitcode.bits cimport is_short, low_bits, peek, short_number, skip_numbers, stops_in
-from dxilkit._native.bitcode.codes cimport (
-    CALL_EXPLICIT_TYPE, CAST_BITCAST, CODE_BINARY, CODE_BR, CODE_CAST, CODE_COMPARE, CODE_EXTRACT_VALUE, CODE_PHI,
-    CODE_SELECT, FIRST_ABBREVIATION, OP_BR, OP_CALL, OP_EXTRACT_VALUE, OP_FIRST_CAST, OP_ICMP, OP_PHI, OP_SELECT,
-    TYPE_VECTOR, TYPE_VOID, UNABBREVIATED, binary_opcode,
-)
+from dxilkit._native.bitcode.codes cimport *
 from dxilkit._native.bitcode.tables cimport instruction_at, value_row
 from dxilkit._native.bitcode.types cimport is_struct, member_of, type_at
 from dxilkit._native.bitcode.values cimport value_at

@@ -1,14 +1,7 @@
 # Global values, and the symbol tables that name values.
 
-from libc.stdint cimport int32_t, uint32_t, uint64_t
-
-from dxilkit._native.base.rows cimport (
-    ALIAS, ARRAY_STATIC_BYTES, ARRAY_STATIC_LDST, ARRAY_TGSM_BYTES, ARRAY_TGSM_LDST, FUNCTION, NONE, VARIABLE, ValueRow,
-)
-from dxilkit._native.base.state cimport (
-    CALLABLE, IN_ARRAY, OPERATION, PLAIN, Block, Decoder, Value, append_index, fail, failed,
-)
-from dxilkit._native.bitcode.codes cimport LINKAGE_INTERNAL, SYMBOL_VALUE, TYPE_ARRAY, TYPE_FUNCTION, TYPE_POINTER
+from dxilkit._native.base cimport *
+from dxilkit._native.bitcode.codes cimport *
 from dxilkit._native.bitcode.layout cimport count_array_bytes
 from dxilkit._native.bitcode.records cimport enter, next_operand, next_record, operands_left
 from dxilkit._native.bitcode.tables cimport keep_record, value_row

@@ -1,13 +1,7 @@
 # Filling the tables of the IR. Each function does nothing unless the decoder is building.
 
-from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memmove
-
-from dxilkit._native.base.rows cimport NONE, InstructionRow, RecordRow, ValueRow
-from dxilkit._native.base.state cimport Block, Decoder, append, append_index, failed, reserve
-from dxilkit._native.bitcode.codes cimport (
-    BLOCK_METADATA, METADATA_ATTACHMENT, METADATA_KIND, METADATA_LAST, METADATA_NAME, METADATA_NAMED_NODE,
-)
+from dxilkit._native.base cimport *
+from dxilkit._native.bitcode.codes cimport *
 from dxilkit._native.bitcode.records cimport enter, next_record
 
 

@@ -1,15 +1,7 @@
 # The type table.
 
-from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libc.string cimport memset
-
-from dxilkit._native.base.rows cimport NONE
-from dxilkit._native.base.state cimport Block, Decoder, Type, append, append_index, fail, failed, index_at, within
-from dxilkit._native.bitcode.codes cimport (
-    TYPE_ARRAY, TYPE_COUNT, TYPE_DOUBLE, TYPE_FLOAT, TYPE_FP80, TYPE_FUNCTION, TYPE_HALF, TYPE_INTEGER, TYPE_METADATA,
-    TYPE_NAME, TYPE_NAMED_STRUCT, TYPE_OLD_FUNCTION, TYPE_OPAQUE, TYPE_POINTER, TYPE_PPC_FP128, TYPE_STRUCT,
-    TYPE_VECTOR,
-)
+from dxilkit._native.base cimport *
+from dxilkit._native.bitcode.codes cimport *
 from dxilkit._native.bitcode.records cimport enter, next_operand, next_record, operands_left
 from dxilkit._native.bitcode.tables cimport keep_record
 

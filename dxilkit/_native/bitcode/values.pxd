@@ -1,11 +1,6 @@
 # Value numbers, and which array a pointer leads back to.
 
-from libc.stdint cimport int32_t, uint32_t
-
-from dxilkit._native.base.rows cimport ValueRow
-from dxilkit._native.base.state cimport (
-    DERIVED, IN_ARRAY, PLAIN, VISITED, Decoder, Role, Value, append, append_index, index_at, within,
-)
+from dxilkit._native.base cimport *
 from dxilkit._native.bitcode.tables cimport keep_value
 
 

@@ -1,19 +1,6 @@
 # What a scope does with each resource.
 
-from libc.stdint cimport int32_t, int64_t, uint64_t
-from libc.string cimport memcmp, memset
-
-from dxilkit._native.base.index cimport Matches, Pair, add_pair, sort_index
-from dxilkit._native.base.rows cimport (
-    MODIFY, NONE, QUERY, READ, SAMPLER, SRV, UAV, WRITE, InstructionRow, PairRow, ResourceRow, ScopeRow, UseRow,
-)
-from dxilkit._native.base.rules cimport ANNOTATE, BY_ID, FROM_HEAP, Operation
-from dxilkit._native.base.state cimport append_index, failed, index_at, push
-from dxilkit._native.bitcode.codes cimport OP_CALL
-from dxilkit._native.passes.analysis cimport (
-    TEXTURE_1D, TEXTURE_BUFFER, TYPED_BUFFER, Analysis, argument, constant, first_choice, instruction, note_of,
-    operation_of, resource_of, spend, starts_with, value_of,
-)
+from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.declarations cimport without_arrays
 from dxilkit._native.passes.handles cimport (
     DECLARED, HEAP, annotation_of, known_sources, may_hold_handle, origin_of, read_binding, row_of, sources_of,

@@ -2,18 +2,8 @@
 #
 # An operand that an instruction lacks is NONE, which every function here takes as a value.
 
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t, uint8_t
-from libc.string cimport strlen
-
-from dxilkit._native.base.rows cimport (
-    CONSTANT, INSTRUCTION, NONE, BodyRow, FunctionRow, InstructionRow, ModuleRow, RecordRow, ResourceRow, TypeRow,
-    ValueRow,
-)
-from dxilkit._native.base.rules cimport Operation, Rules, dxil_slot
-from dxilkit._native.base.state cimport DXIL_RANGE, Decoder, Vector, fail, failed, within
-from dxilkit._native.bitcode.codes cimport (
-    CONSTANT_AGGREGATE, CONSTANT_CAST, CONSTANT_GEP, CONSTANT_INBOUNDS_GEP, CONSTANT_NULL, OP_PHI, OP_SELECT,
-)
+from dxilkit._native.base cimport *
+from dxilkit._native.bitcode.codes cimport *
 from dxilkit._native.bitcode.types cimport type_at
 
 cdef enum:

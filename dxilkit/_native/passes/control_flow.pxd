@@ -3,9 +3,7 @@
 # Nodes are numbered from 0, as a body's blocks are. For post-dominators, add a node that every exit leads to, and
 # make it the root of the `reverse`.
 
-from libc.stdint cimport int32_t
-
-from dxilkit._native.base.rows cimport NONE
+from dxilkit._native.base cimport *
 
 # The neighbours of node n are nodes[starts[n]:starts[n + 1]]: one for each edge, in the order of the edges.
 cdef struct Neighbours:

@@ -1,13 +1,7 @@
 # From a front end's histograms to the 24 counters, and to rows of the opcodes that occur.
 
-from libc.stdint cimport int32_t, int64_t, uint32_t
-from libc.string cimport memcpy, memset
-
-from dxilkit._native.base.rows cimport COUNTERS, FORMAT_DXBC, FORMAT_DXIL, NONE, FunctionRow, OpcodeRow
-from dxilkit._native.base.rules cimport Feeds
-from dxilkit._native.base.state cimport DXIL_RANGE, LLVM_OPCODES, SM4_OPCODES, Decoder, index_at, push
 from dxilkit._native.bitcode.bodies cimport read_body
-from dxilkit._native.passes.analysis cimport Analysis
+from dxilkit._native.passes.analysis cimport *
 
 
 cdef inline void apply_feeds(const Feeds* feeds, const uint32_t* histogram, int64_t* counters) noexcept nogil:

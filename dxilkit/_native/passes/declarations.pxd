@@ -1,18 +1,7 @@
 # What DXIL's metadata declares: the target, the resources, and the entry points with their signatures.
 
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memset
-
-from dxilkit._native.base.rows cimport (
-    CBUFFER, FUNCTION, NONE, SAMPLER, SRV, ElementRow, EntryRow, ModuleRow, RecordRow, ResourceRow,
-)
-from dxilkit._native.base.state cimport Decoder, Type, append_index, fail, failed, push, within
-from dxilkit._native.bitcode.codes cimport CONSTANT_CAST, TYPE_ARRAY, TYPE_INTEGER, TYPE_POINTER, TYPE_VECTOR
 from dxilkit._native.bitcode.types cimport is_struct, member_of, type_at
-from dxilkit._native.passes.analysis cimport (
-    CONSTANT_BUFFER, SAMPLER_STATE, TEXTURE_1D, TYPED_BUFFER, Analysis, constant_code, constant_operand, record_of,
-    spells, spend, type_of, value_of,
-)
+from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.nodes cimport (
     item_of, length_of_node, listed_node, malformed, named_list, number_at, optional_item, optional_number, tagged,
     text_at, wrapped_value,

@@ -3,20 +3,7 @@
 # A source is one number: its origin, a resource's row or the instruction that made the handle, and for a heap resource
 # the value that annotates it. Fields of one object are not told apart.
 
-from libc.stdint cimport int32_t, int64_t, uint64_t
-
-from dxilkit._native.base.index cimport Matches, Pair, add_pair, look_up, sort_index
-from dxilkit._native.base.rows cimport ARGUMENT, CBUFFER, NONE, SAMPLER, SRV, UAV, InstructionRow, ResourceRow
-from dxilkit._native.base.rules cimport ANNOTATE, BY_BINDING, BY_ID, FROM_HEAP, NO_HANDLE
-from dxilkit._native.base.state cimport Decoder, failed, index_at, push
-from dxilkit._native.bitcode.codes cimport (
-    CONSTANT_UNDEF, OP_ADDRESS_SPACE_CAST, OP_ALLOCA, OP_BITCAST, OP_CALL, OP_EXTRACT_VALUE, OP_GEP, OP_INSERT_VALUE,
-    OP_LOAD, OP_RET, OP_STORE, TYPE_ARRAY, TYPE_NAMED_STRUCT, TYPE_POINTER, TYPE_STRUCT,
-)
-from dxilkit._native.passes.analysis cimport (
-    CONSTANT_BUFFER, SAMPLER_STATE, Analysis, Note, argument, constant, constant_code, constant_operand, definition,
-    first_choice, instruction, note_of, operand, operation_of, read_fields, resource_of, spend, type_of, value_of,
-)
+from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.declarations cimport blank_resource
 from dxilkit._native.passes.notes cimport body_defining, callee_of
 

@@ -1,10 +1,7 @@
 # A container's digest, and the hashes that people look shaders up by.
 
-from libc.stdint cimport uint32_t, uint64_t, uint8_t
-from libc.string cimport memcmp, memcpy, memset
-
+from dxilkit._native.base cimport *
 from dxilkit._native.base.bytewise cimport add_md5_blocks, begin_md5
-from dxilkit._native.base.rows cimport DIGEST_BYPASS, DIGEST_UNSIGNED, DIGEST_VALID, DIGEST_WRONG, DigestStatus, HashRow
 from dxilkit._native.container cimport Span, find_part, has_any_part
 
 cdef enum:

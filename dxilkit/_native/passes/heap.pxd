@@ -1,15 +1,6 @@
 # Resources from a descriptor heap: what they are annotated as, and where their index comes from.
 
-from libc.stdint cimport int32_t, int64_t, uint64_t
-
-from dxilkit._native.base.index cimport Matches
-from dxilkit._native.base.rows cimport NONE, SAMPLER, InstructionRow, ResourceRow, UseRow
-from dxilkit._native.base.rules cimport LOADS_ROW, LOADS_VALUE
-from dxilkit._native.bitcode.codes cimport OP_ADD, OP_BITCAST, OP_EXTRACT_VALUE
-from dxilkit._native.passes.analysis cimport (
-    Analysis, argument, constant, definition, instruction, integer_of, operand, operation_of, read_fields, type_of,
-    words_at,
-)
+from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.handles cimport annotated_resource, annotation_of, row_of, sources_of
 from dxilkit._native.passes.ranges cimport ROW_BYTES, lanes_of
 

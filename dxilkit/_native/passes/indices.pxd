@@ -1,14 +1,6 @@
 # The values that a 32-bit index can take, as unsigned numbers, and the constant term that it was built on.
 
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-
-from dxilkit._native.base.platform cimport lowest_bit
-from dxilkit._native.base.rows cimport NONE, InstructionRow
-from dxilkit._native.base.state cimport push
-from dxilkit._native.bitcode.codes cimport OP_ADD, OP_AND, OP_LSHR, OP_MUL, OP_OR, OP_SHL, OP_SUB, OP_UREM, OP_XOR
-from dxilkit._native.passes.analysis cimport (
-    Analysis, Note, argument, definition, first_choice, integer_of, note_of, operand, operation_of,
-)
+from dxilkit._native.passes.analysis cimport *
 
 # How far a constant term can be trusted. Of a choice's operands, the one with the highest rank gives the term.
 cdef enum Rank:

@@ -1,14 +1,6 @@
 # Checked reads of metadata nodes. An item is a row of `metadata`, or NONE for null; a wrong one is `a.malformed`.
 
-from libc.stdint cimport int32_t, int64_t, uint64_t
-
-from dxilkit._native.base.rows cimport NONE, RecordRow
-from dxilkit._native.base.state cimport fail, failed, index_at
-from dxilkit._native.bitcode.codes cimport (
-    BLOCK_METADATA, METADATA_DISTINCT_NODE, METADATA_NAME, METADATA_NAMED_NODE, METADATA_NODE, METADATA_STRING,
-    METADATA_VALUE,
-)
-from dxilkit._native.passes.analysis cimport Analysis, integer_of, record_of, spells, spend, words_at
+from dxilkit._native.passes.analysis cimport *
 
 
 cdef inline int32_t malformed(Analysis* a) noexcept nogil:

@@ -1,15 +1,6 @@
 # Facts about single values that later passes look up: whose they are, what is attached to them, and how they are read.
 
-from libc.stdint cimport int32_t, uint64_t, uint8_t
-
-from dxilkit._native.base.rows cimport ARGUMENT, FUNCTION, NONE, BodyRow, InstructionRow, RecordRow
-from dxilkit._native.base.state cimport fail, failed, zeroed
-from dxilkit._native.bitcode.codes cimport (
-    BLOCK_ATTACHMENTS, BLOCK_METADATA, METADATA_ATTACHMENT, METADATA_KIND, OP_EXTRACT_VALUE,
-)
-from dxilkit._native.passes.analysis cimport (
-    Analysis, Note, base_of, body_of, instruction, note_of, operand, record_of, spells, value_of, words_at,
-)
+from dxilkit._native.passes.analysis cimport *
 
 cdef enum:  # in `Note.attachments`
     MARKED_PRECISE = 1

@@ -1,22 +1,10 @@
 # Which bytes an operation reaches in a constant buffer, or in one element of a structured buffer.
 
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
-from libc.string cimport memcmp
 
-from dxilkit._native.base.platform cimport lowest_bit
-from dxilkit._native.base.rows cimport NONE, InstructionRow, SpanRow, TypeRow, UseRow
-from dxilkit._native.base.rules cimport (
-    ANY_BYTES, COMBINES, LOADS_FIELDS, LOADS_ROW, LOADS_VALUE, NO_BYTES, STORES_FIELDS, STORES_VECTOR,
-)
-from dxilkit._native.base.state cimport Type, index_at, push
-from dxilkit._native.bitcode.codes cimport TYPE_ARRAY
 from dxilkit._native.bitcode.layout cimport round_up
 from dxilkit._native.bitcode.types cimport is_struct, member_of, type_at
-from dxilkit._native.passes.analysis cimport (
-    CONSTANT_BUFFER, STRUCTURED_BUFFER, TEXTURE_BUFFER, Analysis, argument, constant, note_of, operation_of, spend,
-    type_of,
-)
+from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.indices cimport OBSCURED, Steps, index_bounds
 
 cdef enum:

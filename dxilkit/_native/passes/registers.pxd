@@ -2,14 +2,8 @@
 #
 # Each is a line of text. An empty line means that the file does not say, and no registers is "none".
 
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy
-
-from dxilkit._native.base.index cimport Pair, add_pair, sort_index
-from dxilkit._native.base.rows cimport MODIFY, NONE, READ, WRITE, ResourceRow
-from dxilkit._native.base.state cimport reserve
 from dxilkit._native.passes.access cimport ResourceNote, use_at
-from dxilkit._native.passes.analysis cimport Analysis, resource_of
+from dxilkit._native.passes.analysis cimport *
 
 
 cdef inline void write_text(Analysis* a, const char* text, size_t length) noexcept nogil:

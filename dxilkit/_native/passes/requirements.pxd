@@ -2,26 +2,8 @@
 #
 # Unlike usage, this counts i64 indices and overlooks vectors. Some rules depend on the validator that the module names.
 
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-
-from dxilkit._native.base.index cimport Matches, look_up
-from dxilkit._native.base.rows cimport (
-    CONSTANT, NONE, UAV, BodyRow, EntryRow, FunctionRow, HandleRow, InstructionRow, MentionRow, ResourceRow,
-)
-from dxilkit._native.base.rules cimport (
-    ANNOTATE, BY_BINDING, BY_ID, FROM_GLOBAL, FROM_HEAP, NO_HANDLE, FlagBits, Operation,
-)
-from dxilkit._native.base.state cimport push
-from dxilkit._native.bitcode.codes cimport (
-    CONSTANT_UNDEF, OP_ATOMIC_RMW, OP_CALL, OP_CMPXCHG, OP_EXTRACT_ELEMENT, OP_FDIV, OP_FP_TO_UI, OP_INSERT_ELEMENT,
-    OP_SI_TO_FP,
-)
 from dxilkit._native.passes.access cimport ResourceNote
-from dxilkit._native.passes.analysis cimport (
-    RAW_BUFFER, STRUCTURED_BUFFER, TEXTURE_1D, TEXTURE_2D_MS, TEXTURE_2D_MS_ARRAY, TYPED_BUFFER, Analysis, argument,
-    body_of, constant, constant_code, definition, function_of, instruction, operand, operation_of, read_fields,
-    resource_of, spend, value_of,
-)
+from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.declarations cimport blank_resource
 from dxilkit._native.passes.handles cimport (
     DECLARED, HEAP, annotated_resource, origin_of, row_of, sole_resource, sources_of,

@@ -1,18 +1,9 @@
 # Runs the passes over some functions together: the whole module, or one function with all that it calls.
 
-from libc.stdint cimport int32_t, int64_t
-from libc.string cimport memset
-
-from dxilkit._native.base.index cimport Pair, add_pair, sort_index
-from dxilkit._native.base.rows cimport NONE, VARIABLE, BodyRow, EntryRow, FunctionRow, MentionRow, ScopeRow
-from dxilkit._native.base.state cimport Decoder, append, failed, index_at, zeroed
-from dxilkit._native.bitcode.codes cimport OP_PHI
 from dxilkit._native.bitcode.layout cimport largest_size
 from dxilkit._native.bitcode.types cimport type_at
 from dxilkit._native.passes.access cimport ResourceNote, finish_access, list_heap, note_access, note_heap_handle
-from dxilkit._native.passes.analysis cimport (
-    LIBRARY, Analysis, body_of, function_of, instruction, note_of, spend, type_of, value_of,
-)
+from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.handles cimport index_module
 from dxilkit._native.passes.notes cimport body_defining, note_extractions, take_notes
 from dxilkit._native.passes.requirements cimport ANY_STAGE, declared_flags, find_requirements

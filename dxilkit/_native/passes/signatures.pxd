@@ -1,19 +1,6 @@
 # Ties each load of an input and store of an output to its signature element, row and component.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t
-
-from dxilkit._native.base.rows cimport (
-    INPUTS, NONE, OUTPUTS, PATCH_CONSTANTS, AccessRow, ComponentRow, ElementRow, EntryRow, InstructionRow, ScopeRow,
-)
-from dxilkit._native.base.rules cimport (
-    CUTS, EMITS, EVALUATES, LOADS_CONTROL_POINT, LOADS_PATCH, LOADS_VERTEX, NO_PORT, READS_SYSTEM_VALUE, STORES_OUTPUT,
-    STORES_PATCH, Operation,
-)
-from dxilkit._native.base.state cimport fail, failed, push
-from dxilkit._native.bitcode.codes cimport OP_CALL, OP_FADD, OP_FDIV, OP_FMUL, OP_FREM, OP_FSUB
-from dxilkit._native.passes.analysis cimport (
-    HULL, Analysis, argument, constant, first_choice, instruction, note_of, operand, operation_of, spend, words_at,
-)
+from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.declarations cimport rows_of
 from dxilkit._native.passes.notes cimport MARKED_PRECISE
 

@@ -1,19 +1,8 @@
 # What each function's own instructions use: number types, features, and the module's globals.
 
-from libc.stdint cimport int32_t, uint32_t
-
-from dxilkit._native.base.rows cimport CONSTANT, NONE, BodyRow, FunctionRow, InstructionRow, MentionRow, TypeRow
-from dxilkit._native.base.rules cimport FROM_GLOBAL, FROM_HEAP, Operation, UsageBits
-from dxilkit._native.base.state cimport Decoder, index_at, push, zeroed
-from dxilkit._native.bitcode.codes cimport (
-    OP_ALLOCA, OP_ATOMIC_RMW, OP_CALL, OP_CMPXCHG, OP_EXTRACT_ELEMENT, OP_GEP, OP_INSERT_ELEMENT, TYPE_DOUBLE,
-    TYPE_HALF, TYPE_INTEGER, TYPE_POINTER, TYPE_VECTOR,
-)
 from dxilkit._native.bitcode.symbols cimport GROUP_SHARED_SPACE
 from dxilkit._native.bitcode.types cimport type_at
-from dxilkit._native.passes.analysis cimport (
-    Analysis, base_of, body_of, constant, function_of, instruction, note_of, operand, operation_of, value_of,
-)
+from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.notes cimport MARKED_NON_UNIFORM
 
 cdef enum:  # classes of type. A vector has its element's bit, moved up by VECTOR_SHIFT

@@ -1,12 +1,8 @@
 # The registers that a shader of model 4 or 5 binds, for scans. A test holds them equal to what `Shader` reads.
 
-from libc.stdint cimport int64_t, uint64_t, uint8_t
-
-from dxilkit._native.base.rows cimport CBUFFER, NONE, SAMPLER, SRV, UAV, DeclarationRow, ResourceRow
-from dxilkit._native.base.state cimport SM4_OPCODES, Decoder
 from dxilkit._native.bitcode.bits cimport word_at
 from dxilkit._native.container cimport Span, find_part
-from dxilkit._native.passes.analysis cimport Analysis
+from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.declarations cimport add_resource, blank_resource, unless_unset
 from dxilkit._native.sm4.tokens cimport (
     OP_DCL_CONSTANT_BUFFER, OP_DCL_RESOURCE, OP_DCL_RESOURCE_RAW, OP_DCL_RESOURCE_STRUCTURED, OP_DCL_SAMPLER,

@@ -3,14 +3,7 @@
 # Here `d.position` and every `end` count tokens. data/sm4_ops.tsv gives the counters that an opcode feeds; this file
 # adds those that depend on operands.
 
-from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libc.string cimport memset
-
-from dxilkit._native.base.rows cimport (
-    ARRAY_LOCAL_BYTES, ARRAY_LOCAL_LDST, ARRAY_TGSM_BYTES, ARRAY_TGSM_LDST, INSTS, SIG_LD, SIG_ST, TEX_LOAD, TEX_STORE,
-    Counter, DeclarationRow,
-)
-from dxilkit._native.base.state cimport SM4_OPCODES, Decoder, fail, failed, push, within
+from dxilkit._native.base cimport *
 from dxilkit._native.bitcode.bits cimport word_at
 
 cdef enum:
