@@ -13,7 +13,7 @@ from dxilkit.container.debug_name import parse_debug_name
 from dxilkit.container.features import feature_names, parse_features
 from dxilkit.container.part import Part
 from dxilkit.container.program import holds_bitcode
-from dxilkit.container.shader_hash import parse_hash
+from dxilkit.container.shader_hash import ShaderHash, parse_hash
 from dxilkit.container.statistics import parse_statistics
 from dxilkit.container.subobjects import Subobject
 from dxilkit.data.flags import feature_mask
@@ -81,7 +81,6 @@ class StoredParts:
     @lazy
     def hashes(self) -> dict[str, str | None]:
         """The hashes that tools look shaders up by."""
-        self._parse("HASH", parse_hash)  # for its warning
         return {name: found for name, (found,) in lookup_hashes(analyse([self.data], "hashes")).items()}
 
     @lazy
@@ -176,6 +175,10 @@ class StoredParts:
         if not head or head.stage != "library":
             return ()
         return self._attempt(read_subobjects, head) or ()
+
+    @lazy
+    def _shader_hash(self) -> ShaderHash | None:
+        return self._parse("HASH", parse_hash)
 
     def _parse(self, name: str, parse: Callable[[Part], _T]) -> _T | None:
         part = self._container.part(name)

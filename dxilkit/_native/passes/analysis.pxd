@@ -10,9 +10,7 @@ cdef enum:
     STEPS_PER_INSTRUCTION = 2  # allowed on top of the limit, so that size alone never reaches it
 
 cdef enum:  # as DXIL numbers stages and kinds of resource
-    PIXEL = 0
     HULL = 3
-    DOMAIN_STAGE = 4
     LIBRARY = 6
 
 cdef enum:
@@ -87,6 +85,10 @@ cdef inline const BodyRow* body_of(const Analysis* a, size_t row) noexcept nogil
 
 cdef inline const ResourceRow* resource_of(const Analysis* a, size_t row) noexcept nogil:
     return <ResourceRow*>a.resources.items + row
+
+
+cdef inline const EntryRow* entry_of(const Analysis* a, size_t row) noexcept nogil:
+    return <EntryRow*>a.entries.items + row
 
 
 cdef inline FunctionRow* function_of(const Analysis* a, size_t body) noexcept nogil:

@@ -186,11 +186,10 @@ cdef inline void find_requirements(Analysis* a) noexcept nogil:
     cdef const FlagBits* bits = &a.rules.flags
     cdef uint64_t shared = declared_flags(a) & (bits.uavs_may_not_alias | bits.writable_msaa)  # only before 1.8
     cdef FunctionRow* needs
-    cdef const EntryRow* entry
     cdef MentionRow* named
     cdef Matches resources
     cdef size_t i
-    cdef int32_t element
+    cdef int32_t first, end, element
     for i in range(a.mentions.count):
         named = <MentionRow*>a.mentions.items + i
         resources = look_up(&a.by_symbol, named.value)
@@ -199,8 +198,8 @@ cdef inline void find_requirements(Analysis* a) noexcept nogil:
         needs = function_of(a, i)
         needs.flags, needs.model, needs.stages = shared, MODEL_6_0, ANY_STAGE
         require_body(a, needs, body_of(a, i))
-        entry = NULL if needs.entry == NONE else <EntryRow*>a.entries.items + needs.entry
-        if entry != NULL and spend(a, (entry.elements[2] - entry.elements[0]) // 8):
-            for element in range(entry.elements[0], entry.elements[2]):
+        if needs.entry != NONE:
+            first, end = entry_of(a, needs.entry).elements[0], entry_of(a, needs.entry).elements[2]
+            for element in range(first, end if spend(a, (end - first) // 8) else first):
                 needs.flags |= bits.barycentrics * (element_at(a, element).kind == BARYCENTRICS)
                 needs.flags |= bits.shading_rate * (element_at(a, element).kind == SHADING_RATE)

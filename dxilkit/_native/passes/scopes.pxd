@@ -22,13 +22,13 @@ cdef inline int32_t nth_body(const Analysis* a, size_t position) noexcept nogil:
 
 
 cdef inline void include_callees(Analysis* a, ScopeRow* scope) noexcept nogil:
-    """Add all that the scope's bodies call, and add up the group-shared variables that they name."""
+    """Add all that the scope's bodies call, and add up what they use."""
     cdef const FunctionRow* function
     cdef size_t done = 0
     cdef int32_t value, i
     while done < a.bodies.count:
         function = function_of(a, nth_body(a, done))
-        done += 1
+        scope.usage, done = scope.usage | function.usage, done + 1
         for i in range(function.mention_count if spend(a, 1 + function.mention_count // 4) else 0):
             value = (<MentionRow*>a.mentions.items)[function.first_mention + i].value
             include_body(a, body_defining(a, value))
@@ -80,18 +80,20 @@ cdef inline void analyse_scope(Analysis* a, int32_t root) noexcept nogil:
     else:
         scope.entry = function_of(a, root).entry
         include_body(a, root)
-        if scope.entry != NONE and (<EntryRow*>a.entries.items)[scope.entry].function == function_of(a, root).value:
-            include_body(a, body_defining(a, (<EntryRow*>a.entries.items)[scope.entry].patch_constant_function))
     include_callees(a, scope)
     if root == NONE and a.wanted.requirements:
         find_requirements(a)
         scope.flags = declared_flags(a)
     for i in range(a.bodies.count):
         function = function_of(a, nth_body(a, i))
-        scope.usage, scope.flags = scope.usage | function.usage, scope.flags | function.flags
+        scope.flags |= function.flags
         scope.model, scope.stages = max(scope.model, function.model), scope.stages & function.stages
+    # As in RDAT, a hull shader's needs leave out those of its patch constant function.
+    if root != NONE and scope.entry != NONE and entry_of(a, scope.entry).function == function_of(a, root).value:
+        include_body(a, body_defining(a, entry_of(a, scope.entry).patch_constant_function))
+        include_callees(a, scope)
     if a.wanted.signatures and scope.entry != NONE:
-        begin_signatures(a, <EntryRow*>a.entries.items + scope.entry)
+        begin_signatures(a, entry_of(a, scope.entry))
     if a.wanted.ranges and scope.usage & (a.rules.usage.resource_heap | a.rules.usage.sampler_heap):
         walk_bodies(a, scope, True)
         list_heap(a)
@@ -109,7 +111,7 @@ cdef inline void find_entry_functions(Analysis* a) noexcept nogil:
     cdef const EntryRow* entry
     cdef int32_t i
     for i in range(<int32_t>a.entries.count):
-        entry = <EntryRow*>a.entries.items + i
+        entry = entry_of(a, i)
         if body_defining(a, entry.patch_constant_function) != NONE:
             function_of(a, body_defining(a, entry.patch_constant_function)).entry = i
         if body_defining(a, entry.function) != NONE:

@@ -72,7 +72,7 @@ cdef inline void mark_element(
 
 cdef inline void note_element(Analysis* a, const ScopeRow* scope, const InstructionRow* call, int port) noexcept nogil:
     """[element, row, column, value?]. A hull shader reads back its outputs as a domain shader reads its inputs."""
-    cdef const EntryRow* entry = <EntryRow*>a.entries.items + scope.entry
+    cdef const EntryRow* entry = entry_of(a, scope.entry)
     cdef bint is_store = port == STORES_OUTPUT or port == STORES_PATCH
     cdef bint reads_back = entry.stage == HULL and (port == LOADS_CONTROL_POINT or port == LOADS_PATCH)
     cdef int32_t signature = OUTPUTS if port == STORES_OUTPUT or reads_back else INPUTS, i
