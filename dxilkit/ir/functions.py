@@ -183,7 +183,7 @@ class Block:
 class Instruction(Value):
     """`index` is its row among the instructions, and `row` that of its result, or NONE.
 
-    `operands` and `literals` are laid out as in `tables.INSTRUCTION`. `operation` is a dx.op call's opcode.
+    `operands` and `literals` are laid out as in `InstructionRow`. `operation` is a dx.op call's opcode.
     """
 
     def __init__(self, module: "Module", index: int) -> None:

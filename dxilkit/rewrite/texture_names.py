@@ -61,6 +61,7 @@ def checked_knowledge(resources: Sequence[Resource], given: Mapping[str, Mapping
 
 def _find(name: str, resources: Sequence[Resource]) -> Texture:
     found = list(dict.fromkeys([*_at_register(name, resources), *_called(name, resources)]))
+    found = [it for it in found if is_texture(it.resource)] or found  # a sampler may have its texture's name
     if not found:
         raise UsageError(f"the shader binds no such resource; {_choices(resources)}")
     if len(found) > 1:

@@ -4,6 +4,7 @@ from fold.shaders import WHITE, shader
 from support import FIXTURES, join_parts, split_parts
 
 import dxilkit
+from dxilkit.rewrite.texture_names import checked_knowledge
 
 COLOURS = {
     "t0": (0.1, 0.2, 0.3, 0.7),
@@ -111,6 +112,13 @@ def test_a_colour_must_suit_its_format(name, colour, reason):
         shader("colours.ps").fold(colors={name: colour})
 
     assert reason in str(caught.value)
+
+
+def test_a_name_that_a_sampler_has_too_means_the_texture():
+    resources = [it._replace(name="both") for it in shader("colours.ps").bindings if it.name in ("flat", "smooth")]
+    known = checked_knowledge(resources, {"size": {}, "colour": {"both": WHITE}})
+
+    assert list(map(str, known["colour"])) == ["both (t0)"]
 
 
 def test_a_uav_has_no_one_colour():

@@ -118,7 +118,9 @@ class _Writer:
         self._metadata(local_metadata, {})
         self._instructions(instructions, self.numbering.module_values + len(function.arguments))
         self._symbols([*values, *function.blocks])
-        self._block(BlockId.ATTACHMENTS, self._attachment_records(function, instructions))
+        attached = [self._attached(function.attachments)]
+        attached += ([at, *self._attached(it.attachments)] for at, it in enumerate(instructions) if it.attachments)
+        self._block(BlockId.ATTACHMENTS, ((MetadataCode.ATTACHMENT, fields) for fields in attached if fields))
         orders = ([*block.use_order, self.numbers[block]] for block in function.blocks if block.use_order)
         self._block(BlockId.USE_LISTS, ((UseListCode.BLOCK, order) for order in orders))
 
@@ -135,12 +137,6 @@ class _Writer:
                 location = instruction.location
                 self.stream.record(*self.numbering.record(BlockId.FUNCTION, LOCATION, location))
 
-    def _attachment_records(
-        self, function: Function, instructions: list[Instruction]
-    ) -> Iterable[tuple[int, list[int]]]:
-        owners = [([], function.attachments), *(([at], item.attachments) for at, item in enumerate(instructions))]
-        for fields, attachments in owners:
-            for kind, node in attachments.items():
-                fields += self.draft.attachment_kinds[kind], self.numbers[node]
-            if attachments:
-                yield MetadataCode.ATTACHMENT, fields
+    def _attached(self, nodes: Mapping[str, Metadata]) -> list[int]:
+        kinds = self.draft.attachment_kinds
+        return [field for kind, node in nodes.items() for field in (kinds[kind], self.numbers[node])]

@@ -12,6 +12,7 @@ from dxilkit.ir.metadata import Node
 from dxilkit.ir.module import Module
 from dxilkit.ir.references import references
 from dxilkit.ir.tables import NONE, ValueKind
+from dxilkit.ir.types import IDENTIFIED
 from dxilkit.rewrite.writer.draft import (
     NO_TYPE,
     Block,
@@ -54,22 +55,23 @@ class _Loader:
             self._load_body(definition)
 
     def _load_types(self) -> list[Type]:
-        views, codes, columns = self.module.types, self.module.type_columns.kind, self.module.type_columns
-        made = {view: Type(codes[view.row], flag=view.is_packed) for view in views if view.is_identified}
-        for view in views:
-            if view.is_identified:
-                made[view].name = view.name
-                self.draft.types.append(made[view])
-            elif all(part is None or part in made for part in (view.element, *view.members)):
-                element = made[view.element] if view.element else None
-                members = tuple(made[member] for member in view.members)
-                length, flag = columns.length[view.row], columns.flag[view.row]
-                made[view] = self.draft.type(codes[view.row], element, members, length, flag)
+        """Only a named struct can be used before it is defined."""
+        rows, members = self.module.decoded.rows("types"), self.module.tables.members.tolist()
+        parts = [members[row.first_member : row.first_member + row.member_count] for row in rows]
+        named = {number: Type(row.kind, flag=row.flag) for number, row in enumerate(rows) if row.kind in IDENTIFIED}
+        made: dict[int, Any] = {NONE: None, **named}
+        for number, row in enumerate(rows):
+            if number in named:
+                named[number].name = self.module.name(row.name, 0)
+                self.draft.types.append(named[number])
+            elif made.keys() >= {row.element, *parts[number]}:
+                fields = tuple(map(made.__getitem__, parts[number]))
+                made[number] = self.draft.type(row.kind, made[row.element], fields, row.length, row.flag)
             else:
-                raise self.module.error(f"type {view.row} is made of a later type")
-        for view in views:
-            made[view].members, made[view].size = tuple(made[member] for member in view.members), view.size
-        return [made[view] for view in views]
+                raise self.module.error(f"type {number} is made of a later type")
+        for number, struct in named.items():
+            struct.members = tuple(map(made.__getitem__, parts[number]))
+        return [made[number] for number in range(len(rows))]
 
     def _empty_value(self, row: int) -> Value:
         columns = self.module.value_columns

@@ -17,16 +17,15 @@ _NO_UNWIND, _READ_NONE = 18, 20
 
 
 class Type:
-    """`element`, `members`, `length` and `flag` are as in `tables.TYPE`. `bits` is 0 unless the type is a scalar."""
+    """`element`, `members`, `length` and `flag` are as in `TypeRow`. `bits` is 0 unless the type is a scalar."""
 
-    __slots__ = ("bits", "code", "element", "flag", "is_float", "length", "members", "name", "size")
+    __slots__ = ("bits", "code", "element", "flag", "is_float", "length", "members", "name")
 
     def __init__(
         self, code: int, element: "Type | None" = None, members: tuple["Type", ...] = (), length: int = 0, flag: int = 0
     ) -> None:
         self.code, self.element, self.members, self.length, self.flag = code, element, members, length, flag
         self.name: str | None = None
-        self.size = 0
         self.is_float = code in _FLOAT_BITS
         self.bits = length if code == TypeCode.INTEGER and length <= 64 else _FLOAT_BITS.get(code, 0)
 
@@ -78,7 +77,7 @@ class Global(Linked):
 
 
 class Instruction(Value):
-    """`operands` and `literals` are as in `tables.INSTRUCTION`, but blocks are `targets`.
+    """`operands` and `literals` are as in `InstructionRow`, but blocks are `targets`.
 
     `operation` names a DXIL operation, if this is a call with the arguments that the operation takes.
     """

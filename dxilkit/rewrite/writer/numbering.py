@@ -46,7 +46,7 @@ def is_local(metadata: Metadata) -> bool:
 def post_order(starts: Iterable[Any], through: Any) -> Iterator[Linked]:
     """Each object of the class `through` that `starts` hold or lead to, once, after those that it refers to."""
     seen: set[Linked] = set()
-    stack: list[tuple[Linked | None, Iterator[Any]]] = [(None, iter(starts))]
+    stack: list[tuple[Linked | None, Iterator[Any]]] = [(None, iter(dict.fromkeys(starts)))]
     while stack:
         for item in stack[-1][1]:
             if isinstance(item, through) and item not in seen:
