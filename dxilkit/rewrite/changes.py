@@ -28,7 +28,7 @@ class Unused:
     """What the code named before it was folded, and no longer does."""
 
     def __init__(self, before: Analysis, after: Analysis) -> None:
-        self.resources = _named_resources(before) - _named_resources(after)
+        self.resources = named_resources(before) - named_resources(after)
         self.names = _idle_globals(after) - _idle_globals(before)
         self.ids: dict[Key, int] = {}  # the new id of each resource that is kept; a class's ids have no gaps
         counts = Counter[str]()
@@ -83,7 +83,7 @@ def validator_of(program: DxilModule) -> tuple[int, int]:
     return (2, 0) if program.validator_version == (0, 0) else program.validator_version or (1, 0)
 
 
-def _named_resources(analysis: Analysis) -> set[Key]:
+def named_resources(analysis: Analysis) -> set[Key]:
     named = (analysis.program.resources[it.resource] for it in analysis.mentions if it.resource != NONE)
     return {(resource.class_, resource.id) for resource in named}
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dxilkit import limits
 from dxilkit.reflection.reflection import Reflection
-from dxilkit.rewrite.changes import Unused, analysed
+from dxilkit.rewrite.changes import analysed, named_resources
 from dxilkit.rewrite.facts import Colour, Size, is_texture, shape_of
 from dxilkit.rewrite.fold import read_source
 from dxilkit.rewrite.specialisation import Original, specialise
@@ -87,7 +87,7 @@ def _saving(source: Original, texture: Texture, option: str, value: str, known: 
         return None
     before, after = source.analysis, analysed(result.draft, source.analysis)
     saved = {name: count - after.counters[name] for name, count in before.counters.items()}
-    fetches, resources = sum(saved[name] for name in _FETCHES), len(Unused(before, after).resources)
+    fetches, resources = sum(saved[name] for name in _FETCHES), len(named_resources(before) - named_resources(after))
     return Suggestion(
         str(texture), option, texture.spelling, value, saved["insts"], fetches, saved["branches"], resources
     )

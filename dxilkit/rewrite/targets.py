@@ -40,6 +40,8 @@ class Targets:
     def __init__(self, draft: Draft, analysis: Analysis, resources: Sequence[Resource]) -> None:
         self.ports, self._resources = ports_by_instruction(draft, analysis), resources
         self._handles = {draft.values[row.value]: row for row in analysis.batch.rows("handles")}
+        rows = zip(analysis.program.resource_rows, resources, strict=True)
+        self._symbols = {draft.values[row.symbol]: resource for row, resource in rows if row.symbol != NONE}
 
     def handle(self, value: Value) -> Handle:
         """The element is read from the draft, because folding makes indices constant."""
@@ -48,10 +50,11 @@ class Targets:
                 break  # the analysis sees through calls too, but a library's function may have other callers
             if (made := operation_named(value.operation).handle) == "annotate":
                 value = value.operands[1]
-            elif row.resource == NONE:
-                return Handle(is_from_heap=made == "from_heap")
             elif made == "from_global":
-                return _loaded(self._resources[row.resource], value.operands[1])
+                symbol, element = _loaded_from(value.operands[1])
+                return Handle(self._symbols.get(symbol), element) if symbol else Handle()
+            elif row.resource == NONE:
+                return Handle(is_from_heap=row.is_from_heap)
             else:
                 return _bound(self._resources[row.resource], value.operands[argument(value, "index")].bits)
         return Handle()
@@ -88,12 +91,12 @@ def _bound(resource: Resource, register: int | None) -> Handle:
     return Handle(resource, 0 if resource.count == 1 else None if register is None else register - resource.register)
 
 
-def _loaded(resource: Resource, value: Value) -> Handle:
-    """The element of a library's global that a value is loaded from. Those of `t[2][3]` count as registers do."""
+def _loaded_from(value: Value) -> tuple[Global | None, int | None]:
+    """The global that a value is loaded from, and the element. Those of `t[2][3]` count as registers do."""
     offsets: list[int | None] = []
     for _ in range(_LONGEST_CHAIN):
         if isinstance(value, Global):
-            return Handle(resource, None if None in offsets else sum(filter(None, offsets)))
+            return value, None if None in offsets else sum(filter(None, offsets))
         step, operands = "", []
         if isinstance(value, Instruction):
             step, operands = value.opcode, value.operands
@@ -103,7 +106,7 @@ def _loaded(resource: Resource, value: Value) -> Handle:
             break
         value, *indices = operands
         offsets += [_offset(value, indices)] if indices else []
-    return Handle()
+    return None, None
 
 
 def _offset(pointer: Value, indices: list[Value]) -> int | None:

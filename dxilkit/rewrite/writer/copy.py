@@ -6,13 +6,12 @@ from typing import Any
 from dxilkit import limits
 from dxilkit.data.operations import operations
 from dxilkit.ir import functions
-from dxilkit.ir.codes import OPCODE_NAMES, BlockId, ConstantCode, MetadataCode, ModuleCode, UseListCode
+from dxilkit.ir.codes import OPCODE_NAMES, BlockId, ConstantCode, MetadataCode, ModuleCode, TypeCode, UseListCode
 from dxilkit.ir.constants import Constant as ConstantView
 from dxilkit.ir.metadata import Node
 from dxilkit.ir.module import Module
 from dxilkit.ir.references import references
 from dxilkit.ir.tables import NONE, ValueKind
-from dxilkit.ir.types import IDENTIFIED
 from dxilkit.rewrite.writer.draft import (
     NO_TYPE,
     Block,
@@ -28,6 +27,8 @@ from dxilkit.rewrite.writer.draft import (
 )
 from dxilkit.text import encode
 
+_NAMED = (TypeCode.STRUCT_NAMED, TypeCode.OPAQUE)
+_ATTRIBUTES = (BlockId.ATTRIBUTE_GROUPS, BlockId.ATTRIBUTES)
 _MODULE_TEXTS = (
     ModuleCode.COMDAT, ModuleCode.TRIPLE, ModuleCode.DATALAYOUT, ModuleCode.ASM, ModuleCode.SECTIONNAME,
     ModuleCode.GCNAME,
@@ -58,7 +59,7 @@ class _Loader:
         """Only a named struct can be used before it is defined."""
         rows, members = self.module.decoded.rows("types"), self.module.tables.members.tolist()
         parts = [members[row.first_member : row.first_member + row.member_count] for row in rows]
-        named = {number: Type(row.kind, flag=row.flag) for number, row in enumerate(rows) if row.kind in IDENTIFIED}
+        named = {number: Type(row.kind, flag=row.flag) for number, row in enumerate(rows) if row.kind in _NAMED}
         made: dict[int, Any] = {NONE: None, **named}
         for number, row in enumerate(rows):
             if number in named:
@@ -76,6 +77,8 @@ class _Loader:
     def _empty_value(self, row: int) -> Value:
         columns = self.module.value_columns
         kind, type_ = columns.kind[row], self.types[columns.type[row]]
+        if columns.is_integer[row]:
+            return self.draft.scalar(type_, columns.bits[row])
         if kind == ValueKind.INSTRUCTION:
             value: Value = Instruction("", type_)
         elif kind == ValueKind.ARGUMENT:
@@ -128,9 +131,7 @@ class _Loader:
         module, draft = self.module, self.draft
         columns = module.record_columns
         for row, (block, code) in enumerate(zip(columns.block, columns.code, strict=True)):
-            if block in (BlockId.ATTRIBUTE_GROUPS, BlockId.ATTRIBUTES) or (
-                block == BlockId.MODULE and code in _MODULE_TEXTS
-            ):
+            if block in _ATTRIBUTES or (block == BlockId.MODULE and code in _MODULE_TEXTS):
                 draft.verbatim[block].append((code, module.record(row)))
         draft.attachment_kinds = {name: number for number, name in module.metadata_kinds.items()}
         for name, nodes in module.named_metadata.items():

@@ -49,7 +49,7 @@ def post_order(starts: Iterable[Any], through: Any) -> Iterator[Linked]:
     stack: list[tuple[Linked | None, Iterator[Any]]] = [(None, iter(dict.fromkeys(starts)))]
     while stack:
         for item in stack[-1][1]:
-            if isinstance(item, through) and item not in seen:
+            if item not in seen and isinstance(item, through):
                 seen.add(item)
                 stack.append((item, iter(item.fields)))
                 break
