@@ -1,5 +1,5 @@
 from array import array
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -25,15 +25,6 @@ class Setup:
 def analyse(
     setup: Setup, buffers: Iterable[Any], wanted: Mapping[str, bool]
 ) -> tuple[dict[str, NDArray[Any]], list[tuple[Any, ...]]]: ...
-def unpack_metadata(
-    tables: Any, rows: Sequence[int], other: Callable[[int], object], most_depth: int, most_items: int
-) -> tuple[Any, ...]:
-    """These rows of `tables.metadata` as nested tuples of int, str and None; `other(row)` gives anything else.
-
-    `tables` must be what `decode` made. Raises LookupError(cause, record), where the cause is "depth", "items", or
-    "operand" for a number past the module's metadata.
-    """
-
 def read_files(paths: Sequence[str], arena: _Buffer, largest: int, starts: _Buffer, sizes: _Buffer) -> int: ...
 def find_magic(data: _Buffer, start: int, end: int) -> int:
     """The first offset in [start, end - 4] that holds `DXBC`, or -1. Runs at memory speed, without the GIL."""

@@ -7,7 +7,6 @@ from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
 from dxilkit._native.analyse cimport FaultRow, analyse_input, complete
 from dxilkit._native.base.bytewise cimport find_container_magic
 from dxilkit._native.bitcode.bits cimport word_at
-from dxilkit._native.bitcode.metadata cimport Unpacking, unpack_item
 from dxilkit._native.bitcode.packing cimport LONGEST_FIELD, put_field
 from dxilkit._native.bitcode.types cimport type_at
 from dxilkit._native.container cimport Span, open_container
@@ -174,7 +173,7 @@ cdef dict batch_tables(Analysis* a):
 cdef tuple describe(int32_t shader, int step, const Fault* fault):
     reason = fault.reason.decode("ascii").format(fault.first, fault.second)
     part = fault.part[:4].decode("ascii", "backslashreplace") if fault.part[0] else None
-    name = ("counting", "decoding", "target", "resources", "entries", "code")[step]
+    name = ("counting", "decoding", "target", "validator", "resources", "entries", "code")[step]
     return shader, name, reason, part, fault.offset, fault.past_limit, fault.lacks_memory
 
 
@@ -230,19 +229,6 @@ def analyse(Setup setup not None, buffers, wanted):
     found = workspace.run(<Input*>listed.data, <int32_t>len(views))
     setup.idle.append(workspace)
     return found
-
-
-def unpack_metadata(tables, rows, other, int64_t most_depth, int64_t most_items):
-    cdef _View words = view(tables.words), records = view(tables.records)
-    cdef _View metadata = view(tables.metadata), values = view(tables.values)
-    cdef Unpacking unpacking = Unpacking(
-        <uint64_t*>words.data, <RecordRow*>records.data, <int32_t*>metadata.data, <ValueRow*>values.data,
-        tables.module_metadata, tables.module_values, most_depth, most_items,
-    )
-    cdef dict strings = {}
-    if not all([0 <= row < metadata.size // 4 for row in rows]):
-        raise ValueError("a row is outside the metadata table")
-    return tuple([unpack_item(&unpacking, row, strings, other) for row in rows])
 
 
 def read_files(paths, arena, int32_t largest, starts, sizes):

@@ -40,7 +40,7 @@ MAX_RESOURCES = 1 << 15  # resources that one module declares
 
 # Analysis and folding.
 MAX_ANALYSIS_STEPS = 1 << 20  # calls examined, values followed and ranges listed, beyond two for each instruction
-MAX_INDEXED_VARIABLES = 1 << 18  # run-time indices into one buffer, times its arrays, matrices and vectors
+MAX_INDEXED_VARIABLES = 1 << 18  # run-time indices into one buffer, times its variables
 MAX_INDEX_DEPTH = 8  # operations looked through to bound an index
 MAX_DYNAMIC_RANGES = 4096  # byte ranges of one dynamic access
 MAX_ARRAY_SPANS = 1024  # byte ranges that touch one array of structs

@@ -22,7 +22,7 @@ Wish: TypeAlias = Literal[
     "counters", "opcodes", "hashes", "digest_status", "registers", "target", "tables", "declarations", "usage",
     "access", "ranges", "signatures", "requirements", "functions", "as_bitcode", "as_tokens", "no_shortcuts",
 ]  # fmt: skip
-Step: TypeAlias = Literal["counting", "decoding", "target", "resources", "entries", "code"]
+Step: TypeAlias = Literal["counting", "decoding", "target", "validator", "resources", "entries", "code"]
 
 # Raise this with any change that can alter a shader's row: stored scan caches are then rebuilt.
 RULES_VERSION = 2

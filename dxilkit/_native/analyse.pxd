@@ -7,7 +7,7 @@ from dxilkit._native.bitcode.module cimport read_module
 from dxilkit._native.container cimport Span, locate_program
 from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.counters cimport count_function, list_opcodes, read_counters
-from dxilkit._native.passes.declarations cimport read_entries, read_resources, read_target
+from dxilkit._native.passes.declarations cimport read_entries, read_resources, read_target, read_validator
 from dxilkit._native.passes.hashes cimport digest_status, find_hashes, shader_hash
 from dxilkit._native.passes.registers cimport list_registers
 from dxilkit._native.passes.scopes cimport analyse_code
@@ -19,7 +19,7 @@ cdef enum:
 
 # A fault costs only what its step would have told, and the steps that build on that one.
 cdef enum Step:
-    COUNTING, DECODING, TARGET, RESOURCES, ENTRIES, CODE_PASSES
+    COUNTING, DECODING, TARGET, VALIDATOR, RESOURCES, ENTRIES, CODE_PASSES
 
 cdef struct FaultRow:
     int32_t shader
@@ -87,6 +87,9 @@ cdef inline void run_passes(Analysis* a, ShaderRow* row, uint64_t start) noexcep
     cdef bint is_sound = settle(a, TARGET, start)
     if row.major == NONE and a.module.major != NONE:  # bare bitcode has no header to say
         row.stage, row.major, row.minor = <int32_t>a.module.stage, a.module.major & 0xffff, a.module.minor & 0xffff
+    if asked.declarations or asked.requirements:
+        read_validator(a)
+        settle(a, VALIDATOR, start)
     if asked.declarations or asked.registers or asked.access or asked.requirements:
         read_resources(a)
         a.has_resources = settle(a, RESOURCES, start)

@@ -29,7 +29,7 @@ class DxilModule:
 
     @property
     def validator_version(self) -> tuple[int, int] | None:
-        target = self._target
+        (target,) = self._rows("module", "validator")
         return None if target.validator_major == NONE else (target.validator_major, target.validator_minor)
 
     @property

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from dxilkit.container.enums import CLASSES
 from dxilkit.native import NONE
 from dxilkit.reflection.handle_properties import annotated_resource
 from dxilkit.reflection.records import Resource, Variable
 from dxilkit.reflection.resources import BUFFER_KINDS
 from dxilkit.reflection.scope import HeapUse, Key, ResourceUse, Scope
-from dxilkit.reflection.variable_use import reach, with_use
+from dxilkit.reflection.variable_use import Reach, reach, with_use
 
 _UNUSED = ResourceUse()
 _DECLARED_FIELDS = Resource._fields.index("variables")
@@ -39,19 +40,34 @@ class HeapResource(NamedTuple):
 def used_resource(binding: Resource, variables: tuple[Variable, ...] | None, scope: Scope | None) -> Resource:
     if scope is None:
         return binding._replace(variables=variables)
-    use, ranges = scope.resources.get((binding.class_, binding.id), _UNUSED), None
-    if binding.kind in BUFFER_KINDS:
-        read, touched, certain = reach(use.spans, variables or ())
-        variables, ranges = variables and with_use(variables, touched, certain), tuple(read)
+    use = scope.resources.get((binding.class_, binding.id), _UNUSED)
+    found = reach(use.spans, variables or ()) if binding.kind in BUFFER_KINDS else None
+    return _joined(binding, variables and found and with_use(variables, found.touched, found.certain), use, found)
+
+
+def touched_resources(scope: Scope, resources: Mapping[Key, Resource], scopes: int) -> tuple[Resource, ...]:
+    """Those that one of so many scopes touches, in the order of their declaration and without their variables."""
+    pairs = [(resources[key], use) for key, use in scope.resources.items() if key in resources]
+    return tuple(
+        _joined(one, None, use, reach(use.spans, one.variables or (), scopes) if one.kind in BUFFER_KINDS else None)
+        for one, use in sorted(pairs, key=lambda pair: (CLASSES.index(pair[0].class_), pair[0].id))
+    )
+
+
+def _joined(binding: Resource, variables: object, use: ResourceUse, found: Reach | None) -> Resource:
+    ranges = tuple(found.read) if found else None
     return Resource._make((*binding[:_DECLARED_FIELDS], variables, use.access, use.samplers, ranges, use.exact))
 
 
-def heap_resources(scope: Scope, resources: Iterable[Resource]) -> tuple[HeapResource, ...]:
-    by_key = {(resource.class_, resource.id): resource for resource in resources} if scope.heap else {}
-    return tuple(_heap_resource(taken, by_key) for taken in scope.heap)
+def by_key(resources: Iterable[Resource]) -> dict[Key, Resource]:
+    return {(resource.class_, resource.id): resource for resource in resources}
 
 
-def _heap_resource(taken: HeapUse, by_key: Mapping[Key, Resource]) -> HeapResource:
+def heap_resources(scope: Scope, resources: Mapping[Key, Resource]) -> tuple[HeapResource, ...]:
+    return tuple(_heap_resource(taken, resources) for taken in scope.heap)
+
+
+def _heap_resource(taken: HeapUse, resources: Mapping[Key, Resource]) -> HeapResource:
     row, use, _ = taken
     annotated = None if row.basic == NONE else annotated_resource(row.basic, row.extra)
     return HeapResource(
@@ -59,7 +75,7 @@ def _heap_resource(taken: HeapUse, by_key: Mapping[Key, Resource]) -> HeapResour
         annotated.kind if annotated else None,
         annotated.format if annotated else None,
         None if row.index == NONE else row.index,
-        _index_origin(taken, by_key),
+        _index_origin(taken, resources),
         bool(row.is_non_uniform),
         use.access,
         use.samplers,
@@ -68,13 +84,13 @@ def _heap_resource(taken: HeapUse, by_key: Mapping[Key, Resource]) -> HeapResour
     )
 
 
-def _index_origin(taken: HeapUse, by_key: Mapping[Key, Resource]) -> IndexOrigin | None:
+def _index_origin(taken: HeapUse, resources: Mapping[Key, Resource]) -> IndexOrigin | None:
     offset, add = taken.row.field_offset, taken.row.field_add
     if taken.cbuffer is None:
         return None
-    if taken.cbuffer not in by_key:
+    if taken.cbuffer not in resources:
         return IndexOrigin(f"heap resource {taken.cbuffer[1]}", offset, None, add)
-    cbuffer = by_key[taken.cbuffer]
+    cbuffer = resources[taken.cbuffer]
     return IndexOrigin(cbuffer.binding, offset, _path(cbuffer.variables or (), offset), add)
 
 

@@ -7,7 +7,7 @@ program added a constant of its own, any of them may be meant.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
@@ -25,16 +25,18 @@ class Reach(NamedTuple):
     certain: Ranges  # touched, and not just perhaps
 
 
-def reach(spans: Sequence[Any], variables: Sequence[Variable]) -> Reach:
-    """From rows of the table `spans`. Without `variables`, a run-time index reaches all that its bounds allow."""
+def reach(spans: Sequence[Any], variables: Sequence[Variable], scopes: int = 1) -> Reach:
+    """From rows of the table `spans`. Without `variables`, a run-time index reaches all that its bounds allow.
+
+    `scopes` is how many ask the same of this buffer, and so share the limit.
+    """
     found = Reach([], [], [])
     groups = [list(group) for _, group in groupby(spans, attrgetter("is_written", "step", "has_base", "base"))]
-    indexable = list(_indexable(variables)) if any(group[0].step for group in groups) else []
-    if len(groups) * len(indexable) > limits.MAX_INDEXED_VARIABLES:
-        indexable = []
+    most = limits.MAX_INDEXED_VARIABLES // (scopes * len(groups)) if any(group[0].step for group in groups) else 0
+    outermost = list(islice(_outermost(variables), most))
     for index, *rest in groups:
         ranges: Ranges = [(span.start, span.end) for span in (index, *rest)]
-        arrays = _indexed(indexable, index, ranges) if index.step > 0 else []
+        arrays = _indexed(outermost, index, ranges) if index.step > 0 and len(outermost) < most else []
         if arrays:
             extents = _merged((array.offset, array.offset + array.size) for array in arrays)
             ranges = [part for extent in extents for part in _inside(ranges, *extent)]
@@ -56,20 +58,20 @@ def with_use(variables: Iterable[Variable], touched: Ranges, certain: Ranges) ->
     return tuple(marked)
 
 
-def _indexable(variables: Iterable[Variable]) -> Iterator[Variable]:
-    """The outermost arrays, matrices and vectors."""
+def _outermost(variables: Iterable[Variable]) -> Iterator[Variable]:
+    """The variables, and the members of each struct that is not an array."""
     for one in variables:
-        if one.elements is not None or one.row_major is not None or (one.columns or 0) > 1:
-            yield one
-        else:
-            yield from _indexable(one.members)
+        yield one
+        yield from _outermost(one.members if one.elements is None else ())
 
 
-def _indexed(indexable: Iterable[Variable], index: Any, ranges: Ranges) -> list[Variable]:
+def _indexed(variables: Iterable[Variable], index: Any, ranges: Ranges) -> list[Variable]:
     """Those that one run-time index may be into. An index that counts whole rows cannot be into a vector."""
-    reached = (one for one in indexable if _reaches(ranges, one))
     arrays = [
-        one for one in reached if one.elements is not None or one.row_major is not None or index.step < _ROW_BYTES
+        one
+        for one in variables
+        if one.elements is not None or one.row_major is not None or (index.step < _ROW_BYTES and (one.columns or 0) > 1)
+        if _reaches(ranges, one)
     ]
     for array in arrays if index.has_base else ():
         if 0 <= index.base - array.offset < min(max(index.step, array.stride or 0), array.size):

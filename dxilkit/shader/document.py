@@ -22,8 +22,7 @@ _ATTRIBUTES = (
 
 
 def document(shader: "Shader") -> dict[str, Any]:
-    # Usage comes first so that the program is decoded once, with its bodies.
-    found = {name: as_json(getattr(shader, name)) for name in ("usage", *_ATTRIBUTES)}
+    found = {name: as_json(getattr(shader, name)) for name in _ATTRIBUTES}
     for function in found["functions"] or ():
         for resource in function["resources"] or ():
             del resource["variables"]  # null would say that they were stripped
@@ -35,7 +34,7 @@ def document(shader: "Shader") -> dict[str, Any]:
         del found["runtime_data"]["subobjects"]
         for function in found["runtime_data"]["functions"]:
             function["resources"] = [resource["name"] for resource in function["resources"]]
-    return {"schema": SCHEMA} | {name: found[name] for name in _ATTRIBUTES} | {"warnings": list(shader.warnings)}
+    return {"schema": SCHEMA} | found | {"warnings": list(shader.warnings)}
 
 
 def as_json(value: Any) -> Any:

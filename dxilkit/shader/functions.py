@@ -1,17 +1,17 @@
 """The functions of a shader or library."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dxilkit.container.enums import CLASSES
 from dxilkit.container.features import feature_names
 from dxilkit.counters import Counters
 from dxilkit.reflection.analysis import Analysis
+from dxilkit.reflection.elements import SIGNATURES
 from dxilkit.reflection.entries import Entry, bare_name
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.reflection import Reflection
-from dxilkit.reflection.resource_use import HeapResource, heap_resources, used_resource
-from dxilkit.reflection.scope import Scope
+from dxilkit.reflection.resource_use import HeapResource, by_key, heap_resources, touched_resources
+from dxilkit.reflection.scope import Key, Scope
 from dxilkit.reflection.signature_rows import SignatureRow, declared_rows
 from dxilkit.usage import Usage
 
@@ -38,18 +38,16 @@ class Function(NamedTuple):
 
 
 def defined_functions(
-    reflection: Reflection, analysis: Analysis, counters: Mapping[int, Counters], resources: Sequence[Resource]
+    reflection: Reflection, analysis: Analysis, counters: Mapping[int, Counters], resources: Mapping[Key, Resource]
 ) -> tuple[Function, ...]:
     records = _records(reflection)
     entries = {entry.function: entry for entry in analysis.program.entries}
-    by_key = {(resource.class_, resource.id): resource for resource in resources}
 
     def describe(row: int, name: str, entry: Entry | None) -> Function:
         use = analysis.function(row)
-        touched = sorted((by_key[key] for key in use.resources if key in by_key), key=_declaration_order)
         return _declared(name, entry, records.get(name), use if entry else None)._replace(
             usage=use.usage,
-            resources=tuple(used_resource(one, one.variables, use)._replace(variables=None) for one in touched),
+            resources=touched_resources(use, resources, len(counters)),
             heap=heap_resources(use, resources),
         )
 
@@ -67,19 +65,14 @@ def listed_functions(reflection: Reflection) -> tuple[Function, ...]:
     """Those of a container with no code: its entry points, and the exports that RDAT lists."""
     records = _records(reflection)
     entries = {entry.name: entry for entry in reflection.head.entries} if reflection.head else {}
-    by_key = {(resource.class_, resource.id): resource for resource in reflection.bindings}
-    functions = []
+    bindings, functions = by_key(reflection.bindings), []
     for name in {**entries, **records}:
         function = _declared(name, entries.get(name), records.get(name), None)
         if name in records:
             keys = ((resource.resource_class, resource.id) for resource in records[name].resources)
-            function = function._replace(resources=tuple(by_key[key] for key in keys if key in by_key))
+            function = function._replace(resources=tuple(bindings[key] for key in keys if key in bindings))
         functions.append(function)
     return tuple(functions)
-
-
-def _declaration_order(resource: Resource) -> tuple[int, int]:
-    return CLASSES.index(resource.class_), resource.id
 
 
 def _records(reflection: Reflection) -> "dict[str, RdatFunction]":
@@ -88,8 +81,7 @@ def _records(reflection: Reflection) -> "dict[str, RdatFunction]":
 
 def _declared(name: str, entry: Entry | None, record: "RdatFunction | None", use: Scope | None) -> Function:
     inputs, outputs, patch_constants = (
-        declared_rows(getattr(entry, which, ()), use.signatures.mask if use else None)
-        for which in ("inputs", "outputs", "patch_constants")
+        declared_rows(getattr(entry, which, ()), use.signatures.mask if use else None) for which in SIGNATURES
     )
     return Function(
         bare_name(name),

@@ -13,7 +13,7 @@ from dxilkit.ir.module import Module
 from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.entries import Entry
 from dxilkit.reflection.records import Resource
-from dxilkit.reflection.resource_use import HeapResource, heap_resources, used_resource
+from dxilkit.reflection.resource_use import HeapResource, by_key, heap_resources, used_resource
 from dxilkit.reflection.resources import identity
 from dxilkit.reflection.scope import Scope, SignatureAccess
 from dxilkit.reflection.signature_rows import Masks, SignatureRow, Signatures, declared_rows, stored_rows
@@ -127,7 +127,7 @@ class Shader(StoredParts):
     @lazy
     def heap(self) -> tuple[HeapResource, ...] | None:
         """The resources that the code takes from a descriptor heap."""
-        return heap_resources(self._scope, self.resources) if self._scope else None
+        return heap_resources(self._scope, by_key(self.resources)) if self._scope else None
 
     @property
     def usage(self) -> Usage | None:
@@ -165,7 +165,7 @@ class Shader(StoredParts):
     @lazy
     def functions(self) -> tuple[Function, ...] | None:
         if self._profile and self._analysis:
-            return defined_functions(self._reflection, self._analysis, self._profile.functions, self.resources)
+            return defined_functions(self._reflection, self._analysis, self._profile.functions, by_key(self.resources))
         return listed_functions(self._reflection) if self._reflection.head else None
 
     @lazy

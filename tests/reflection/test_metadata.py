@@ -145,7 +145,7 @@ def test_any_wrong_item_gives_a_result_or_an_error(name, node, path, value):
         try:
             getattr(program, attribute)
         except Error as error:
-            assert re.search(f"{node}|is not a node|a signature element has", str(error))
+            assert re.search(f"{node}|is not a node", str(error))
 
 
 def test_shared_records_cannot_multiply_past_the_limits():
@@ -161,3 +161,11 @@ def test_shared_records_cannot_multiply_past_the_limits():
     ]:
         with pytest.raises(LimitError):
             getattr(program_of(metadata), attribute)
+
+
+def test_a_malformed_validator_version_costs_only_itself():
+    program = program_of({"dx.shaderModel": (("ps", 6, 2),), "dx.valver": (("one",),)})
+
+    assert (program.stage, program.model, program.flags) == ("pixel", (6, 2), 0)
+    with pytest.raises(FormatError, match=r"dx\.valver"):
+        _ = program.validator_version

@@ -1,8 +1,10 @@
 """`Shader` as a user holds it: other kinds of file, damage, pickles and threads."""
 
+import gc
 import json
 import pickle
 import random
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -207,3 +209,16 @@ def test_repr_and_html_keep_a_files_text_as_text():
     assert repr(loaded) == f"<Shader '<script>.dxil': compute 6.6, {len(fixture_bytes(CORNERS)):,} bytes>"
     assert "&lt;script&gt;.dxil" in loaded._repr_html_()
     assert "<td>bones</td>" in loaded._repr_html_()
+
+
+@pytest.mark.parametrize("answer", ["check", "to_dict", "disassemble"])
+def test_a_shader_is_let_go_without_the_garbage_collector(answer):
+    gc.disable()
+    try:
+        loaded = dxilkit.load(FIXTURES / "features/lib_ray_pipeline.lib.dxil")
+        getattr(loaded, answer)()
+        held = [weakref.ref(loaded), weakref.ref(loaded._analysis)]
+        del loaded
+        assert [one() for one in held] == [None, None]
+    finally:
+        gc.enable()

@@ -19,7 +19,7 @@ cdef enum:  # tags of an entry point, of a resource, and of a signature element
 
 
 cdef inline void read_target(Analysis* a) noexcept nogil:
-    """dx.shaderModel is [profile, major, minor], and dx.valver [major, minor]. The first entry point has the flags."""
+    """dx.shaderModel is [profile, major, minor]. The first entry point has the flags."""
     cdef ModuleRow* module = &a.module
     cdef int32_t node, profile, stage, flags
     a.malformed = "dx.shaderModel: the target is malformed"
@@ -29,10 +29,6 @@ cdef inline void read_target(Analysis* a) noexcept nogil:
         for stage in range(16):
             if a.rules.profiles[stage][0] and spells(a, profile, 0, a.rules.profiles[stage]):
                 module.stage = stage
-    a.malformed = "dx.valver: the version is malformed"
-    node = listed_node(a, named_list(a, "dx.valver"), 0)
-    if node != NONE:
-        module.validator_major, module.validator_minor = number_at(a, node, 0), number_at(a, node, 1)
     a.malformed = "dx.entryPoints: an entry point is malformed"
     node = listed_node(a, named_list(a, "dx.entryPoints"), 0)
     node = NONE if node == NONE else tagged(a, item_of(a, node, 4), TAG_FLAGS)
@@ -41,6 +37,13 @@ cdef inline void read_target(Analysis* a) noexcept nogil:
         module.flags = value_of(a, flags).bits
     elif node != NONE:
         malformed(a)
+
+
+cdef inline void read_validator(Analysis* a) noexcept nogil:
+    a.malformed = "dx.valver: the version is malformed"
+    cdef int32_t node = listed_node(a, named_list(a, "dx.valver"), 0)
+    if node != NONE:
+        a.module.validator_major, a.module.validator_minor = number_at(a, node, 0), number_at(a, node, 1)
 
 
 cdef inline int32_t name_at(Analysis* a, int32_t node, int32_t position) noexcept nogil:
@@ -157,10 +160,11 @@ cdef inline int32_t read_element(Analysis* a, int32_t node, int32_t first_row) n
         row.start_column = NONE
     if row.name == NONE:
         malformed(a)
-    if max(row.start_column, <int64_t>0) + row.columns > 4 or row.start_column > 3:
-        fail(d, "a signature element has {0} columns from column {1}", row.columns, max(row.start_column, <int64_t>0))
+    cdef uint64_t column = max(row.start_column, <int64_t>0)
+    if column + row.columns > 4 or column > 3:
+        fail(d, "dx.entryPoints: a signature element has {0} columns from column {1}", row.columns, column)
     cdef uint64_t rows = max(row.rows, <int64_t>row.index_count)
-    if not within(d, rows, a.rules.limits.signature_rows, "a signature element has more than {1} rows"):
+    if not within(d, rows, a.rules.limits.signature_rows, "dx.entryPoints: an element has more than {1} rows"):
         return 0
     for i in range(row.index_count):
         append_index(d, &a.semantic_indices, <uint32_t>number_at(a, indices, i))
