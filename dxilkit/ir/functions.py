@@ -60,21 +60,18 @@ class Function(Global):
         return self.module.body_rows.get(self.row, NONE)
 
     @cached
-    def value_rows(self) -> range:
-        """Its arguments, constants and results in the value table."""
-        columns = self.module.body_columns
-        return self._span(columns.first_value, columns.value_count)
-
-    @cached
     def instruction_rows(self) -> range:
-        columns = self.module.body_columns
-        return self._span(columns.first_instruction, columns.instruction_count)
+        if self.body == NONE:
+            return range(0)
+        first = self.module.body_columns.first_instruction[self.body]
+        return range(first, first + self.module.body_columns.instruction_count[self.body])
 
     @cached
     def arguments(self) -> "tuple[Argument, ...]":
         if self.body == NONE:
             return ()
-        values = map(self.module.value, self.value_rows[: len(self.value_type.members)])
+        first = self.module.body_columns.first_value[self.body]
+        values = map(self.module.value, range(first, first + len(self.value_type.members)))
         return tuple(value for value in values if isinstance(value, Argument))
 
     @cached
@@ -127,9 +124,6 @@ class Function(Global):
     @cached
     def _predecessors(self) -> list[list[int]]:
         return _core.control_flow([[it.index for it in block.successors] for block in self.blocks], 0, False)[0]
-
-    def _span(self, first: memoryview, count: memoryview) -> range:
-        return range(0) if self.body == NONE else range(first[self.body], first[self.body] + count[self.body])
 
 
 class Argument(Value):

@@ -109,16 +109,13 @@ class Algebra(NamedTuple):
 
     def _table_entry(self, load: Instruction, pointer: Value) -> Value | None:
         """An element of a constant array, at a constant index."""
-        if isinstance(pointer, Instruction) and pointer.opcode == "getelementptr" and not any(load.literals[1:]):
-            match pointer.operands:
-                case [
-                    Global(code=ModuleCode.GLOBALVAR, fields=[_, flags, Constant() as table, *_]) as owner,
-                    first,
-                    index,
-                ]:
-                    is_constant = flags & 1 and owner.name != _OPAQUE_TABLE and table.type.code == TypeCode.ARRAY
-                    if is_constant and first.bits == 0 and index.bits is not None and index.bits < table.type.length:
-                        return self._element(table, index.bits) if table.type.element is load.type else None
+        if not isinstance(pointer, Instruction) or pointer.opcode != "getelementptr" or any(load.literals[1:]):
+            return None
+        match pointer.operands:
+            case [Global(code=ModuleCode.GLOBALVAR, fields=[_, flags, Constant() as table, *_]) as owner, first, index]:
+                is_constant = flags & 1 and owner.name != _OPAQUE_TABLE and table.type.code == TypeCode.ARRAY
+                if is_constant and first.bits == 0 and index.bits is not None and index.bits < table.type.length:
+                    return self._element(table, index.bits) if table.type.element is load.type else None
         return None
 
     def _element(self, table: Linked, index: int) -> Value | None:

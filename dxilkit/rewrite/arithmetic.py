@@ -186,13 +186,9 @@ def _float_from_floats(name: str, numbers: list[float], result: Type, precise: b
 
 def _sum_of_products(name: str, numbers: list[float], result: Type, precise: bool) -> float | None:
     """A device may fuse the steps of mad and dot, so a precise one is folded only where no step rounds."""
-    half = len(numbers) // 2
-    is_dot = name.startswith("Dot")
-    pairs = (
-        list(zip(numbers[:half], numbers[half:], strict=True))
-        if is_dot
-        else [(numbers[0], numbers[1]), (numbers[2], 1)]
-    )
+    middle = len(numbers) // 2
+    lefts, rights = (numbers[:middle], numbers[middle:]) if name.startswith("Dot") else (numbers[::2], [numbers[1], 1])
+    pairs = list(zip(lefts, rights, strict=True))
     total, steps = -0.0, []
     for left, right in pairs:
         steps.append(rounded(left * right, result.bits))

@@ -1,13 +1,14 @@
 """Brings a module's metadata and declarations up to date with its folded code. STAT's module gets the same edits."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
 from dxilkit.container.enums import CLASSES, name_in
 from dxilkit.ir.codes import ConstantCode, TypeCode
 from dxilkit.reflection.annotations import StructAnnotation
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.elements import SIGNATURES, Element
+from dxilkit.reflection.elements import SIGNATURES
+from dxilkit.reflection.entries import Entry
 from dxilkit.reflection.properties import Tag
 from dxilkit.reflection.scope import ResourceUse
 from dxilkit.reflection.variable_use import reach
@@ -49,7 +50,7 @@ def describe_code(draft: Draft, program: DxilModule, changes: Changes) -> None:
         if program.entry and (signatures := record.fields[_SIGNATURES]):
             lists = signatures.items
             for at, (name, node) in enumerate(zip(SIGNATURES, lists, strict=False)):
-                lists[at] = node and _updated_signature(draft, node, name, getattr(program.entry, name), changes)
+                lists[at] = node and _updated_signature(draft, node, name, program.entry, changes)
             record.fields[_SIGNATURES] = draft.node(lists)
     if program.view_id_state and changes.influence:
         words = changes.influence.narrow_words(program.view_id_state, changes.had_view_id, changes.has_view_id)
@@ -110,17 +111,14 @@ def _renumber_resources(draft: Draft, program: DxilModule, unused: Unused) -> No
                 call.operands[2] = draft.integer(unused.ids.get((name_in(CLASSES, class_), old), old))
 
 
-def _updated_signature(
-    draft: Draft, node: Metadata, name: str, elements: Sequence[Element], changes: Changes
-) -> Metadata:
+def _updated_signature(draft: Draft, node: Metadata, name: str, entry: Entry, changes: Changes) -> Metadata:
     records = []
-    for record, element in zip(node.fields, elements, strict=True):
+    for record, element in zip(node.fields, getattr(entry, name), strict=True):
         lost, items = changes.lost_columns(name, element), record.items
-        masks = {_USED_TAG: (element.usage_mask or 0) & ~lost.used, _INDEXED_TAG: element.dynamic_mask & ~lost.indexed}
         if any(lost):
-            items[_ELEMENT_PROPERTIES] = _with_tags(
-                draft, items[_ELEMENT_PROPERTIES], {tag: mask or None for tag, mask in masks.items()}
-            )
+            used, indexed = (element.usage_mask or 0) & ~lost.used, element.dynamic_mask & ~lost.indexed
+            tags = {_USED_TAG: used or None, _INDEXED_TAG: indexed or None}
+            items[_ELEMENT_PROPERTIES] = _with_tags(draft, items[_ELEMENT_PROPERTIES], tags)
         records.append(draft.node(items))
     return draft.node(records)
 

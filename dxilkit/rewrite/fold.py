@@ -1,17 +1,13 @@
 """Folds what is known of a shader's textures into its container."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from dxilkit.container.container import Container
-from dxilkit.container.root_signature import parse_root_signature
 from dxilkit.counters import Counters
 from dxilkit.counts import profile
 from dxilkit.data.flags import FLAGS
-from dxilkit.errors import UnsupportedError, UsageError
-from dxilkit.reflection.analysis import Analysis
+from dxilkit.errors import UsageError
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.records import Resource
 from dxilkit.reflection.reflection import Reflection
 from dxilkit.rewrite import declarations, rebuild
 from dxilkit.rewrite.changes import Changes, Unused, analysed, validator_of
@@ -20,7 +16,6 @@ from dxilkit.rewrite.specialisation import Original, specialise
 from dxilkit.rewrite.texture_names import Texture, checked_knowledge
 from dxilkit.rewrite.writer.bitcode import write_bitcode
 
-_BORDER = 4  # an address mode
 _ALLOWS_ADDITIONS = 4  # a flag of a state object
 
 
@@ -46,7 +41,7 @@ def fold(
     if not sizes and not colors and reflection.code and (counted := profile(container.data, container.origin)):
         same = counted.counters
         return Folded(rebuild.rewritten(container), same, same, (), ("no size or colour was given",))
-    source = read_source(reflection)
+    source = Original(reflection)
     try:
         known = checked_knowledge(source.resources, {"size": sizes or {}, "colour": colors or {}})
     except UsageError as error:  # a warning may say why a name is missing
@@ -71,26 +66,6 @@ def fold(
         notes.append(f"dropped debug information that would be stale: {', '.join(dropped)}")
     removed = tuple(str(Texture(it, None)) for it in source.resources if it in unused)
     return Folded(data, before.counters, changes.after.counters, removed, tuple(notes))
-
-
-def read_source(reflection: Reflection) -> Original:
-    container = reflection.container
-    if not container.part("DXIL") or not reflection.code:
-        is_legacy = container.program and container.program.format == "dxbc"
-        found = "shader model 4 or 5" if is_legacy else "bare bitcode" if container.bare else "a container without one"
-        raise UnsupportedError(
-            f"folding needs a container with a DXIL part, and this is {found}", str(container.origin)
-        )
-    bordered = set(_bordered_samplers(container, reflection.bindings))
-    return Original(Analysis(reflection.code), reflection.bindings, bordered)
-
-
-def _bordered_samplers(container: Container, resources: Sequence[Resource]) -> Iterator[Resource]:
-    part = container.part("RTS0")
-    static = parse_root_signature(part).samplers if part else ()
-    places = {(it.space, it.register) for it in static if _BORDER in (it.address_u, it.address_v, it.address_w)}
-    # A static sampler cannot be an element of an array.
-    return (it for it in resources if it.class_ == "sampler" and (it.space, it.register) in places)
 
 
 def _held_flags(reflection: Reflection, program: DxilModule) -> int:

@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Mapping
 from itertools import chain, repeat
+from typing import Any
 
 from dxilkit.container.container import Container
 from dxilkit.container.features import build_features, parse_features
 from dxilkit.container.part import Part
 from dxilkit.container.pdb import is_pdb
-from dxilkit.container.program import Program as StoredProgram
-from dxilkit.container.program import build_program, holds_bitcode, parse_program
+from dxilkit.container.program import Program, build_program, holds_bitcode, parse_program
 from dxilkit.container.psv import PipelineState, PsvElement, parse_psv, rebuild_psv
 from dxilkit.container.shader_hash import ShaderHash, build_hash
 from dxilkit.container.signatures import parse_signature, rebuild_signature, signature_part
@@ -72,12 +72,8 @@ def _assembled(container: Container, new: Mapping[Part, bytes | None]) -> bytes:
     return build_container(parts)
 
 
-def _module(program: StoredProgram) -> Module:
-    return Module(program.code, program.origin, program.part)
-
-
-def _written_again(program: StoredProgram) -> bytes:
-    return write_bitcode(load_draft(_module(program)))
+def _written_again(program: Program) -> bytes:
+    return write_bitcode(load_draft(Module(program.code, program.origin, program.part)))
 
 
 def _with_code(part: Part, code: bytes) -> bytes:
@@ -85,7 +81,8 @@ def _with_code(part: Part, code: bytes) -> bytes:
 
 
 def _statistics(part: Part, changes: Changes) -> bytes:
-    program = DxilModule(_module(parse_program(part)))
+    stored = parse_program(part)
+    program = DxilModule(Module(stored.code, stored.origin, stored.part))
     draft = load_draft(program.module)
     declarations.update_variable_use(draft, program, changes)
     declarations.drop_unused(draft, program, changes.unused)
@@ -97,16 +94,14 @@ def _pipeline_state(state: PipelineState, changes: Changes) -> PipelineState:
     declared = changes.program.resources
     removed = {(it.class_, it.space, it.register) for it in declared if it in changes.unused}
     kept = tuple(row for row in state.resources if (row.resource_class, row.space, row.lower) not in removed)
-    state = state._replace(
-        resources=kept, uses_view_id=state.uses_view_id and changes.has_view_id >= changes.had_view_id
-    )
+    uses_view_id = state.uses_view_id and (changes.has_view_id or not changes.had_view_id)
     freed = changes.before.shader.usage.groupshared_bytes - changes.after.shader.usage.groupshared_bytes
     if state.groupshared_bytes:
         state = state._replace(groupshared_bytes=max(0, state.groupshared_bytes - freed))
     if state.info.groupshared_bytes:
         state = state._replace(info=state.info._replace(groupshared_bytes=max(0, state.info.groupshared_bytes - freed)))
-    inputs, outputs, patch_constants = (_elements(getattr(state, name), name, changes) for name in SIGNATURES)
-    state = state._replace(inputs=inputs, outputs=outputs, patch_constants=patch_constants)
+    elements: dict[str, Any] = {name: _elements(getattr(state, name), name, changes) for name in SIGNATURES}
+    state = state._replace(resources=kept, uses_view_id=uses_view_id, **elements)
     return changes.influence.narrow_pipeline_state(state) if changes.influence else state
 
 

@@ -1,15 +1,16 @@
 """Folds known textures into a module's code, and then all that follows from them."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Collection
 
 from dxilkit import limits
+from dxilkit.container.root_signature import parse_root_signature
 from dxilkit.data.flags import FLAGS
+from dxilkit.errors import UnsupportedError
 from dxilkit.ir.attributes import Attribute
 from dxilkit.native import NONE
 from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.entries import bare_name
-from dxilkit.reflection.records import Resource
+from dxilkit.reflection.reflection import Reflection
 from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.algebra import Algebra
 from dxilkit.rewrite.immediates import hide_refused_constants
@@ -21,16 +22,26 @@ from dxilkit.rewrite.textures import Substituter
 from dxilkit.rewrite.writer.copy import load_draft
 from dxilkit.rewrite.writer.draft import Draft, Function, Instruction, Metadata
 
+_BORDER = 4  # an address mode
 _FLUSHES = Attribute("fp32-denorm-mode", "ftz")
 _DEBUG_METADATA = ("llvm.dbg.", "dx.source.", "dx.dbg.", "llvm.module.flags")
 
 
-class Original(NamedTuple):
-    """A shader to specialise. `resources` are the program's, with their names."""
+class Original:
+    """A shader to specialise. `resources` have their names, and `bordered` are samplers with a border colour."""
 
-    analysis: Analysis
-    resources: Sequence[Resource]
-    bordered: Collection[Resource]  # the samplers that are known to use a border colour
+    def __init__(self, reflection: Reflection) -> None:
+        container = reflection.container
+        if not container.part("DXIL") or not reflection.code:
+            found = "bare bitcode" if container.bare else "a container without one"
+            found = "shader model 4 or 5" if container.program and container.program.format == "dxbc" else found
+            reason = f"folding needs a container with a DXIL part, and this is {found}"
+            raise UnsupportedError(reason, str(container.origin))
+        self.analysis, self.resources = Analysis(reflection.code), reflection.bindings
+        static = parse_root_signature(part).samplers if (part := container.part("RTS0")) else ()
+        places = {(it.space, it.register) for it in static if _BORDER in (it.address_u, it.address_v, it.address_w)}
+        # A static sampler cannot be an element of an array.
+        self.bordered = {it for it in self.resources if it.class_ == "sampler" and (it.space, it.register) in places}
 
 
 def specialise(

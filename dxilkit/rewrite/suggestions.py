@@ -7,7 +7,6 @@ from dxilkit import limits
 from dxilkit.reflection.reflection import Reflection
 from dxilkit.rewrite.changes import analysed, named_resources
 from dxilkit.rewrite.facts import Colour, Size, is_texture, shape_of
-from dxilkit.rewrite.fold import read_source
 from dxilkit.rewrite.specialisation import Original, specialise
 from dxilkit.rewrite.targets import Targets
 from dxilkit.rewrite.texture_names import Knowledge, Texture
@@ -37,7 +36,7 @@ class Suggestion(NamedTuple):
 
 def suggest(reflection: Reflection) -> list[Suggestion]:
     """Each texture is folded on its own, with example values, and the result is counted."""
-    source = read_source(reflection)
+    source = Original(reflection)
     module = source.analysis.program.module
     draft = load_draft(module)
     targets = Targets(draft, source.analysis, source.resources)

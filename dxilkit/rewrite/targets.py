@@ -56,7 +56,10 @@ class Targets:
             elif row.resource == NONE:
                 return Handle(is_from_heap=row.is_from_heap)
             else:
-                return _bound(self._resources[row.resource], value.operands[argument(value, "index")].bits)
+                resource, register = self._resources[row.resource], value.operands[argument(value, "index")].bits
+                if register is None or resource.register is None:
+                    return Handle(resource, 0 if resource.count == 1 else None)
+                return Handle(resource, 0 if resource.count == 1 else register - resource.register)
         return Handle()
 
     def described(self, value: Value) -> Resource | None:
@@ -83,12 +86,6 @@ def ports(scope: Scope) -> Iterator[Port]:
         if element and column is not None and column < element.columns:
             is_store = operation_named(operation).signature in ("output", "patch_store")
             yield Port(instruction, signature, element, row, column, is_store)
-
-
-def _bound(resource: Resource, register: int | None) -> Handle:
-    if resource.register is None:
-        return Handle(resource)
-    return Handle(resource, 0 if resource.count == 1 else None if register is None else register - resource.register)
 
 
 def _loaded_from(value: Value) -> tuple[Global | None, int | None]:

@@ -12,7 +12,7 @@ from dxilkit.reflection.records import Resource
 from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.arithmetic import exact_half, float_bits, real
 from dxilkit.rewrite.effects import argument, operation_named
-from dxilkit.rewrite.facts import Size, is_texture, shape_of
+from dxilkit.rewrite.facts import Shape, Size, is_texture, shape_of
 from dxilkit.rewrite.targets import Targets
 from dxilkit.rewrite.texture_names import Knowledge, Texture
 from dxilkit.rewrite.writer.draft import Draft, Function, Instruction, Type, Value, is_undef
@@ -109,10 +109,11 @@ class Substituter:
     ) -> Value | None:
         """A field of a call's result, or for the status whether it is mapped. Any instructions needed go in `code`."""
         size, colour = self._fact("size", texture), self._fact("colour", texture)
+        shape = shape_of(texture.resource)
         if fact_for(call) == "size":
-            return _SizeQuery(self.draft, size, texture.resource, call.operands[2], code).field(field) if size else None
+            return _dimension(self.draft, size, shape, call.operands[2], field, code) if size else None
         if call.operation == "TextureLoad":
-            gives_colour = size and _is_in_range(call, size, texture.resource)
+            gives_colour = size and _is_in_range(call, size, shape.is_multisampled)
         else:
             gives_colour = call.operation in _SAMPLES and not self._obstacle(call, texture)
         is_gather = "channel" in operation_named(call.operation).operands
@@ -126,7 +127,7 @@ class Substituter:
         if call.operation not in _SAMPLES:
             return None
         sampler = self.targets.handle(call.operands[2]).resource
-        if sampler in self.bordered and "Cube" not in texture.resource.kind:  # a cube has no edge
+        if sampler in self.bordered and not shape_of(texture.resource).is_cube:  # a cube has no edge
             return "the root signature gives its sampler a border colour"
         if "clamp" in operation_named(call.operation).operands:
             clamp, size = call.operands[argument(call, "clamp")], self._fact("size", texture)
@@ -157,51 +158,31 @@ def accesses(function: Function, targets: Targets) -> Iterator[tuple[Instruction
             yield call, Texture(resource, element) if resource else None
 
 
-class _SizeQuery:
-    """The fields of one query, by Direct3D's rules. Instructions for a mip that is not constant go in `code`."""
-
-    def __init__(self, draft: Draft, size: Size, resource: Resource, mip: Value, code: list[Instruction]) -> None:
-        self.draft, self.size, self.code, self.mips = draft, size, code, size.mips or 1
-        shape = shape_of(resource)
-        self.count = size.samples if shape.is_multisampled else self.mips
-        self.mip = mip if shape.has_mips and not is_undef(mip) else draft.integer(0)
-
-    def field(self, number: int) -> Value | None:
-        sides = self.size.sides
-        if number == _COUNT:
-            return self.draft.integer(self.count) if self.count else None
-        if number < len(sides):
-            return self._if_mip_exists(self._side(sides[number]))
-        layers = self.size.layers if number == len(sides) else None
-        return self._if_mip_exists(self.draft.integer(layers or 0))
-
-    def _side(self, length: int) -> Value:
-        integer = self.draft.integer
-        if self.mips == 1 or length == 1:
-            return integer(length)
-        shifted = self._add(Instruction("lshr", self.mip.type, [integer(length), self.mip]))
-        if length >> (self.mips - 1):
-            return shifted
-        word = self.draft.integer_type(32)
-        callee = self.draft.declare_pure("dx.op.binary.i32", word, (word,) * 3)
-        call = Instruction("call", word, [integer(opcodes("dxil")["UMax"]), shifted, integer(1), callee], _PURE_CALL)
-        call.operation = "UMax"
-        return self._add(call)
-
-    def _if_mip_exists(self, value: Value) -> Value:
-        draft = self.draft
-        exists = Instruction("icmp", draft.integer_type(1), [self.mip, draft.integer(self.mips)], [_UNSIGNED_LESS])
-        return self._add(Instruction("select", value.type, [self._add(exists), value, draft.integer(0)]))
-
-    def _add(self, instruction: Instruction) -> Instruction:
-        self.code.append(instruction)
-        return instruction
+def _dimension(draft: Draft, size: Size, shape: Shape, mip: Value, field: int, code: list[Instruction]) -> Value | None:
+    """A field of a size query, by Direct3D's rules. Propagation folds the `code` if the mip is a constant."""
+    integer, mips = draft.integer, size.mips or 1
+    if field == _COUNT:
+        count = size.samples if shape.is_multisampled else mips
+        return integer(count) if count else None
+    mip = mip if shape.has_mips and not is_undef(mip) else integer(0)
+    length = dict(enumerate([*size.sides, size.layers])).get(field) or 0
+    value: Value = integer(length)
+    if field < len(size.sides) and mips > 1 and length > 1:
+        code.append(value := Instruction("lshr", mip.type, [value, mip]))
+        if not length >> (mips - 1):  # this side reaches 1 before the last mip
+            word = draft.integer_type(32)
+            callee = draft.declare_pure("dx.op.binary.i32", word, (word,) * 3)
+            operands = [integer(opcodes("dxil")["UMax"]), value, integer(1), callee]
+            code.append(value := Instruction("call", word, operands, _PURE_CALL))
+            code[-1].operation = "UMax"
+    exists = Instruction("icmp", draft.integer_type(1), [mip, integer(mips)], [_UNSIGNED_LESS])
+    code += exists, Instruction("select", value.type, [exists, value, integer(0)])
+    return code[-1]
 
 
-def _is_in_range(load: Instruction, size: Size, resource: Resource) -> bool:
+def _is_in_range(load: Instruction, size: Size, is_multisampled: bool) -> bool:
     level, *coordinates = (operand.bits for operand in load.operands[2:6])
     offsets = [0 if is_undef(operand) else operand.bits for operand in load.operands[6:9]]
-    is_multisampled = "MS" in resource.kind
     if level is None or level >= ((size.samples if is_multisampled else size.mips) or 1):
         return False
     lengths = [max(1, side >> (0 if is_multisampled else level)) for side in size.sides]
