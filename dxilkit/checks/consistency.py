@@ -10,9 +10,9 @@ from dxilkit.checks.signature_parts import signature_mismatches
 from dxilkit.checks.subject import SIGNATURES, Subject, counters_of, noun
 from dxilkit.container.enums import REGISTER_LETTERS, UNSET
 from dxilkit.container.features import feature_names
+from dxilkit.container.identity import parse_hash
 from dxilkit.container.psv import PsvElement, PsvResource
 from dxilkit.container.rdat import RdatResource
-from dxilkit.container.shader_hash import parse_hash
 from dxilkit.container.signatures import SIGNATURE_SCHEMAS
 from dxilkit.data.flags import FLAGS, feature_mask
 from dxilkit.reflection.analysis import Analysis

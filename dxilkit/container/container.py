@@ -43,9 +43,6 @@ class Container(NamedTuple):
                     return part
         return None
 
-    def __repr__(self) -> str:
-        return f"Container({str(self.origin)!r}, parts={[part.name for part in self.parts]})"
-
 
 def shader_wrapping(head: bytes | bytearray | memoryview) -> str | None:
     """What the first 20 bytes announce: "container", "bitcode", "program" (a header and bitcode) or "reflection"."""
@@ -68,24 +65,18 @@ def read_container(data: bytes | bytearray | memoryview, origin: Origin = _UNNAM
     wrapping = shader_wrapping(data)
     if wrapping is None:
         raise foreign_error(data, origin)
-    if wrapping == "reflection":
-        return _read_reflection(bytes(data), origin)
-    if wrapping != "container":
-        return _read_bare(bytes(data), origin, has_header=wrapping == "program")
     whole = bytes(data)
+    if wrapping == "reflection":
+        return _read_reflection(whole, origin)
+    if wrapping == "program":
+        return Container(whole, origin, True, (), parse_program(Part("", 0, whole, origin)))
+    if wrapping == "bitcode":
+        return Container(whole, origin, True, (), Program("dxil", None, None, None, None, None, whole, origin))
     size, spans = read_part_table(whole, origin)
     parts = tuple([Part(name, start, whole[start : start + length], origin) for name, start, length in spans])
     container = Container(whole[:size], origin, False, parts, None)
     code = container.part("DXIL", "ILDB") or next((part for part in parts if part.name in TOKEN_PARTS), None)
     return container._replace(program=code and parse_program(code))
-
-
-def _read_bare(data: bytes, origin: Origin, *, has_header: bool) -> Container:
-    if has_header:
-        program = parse_program(Part("", 0, data, origin))
-    else:
-        program = Program("dxil", None, None, None, None, None, data, origin)
-    return Container(data, origin, True, (), program)
 
 
 def _read_reflection(data: bytes, origin: Origin) -> Container:

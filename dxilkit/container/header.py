@@ -1,8 +1,12 @@
-"""The container's header and part table. The native locator applies the same rules."""
+"""The container's header and part table, read and written. The native locator reads them by the same rules."""
+
+from collections.abc import Iterable
+from itertools import accumulate
 
 from construct import Bytes, Int16ul, Int32ul, Pointer, StopIf, this
 
-from dxilkit import limits
+from dxilkit import limits, text
+from dxilkit._core import compute_digest
 from dxilkit.container.part import Part
 from dxilkit.container.schema import Record, Table, expected
 from dxilkit.errors import Origin
@@ -26,7 +30,6 @@ _LISTED_PART = Record(
     "size" / Pointer(this._.start + this.offset + 4, Int32ul),
 )
 _PART_TABLE = Table("the part table", this.count, _LISTED_PART)
-DIGEST = slice(4, 20)
 _VERSION_AT, _SIZE_AT, _COUNT_AT = 20, 24, 28
 
 # A part's name, and the offset and size of its data.
@@ -35,8 +38,14 @@ Span = tuple[str, int, int]
 
 def read_part_table(data: bytes, origin: Origin, at: int = 0) -> tuple[int, list[Span]]:
     """The size and the parts of the container that starts at `at`, and is at `origin`. Other bytes may follow it."""
-    whole = Part("", -at, data, origin)
-    size, count = _read_header(whole, at)
+    whole, room = Part("", -at, data, origin), len(data) - at
+    header = whole.parse(HEADER, at)
+    size, count = header["size"], header["part_count"]
+    if header["major"] != 1:
+        raise origin.error(f"expected container version 1, found {header.major}.{header.minor}", at=_VERSION_AT)
+    if size > room:
+        raise origin.error(f"truncated: the container needs {size} bytes, has {room}", at=_SIZE_AT)
+    whole.check_limit(count, limits.MAX_PARTS, "parts", at + _COUNT_AT)
     table_end = used = HEADER.size + 4 * count
     if table_end > size:
         raise origin.error(f"the header and part table need {table_end} bytes, the container has {size}", at=_SIZE_AT)
@@ -56,11 +65,12 @@ def read_part_table(data: bytes, origin: Origin, at: int = 0) -> tuple[int, list
     return size, spans
 
 
-def _read_header(whole: Part, at: int) -> tuple[int, int]:
-    header, room = whole.parse(HEADER, at), len(whole.data) - at
-    if header["major"] != 1:
-        raise whole.error(f"expected container version 1, found {header.major}.{header.minor}", at + _VERSION_AT)
-    if header["size"] > room:
-        raise whole.error(f"truncated: the container needs {header.size} bytes, has {room}", at + _SIZE_AT)
-    whole.check_limit(header["part_count"], limits.MAX_PARTS, "parts", at + _COUNT_AT)
-    return header["size"], header["part_count"]
+def build_container(parts: Iterable[tuple[str, bytes]], *, sign: bool = True) -> bytes:
+    """A container of these (name, data) pairs, in order and with no padding, as DXC lays them out."""
+    bodies = [PART_HEADER.build({"name": text.encode(name), "size": len(data)}) + data for name, data in parts]
+    *offsets, size = accumulate(map(len, bodies), initial=HEADER.size + 4 * len(bodies))
+    header = HEADER.build(
+        {"magic": MAGIC, "digest": bytes(16), "major": 1, "minor": 0, "size": size, "part_count": len(bodies)}
+    )
+    unsigned = b"".join((header, Int32ul[len(offsets)].build(offsets), *bodies))
+    return MAGIC + compute_digest(unsigned) + unsigned[_VERSION_AT:] if sign else unsigned

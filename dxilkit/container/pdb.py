@@ -14,9 +14,8 @@ from construct import Bytes, Padding
 from dxilkit import limits
 from dxilkit.container import header, msf
 from dxilkit.container.container import Container, read_container
-from dxilkit.container.debug_name import parse_debug_name
+from dxilkit.container.identity import parse_debug_name, parse_hash
 from dxilkit.container.schema import Record
-from dxilkit.container.shader_hash import parse_hash
 from dxilkit.errors import FormatError, InputError, Origin, UnsupportedError, UsageError
 
 _INFO_STREAM, _CONTAINER_STREAM = 1, 5
@@ -33,12 +32,6 @@ def read_pdb_container(file: BinaryIO, origin: Origin) -> bytes:
     if stream is None or not stream.data.startswith(header.MAGIC):
         raise UnsupportedError("this PDB holds no shader container: it is FXC's, or a native program's", str(origin))
     return stream.data
-
-
-def _read_hash(file: BinaryIO, origin: Origin) -> bytes | None:
-    """The HASH part's digest of the shader that a PDB belongs to."""
-    stream = msf.StreamFile(file, origin).stream(_INFO_STREAM)
-    return None if stream is None else bytes(stream.parse(_INFO).shader_hash)
 
 
 def embedded_pdb(container: Container) -> Container | None:
@@ -74,13 +67,17 @@ class PdbFinder:
         return None
 
     def _candidates(self, shader: Container, wanted: bytes | None) -> Iterator[str]:
-        # The stored name can be a path on the machine that built the shader. It must not lead out of the folder.
-        name = ntpath.basename(_debug_name(shader))
+        name, part = "", shader.part("ILDN")
+        with suppress(FormatError):  # the hash can still find it
+            # The stored name can be a path on the machine that built the shader. It must not lead out of the folder.
+            name = ntpath.basename(parse_debug_name(part)) if part else ""
         direct = os.path.join(self._root, name)
         if os.path.isfile(direct):
             yield direct
         yield from (path for path in self._by_name.get(name.lower(), ()) if path != direct)
-        if match := self._by_hash.get(wanted or _code_hash(shader)):
+        if not wanted and shader.program:  # what DXC puts in the HASH part by default
+            wanted = hashlib.md5(shader.program.code, usedforsecurity=False).digest()
+        if match := self._by_hash.get(wanted or b""):
             yield match
 
     @cached_property
@@ -101,8 +98,8 @@ class PdbFinder:
         for name, paths in self._by_name.items():
             for path in paths if name.endswith(".pdb") or paths == [self._root] else ():
                 with suppress(InputError), _opened(path) as file:  # other programs' PDBs lie among the shaders'
-                    if digest := _read_hash(file, Origin(path)):
-                        hashes.setdefault(digest, path)
+                    if stream := msf.StreamFile(file, Origin(path)).stream(_INFO_STREAM):
+                        hashes.setdefault(stream.parse(_INFO).shader_hash, path)
         return hashes
 
 
@@ -131,20 +128,8 @@ def _opened(path: str) -> Iterator[BinaryIO]:
         raise InputError(f"cannot read: {error.strerror or error}", path) from error
 
 
-def _debug_name(container: Container) -> str:
-    part = container.part("ILDN")
-    with suppress(FormatError):  # the hash can still find it
-        return parse_debug_name(part) if part else ""
-    return ""
-
-
 def _stored_hash(container: Container) -> bytes | None:
     part = container.part("HASH")
     with suppress(FormatError):  # the name can still find it
         return parse_hash(part).digest if part else None
     return None
-
-
-def _code_hash(shader: Container) -> bytes:
-    """What DXC puts in the HASH part by default, for a shader that has lost it."""
-    return hashlib.md5(shader.program.code, usedforsecurity=False).digest() if shader.program else b""

@@ -16,8 +16,7 @@ _BITCODE = Record(  # DxilProgramHeader in DxilContainer.h
     "the program header",
     *_VERSION,
     "magic" / expected(f"the magic {_MAGIC!r}", Bytes(4), [_MAGIC]),
-    "dxil_minor" / Int8ul,
-    "dxil_major" / Int8ul,
+    "dxil_version" / Bytes(2),  # minor, then major
     Padding(2),
     "bitcode_offset" / Int32ul,
     "bitcode_size" / Int32ul,
@@ -46,9 +45,6 @@ class Program(NamedTuple):
     def model(self) -> str | None:
         return None if self.major is None else f"{self.major}.{self.minor}"
 
-    def __repr__(self) -> str:
-        return f"Program(format={self.format!r}, stage={self.stage!r}, model={self.model!r}, size={len(self.code)})"
-
 
 def has_program_header(data: bytes | bytearray | memoryview) -> bool:
     return data[_MAGIC_AT : _MAGIC_AT + len(_MAGIC)] == _MAGIC
@@ -66,7 +62,7 @@ def parse_program(part: Part) -> Program:
             raise part.error(f"the program needs 2 tokens, has {raw.dwords}", 4)
     else:
         raw = part.parse(_BITCODE)
-        form, dxil_version = "dxil", (raw["dxil_major"], raw["dxil_minor"])
+        form, dxil_version = "dxil", tuple(raw["dxil_version"][::-1])
     origin = Origin(part.origin.path, part.origin.member, part.origin.offset + raw["code"].offset)
     major, minor = divmod(raw["model"], 16)
     return Program(form, part.name or None, raw["kind"], major, minor, dxil_version, raw["code"].data, origin)
@@ -82,8 +78,7 @@ def build_program(program: Program) -> bytes:
         "kind": program.kind,
         "dwords": (_BITCODE.size + len(padded)) // 4,
         "magic": _MAGIC,
-        "dxil_major": program.dxil_version[0],
-        "dxil_minor": program.dxil_version[1],
+        "dxil_version": bytes(program.dxil_version[::-1]),
         "bitcode_offset": _BITCODE.size - _MAGIC_AT,
         "bitcode_size": len(program.code),
         "code": Part("", 0, padded),

@@ -8,8 +8,7 @@ from construct import Bytes, Computed, GreedyBytes, If, Int8ul, Int16ul, Int32ul
 
 from dxilkit.container.enums import KINDS, SEMANTIC_KINDS, SIGNATURE_TYPES, name_in, range_size
 from dxilkit.container.part import Part
-from dxilkit.container.schema import Record, Section, Table, enumerator, pick, words
-from dxilkit.container.stage_info import StageInfo
+from dxilkit.container.schema import Record, Section, Table, decoded, enumerator, pick, words
 from dxilkit.stages import stage_name
 
 _STREAMS = 4
@@ -18,6 +17,28 @@ _CLASS_OF_TYPE = {
     "Invalid": None, "Sampler": "sampler", "CBV": "cbuffer", "SRVTyped": "srv", "SRVRaw": "srv", "SRVStructured": "srv",
     "UAVTyped": "uav", "UAVRaw": "uav", "UAVStructured": "uav", "UAVStructuredWithCounter": "uav",
 }  # fmt: skip
+
+
+class StageInfo(NamedTuple):
+    """Enumerations are DXIL's numbers. A field is None where the stage has no such thing, or the part omits it."""
+
+    output_position_present: int | None = None
+    input_control_points: int | None = None
+    output_control_points: int | None = None
+    tessellator_domain: int | None = None
+    tessellator_output_primitive: int | None = None
+    input_primitive: int | None = None
+    output_topology: int | None = None
+    output_stream_mask: int | None = None
+    max_vertex_count: int | None = None
+    depth_output: int | None = None
+    sample_frequency: int | None = None
+    groupshared_bytes: int | None = None
+    view_id_groupshared_bytes: int | None = None
+    payload_bytes: int | None = None
+    max_output_vertices: int | None = None
+    max_output_primitives: int | None = None
+    mesh_output_topology: int | None = None
 
 
 class PsvResource(NamedTuple):
@@ -84,13 +105,13 @@ _RUNTIME_INFO = Record(
     "stage_union" / Bytes(16),
     *words("min_wave_lanes", "max_wave_lanes"),
     StopIf(this._.info_size < _INFO_SIZES[1]),
-    "stage" / Int8ul,
-    "uses_view_id" / Int8ul,
+    "kind" / Int8ul,
+    "uses_view_id" / decoded(Int8ul, bool),
     "stage_word" / Int16ul,  # a geometry shader's vertex count, or patch constant vectors and a mesh's topology
     "element_counts" / Bytes(3),  # of inputs, outputs and patch constants
     "input_vectors" / Int8ul,
-    "output_vectors" / Bytes(4),  # by stream
-    "threads" / If(this._.info_size >= _INFO_SIZES[2], Int32ul[3]),
+    "output_vectors" / decoded(Int8ul[_STREAMS], tuple),  # by stream
+    "threads" / If(this._.info_size >= _INFO_SIZES[2], decoded(Int32ul[3], tuple)),
     "entry_offset" / If(this._.info_size >= _INFO_SIZES[3], Int32ul),
     "groupshared_bytes" / If(this._.info_size >= _INFO_SIZES[4], Int32ul),
     stored_size=this.info_size,
@@ -119,6 +140,7 @@ _RESOURCE = Record(
     "kind" / enumerator(KINDS),
     "flags" / Int32ul,
     stored_size=this.resource_size,
+    into=PsvResource,
 )
 _ELEMENT = Record(
     "an element",
@@ -141,7 +163,7 @@ def _mask_shapes(stage: str | None, info: Any) -> list[tuple[int, int]]:
     streams = info["output_vectors"] if stage == "geometry" else (info["output_vectors"][0], 0, 0, 0)
     widths = [(vectors + 7) // 8 * 4 for vectors in (*streams, patch_vectors if stage in ("hull", "mesh") else 0)]
     inputs = 0 if stage == "mesh" else 4 * info["input_vectors"]
-    shapes = [(rows, width) for rows in (int(bool(info["uses_view_id"])), inputs) for width in widths]
+    shapes = [(rows, width) for rows in (int(info["uses_view_id"]), inputs) for width in widths]
     shapes.append((4 * patch_vectors if stage == "domain" else 0, widths[0]))
     return [(rows if width else 0, width) for rows, width in shapes]
 
@@ -163,7 +185,7 @@ _SIGNATURES = Struct(
 _PSV0 = Struct(
     "info_size" / Int32ul,
     "info" / _RUNTIME_INFO,
-    "stage" / Computed(lambda raw: stage_name(raw["info"]["stage"]) if "stage" in raw["info"] else raw["_"]["stage"]),
+    "stage" / Computed(lambda raw: stage_name(raw["info"]["kind"]) if "kind" in raw["info"] else raw["_"]["stage"]),
     "stage_info" / Pointer(4, Switch(this.stage, _STAGE_UNION, Struct())),
     "resource_count" / Int32ul,
     "resource_size" / If(this.resource_count, Int32ul),
@@ -177,14 +199,12 @@ def parse_psv(part: Part, stage: str | None = None) -> PipelineState:
     """`stage` is the program's. Only version 0, which stores none, needs it."""
     raw = part.parse(_PSV0, stage=stage)
     stage, info, version = raw["stage"], raw["info"], bisect_right(_INFO_SIZES, raw["info_size"]) - 1
-    stage_info = raw["stage_info"]
     if version and stage == "geometry":
-        stage_info.max_vertex_count = info.stage_word
+        raw.stage_info.max_vertex_count = info.stage_word
     elif version and stage == "mesh":
-        stage_info.mesh_output_topology = info.stage_word >> 8
-    resources = tuple(pick(PsvResource, row) for row in raw["resources"])
-    lanes = info["min_wave_lanes"], info["max_wave_lanes"]
-    state = PipelineState(version, stage, pick(StageInfo, stage_info), *lanes, resources)
+        raw.stage_info.mesh_output_topology = info.stage_word >> 8
+    fields = raw | info | {"version": version, "info": pick(StageInfo, raw["stage_info"])}
+    state: PipelineState = pick(PipelineState, fields)
     return _with_signatures(state, info, raw["signatures"]) if version else state
 
 
@@ -194,7 +214,7 @@ def rebuild_psv(part: Part, state: PipelineState) -> bytes:
     That is its resources, `info`, `uses_view_id`, `groupshared_bytes`, dynamic masks, and dependency masks and tables.
     """
     raw = part.parse(_PSV0, stage=state.stage)
-    raw.info |= {"uses_view_id": int(bool(state.uses_view_id)), "groupshared_bytes": state.groupshared_bytes}
+    raw.info |= {"uses_view_id": bool(state.uses_view_id), "groupshared_bytes": state.groupshared_bytes}
     raw.stage_info |= state.info._asdict()
     raw.resource_count = len(state.resources)
     raw.resources = [resource._asdict() for resource in state.resources]
@@ -216,15 +236,10 @@ def _with_signatures(state: PipelineState, info: Any, raw: Any) -> PipelineState
     ]
     *view_id_outputs, view_id_patch_constants = map(sum, tables[: _STREAMS + 1])  # each has one mask, or none
     return state._replace(
-        uses_view_id=bool(info["uses_view_id"]),
-        threads=info["threads"] and tuple(info["threads"]),
         entry=None if info["entry_offset"] is None else _name(raw["strings"], info["entry_offset"]),
-        groupshared_bytes=info["groupshared_bytes"],
         inputs=elements[:inputs],
         outputs=elements[inputs : inputs + outputs],
         patch_constants=elements[inputs + outputs :],
-        input_vectors=info["input_vectors"],
-        output_vectors=tuple(info["output_vectors"]),
         patch_constant_vectors=info["stage_word"] & 0xFF if state.stage in ("hull", "domain", "mesh") else 0,
         view_id_outputs=tuple(view_id_outputs),
         view_id_patch_constants=view_id_patch_constants,

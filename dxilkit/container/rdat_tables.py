@@ -9,7 +9,6 @@ from dxilkit import limits
 from dxilkit.container.enums import UNSET
 from dxilkit.container.part import ExpansionLimit, Part
 from dxilkit.container.schema import Record, Table, expected, words
-from dxilkit.errors import FormatError
 
 _SECTION = Record("a section's header", *words("type", "size"), "start" / Tell)
 _LISTED_SECTION = Record("a section's offset", "offset" / Int32ul, "header" / Pointer(this.offset, _SECTION))
@@ -46,11 +45,14 @@ class Tables:
 
     def record(self, table: int, index: int, schema: Record) -> Any:
         section = self.section(table)
-        count, stride = section.words(f"table {table}", 0, 2)
-        if index >= count:
-            raise self._dangling(table, index, count)
+        _, stride = section.words(f"table {table}", 0, 2)
+        self.require(table, index)
         self._budget.spend(4)
         return section.parse(schema, _TABLE_HEADER + index * stride, stride=stride, tables=self)
+
+    def require(self, table: int, index: int) -> None:
+        if index >= (count := self.count(table)):
+            raise self.section(table).error(f"a reference to record {index} of table {table}, which has {count}")
 
     def records(self, table: int, schema: Record) -> tuple[Any, ...]:
         return tuple(self.record(table, index, schema) for index in range(self.count(table)))
@@ -64,17 +66,6 @@ class Tables:
         self._budget.spend(count)
         return section.words("an index array", 4 * start + 4, count)
 
-    def references(self, table: int, start: int) -> tuple[int, ...]:
-        """An index array whose every item is a record of `table`."""
-        indices, count = self.indices(start), self.count(table)
-        if indices and max(indices) >= count:
-            raise self._dangling(table, max(indices), count)
-        return indices
-
-    def dimensions(self, start: int) -> tuple[int, ...]:
-        """X, Y and Z, of which trailing ones may be left out."""
-        return (*self.indices(start), 1, 1, 1)[:3]
-
     def string(self, offset: int, longest: int = limits.MAX_NAME_BYTES) -> str:
         found = "" if offset == UNSET else self.section(_STRINGS).string(offset, "a string", longest)
         self._budget.spend(size=len(found))
@@ -87,9 +78,6 @@ class Tables:
         found = self.section(_RAW_BYTES).slice(offset, size, "a run of bytes").data if size else b""
         self._budget.spend(size=size)
         return found
-
-    def _dangling(self, table: int, index: int, count: int) -> FormatError:
-        return self.section(table).error(f"a reference to record {index} of table {table}, which has {count}")
 
     def section(self, kind: int) -> Part:
         if kind not in self._sections:
@@ -112,9 +100,9 @@ def rows_of(table: int, schema: Record) -> Any:
     return reference(lambda tables, start: tuple(tables.record(table, at, schema) for at in tables.indices(start)))
 
 
-def union(size: int, members: dict[str, Any]) -> tuple[Any, ...]:
-    """The fields for a `value` that the record's `kind` explains. It is None for an unknown kind."""
-    return "value_at" / Tell, Padding(size), "value" / Pointer(this.value_at, Switch(this.kind, members))
+def union(name: str, size: int, members: dict[str, Any]) -> tuple[Any, ...]:
+    """The fields for a value that the record's `kind` explains. It is None for an unknown kind."""
+    return "union_at" / Tell, Padding(size), name / Pointer(this.union_at, Switch(this.kind, members))
 
 
-STRING, STRINGS, DIMENSIONS = reference(Tables.string), reference(Tables.strings), reference(Tables.dimensions)
+STRING, STRINGS = reference(Tables.string), reference(Tables.strings)

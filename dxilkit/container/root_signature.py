@@ -1,14 +1,14 @@
 """The RTS0 part: a root signature of version 1.0, 1.1 or 1.2."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from construct import Float32l, If, Int32ul, Pointer, Switch, this
 
 from dxilkit import limits
 from dxilkit.container.enums import CLASSES, flag_names
 from dxilkit.container.part import Part
-from dxilkit.container.schema import OPTIONAL_WORD, Record, Table, enumerator, limit, pick, words
+from dxilkit.container.schema import OPTIONAL_WORD, Record, Table, enumerator, limit, words
 
 ROOT_FLAGS = (
     "ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT", "DENY_VERTEX_SHADER_ROOT_ACCESS", "DENY_HULL_SHADER_ROOT_ACCESS",
@@ -67,9 +67,7 @@ class RootSignature(NamedTuple):
         return flag_names(ROOT_FLAGS, self.flags)
 
 
-_VISIBILITY = "visibility" / enumerator(
-    ("all", "vertex", "hull", "domain", "geometry", "pixel", "amplification", "mesh")
-)
+_VISIBILITY = enumerator(("all", "vertex", "hull", "domain", "geometry", "pixel", "amplification", "mesh"))
 _MOST_ITEMS = limits.MAX_ROOT_SIGNATURE_ITEMS
 
 
@@ -98,9 +96,10 @@ def _schema(version: int) -> Record:
     parameter = Record(
         "a root parameter",
         "type" / enumerator(tuple(payloads)),
-        _VISIBILITY,
+        "visibility" / _VISIBILITY,
         "offset" / Int32ul,
-        "payload" / Pointer(this.offset, Switch(this.type, payloads)),
+        "embedded" / Pointer(this.offset, Switch(this.type, payloads)),
+        into=RootParameter,
     )
     sampler = Record(
         "a static sampler",
@@ -110,7 +109,7 @@ def _schema(version: int) -> Record:
         "min_lod" / Float32l,
         "max_lod" / Float32l,
         *words("register", "space"),
-        _VISIBILITY,
+        "visibility" / _VISIBILITY,
         "flags" / If(version >= 3, Int32ul),
         into=StaticSampler,
     )
@@ -128,9 +127,4 @@ def parse_root_signature(part: Part) -> RootSignature:
     if version not in (1, 2, 3):  # nothing stores the size of a record, so a newer version's cannot be stepped over
         raise part.error(f"expected root signature version 1.0, 1.1 or 1.2 (1 to 3), found {version}")
     raw = part.parse(_schema(version))
-    return RootSignature(f"1.{version - 1}", raw.flags, tuple(map(_parameter, raw.parameters)), tuple(raw.samplers))
-
-
-def _parameter(raw: Any) -> RootParameter:
-    fields = raw | (raw["payload"] or {})
-    return pick(RootParameter, fields | {"ranges": tuple(fields.get("ranges", ()))})
+    return RootSignature(f"1.{version - 1}", raw.flags, raw.parameters, raw.samplers)

@@ -18,35 +18,20 @@ _BASIC_FILTERS = {
     0x14: "MIN_MAG_LINEAR_MIP_POINT", 0x15: "MIN_MAG_MIP_LINEAR", 0x54: "MIN_MAG_ANISOTROPIC_MIP_POINT",
     0x55: "ANISOTROPIC",
 }  # fmt: skip
-_FILTERS = {
-    reduction | basic: f"FILTER_{prefix}{name}"
-    for reduction, prefix in _REDUCTIONS.items()
-    for basic, name in _BASIC_FILTERS.items()
-}
-_ADDRESSES = {
-    number: f"TEXTURE_ADDRESS_{name}"
-    for number, name in enumerate(("WRAP", "MIRROR", "CLAMP", "BORDER", "MIRROR_ONCE"), 1)
-}
-_COMPARISONS = [
-    f"COMPARISON_{name}"
-    for name in ("NONE", "NEVER", "LESS", "EQUAL", "LESS_EQUAL", "GREATER", "NOT_EQUAL", "GREATER_EQUAL", "ALWAYS")
-]
-_BORDERS = [
-    f"STATIC_BORDER_COLOR_{name}"
-    for name in ("TRANSPARENT_BLACK", "OPAQUE_BLACK", "OPAQUE_WHITE", "OPAQUE_BLACK_UINT", "OPAQUE_WHITE_UINT")
-]
-# Each option of a static sampler: its field, its default, and the names of its values.
-_SAMPLER_OPTIONS: dict[str, tuple[str, float, Names]] = {
-    "filter": ("filter", 0x55, _FILTERS),
-    "addressU": ("address_u", 1, _ADDRESSES),
-    "addressV": ("address_v", 1, _ADDRESSES),
-    "addressW": ("address_w", 1, _ADDRESSES),
-    "mipLODBias": ("mip_lod_bias", 0, ()),
-    "maxAnisotropy": ("max_anisotropy", 16, ()),
-    "comparisonFunc": ("comparison", 4, _COMPARISONS),
-    "borderColor": ("border_color", 2, _BORDERS),
-    "minLOD": ("min_lod", 0, ()),
-    "maxLOD": ("max_lod", float(np.finfo(np.float32).max), ()),
+_FILTERS = {high | low: prefix + name for high, prefix in _REDUCTIONS.items() for low, name in _BASIC_FILTERS.items()}
+_ADDRESSES = {1: "WRAP", 2: "MIRROR", 3: "CLAMP", 4: "BORDER", 5: "MIRROR_ONCE"}
+_COMPARISONS = ("NONE", "NEVER", "LESS", "EQUAL", "LESS_EQUAL", "GREATER", "NOT_EQUAL", "GREATER_EQUAL", "ALWAYS")
+_BORDERS = ("TRANSPARENT_BLACK", "OPAQUE_BLACK", "OPAQUE_WHITE", "OPAQUE_BLACK_UINT", "OPAQUE_WHITE_UINT")
+# Each option of a static sampler: its field, its default, and the prefix and names of its values.
+_SAMPLER_OPTIONS: dict[str, tuple[str, float, str, Names]] = {
+    "filter": ("filter", 0x55, "FILTER_", _FILTERS),
+    **{f"address{axis}": (f"address_{axis.lower()}", 1, "TEXTURE_ADDRESS_", _ADDRESSES) for axis in "UVW"},
+    "mipLODBias": ("mip_lod_bias", 0, "", ()),
+    "maxAnisotropy": ("max_anisotropy", 16, "", ()),
+    "comparisonFunc": ("comparison", 4, "COMPARISON_", _COMPARISONS),
+    "borderColor": ("border_color", 2, "STATIC_BORDER_COLOR_", _BORDERS),
+    "minLOD": ("min_lod", 0, "", ()),
+    "maxLOD": ("max_lod", float(np.finfo(np.float32).max), "", ()),
 }
 
 
@@ -63,12 +48,9 @@ def _parameter(parameter: RootParameter) -> str:
     if parameter.register is None:
         return _call(f"Parameter{parameter.type}", visibility=visibility)
     register = REGISTER_LETTERS.get(parameter.type, "b") + str(parameter.register)
-    if parameter.type == "constants":
-        keyword, arguments = "RootConstants", [f"num32BitConstants={parameter.constants}", register]
-    else:
-        keyword, arguments = parameter.type.upper(), [register]
-    flags = _flags(_DATA_FLAGS, parameter.flags)
-    return _call(keyword, *arguments, space=parameter.space, visibility=visibility, flags=flags)
+    constants = [f"num32BitConstants={parameter.constants}"] if parameter.type == "constants" else []
+    keyword, flags = "RootConstants" if constants else parameter.type.upper(), _flags(_DATA_FLAGS, parameter.flags)
+    return _call(keyword, *constants, register, space=parameter.space, visibility=visibility, flags=flags)
 
 
 def _range(span: DescriptorRange) -> str:
@@ -83,19 +65,14 @@ def _range(span: DescriptorRange) -> str:
 
 
 def _sampler(sampler: StaticSampler) -> str:
-    options = {
-        option: str(np.float32(value)) if isinstance(value, float) else name_in(names, value)
-        for option, (field, default, names) in _SAMPLER_OPTIONS.items()
-        if (value := getattr(sampler, field)) != default
-    }
-    return _call(
-        "StaticSampler",
-        f"s{sampler.register}",
-        **options,
-        space=sampler.space,
-        visibility=_visibility(sampler.visibility),
-        flags=_flags(_SAMPLER_FLAGS, sampler.flags),
-    )
+    options: dict[str, str | int | None] = {}
+    for option, (field, default, prefix, names) in _SAMPLER_OPTIONS.items():
+        if (value := getattr(sampler, field)) != default:
+            name = str(np.float32(value)) if isinstance(value, float) else name_in(names, value)
+            options[option] = name if name.isdigit() else prefix + name
+    visibility, flags = _visibility(sampler.visibility), _flags(_SAMPLER_FLAGS, sampler.flags)
+    options |= {"space": sampler.space, "visibility": visibility, "flags": flags}
+    return _call("StaticSampler", f"s{sampler.register}", **options)
 
 
 def _call(keyword: str, *arguments: str, **options: str | int | None) -> str:

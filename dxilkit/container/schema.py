@@ -6,7 +6,7 @@ These are parsed through `Part.parse`, whose stream knows its part. `what` names
 from collections.abc import Container
 from contextlib import suppress
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 from construct import Array, Construct, ExprAdapter, Int32ul, Pass, SizeofError, Struct, Subconstruct, evaluate
 
@@ -14,7 +14,6 @@ from dxilkit import limits
 from dxilkit.container.enums import UNSET, name_in
 from dxilkit.container.part import Part, PartStream
 
-_T = TypeVar("_T")
 # Compiling a record takes about as long as interpreting it this often, so one ordinary shader compiles nothing.
 USES_BEFORE_COMPILING = 128
 
@@ -24,7 +23,7 @@ class Record(Subconstruct):  # type: ignore[misc]
 
     Compiled code takes no lambda and notices no short read, so fields after those of fixed size check their own room.
     `stored_size` is for a record that grows by version; `surplus` keeps the bytes that are newer than the fields.
-    With `into`, parsing gives that named tuple.
+    With `into`, parsing gives that named tuple, of its own fields and of those inside one that is called `embedded`.
     """
 
     def __init__(self, what: str, *fields: Any, stored_size: Any = None, into: Any = None) -> None:
@@ -50,7 +49,7 @@ class Record(Subconstruct):  # type: ignore[misc]
         if self._stored_size is not None:
             raw["surplus"] = memoryview(stream.part.data)[stream.tell() : at + size]
             stream.seek(at + size)
-        return pick(self._into, raw) if self._into else raw
+        return pick(self._into, raw | (raw.get("embedded") or {})) if self._into else raw
 
     def _build(self, raw: Any, stream: Any, context: Any, path: str) -> Any:
         at = stream.tell()
@@ -68,11 +67,11 @@ class Table(Subconstruct):  # type: ignore[misc]
         super().__init__(Array(count, record))
         self._what, self._count, self._record = what, count, record
 
-    def _parse(self, stream: PartStream, context: Any, path: str) -> list[Any]:
+    def _parse(self, stream: PartStream, context: Any, path: str) -> tuple[Any, ...]:
         if count := self._count(context):
             stream.part.require(stream.tell(), count * self._record.stride(stream, context), self._what)
             stream.part.check_limit(count, limits.MAX_PART_RECORDS, f"records in {self._what}", stream.tell())
-        return [self._record._parse(stream, context, path) for _ in range(count)]
+        return tuple([self._record._parse(stream, context, path) for _ in range(count)])
 
 
 class Section(Construct):  # type: ignore[misc]
@@ -92,6 +91,10 @@ class Section(Construct):  # type: ignore[misc]
     def _build(self, section: Part, stream: Any, context: Any, path: str) -> Part:
         stream.write(section.data)
         return section
+
+
+def _unchanged(value: object, _: Any) -> object:
+    return value
 
 
 def string(what: str, offset: Any) -> Any:
@@ -129,8 +132,8 @@ def enumerator(names: Any) -> Any:
 
 
 def decoded(field: Any, decode: Any) -> Any:
-    """A field that is only read, as what `decode` makes of it."""
-    return ExprAdapter(field, lambda value, _: decode(value), None)
+    """A field as what `decode` makes of it. Building does not undo that."""
+    return ExprAdapter(field, lambda value, _: decode(value), _unchanged)
 
 
 OPTIONAL_WORD = decoded(Int32ul, lambda number: None if number == UNSET else number)
@@ -140,10 +143,6 @@ def words(*names: str) -> list[Any]:
     return [name / Int32ul for name in names]
 
 
-def pick(result: type[_T], raw: Any) -> _T:
-    """A named tuple of the parsed fields that have its names. Those that this version lacks are None."""
-    return result(*map(raw.get, result._fields))  # type: ignore[attr-defined]
-
-
-def _unchanged(value: _T, _: Any) -> _T:
-    return value
+def pick(result: Any, raw: Any) -> Any:
+    """A named tuple of the parsed fields that have its names. Those that `raw` lacks have their default, or None."""
+    return result(*map(raw.get, result._fields, map(result._field_defaults.get, result._fields)))

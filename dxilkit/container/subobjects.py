@@ -23,7 +23,7 @@ _UNION = {  # RDAT_SubobjectTypes.inl
     "RaytracingPipelineConfig1": Struct(*words("max_recursion_depth", "flags")),
     "HitGroup": Struct("hit_group_type" / Int32ul, "any_hit" / STRING, "closest_hit" / STRING, "intersection" / STRING),
 }
-_SUBOBJECT = row("a subobject", "kind" / enumerator(SUBOBJECT_KINDS), "name" / STRING, *union(16, _UNION))
+_SUBOBJECT = row("a subobject", "kind" / enumerator(SUBOBJECT_KINDS), "name" / STRING, *union("value", 16, _UNION))
 
 
 class Subobject(NamedTuple):

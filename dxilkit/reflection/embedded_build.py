@@ -10,15 +10,12 @@ _PREFIXES = ("dx.source.", "llvm.dbg.")  # the second is the spelling of DXC's f
 
 def read_embedded_build(program: DxilModule) -> BuildInfo | None:
     for prefix in _PREFIXES:
-        sources = program.read(f"{prefix}contents", lambda nodes: tuple(map(_source, nodes)))
+        sources = program.read(f"{prefix}contents", _sources)
         arguments, defines = (program.first(f"{prefix}{name}", _strings) or () for name in ("args", "defines"))
         if sources or arguments:
-            return BuildInfo(arguments, defines, _entry(program), _profile(program), sources, ())
+            entry = program.entry.name if program.entry else None
+            return BuildInfo(arguments, defines, entry, _profile(program), sources)
     return None
-
-
-def _entry(program: DxilModule) -> str | None:
-    return program.entry.name if program.entry else None
 
 
 def _profile(program: DxilModule) -> str | None:
@@ -26,8 +23,8 @@ def _profile(program: DxilModule) -> str | None:
     return f"{prefix}_{program.model[0]}_{program.model[1]}" if prefix and program.model else None
 
 
-def _source(node: object) -> SourceFile:
-    return SourceFile(*fields(node, (str, str), "a source file"))
+def _sources(nodes: Node) -> tuple[SourceFile, ...]:
+    return tuple(SourceFile(*fields(node, (str, str), "a source file")) for node in nodes)
 
 
 def _strings(node: Node) -> tuple[str, ...]:

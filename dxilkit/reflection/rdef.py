@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from construct import Computed, IfThenElse, Int8ul, Int32ul, Padding, Pointer, StopIf, Struct, this
+from construct import Computed, IfThenElse, Int8ul, Int16ul, Int32ul, Padding, Pointer, StopIf, Struct, this
 
+from dxilkit import limits
 from dxilkit.container.enums import UNSET, UNTYPED_FORMATS, name_in
-from dxilkit.container.part import Part
+from dxilkit.container.part import ExpansionLimit, Part
 from dxilkit.container.schema import Record, Table, words
-from dxilkit.reflection.rdef_variables import VariableReader
-from dxilkit.reflection.records import Resource
-from dxilkit.reflection.sm4_declarations import RETURN_FORMATS
+from dxilkit.reflection.records import Resource, Variable
 
 _HEADER = Record(
     "the header",
@@ -22,9 +21,7 @@ _HEADER = Record(
 # Model 5 goes on with a mark, the header's size, and the size of each kind of record.
 _SIZES = Record("the header", Padding(8), *words("buffer", "binding", "variable"))
 _MODEL_4_SIZES = {"buffer": 24, "binding": 32, "variable": 24}
-_BUFFER = Record(
-    "a buffer", *words("name", "count", "variables_offset", "size", "flags", "type"), stored_size=this.sizes.buffer
-)
+_BUFFER = Record("a buffer", *words("name", "count", "offset", "size", "flags", "type"), stored_size=this.sizes.buffer)
 _BINDING = Record(  # D3D11_SHADER_INPUT_BIND_DESC, in which `samples` can be a structure's stride
     "a binding",
     *words("name", "type", "return_type", "dimension", "samples", "register", "count", "flags"),
@@ -38,6 +35,14 @@ _RDEF = Struct(
     "buffers" / Pointer(this.header.buffers_offset, Table("the buffer list", this.header.buffer_count, _BUFFER)),
     "bindings" / Pointer(this.header.bindings_offset, Table("the binding list", this.header.binding_count, _BINDING)),
 )
+_VARIABLE = Record("a variable", *words("name", "offset", "size", "flags", "type"), Padding(4), stored_size=this.stride)
+_VARIABLES = Table("a buffer's variables", this.count, _VARIABLE)
+_MEMBERS = Table("a struct's members", this.count, Record("a member", *words("name", "type", "offset")))
+_TYPE_FIELDS = (
+    *(name / Int16ul for name in ("shape", "scalar", "rows", "columns", "elements", "member_count")),
+    "members_offset" / Int32ul,
+)
+_TYPE_4, _TYPE_5 = Record("a type", *_TYPE_FIELDS), Record("a type", *_TYPE_FIELDS, Padding(16), "name" / Int32ul)
 
 # The class and kind of each D3D_SHADER_INPUT_TYPE. A typed resource's kind is its dimension.
 _INPUT_TYPES = (
@@ -51,19 +56,83 @@ _DIMENSIONS = (
     "Texture2DMSArray", "Texture3D", "TextureCube", "TextureCubeArray", "TypedBuffer",
 )  # fmt: skip
 _BUFFER_TYPES = {"CBuffer": 0, "TBuffer": 1, "StructuredBuffer": 3}  # D3D_CBUFFER_TYPE
-_COMPARISON = 0x2
+# By D3D_RESOURCE_RETURN_TYPE. The sixth is "mixed", which a tbuffer has and DXC gives as u32.
+RETURN_FORMATS = ("invalid", "unorm_f32", "snorm_f32", "i32", "u32", "f32", "u32", "f64")
+_COMPARISON, _USED = 0x2, 0x2  # flags of a binding and of a variable
+_SCALAR, _VECTOR, _ROW_MAJOR, _COLUMN_MAJOR, _OBJECT = range(5)  # D3D_SHADER_VARIABLE_CLASS; structs follow
+_SCALARS = {  # D3D_SHADER_VARIABLE_TYPE
+    1: "bool", 2: "int", 3: "float", 19: "uint", 20: "uint8", 39: "double", 52: "min8float", 53: "min10float",
+    54: "min16float", 55: "min12int", 56: "min16int", 57: "min16uint",
+}  # fmt: skip
+_REGISTER = 16
 
 
 def parse_rdef(part: Part) -> tuple[Resource, ...]:
-    raw = part.parse(_RDEF)
-    reader = VariableReader(part, raw.sizes["variable"], names_types=raw.header.major >= 5)
-    buffers = {(row.type, reader.name(row.name)): row for row in reversed(raw.buffers)}
-    return tuple(_with_layout(_resource(part, row, reader.name(row.name)), buffers, reader) for row in raw.bindings)
+    return _Reader(part).resources()
 
 
 def parse_creator(part: Part) -> str:
     """The compiler's name and version."""
     return part.string(part.parse(_HEADER).creator, "the compiler's name")
+
+
+class _Reader:
+    """Reads one part. Model 5 has longer records, whose size it states, and names its types."""
+
+    def __init__(self, part: Part) -> None:
+        self._part, self._budget, self._raw = part, ExpansionLimit(part), part.parse(_RDEF)
+        self._buffers = {(row.type, self._name(row.name)): row for row in reversed(self._raw.buffers)}
+
+    def resources(self) -> tuple[Resource, ...]:
+        return tuple(self._with_layout(_resource(self._part, row, self._name(row.name))) for row in self._raw.bindings)
+
+    def _name(self, offset: int) -> str:
+        name = self._part.string(offset)
+        self._budget.spend(8, len(name))
+        return name
+
+    def _with_layout(self, resource: Resource) -> Resource:
+        wanted = _BUFFER_TYPES.get(resource.kind)
+        # The buffer of an array of resources is named after its first one.
+        buffer = self._buffers.get((wanted, resource.name or "")) or self._buffers.get((wanted, f"{resource.name}[0]"))
+        if buffer is None:
+            return resource
+        rows = self._part.parse(_VARIABLES, buffer.offset, count=buffer.count, stride=self._raw.sizes["variable"])
+        size, step = (None, 1) if resource.kind == "StructuredBuffer" else (buffer.size, _REGISTER)
+        found = (self._variable(row, 0, step)._replace(size=row.size, used=bool(row.flags & _USED)) for row in rows)
+        return resource._replace(size=size, variables=tuple(found))
+
+    def _variable(self, row: Any, base: int, step: int, depth: int = 0) -> Variable:
+        """An array's elements and a matrix's lines are a multiple of `step` bytes apart."""
+        self._part.check_limit(depth, limits.MAX_RDEF_TYPE_DEPTH, "levels of nested types", row.type)
+        type_ = self._part.parse(_TYPE_5 if self._raw.header.major >= 5 else _TYPE_4, row.type)
+        one = Variable(self._name(row.name), "", base + row.offset, 0)
+        one = self._struct(one, type_, step, depth) if type_.shape >= _OBJECT else _numeric(one, type_, step)
+        if not type_.elements:
+            return one
+        stride = one.size + -one.size % step
+        size = stride * (type_.elements - 1) + one.size
+        return one._replace(type=f"{one.type}[{type_.elements}]", size=size, elements=type_.elements, stride=stride)
+
+    def _struct(self, named: Variable, type_: Any, step: int, depth: int) -> Variable:
+        rows = self._part.parse(_MEMBERS, type_.members_offset, count=type_.member_count)
+        members = tuple(self._variable(row, named.offset, step, depth + 1) for row in rows)
+        size = max((member.offset + member.size - named.offset for member in members), default=0)
+        unnamed = "object" if type_.shape == _OBJECT else "struct"
+        name = self._name(type_.name) if type_.get("name") else unnamed
+        return named._replace(type=name, size=size, members=members)
+
+
+def _numeric(named: Variable, type_: Any, step: int) -> Variable:
+    scalar, rows, columns = name_in(_SCALARS, type_.scalar), type_.rows, type_.columns
+    width = 8 if scalar == "double" else 4
+    if type_.shape in (_SCALAR, _VECTOR):
+        spelled = scalar if type_.shape == _SCALAR else f"{scalar}{columns}"
+        return named._replace(type=spelled, size=columns * width, rows=rows, columns=columns)
+    row_major = type_.shape == _ROW_MAJOR
+    lines, line = (rows, columns * width) if row_major else (columns, rows * width)
+    size = max(lines - 1, 0) * (line + -line % step) + line
+    return named._replace(type=f"{scalar}{rows}x{columns}", size=size, rows=rows, columns=columns, row_major=row_major)
 
 
 def _resource(part: Part, row: Any, name: str) -> Resource:
@@ -86,14 +155,3 @@ def _resource(part: Part, row: Any, name: str) -> Resource:
         comparison=kind == "Sampler" and bool(row.flags & _COMPARISON),
         counter=row.type >= _FIRST_WITH_COUNTER,
     )
-
-
-def _with_layout(resource: Resource, buffers: dict[tuple[int, str], Any], reader: VariableReader) -> Resource:
-    wanted = _BUFFER_TYPES.get(resource.kind, -1)
-    # The buffer of an array of resources is named after its first one.
-    buffer = buffers.get((wanted, resource.name or "")) or buffers.get((wanted, f"{resource.name}[0]"))
-    if buffer is None:
-        return resource
-    in_registers = resource.kind != "StructuredBuffer"
-    variables = reader.variables(buffer.variables_offset, buffer.count, in_registers)
-    return resource._replace(size=buffer.size if in_registers else None, variables=variables)

@@ -1,38 +1,53 @@
-"""What shader models 4 and 5 can say in place of DXIL's metadata."""
+"""What the declarations of a shader model 4 or 5 program say, in place of DXIL's metadata."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from construct import Float32l
 
 from dxilkit.container.container import Container
-from dxilkit.container.enums import name_in
+from dxilkit.container.enums import UNTYPED_FORMATS, name_in, range_size
+from dxilkit.container.part import Part
 from dxilkit.container.program import Program
+from dxilkit.data.operations import operation_name
+from dxilkit.native import analyse
+from dxilkit.reflection import properties as dxil
 from dxilkit.reflection.bindings_table import table_order
 from dxilkit.reflection.elements import INTERPOLATIONS
-from dxilkit.reflection.properties import (
-    DOMAINS,
-    INPUT_PRIMITIVES,
-    OUTPUT_PRIMITIVES,
-    PARTITIONINGS,
-    TOPOLOGIES,
-    Properties,
-)
-from dxilkit.reflection.rdef import parse_rdef
+from dxilkit.reflection.rdef import RETURN_FORMATS, parse_rdef
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.salvage import Salvage
 from dxilkit.reflection.signature_rows import SignatureRow
-from dxilkit.reflection.sm4_declarations import Declaration, declarations, declared_interpolations, declared_resources
 
+_MIXED = 6  # a tbuffer's return type
+_DIMENSIONS = (
+    "Invalid", "TypedBuffer", "Texture1D", "Texture2D", "Texture2DMS", "Texture3D", "TextureCube", "Texture1DArray",
+    "Texture2DArray", "Texture2DMSArray", "TextureCubeArray",
+)  # fmt: skip
+# The class and kind that each opcode declares. A typed resource has its kind in its controls.
+_BINDINGS = {
+    "dcl_constant_buffer": ("cbuffer", "CBuffer"),
+    "dcl_sampler": ("sampler", "Sampler"),
+    "dcl_resource": ("srv", "typed"),
+    "dcl_resource_raw": ("srv", "RawBuffer"),
+    "dcl_resource_structured": ("srv", "StructuredBuffer"),
+    "dcl_uav_typed": ("uav", "typed"),
+    "dcl_uav_raw": ("uav", "RawBuffer"),
+    "dcl_uav_structured": ("uav", "StructuredBuffer"),
+}
+_COMPARISON_MODE = 1
+_INPUT_REGISTER = 1
+_UAV_FLAGS = {"globally_coherent": 16, "rasterizer_ordered": 17, "counter": 23}
 # Declarations that hold a property in their opcode token, and those that hold it in the next.
 _SETTINGS = {
-    "dcl_gs_input_primitive": ("input_primitive", INPUT_PRIMITIVES),
-    "dcl_gs_output_primitive_topology": ("output_topology", TOPOLOGIES),
+    "dcl_gs_input_primitive": ("input_primitive", dxil.INPUT_PRIMITIVES),
+    "dcl_gs_output_primitive_topology": ("output_topology", dxil.TOPOLOGIES),
     "dcl_input_control_point_count": ("input_control_points", ()),
     "dcl_output_control_point_count": ("output_control_points", ()),
-    "dcl_tess_domain": ("domain", DOMAINS),
-    "dcl_tess_partitioning": ("partitioning", PARTITIONINGS),
-    "dcl_tess_output_primitive": ("output_primitive", OUTPUT_PRIMITIVES),
+    "dcl_tess_domain": ("domain", dxil.DOMAINS),
+    "dcl_tess_partitioning": ("partitioning", dxil.PARTITIONINGS),
+    "dcl_tess_output_primitive": ("output_primitive", dxil.OUTPUT_PRIMITIVES),
 }
 _COUNTS = {"dcl_max_output_vertex_count": "max_vertices", "dcl_gs_instance_count": "instances"}
 _EARLY_DEPTH_STENCIL = 0x4
@@ -44,12 +59,40 @@ _OUTPUTS = {
 }  # fmt: skip
 
 
+class _Declaration(NamedTuple):
+    name: str  # of its opcode, in data/sm4_ops.tsv
+    controls: int  # the opcode token, whose bits from 11 up depend on the opcode
+    body: Part  # the tokens after that one
+
+    def register_and_values(self, count: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The indices of the register that it declares, and the `count` tokens that follow them."""
+        operand = self.body.word("a declaration", 0)
+        dimensions = operand >> 20 & 3
+        if not dimensions:
+            raise self.body.error(f"the register of a {self.name} has no number")
+        words = self.body.words("a declaration", 8 if operand >> 31 else 4, dimensions + count)
+        return words[:dimensions], words[dimensions:]
+
+
+def _declarations(program: Program) -> Iterator[_Declaration]:
+    batch = analyse([program.code], "as_tokens", "declarations")
+    batch.require(program.origin, program.part, "counting")
+    code = Part(program.part or "", 0, program.code, program.origin)
+    for start, length in batch.rows("declarations"):
+        token, body = code.word("a declaration", 4 * start), code.slice(4 * start + 4, 4 * length - 4, "a declaration")
+        yield _Declaration(operation_name("sm4", token & 0x7FF), token, body)
+
+
 def resources(container: Container, salvage: Salvage) -> tuple[Resource, ...]:
-    """In the order of the bindings table. Where RDEF is stripped or damaged, they have no names."""
-    found = declared_resources(container.program) if container.program else ()
+    """In the order of the bindings table.
+
+    Where RDEF is stripped or damaged, they have no names, and a constant buffer's size is only what the code reads.
+    """
+    declarations = _declarations(container.program) if container.program else ()
+    found = [_resource(one) for one in declarations if one.name in _BINDINGS]
     if (part := container.part("RDEF")) and (named := salvage.attempt(parse_rdef, part)) is not None:
         declared = {(resource.class_, resource.id): resource for resource in found}
-        found = tuple(_with_ordering(one, declared.get((one.class_, one.id), one)) for one in named)
+        found = [_with_ordering(one, declared.get((one.class_, one.id), one)) for one in named]
     return tuple(sorted(found, key=lambda resource: (table_order(resource), resource.id)))
 
 
@@ -58,15 +101,61 @@ def _with_ordering(named: Resource, declared: Resource) -> Resource:
     return named._replace(globally_coherent=declared.globally_coherent, rasterizer_ordered=declared.rasterizer_ordered)
 
 
-def properties(program: Program) -> Properties:
+def _resource(found: _Declaration) -> Resource:
+    """Model 5.1 declares [id, first, last] and ends with a space. Before it, a register is its own ID."""
+    class_, kind = _BINDINGS[found.name]
+    has_value = kind in ("typed", "StructuredBuffer")
+    indices, _ = found.register_and_values(0)
+    if len(indices) == 3:
+        values = list(found.register_and_values(1 + (has_value or kind == "CBuffer"))[1][:-1])
+        space = found.body.word("a declaration", len(found.body.data) - 4)  # vkd3d can put a spare token before it
+        resource = Resource(None, class_, indices[0], space, indices[1], range_size(*indices[1:]), kind)
+    else:
+        values = [*indices[1:], *found.register_and_values(has_value)[1]]
+        resource = Resource(None, class_, indices[0], 0, indices[0], 1, kind)
+    if class_ == "uav":
+        flags: dict[str, Any] = {flag: bool(found.controls >> bit & 1) for flag, bit in _UAV_FLAGS.items()}
+        resource = resource._replace(**flags)
+    return _with_details(resource, found.controls, values[-1] if values else 0)
+
+
+def _with_details(resource: Resource, controls: int, value: int) -> Resource:
+    """`value` is a constant buffer's length in registers, a structure's stride, or the types of four components."""
+    if resource.kind == "CBuffer":
+        return resource._replace(size=16 * value or None)
+    if resource.kind == "Sampler":
+        return resource._replace(comparison=controls >> 11 & 15 == _COMPARISON_MODE)
+    if resource.kind in UNTYPED_FORMATS:
+        return resource._replace(format=UNTYPED_FORMATS[resource.kind], stride=value or None)
+    kind = name_in(_DIMENSIONS, controls >> 11 & 31)
+    return resource._replace(
+        kind="TBuffer" if (kind, resource.class_, value & 15) == ("TypedBuffer", "srv", _MIXED) else kind,
+        format=name_in(RETURN_FORMATS, value & 15),
+        samples=(controls >> 16 & 0x7F or None) if "MS" in kind else None,
+    )
+
+
+def properties(program: Program) -> dxil.Properties:
     """Under the names that DXIL's have. The two number their enumerations alike."""
-    found: Properties = {"stream_mask": 1, "instances": 1} if program.stage == "geometry" else {}
+    found: dxil.Properties = {"stream_mask": 1, "instances": 1} if program.stage == "geometry" else {}
     streams = 0
-    for declaration in declarations(program):
-        found |= _properties_of(declaration)
-        if declaration.name == "dcl_stream":
-            streams |= 1 << (declaration.register_and_values(0)[0][0] & 3)
-    return found | {"stream_mask": streams} if streams else found
+    for declaration in _declarations(program):
+        name, setting, body = declaration.name, declaration.controls >> 11 & 63, declaration.body
+        if name in _SETTINGS:
+            key, names = _SETTINGS[name]
+            found[key] = name_in(names, setting) if names else setting
+        elif name in _COUNTS:
+            found[_COUNTS[name]] = body.word("a declaration", 0)
+        elif name == "dcl_thread_group":
+            found["threads"] = list(body.words("the thread group's size", 0, 3))
+        elif name == "dcl_hs_max_tessfactor":
+            factor = body.parse("tessellation_factor" / Float32l)
+            found["max_tess_factor"] = factor if math.isfinite(factor) else None
+        elif name == "dcl_global_flags" and setting & _EARLY_DEPTH_STENCIL:
+            found["early_depth_stencil"] = True
+        elif name == "dcl_stream":
+            found["stream_mask"] = streams = streams | 1 << (declaration.register_and_values(0)[0][0] & 3)
+    return found
 
 
 def min_feature_level(container: Container, model: str, features: Iterable[str]) -> str:
@@ -90,18 +179,12 @@ def with_interpolation(inputs: Iterable[SignatureRow], program: Program) -> tupl
     return tuple(row._replace(interpolation=interpolation(row)) for row in inputs)
 
 
-def _properties_of(found: Declaration) -> Properties:
-    setting = found.controls >> 11 & 63
-    if found.name in _SETTINGS:
-        key, names = _SETTINGS[found.name]
-        return {key: name_in(names, setting) if names else setting}
-    if found.name in _COUNTS:
-        return {_COUNTS[found.name]: found.body.word("a declaration", 0)}
-    if found.name == "dcl_thread_group":
-        return {"threads": list(found.body.words("the thread group's size", 0, 3))}
-    if found.name == "dcl_hs_max_tessfactor":
-        factor = found.body.parse("tessellation_factor" / Float32l)
-        return {"max_tess_factor": factor if math.isfinite(factor) else None}
-    if found.name == "dcl_global_flags" and setting & _EARLY_DEPTH_STENCIL:
-        return {"early_depth_stencil": True}
-    return {}
+def declared_interpolations(program: Program) -> dict[tuple[int, int], int]:
+    """The DXIL::InterpolationMode of each (register, column) that a pixel shader declares as an input."""
+    modes: dict[tuple[int, int], int] = {}
+    for found in _declarations(program):
+        operand = found.body.word("a declaration", 0) if found.name.startswith("dcl_input_ps") else 0
+        if operand >> 12 & 0xFF == _INPUT_REGISTER:
+            register, mask = found.register_and_values(0)[0][0], operand >> 4
+            modes |= {(register, column): found.controls >> 11 & 15 for column in range(4) if mask >> column & 1}
+    return modes

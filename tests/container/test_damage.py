@@ -10,11 +10,10 @@ from container.tokens import CBUFFER, COMPUTE, INPUT, RESOURCE, TEMP, TGSM, op, 
 from support import fixture_bytes
 
 from dxilkit.container import schema
-from dxilkit.container.compiler_version import parse_compiler_version
+from dxilkit.container.build_info import parse_pdb_info, parse_source_info
 from dxilkit.container.container import read_container
-from dxilkit.container.debug_name import parse_debug_name
+from dxilkit.container.identity import parse_compiler_version, parse_debug_name
 from dxilkit.container.part import PartStream
-from dxilkit.container.pdb_info import parse_pdb_info
 from dxilkit.container.plain import plain
 from dxilkit.container.program import parse_program
 from dxilkit.container.psv import parse_psv, rebuild_psv
@@ -22,14 +21,13 @@ from dxilkit.container.rdat import parse_rdat
 from dxilkit.container.root_signature import parse_root_signature
 from dxilkit.container.root_signature_text import root_signature_text
 from dxilkit.container.signatures import parse_signature
-from dxilkit.container.source_info import parse_source_info
 from dxilkit.container.statistics import parse_statistics
 from dxilkit.counts import profile as profile_of
 from dxilkit.errors import InputError
 from dxilkit.reflection import sm4_properties
 from dxilkit.reflection.rdef import parse_rdef
 from dxilkit.reflection.salvage import Salvage
-from dxilkit.reflection.sm4_declarations import declared_interpolations
+from dxilkit.reflection.sm4_properties import declared_interpolations
 
 ROUNDS = 400
 TOKENS = shader(

@@ -6,10 +6,9 @@ import pytest
 from container.building import NULL, load, pdb, pdb_container, pdb_info, words
 from support import fixture_bytes, join_parts, split_parts
 
-from dxilkit.container.build_info import read_build_info
+from dxilkit.container.build_info import parse_pdb_info, read_build_info
 from dxilkit.container.container import read_container
 from dxilkit.container.pdb import PdbFinder, embedded_pdb, find_pdb
-from dxilkit.container.pdb_info import parse_pdb_info
 from dxilkit.errors import FormatError, LimitError, Origin, UnsupportedError, UsageError
 
 DEBUG = fixture_bytes("odd/from_pdb.dxil")

@@ -10,13 +10,11 @@ from support import dumpbin, expected, fixture_bytes, join_parts
 
 from dxilkit import Shader
 from dxilkit._core import compute_digest
-from dxilkit.container.compiler_version import parse_compiler_version
 from dxilkit.container.container import read_container
-from dxilkit.container.debug_name import parse_debug_name
 from dxilkit.container.features import FEATURES, build_features, feature_names, parse_features
-from dxilkit.container.shader_hash import build_hash, parse_hash
+from dxilkit.container.header import build_container
+from dxilkit.container.identity import build_hash, parse_compiler_version, parse_debug_name, parse_hash
 from dxilkit.container.signatures import mask_letters, parse_signature, rebuild_signature, signature_part
-from dxilkit.container.writer import build_container
 from dxilkit.errors import FormatError, LimitError
 
 SHADER = fixture_bytes("odd/shipped.dxil")
