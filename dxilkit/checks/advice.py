@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from dxilkit.checks.findings import Finding, finding
+from dxilkit.checks.findings import Fault
 from dxilkit.checks.packing import COLUMNS
 from dxilkit.checks.signature_layouts import signatures_of
 from dxilkit.checks.subject import Subject, counters_of, noun, resource_name
-from dxilkit.reflection.analysis import Analysis
+from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.records import Resource
 from dxilkit.text import plural
 
@@ -14,21 +14,20 @@ _WORTH_SAVING = 64  # bytes of a constant buffer
 _LISTED = 4
 
 
-def check_waste(shader: Subject) -> Iterator[Finding]:
-    origin, analysis = shader.origin, shader._analysis
+def check_waste(shader: Subject) -> Iterator[Fault]:
+    analysis = shader._analysis
     for resource in shader.resources:
         name = resource_name(resource)
         if resource.access == ():
-            yield finding(origin, "unused-resource", name, f"{name} is declared and never used")
+            yield "unused-resource", name, f"{name} is declared and never used"
         elif message := _sparse(resource):
-            yield finding(origin, "sparse-cbuffer", name, f"the code reads {name} {message}")
+            yield "sparse-cbuffer", name, f"the code reads {name} {message}"
     if (counters := counters_of(shader)) and (size := counters.array_local_bytes):
-        message = f"local arrays take {plural(size, 'byte')} in each thread"
-        yield finding(origin, "local-array", "array_local_bytes", message)
+        yield "local-array", "array_local_bytes", f"local arrays take {plural(size, 'byte')} in each thread"
     if analysis.shader.usage.fp64 if analysis else "doubles" in (shader.features or ()):
-        yield finding(origin, "doubles", "double", "the code computes with doubles")
+        yield "doubles", "double", "the code computes with doubles"
     if analysis:
-        yield from _loose_packing(shader, analysis)
+        yield from _loose_packing(analysis.program)
 
 
 def _sparse(resource: Resource) -> str | None:
@@ -43,12 +42,11 @@ def _sparse(resource: Resource) -> str | None:
     return f"in {'only' if resource.exact else 'at most'} {read:,} of its {size:,} bytes ({listed})"
 
 
-def _loose_packing(shader: Subject, analysis: Analysis) -> Iterator[Finding]:
-    for entry in analysis.program.entries:
-        for signature in signatures_of(analysis.program, entry):
+def _loose_packing(program: DxilModule) -> Iterator[Fault]:
+    for entry in program.entries:
+        for signature in signatures_of(program, entry):
             stored, components = signature.rows(), sum(block.rows * block.columns for block in signature.blocks)
             has_room = stored and components <= COLUMNS * (stored - 1)
             if stored and has_room and (best := signature.rows(optimized=True)) and best < stored:
                 what = f"{noun(signature.which, entry.stage)}s"
-                message = f"the {what} of {entry.name} take {stored} rows, and would fit in {best}"
-                yield finding(shader.origin, "loose-packing", what, message)
+                yield "loose-packing", what, f"the {what} of {entry.name} take {stored} rows, and would fit in {best}"

@@ -2,23 +2,23 @@
 
 import hashlib
 import struct
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
-from dxilkit.checks.findings import Finding, finding
-from dxilkit.checks.signature_parts import signature_mismatches
-from dxilkit.checks.subject import SIGNATURES, Subject, counters_of, noun
+from dxilkit.checks.findings import Fault
+from dxilkit.checks.subject import SIGNATURES, Subject, counters_of, noun, rows_of
 from dxilkit.container.enums import REGISTER_LETTERS, UNSET
 from dxilkit.container.features import feature_names
 from dxilkit.container.identity import parse_hash
 from dxilkit.container.psv import PsvElement, PsvResource
 from dxilkit.container.rdat import RdatResource
-from dxilkit.container.signatures import SIGNATURE_SCHEMAS
+from dxilkit.container.signatures import SIGNATURE_SCHEMAS, signature_part
 from dxilkit.data.flags import FLAGS, feature_mask
 from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.elements import Element
+from dxilkit.reflection.elements import Element, semantic_name
 from dxilkit.reflection.entries import Entry, bare_name
+from dxilkit.reflection.signature_rows import SignatureRow, declared_rows
 from dxilkit.text import plural
 
 _MODULE_BLOCK = 8
@@ -30,39 +30,33 @@ CODE_FEATURES = frozenset({
     "int64_ops", "minimum_precision", "native_low_precision", "wave_ops", "atomic_int64_on_groupshared",
     "resource_heap_indexing", "sampler_heap_indexing",
 })  # fmt: skip
+_WIDENED = {"fp16": "float", "int16": "int", "uint16": "uint"}  # a signature part widens minimum precision
 
 
-def check_container(shader: Subject) -> Iterator[Finding]:
-    origin, program = shader.origin, shader._container.program
+def check_container(shader: Subject) -> Iterator[Fault]:
+    program = shader._container.program
     if shader.digest_status == "wrong":
-        yield finding(origin, "wrong-digest", "digest", "the stored digest is not that of the container's bytes")
+        yield "wrong-digest", "digest", "the stored digest is not that of the container's bytes"
     # A PDB's container is never signed.
     elif shader.digest_status in ("unsigned", "bypass") and program and program.part != "ILDB":
         state = "is not signed" if shader.digest_status == "unsigned" else "has a bypass pattern for its digest"
-        yield finding(origin, "unsigned", "digest", f"the container {state}")
+        yield "unsigned", "digest", f"the container {state}"
     for name, count in Counter(part.name for part in shader._container.parts).items():
         if count > 1 and name in _RUNTIME_PARTS:
-            yield finding(origin, "repeated-part", name, f"the container has {count} {name} parts")
+            yield "repeated-part", name, f"the container has {count} {name} parts"
     if program and program.part == "DXIL" and (spare := _spare_bytes(program.code)):
-        yield finding(origin, "spare-bytes", "DXIL", f"the bitcode has {plural(spare, 'byte')} after its module")
+        yield "spare-bytes", "DXIL", f"the bitcode has {plural(spare, 'byte')} after its module"
     for warning in shader.warnings:
         name = warning.partition(" part")[0]
-        yield finding(origin, "damaged-part" if name in _DESCRIBING_PARTS else "damaged-extra", name, warning)
+        yield "damaged-part" if name in _DESCRIBING_PARTS else "damaged-extra", name, warning
 
 
-def check_parts(shader: Subject, analysis: Analysis) -> Iterator[Finding]:
-    program = analysis.program
-    faults = [*_header(shader, program), *_runtime_data(shader, analysis)]
-    if entry := program.entry:
-        faults += [*signature_mismatches(shader, entry), *_pipeline_state(shader, program, entry)]
-    for rule, found in (
-        ("missing-part", _missing_parts(shader, program)),
-        ("part-mismatch", faults),
-        ("feature-flags", _features(shader, analysis)),
-        ("undeclared-use", _undeclared(analysis)),
-        ("stale-part", _stale_parts(shader)),
-    ):
-        yield from (finding(shader.origin, rule, culprit, message) for culprit, message in found)
+def check_parts(shader: Subject, analysis: Analysis) -> Iterator[Fault]:
+    yield from _missing_parts(shader, analysis.program)
+    yield from (("part-mismatch", culprit, message) for culprit, message in _mismatches(shader, analysis))
+    yield from _features(shader, analysis)
+    yield from _undeclared(analysis)
+    yield from _stale_parts(shader)
 
 
 def _spare_bytes(bitcode: bytes) -> int:
@@ -76,22 +70,16 @@ def _spare_bytes(bitcode: bytes) -> int:
     return 0
 
 
-def _missing_parts(shader: Subject, program: DxilModule) -> Iterator[tuple[str, str]]:
+def _missing_parts(shader: Subject, program: DxilModule) -> Iterator[Fault]:
     # Validator 0.0 marks an offline library, which is only ever linked.
     if not shader._container.part("DXIL") or program.validator_version == (0, 0):
         return
     needed = ["RDAT"] if program.stage == "library" else ["SFI0", "PSV0"]
     for which, name in zip(SIGNATURES, ("ISG1", "OSG1", "PSG1"), strict=True):
         needed += [name] if getattr(program.entry, which, ()) else []
-    yield from ((name, f"the runtime needs a {name} part") for name in needed if not shader._container.part(name))
-
-
-def _header(shader: Subject, program: DxilModule) -> Iterator[tuple[str, str]]:
-    stored = shader._container.program
-    if stored and stored.kind is not None and program.model and program.stage:
-        said, found = f"{stored.stage} {stored.model}", "{} {}.{}".format(program.stage, *program.model)
-        if said != found:
-            yield stored.part or "header", f"the program header says {said}, and the module says {found}"
+    for name in needed:
+        if not shader._container.part(name):
+            yield "missing-part", name, f"the runtime needs a {name} part"
 
 
 def code_features(analysis: Analysis) -> frozenset[str]:
@@ -100,7 +88,7 @@ def code_features(analysis: Analysis) -> frozenset[str]:
     return CODE_FEATURES.intersection(feature_names(feature_mask(analysis.shader.flags | precision)))
 
 
-def _features(shader: Subject, analysis: Analysis) -> Iterator[tuple[str, str]]:
+def _features(shader: Subject, analysis: Analysis) -> Iterator[Fault]:
     declared = set(feature_names(feature_mask(analysis.program.flags)))
     stored = declared if shader.features is None else set(shader.features)
     where = "SFI0" if shader._container.part("SFI0") else "the module's flags"
@@ -108,26 +96,59 @@ def _features(shader: Subject, analysis: Analysis) -> Iterator[tuple[str, str]]:
     wrong = (stored & CODE_FEATURES) ^ needed
     for name in sorted(wrong):
         if name in needed:
-            yield name, f"the code needs {name}, which is not in {where}"
+            yield "feature-flags", name, f"the code needs {name}, which is not in {where}"
         else:
-            yield name, f"{name} is in {where}, and the code does not need it"
+            yield "feature-flags", name, f"{name} is in {where}, and the code does not need it"
     for name in sorted((stored ^ declared) - wrong):
         if not name.startswith("bit"):  # newer than this reader, which cannot know its place among the module's flags
-            yield name, f"SFI0 and the module's flags disagree on {name}"
+            yield "feature-flags", name, f"SFI0 and the module's flags disagree on {name}"
 
 
-def _undeclared(analysis: Analysis) -> Iterator[tuple[str, str]]:
+def _undeclared(analysis: Analysis) -> Iterator[Fault]:
     declared = {(resource.class_, resource.id) for resource in analysis.program.resources}
     for class_, id_ in sorted(analysis.shader.resources.keys() - declared):
         name = f"{class_} {id_}" if id_ >= 0 else f"a {class_} binding"
-        yield name, f"the code uses {name}, which the module does not declare"
+        yield "undeclared-use", name, f"the code uses {name}, which the module does not declare"
     for entry in analysis.program.entries:
         is_whole = entry is analysis.program.entry or entry.function not in analysis.bodies
         scope = analysis.shader if is_whole else analysis.function(entry.function or 0)
         for _, operation, which, element, row, column in scope.signature_accesses:
             if element is None or (row or 0) >= element.rows or (column or 0) >= element.columns:
                 name = element.semantic if element else f"the {noun(which, entry.stage)}s"
-                yield name, f"a {operation} in {bare_name(entry.name)} is outside {name} as declared"
+                yield "undeclared-use", name, f"a {operation} in {bare_name(entry.name)} is outside {name} as declared"
+
+
+def _stale_parts(shader: Subject) -> Iterator[Fault]:
+    """The runtime reads neither of these, and the validator lets both pass."""
+    program = shader._container.program
+    if not program or program.part != "DXIL":
+        return
+    stored, digest = shader._parse("HASH", parse_hash), hashlib.md5(program.code, usedforsecurity=False).digest()
+    if stored and not stored.includes_source and stored.digest != digest:
+        yield "stale-part", "HASH", "HASH is not the hash of the code"
+    said, counted = shader.stored_counters, counters_of(shader)
+    if said and counted and (name := next((name for name in counted if said[name] != counted[name]), None)):
+        yield "stale-part", "STAT", f"STAT says that {name} is {said[name]:,}, and in the code it is {counted[name]:,}"
+
+
+def _mismatches(shader: Subject, analysis: Analysis) -> Iterator[tuple[str, str]]:
+    """A culprit and a message, for each thing that the program header, RDAT, a signature part or PSV0 gets wrong."""
+    stored, program = shader._container.program, analysis.program
+    if stored and stored.kind is not None and program.model and program.stage:
+        said, found = f"{stored.stage} {stored.model}", "{} {}.{}".format(program.stage, *program.model)
+        if said != found:
+            yield stored.part or "header", f"the program header says {said}, and the module says {found}"
+    if data := shader._reflection.runtime_data:
+        yield from _differences("RDAT", "binding", _stored_bindings(data.resources), _declared_bindings(program))
+        defined = set(map(program.module.value_name, analysis.bodies))
+        for name in (function.unmangled_name for function in data.functions if function.name not in defined):
+            yield name, f"RDAT lists the function {name}, which has no code"
+    if entry := program.entry:
+        for which in SIGNATURES:
+            if part := signature_part(shader._container, which):
+                for row, fault in _row_faults(rows_of(shader, which), getattr(entry, which), noun(which, entry.stage)):
+                    yield semantic_name(row.semantic, row.index), f"{part.name} {fault}"
+        yield from _pipeline_state(shader, program, entry)
 
 
 def _pipeline_state(shader: Subject, program: DxilModule, entry: Entry) -> Iterator[tuple[str, str]]:
@@ -147,9 +168,8 @@ def _pipeline_state(shader: Subject, program: DxilModule, entry: Entry) -> Itera
 def _declared_bindings(program: DxilModule) -> Iterator[str]:
     for one in program.resources:
         first = UNSET if one.register is None else one.register
-        yield _binding_text(
-            one.class_, one.space, first, UNSET if one.count is None else (first + one.count - 1) & UNSET
-        )
+        last = UNSET if one.count is None else (first + one.count - 1) & UNSET
+        yield _binding_text(one.class_, one.space, first, last)
 
 
 def _stored_bindings(resources: Iterable[PsvResource | RdatResource]) -> Iterator[str]:
@@ -172,31 +192,54 @@ def _element_text(element: Element | PsvElement) -> str:
     return f"{name}{'+'.join(map(str, indices))} of width {element.columns}{place}"
 
 
-def _runtime_data(shader: Subject, analysis: Analysis) -> Iterator[tuple[str, str]]:
-    program = analysis.program
-    if not (data := shader._reflection.runtime_data):
-        return
-    yield from _differences("RDAT", "binding", _stored_bindings(data.resources), _declared_bindings(program))
-    defined = set(map(program.module.value_name, analysis.bodies))
-    for function in data.functions:
-        if function.name not in defined:
-            yield function.unmangled_name, f"RDAT lists the function {function.unmangled_name}, which has no code"
-
-
 def _differences(part: str, what: str, stored: Iterable[str], declared: Iterable[str]) -> Iterator[tuple[str, str]]:
     in_part, in_code = Counter(stored), Counter(declared)
     yield from ((part, f"{part} has the {what} {text}, which the code does not declare") for text in in_part - in_code)
     yield from ((part, f"{part} lacks the {what} {text}, which the code declares") for text in in_code - in_part)
 
 
-def _stale_parts(shader: Subject) -> Iterator[tuple[str, str]]:
-    """The runtime reads neither of these, and the validator lets both pass."""
-    program = shader._container.program
-    if not program or program.part != "DXIL":
-        return
-    stored, digest = shader._parse("HASH", parse_hash), hashlib.md5(program.code, usedforsecurity=False).digest()
-    if stored and not stored.includes_source and stored.digest != digest:
-        yield "HASH", "HASH is not the hash of the code"
-    said, counted = shader.stored_counters, counters_of(shader)
-    if said and counted and (name := next((name for name in counted if said[name] != counted[name]), None)):
-        yield "STAT", f"STAT says that {name} is {said[name]:,}, and in the code it is {counted[name]:,}"
+def _row_faults(
+    stored: Sequence[SignatureRow], elements: Sequence[Element], what: str
+) -> Iterator[tuple[SignatureRow, str]]:
+    # Older compilers gave some mesh outputs more indices than rows, and wrote a row for each in no real place.
+    placeless = {element.semantic.lower() for element in elements if len(element.indices) != element.rows}
+    unmatched = defaultdict(list)
+    for row in declared_rows(elements, _usage_mask):
+        if row.semantic.lower() not in placeless:
+            unmatched[_place(row)].append(row)
+    for row in reversed(stored):
+        if same_place := unmatched[_place(row)]:
+            if fault := _row_fault(row, same_place.pop(), what):
+                yield row, fault
+        elif row.semantic.lower() not in placeless:
+            yield row, f"has the {what} {_describe(row)}, which the code does not declare"
+    for rows in unmatched.values():
+        yield from ((row, f"lacks the {what} {_describe(row)}, which the code declares") for row in rows)
+
+
+def _usage_mask(element: Element, row: int) -> int:
+    return (element.usage_mask or 0) << max(element.start_column, 0)
+
+
+def _place(row: SignatureRow) -> tuple[object, ...]:
+    return row.stream, row.index, row.register, row.mask if row.register is not None else None
+
+
+def _row_fault(stored: SignatureRow, declared: SignatureRow, what: str) -> str | None:
+    if stored.register is None:  # such rows have nothing to tell them apart but names, which a part may respell
+        return None
+    types = {_WIDENED.get(row.type, row.type) for row in (stored, declared)} - {"unknown"}
+    renamed = not declared.system_value and stored.semantic.lower() != declared.semantic.lower()
+    if renamed or len(types) > 1:
+        return f"has the {what} {_describe(stored)}, where the code declares {_describe(declared)}"
+    # Before validator 1.5 a module had no usage masks, and the parts said nothing true about use.
+    hidden = set(stored.used or "") & set(declared.used or "") - set(stored.stored_used or "")
+    if hidden and stored.stored_used is not None:
+        return f"says that the {what} {_describe(stored)} is unused in {''.join(sorted(hidden))}, which the code uses"
+    return None
+
+
+def _describe(row: SignatureRow) -> str:
+    place = "" if row.register is None else f", register {row.register}.{row.mask}"
+    stream = f", stream {row.stream}" if row.stream else ""
+    return f"{semantic_name(row.semantic, row.index)} ({row.type}{place}{stream})"

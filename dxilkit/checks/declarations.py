@@ -6,24 +6,25 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from dxilkit.checks.findings import Finding, finding
-from dxilkit.checks.signature_layouts import conflicts, signatures_of
+from dxilkit.checks.findings import Fault
+from dxilkit.checks.packing import verify
+from dxilkit.checks.signature_layouts import Signature, signatures_of
 from dxilkit.checks.subject import SIGNATURES, Subject, noun, resource_name, rows_of
 from dxilkit.container.enums import UNSET
-from dxilkit.errors import Origin
-from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.elements import Element, semantic_name
 from dxilkit.reflection.signature_rows import SignatureRow, declared_rows
 
 
 class Span(NamedTuple):
-    """Registers `first` to `last` of one class and space."""
+    """Registers `first` to `last` of one class and space, which a resource takes or a root signature provides."""
 
     class_: str
     space: int
     first: int
     last: int
     name: str
+    visibility: str = "all"
+    parameter: int | None = None  # its position in a root signature
 
 
 def span(class_: str, space: int | None, first: int, count: int | None, name: str) -> Span:
@@ -40,48 +41,48 @@ def overlaps(spans: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
             furthest = max(furthest, one, key=attrgetter("last"))
 
 
-def check_declarations(shader: Subject) -> Iterator[Finding]:
+def check_declarations(shader: Subject) -> Iterator[Fault]:
     spans = (
         span(resource.class_, resource.space, resource.register, resource.count, resource_name(resource))
         for resource in shader.resources
         if resource.register is not None
     )
     for earlier, later in overlaps(spans):
-        yield finding(shader.origin, "register-overlap", later.name, f"{later.name} overlaps {earlier.name}")
-    if shader._analysis:
-        yield from _entry_signatures(shader.origin, shader._analysis.program)
-        return
-    for which in SIGNATURES:
-        yield from _repeated_semantics(shader.origin, noun(which, shader.stage), rows_of(shader, which))
-        yield from _shared_components(shader.origin, noun(which, shader.stage), rows_of(shader, which))
-
-
-def _entry_signatures(origin: Origin, program: DxilModule) -> Iterator[Finding]:
-    for entry in program.entries:
+        yield "register-overlap", later.name, f"{later.name} overlaps {earlier.name}"
+    if not shader._analysis:
         for which in SIGNATURES:
-            yield from _repeated_semantics(origin, noun(which, entry.stage), declared_rows(getattr(entry, which), None))
-        for signature in signatures_of(program, entry):
-            for element, reason, other in conflicts(signature):
-                name, what = _element_name(element), noun(signature.which, entry.stage)
-                beside = f" beside {_element_name(other)}" if other else ""
-                message = f"{what} {name} cannot be in register {element.start_row}{beside}: {reason}"
-                yield finding(origin, "signature-layout", name, message)
+            yield from _repeated_semantics(noun(which, shader.stage), rows_of(shader, which))
+            yield from _shared_components(noun(which, shader.stage), rows_of(shader, which))
+        return
+    for entry in shader._analysis.program.entries:
+        for which in SIGNATURES:
+            yield from _repeated_semantics(noun(which, entry.stage), declared_rows(getattr(entry, which), None))
+        for signature in signatures_of(shader._analysis.program, entry):
+            yield from _misplaced(signature)
+
+
+def _misplaced(signature: Signature) -> Iterator[Fault]:
+    for position, (reason, other) in verify(signature.blocks, signature.stored):
+        name, what = _element_name(signature.elements[position]), noun(signature.which, signature.stage)
+        beside = "" if other is None else f" beside {_element_name(signature.elements[other])}"
+        register = signature.elements[position].start_row
+        yield "signature-layout", name, f"{what} {name} cannot be in register {register}{beside}: {reason}"
 
 
 def _element_name(element: Element) -> str:
     return semantic_name(element.semantic, element.indices[0] if element.indices else 0)
 
 
-def _repeated_semantics(origin: Origin, what: str, rows: Sequence[SignatureRow]) -> Iterator[Finding]:
+def _repeated_semantics(what: str, rows: Sequence[SignatureRow]) -> Iterator[Fault]:
     seen = set()
     for row in rows:
         key, name = (row.stream, row.semantic.lower(), row.index), semantic_name(row.semantic, row.index)
         if key in seen:
-            yield finding(origin, "semantic-overlap", name, f"{what} {name} is declared more than once")
+            yield "semantic-overlap", name, f"{what} {name} is declared more than once"
         seen.add(key)
 
 
-def _shared_components(origin: Origin, what: str, rows: Sequence[SignatureRow]) -> Iterator[Finding]:
+def _shared_components(what: str, rows: Sequence[SignatureRow]) -> Iterator[Fault]:
     """All that can be verified of a signature that has no interpolation modes or array bounds."""
     owners: dict[tuple[int, int], dict[str, str]] = defaultdict(dict)
     for row in rows:
@@ -89,5 +90,5 @@ def _shared_components(origin: Origin, what: str, rows: Sequence[SignatureRow]) 
             name, taken = semantic_name(row.semantic, row.index), owners[row.stream, row.register]
             if other := next((taken[letter] for letter in row.mask if letter in taken), None):
                 message = f"{what} {name} cannot be in register {row.register} beside {other}: they overlap"
-                yield finding(origin, "signature-layout", name, message)
+                yield "signature-layout", name, message
             taken.update(dict.fromkeys(row.mask, name))

@@ -1,17 +1,20 @@
-"""Whether each stage of a pipeline gets what it reads from the one before."""
+"""Whether each stage of a pipeline gets what it reads from the one before, and they agree on their buffers."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import pairwise
+from itertools import combinations, pairwise
 from operator import or_
 from typing import NamedTuple, TypeAlias
 
-from dxilkit.checks.findings import Finding, finding
+from dxilkit.checks.findings import ADVICE, Finding, finding
+from dxilkit.checks.roots import shared_registers
 from dxilkit.checks.signature_layouts import signatures_of
-from dxilkit.checks.subject import Subject, entry_of, noun, rows_of
+from dxilkit.checks.subject import Subject, entry_of, noun, resource_name, rows_of
+from dxilkit.container.root_signature import RootSignature
 from dxilkit.container.signatures import mask_letters
 from dxilkit.reflection.elements import semantic_name
+from dxilkit.reflection.records import Variable
 from dxilkit.reflection.signature_rows import SignatureRow
 from dxilkit.text import plural
 
@@ -40,6 +43,7 @@ class _Link(NamedTuple):
     consumer: Subject
     which: str  # the consumer's signature
     offered: dict[_Name, SignatureRow]
+    declared: dict[_Name, SignatureRow]
 
 
 def check_linkage(shaders: Iterable[Subject]) -> Iterator[Finding]:
@@ -84,14 +88,13 @@ def _shared_state(producer: Subject, consumer: Subject) -> Iterator[Finding]:
             yield finding(consumer.origin, "link-state", what, message)
 
 
-def _links(producer: Subject, consumer: Subject) -> Iterator[_Link]:
-    outputs, patch = rows_of(producer, "outputs"), rows_of(producer, "patch_constants")
-    if producer.stage == "hull":
-        yield _Link(producer, consumer, "patch_constants", _by_name(patch))
-    elif producer.stage == "mesh":
-        outputs += patch
+def _links(producer: Subject, consumer: Subject) -> list[_Link]:
+    patch = rows_of(producer, "patch_constants")
+    outputs = rows_of(producer, "outputs") + (patch if producer.stage == "mesh" else ())
+    feeds = {"patch_constants": _by_name(patch)} if producer.stage == "hull" else {}
     # The runtime links to stream 0, whichever stream the application has it rasterise.
-    yield _Link(producer, consumer, "inputs", _by_name(row for row in outputs if row.stream == 0))
+    feeds["inputs"] = _by_name(row for row in outputs if row.stream == 0)
+    return [_Link(producer, consumer, which, rows, _by_name(rows_of(consumer, which))) for which, rows in feeds.items()]
 
 
 def _by_name(rows: Iterable[SignatureRow]) -> dict[_Name, SignatureRow]:
@@ -99,7 +102,7 @@ def _by_name(rows: Iterable[SignatureRow]) -> dict[_Name, SignatureRow]:
 
 
 def _faults(link: _Link) -> Iterator[Finding]:
-    for key, row in _by_name(rows_of(link.consumer, link.which)).items():
+    for key, row in link.declared.items():
         name, offered = semantic_name(row.semantic, row.index), link.offered.get(key)
         if row.register is None or (offered is None and _is_generated(link, row)):
             continue
@@ -112,10 +115,8 @@ def _omissions(link: _Link) -> Iterator[Finding]:
     """What must cross a link even if no code reads it."""
     producer, consumer = link.producer, link.consumer
     if consumer.stage == "domain":
-        declared, what = _by_name(rows_of(consumer, link.which)), noun(link.which, "domain")
-        for name in (
-            semantic_name(row.semantic, row.index) for key, row in link.offered.items() if key not in declared
-        ):
+        for row in (row for key, row in link.offered.items() if key not in link.declared):
+            name, what = semantic_name(row.semantic, row.index), noun(link.which, "domain")
             message = f"it does not declare the {what} {name}, which {_described(producer)} writes"
             yield finding(consumer.origin, "link-undeclared", name, message)
     elif consumer.stage == "pixel" and not any(row.system_value == "Position" for row in link.offered.values()):
@@ -143,16 +144,11 @@ def _fault(link: _Link, row: SignatureRow, offered: SignatureRow | None) -> tupl
     ours, theirs = (one.min_precision or one.type for one in (row, offered))
     if ours != theirs and "unknown" not in (ours, theirs):
         return "link-type", f"is {ours}, and {source} gives {theirs}"
-    unwritten = 0 if _passes_through(link) else _used(row) & ~_used(offered)
-    if unwritten:
+    entry = entry_of(link.producer)
+    only_copies = link.which == "inputs" and entry and entry.function is None  # a hull shader, with no code for that
+    if not only_copies and (unwritten := _used(row) & ~_used(offered)):
         return "link-unwritten", f"is read in {mask_letters(unwritten)}, which {source} never writes"
     return None
-
-
-def _passes_through(link: _Link) -> bool:
-    """A hull shader that only copies its control points has no code for them."""
-    entry = entry_of(link.producer)
-    return link.which == "inputs" and entry is not None and entry.function is None
 
 
 def _used(row: SignatureRow) -> int:
@@ -163,8 +159,7 @@ def _used(row: SignatureRow) -> int:
 
 def _unread(link: _Link) -> Iterator[Finding]:
     # FXC stores what is always read, and that leaves out what is read under a condition.
-    inputs = _by_name(rows_of(link.consumer, link.which)).items()
-    read = defaultdict(int, {key: 0xF if row.used is None else _used(row) for key, row in inputs})
+    read = defaultdict(int, {key: 0xF if row.used is None else _used(row) for key, row in link.declared.items()})
     for key, mask in _read_back(link):
         read[key] |= mask
     reader = _described(link.consumer)
@@ -209,3 +204,34 @@ def _savings(link: _Link, read: dict[_Name, int], reader: str) -> Iterator[Findi
             what = f"{noun(signature.which, entry.stage)}s"
             message = f"without what {reader} never reads, its {what} would take {plural(after, 'row')}, not {before}"
             yield finding(link.producer.origin, "droppable-rows", what, message)
+
+
+def check_shared_buffers(shaders: Sequence[Subject], root: RootSignature | None) -> Iterator[Finding]:
+    """One register of two stages is one buffer if the root signature says so or, without one, if it has one name."""
+    for first, second in combinations(shaders, 2):
+        buffers = {one.binding: one for one in first.resources if one.class_ == "cbuffer"}
+        shared = shared_registers(root, first, second) if root else ()
+        for ours in second.resources:
+            theirs = buffers.get(ours.binding)
+            if not theirs or not (ours.binding in shared if root else ours.name == theirs.name):
+                continue
+            for name, here, there in _moved(ours.variables or (), theirs.variables or ()):
+                message = f"{name} in {resource_name(ours)} is read {here}, and {_described(first)} reads it {there}"
+                found = finding(second.origin, "link-constants", name, message)
+                # Direct3D 11 gives each stage its own slots, and an application gives each its own loose globals.
+                is_certain = root or (second.format == "dxil" and ours.name != "$Globals")
+                yield found if is_certain else found._replace(severity=ADVICE)
+
+
+def _moved(ours: Sequence[Variable], theirs: Sequence[Variable], path: str = "") -> Iterator[tuple[str, str, str]]:
+    """Each field that both stages read, and at different places, with those places."""
+    by_name = {one.name: one for one in theirs if one.used is not False}
+    for one in ours:
+        if one.used is False or not (other := by_name.get(one.name)):
+            continue
+        if one.offset != other.offset:
+            yield path + one.name, f"at byte {one.offset:,}", f"at byte {other.offset:,}"
+        elif one.stride and other.stride and one.stride != other.stride:
+            yield path + one.name, f"in steps of {one.stride:,} bytes", f"in steps of {other.stride:,}"
+        else:
+            yield from _moved(one.members, other.members, f"{path}{one.name}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
+from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 REGISTERS = 32
@@ -21,6 +22,8 @@ class Role(Enum):
 
 # Within a register, ranks never fall from left to right.
 _RANKS = {Role.ARBITRARY: 0, Role.SYSTEM: 1, Role.TESS_FACTOR: 1, Role.DISTANCE: 1, Role.GENERATED: 2}
+# When optimised packing takes each role. Full-width blocks and indexed tessellation factors come before all of these.
+_TURNS = {Role.ARBITRARY: 2, Role.SYSTEM: 3, Role.TESS_FACTOR: 3, Role.DISTANCE: 4, Role.GENERATED: 5}
 
 
 class Block(NamedTuple):
@@ -113,10 +116,12 @@ def _is_indexed_factor(block: Block) -> bool:
 
 
 def verify(blocks: Sequence[Block], places: Sequence[Place]) -> Iterator[tuple[int, Conflict]]:
-    """The position of each block that breaks a rule where it is, and why."""
+    """The position of each block that breaks a rule where it is, and why. One that takes no register breaks none."""
     registers = Registers()
     distance_rows: set[int] = set()
     for owner, (block, place) in enumerate(zip(blocks, places, strict=True)):
+        if place[0] < 0 or not block.columns:
+            continue
         if conflict := registers.conflict(block, place):
             yield owner, conflict
             continue
@@ -135,63 +140,42 @@ def rows_used(blocks: Sequence[Block], places: Sequence[Place | None]) -> int | 
 
 def pack_prefix_stable(blocks: Sequence[Block]) -> list[Place | None]:
     """Pack in order, so that blocks added at the end move none before them. None for one that does not fit."""
-    registers, distances = Registers(), _ReservedDistances()
-    return [
-        distances.add(owner, block, registers) if block.role is Role.DISTANCE else registers.add(owner, block)
-        for owner, block in enumerate(blocks)
-    ]
+    registers, distances = Registers(), Registers(DISTANCE_REGISTERS)
+    reserved: list[int] = []  # distances get whole registers, since more may follow and only two may hold them
 
-
-class _ReservedDistances:
-    """Gives distances whole registers of their own, since more may follow and only two may hold them."""
-
-    def __init__(self) -> None:
-        self._own = Registers(DISTANCE_REGISTERS)
-        self._reserved: list[int] = []
-
-    def add(self, owner: int, block: Block, registers: Registers) -> Place | None:
-        place = self._own.first_fit(block)
-        if place is None:
+    def add_distance(owner: int, block: Block) -> Place | None:
+        if (place := distances.first_fit(block)) is None:
             return None
-        missing = place[0] + block.rows - len(self._reserved)
-        if missing > 0:
-            adjacent = block.rows > 1 and self._reserved
-            whole = block._replace(rows=missing, columns=COLUMNS)
-            found = registers.add(owner, whole, [self._reserved[0] + 1] if adjacent else range(REGISTERS))
-            if found is None:
+        if (missing := place[0] + block.rows - len(reserved)) > 0:
+            allowed = [reserved[0] + 1] if block.rows > 1 and reserved else range(REGISTERS)
+            if (found := registers.add(owner, block._replace(rows=missing, columns=COLUMNS), allowed)) is None:
                 return None
-            self._reserved += range(found[0], found[0] + missing)
-        if block.rows > 1 and self._reserved[1] != self._reserved[0] + 1:
+            reserved.extend(range(found[0], found[0] + missing))
+        if block.rows > 1 and reserved[1] != reserved[0] + 1:
             return None
-        self._own.put(owner, block, place)
-        return self._reserved[place[0]], place[1]
+        distances.put(owner, block, place)
+        return reserved[place[0]], place[1]
+
+    return [(add_distance if one.role is Role.DISTANCE else registers.add)(at, one) for at, one in enumerate(blocks)]
 
 
 def pack_optimized(blocks: Sequence[Block]) -> list[Place | None]:
     """Pack the most constrained and the largest first. None for a block that does not fit."""
     registers = Registers()
-    turns: list[list[tuple[int, Block]]] = [[] for _ in range(6)]
-    for owner, block in sorted(enumerate(blocks), key=lambda pair: _size_order(pair[1])):
-        turns[_turn(block)].append((owner, block))
-    for members in turns:
-        if members and members[0][1].role is Role.DISTANCE:
-            _pack_distances(members, registers)
+    ordered = sorted(enumerate(blocks), key=lambda pair: _packing_order(pair[1]))
+    for role, members in groupby(ordered, lambda pair: pair[1].role):
+        if role is Role.DISTANCE:
+            _pack_distances(list(members), registers)
         else:
             for owner, block in members:
                 registers.add(owner, block)
     return [registers.places.get(owner) for owner in range(len(blocks))]
 
 
-def _size_order(block: Block) -> tuple[int, int, int]:
-    return block.interpolation, -block.rows, -block.columns
-
-
-def _turn(block: Block) -> int:
-    if block.columns == COLUMNS and block.role in (Role.ARBITRARY, Role.SYSTEM):
-        return 0
-    if _is_indexed_factor(block):
-        return 1
-    return {Role.ARBITRARY: 2, Role.SYSTEM: 3, Role.TESS_FACTOR: 3, Role.DISTANCE: 4, Role.GENERATED: 5}[block.role]
+def _packing_order(block: Block) -> tuple[int, int, int, int]:
+    fills_registers = block.columns == COLUMNS and block.role in (Role.ARBITRARY, Role.SYSTEM)
+    turn = 0 if fills_registers else 1 if _is_indexed_factor(block) else _TURNS[block.role]
+    return turn, block.interpolation, -block.rows, -block.columns
 
 
 def _pack_distances(members: list[tuple[int, Block]], registers: Registers) -> None:

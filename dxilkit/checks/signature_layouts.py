@@ -5,19 +5,10 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
-from dxilkit.checks.packing import (
-    COLUMNS,
-    REGISTERS,
-    Block,
-    Place,
-    Role,
-    pack_optimized,
-    pack_prefix_stable,
-    rows_used,
-    verify,
-)
+from dxilkit.checks import packing
+from dxilkit.checks.packing import Block, Place, Role
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.elements import INTERPOLATIONS, Element
+from dxilkit.reflection.elements import INTERPOLATIONS, SIGNATURES, Element
 from dxilkit.reflection.entries import Entry
 
 # System values that have a signature element and no register.
@@ -48,13 +39,13 @@ class Signature(NamedTuple):
             return [(row, 0) for row in accumulate((block.rows for block in self.blocks[:-1]), initial=0)]
         if (self.stage, self.which) == ("pixel", "outputs"):
             return [(sum(element.indices[:1]), 0) for element in self.elements]
-        return pack_optimized(self.blocks) if optimized else pack_prefix_stable(self.blocks)
+        return packing.pack_optimized(self.blocks) if optimized else packing.pack_prefix_stable(self.blocks)
 
     def rows(self, *, optimized: bool | None = None) -> int | None:
         """The registers that it takes as stored, or when it is packed again."""
-        if len(self.blocks) > REGISTERS * COLUMNS:
+        if len(self.blocks) > packing.REGISTERS * packing.COLUMNS:
             return None
-        return rows_used(self.blocks, self.stored if optimized is None else self.packed(optimized=optimized))
+        return packing.rows_used(self.blocks, self.stored if optimized is None else self.packed(optimized=optimized))
 
     def narrowed(self, columns: Mapping[int, int]) -> "Signature":
         """With fewer columns in the elements of these ids. One that is left with none is dropped."""
@@ -65,7 +56,7 @@ class Signature(NamedTuple):
 
 
 def signatures_of(program: DxilModule, entry: Entry) -> Iterator[Signature]:
-    for which in ("inputs", "outputs", "patch_constants"):
+    for which in SIGNATURES:
         streams = defaultdict(list)
         for element in getattr(entry, which):
             if role := _role(entry.stage, which, element):
@@ -74,13 +65,6 @@ def signatures_of(program: DxilModule, entry: Entry) -> Iterator[Signature]:
                 streams[element.stream].append((element, Block(element.rows, element.columns, role, mode, bits)))
         for stream, pairs in sorted(streams.items()):
             yield Signature(entry.stage, which, stream, [pair[0] for pair in pairs], [pair[1] for pair in pairs])
-
-
-def conflicts(signature: Signature) -> Iterator[tuple[Element, str, Element | None]]:
-    """Each element that breaks a packing rule where it is stored, why, and the element that is in its way."""
-    placed = signature.narrowed({element.id: 0 for element in signature.elements if element.start_row < 0})
-    for position, (reason, other) in verify(placed.blocks, placed.stored):
-        yield placed.elements[position], reason, None if other is None else placed.elements[other]
 
 
 def _role(stage: str | None, which: str, element: Element) -> Role | None:

@@ -1,31 +1,30 @@
 """Every rule, run over one shader or over a pipeline."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from dxilkit.checks.advice import check_waste
 from dxilkit.checks.budgets import Budget
 from dxilkit.checks.consistency import check_container, check_parts
 from dxilkit.checks.declarations import check_declarations
-from dxilkit.checks.findings import ERROR, Finding, finding
-from dxilkit.checks.linkage import check_linkage
+from dxilkit.checks.findings import ERROR, Fault, Finding, finding
+from dxilkit.checks.linkage import check_linkage, check_shared_buffers
 from dxilkit.checks.roots import check_coverage, check_root_signature
-from dxilkit.checks.shared_buffers import check_shared_buffers
 from dxilkit.checks.subject import Subject
 from dxilkit.container.root_signature import RootSignature
 
 
 def check_shader(shader: Subject, root: RootSignature | None = None, budget: Budget | None = None) -> list[Finding]:
     """Errors, then advice. `root` stands in for the root signature that the shader embeds, as it does at run time."""
-    findings = list(check_container(shader))
+    findings = _findings(shader, check_container(shader))
     if root is None and shader.root_signature:
         findings += check_root_signature(shader.origin, shader.root_signature)
     if shader._container.program:
-        findings += check_parts(shader, shader._analysis) if shader._analysis else ()
-        findings += check_declarations(shader)
+        findings += _findings(shader, check_parts(shader, shader._analysis) if shader._analysis else ())
+        findings += _findings(shader, check_declarations(shader))
         if covering := root or shader.root_signature:
             findings += check_coverage(shader, covering, embedded=root is None)
         findings += budget.check(shader) if budget else ()
-        findings += check_waste(shader)
+        findings += _findings(shader, check_waste(shader))
     return _errors_first(findings)
 
 
@@ -48,6 +47,10 @@ def _shared_root_signature(shaders: Sequence[Subject]) -> Iterator[Finding]:
         elif repr(shader.root_signature) != repr(holder.root_signature):  # a sampler's NaN would differ from itself
             message = f"its root signature differs from that of {holder.origin}"
             yield finding(shader.origin, "root-mismatch", "RTS0", message)
+
+
+def _findings(shader: Subject, faults: Iterable[Fault]) -> list[Finding]:
+    return [finding(shader.origin, *fault) for fault in faults]
 
 
 def _errors_first(findings: list[Finding]) -> list[Finding]:
