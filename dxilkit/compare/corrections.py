@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
-from itertools import product
+from itertools import groupby, product, starmap
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from dxilkit.tables import columns
 from dxilkit.tables.columns import Column
 from dxilkit.tables.table import Table, concatenate, from_rows
 
+_PDB = (".pdb", ".PDB")
 # A PDB's code is its shader's with calls for the debugger, which count only in insts.
 _SAME_IN_A_PDB = ("stage", "model", *(name for name in COUNTER_NAMES if name != "insts"))
 
@@ -30,30 +31,32 @@ def with_folders(old: Side, new: Side) -> tuple[Side, Side, list[str]]:
         return old, new, []
     before, after = max(ways, key=lambda names: len(set(names[0]).intersection(names[1])))
     old, new = _with(old, name=before), _with(new, name=after)
-    files = (set(zip(side.table.columns["name"], _paths(side.table), strict=True)) for side in (old, new))
-    counts = (Counter(name for name, _ in side) for side in files)
+    counts = (Counter(name for _, name in set(_files(side.table))) for side in (old, new))
     return old, new, sorted(name for side in counts for name in side if side[name] > 1)
 
 
 def _namings(table: Table, other: Table) -> list[Column]:
     """The rows' names: below the folder that all their files share, below each folder above that, and as they are."""
-    names, paths = table.columns["name"], _paths(table)
-    roots = set(map(str.removesuffix, paths, names))
+    names = table.columns["name"]
+    roots = {_path(path, name).removesuffix(name) for (path, name), _ in groupby(_files(table))}
     if len(roots) < 2 and (_has_folders(table) or not _has_folders(other)):
         return [names]
     shared = len(os.path.commonprefix([root.split("/")[:-1] for root in roots]))  # noqa: RUF071 (of lists)
+    paths = list(starmap(_path, _files(table)))
     return [*(np.array([path.split("/", up)[-1] for path in paths], object) for up in range(shared, -1, -1)), names]
 
 
-def _paths(table: Table) -> list[str]:
+def _files(table: Table) -> Iterator[tuple[str | None, str]]:
+    return zip(table.columns.get("path", table.columns["name"]), table.columns["name"], strict=True)
+
+
+def _path(path: str | None, name: str) -> str:
     """A row's name stands in for a path that is missing, or that is no longer its own."""
-    names = table.columns["name"]
-    paths = ((path or "").replace("\\", "/") for path in table.columns.get("path", names))
-    return [path if path.endswith(name) else name for path, name in zip(paths, names, strict=True)]
+    return path if (path := (path or "").replace("\\", "/")).endswith(name) else name
 
 
 def _has_folders(table: Table) -> bool:
-    return any("/" in name for name in table.columns["name"])
+    return "/" in "".join(table.columns["name"])
 
 
 def without_repeated_pdbs(old: Side, new: Side) -> Iterator[Side]:
@@ -68,7 +71,8 @@ def without_repeated_pdbs(old: Side, new: Side) -> Iterator[Side]:
 
 
 def _repeating_pdbs(side: Side) -> Column:
-    is_pdb = np.array([not side.roots and _is_pdb(member or name) for name, member in _places(side.table)], bool)
+    is_pdb = np.array([(member or name).endswith(_PDB) for name, member in _places(side.table)], bool)
+    is_pdb &= not side.roots  # a scan leaves them out by itself
     if is_pdb.any():
         figures = columns.numbered(zip(*map(side.table.values, _SAME_IN_A_PDB), strict=True))
         is_pdb &= np.isin(figures, figures[~is_pdb]) & (side.table.columns["insts"] >= 0)
@@ -77,10 +81,6 @@ def _repeating_pdbs(side: Side) -> Column:
 
 def _places(table: Table) -> Iterator[tuple[str, str | None]]:
     return zip(table.columns["name"], table.columns["member"], strict=True)
-
-
-def _is_pdb(name: str) -> bool:
-    return name[-4:].lower() == ".pdb"
 
 
 def with_wrong_digests(side: Side, other: Side) -> Side:
@@ -101,7 +101,7 @@ def with_lost_shaders(side: Side, missing: dict[str, set[str | None]]) -> Side:
     """
     with_rows, lost = set(side.table.column("name")), list[dict[str, str | None]]()
     for file in walk(side.roots):
-        if (name := _spelled(file.name)) in missing and os.path.isfile(file.path) and not _is_pdb(name):
+        if (name := _spelled(file.name)) in missing and os.path.isfile(file.path) and not name.endswith(_PDB):
             skipped = (item for item in read_path(file.path) if isinstance(item, Skipped))
             named = {item.origin.member and _spelled(item.origin.member): item for item in skipped}
             reasons = {key: item.reason for key, item in named.items() if (key in missing[name] if key else item.known)}

@@ -61,8 +61,8 @@ class Expression:
             database.create_collation("version", lambda left, right: _version(left) - _version(right))
             database.create_function("version", 1, lambda model: model and str(_version(model)).zfill(8))
             database.create_function("has", 2, registers.has)
-            database.execute(f"CREATE TABLE row ({', '.join(['_position', *self._declarations])})")
-            insert(database, "row", [range(length), *map(values, self.columns)])
+            database.execute(f"CREATE TABLE row ({', '.join(self._declarations or ['unused'])})")
+            insert(database, "row", [*map(values, self.columns)] or [range(length)])
             database.set_authorizer(_only_read)
             return [value for (value,) in database.execute(query)]
 

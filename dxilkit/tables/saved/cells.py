@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from dxilkit.tables.columns import NULL, NUMBER, Column
 
 CHUNK_ROWS = 1024
 AS_TEXT = "if a spreadsheet changed it, import the column as text, or use the file that dxilkit wrote"
+_REMEMBERED_CELLS = 4096
 _LARGEST = 1 << 53  # past this, JSON readers and spreadsheets round
 # pandas writes 12.0 in a column that has nulls. 1.000 and 1,000 stay refused, since either may be a thousand.
 _WHOLE_NUMBER = re.compile(r"([0-9]{1,16})(?:[.,]00?)?")
@@ -34,10 +35,10 @@ class Chunk(NamedTuple):
     columns: Sequence[Sequence[Any]]
 
 
-def in_chunks(rows: Iterator[Sequence[Any]]) -> Iterator[Chunk]:
-    """Each row is its number and then its cells."""
-    while some := list(islice(rows, CHUNK_ROWS)):
-        numbers, *cells = zip(*some, strict=True)
+def in_chunks(rows: Iterator[Sequence[Any]], width: int) -> Iterator[Chunk]:
+    """Each row is its number and then `width` cells."""
+    while flat := list(chain.from_iterable(islice(rows, CHUNK_ROWS))):
+        numbers, *cells = (flat[at :: width + 1] for at in range(width + 1))
         yield Chunk(numbers, cells)
 
 
@@ -59,10 +60,11 @@ class ColumnReader(dict[object, object]):
 
     def read(self, cells: Sequence[Any], place: Callable[[int], str]) -> Column:
         """`place` names the row at a position, for the error about a cell that this column cannot hold."""
-        if len(self) > CHUNK_ROWS:
+        if len(self) > _REMEMBERED_CELLS:
             self.clear()
         try:
-            return np.fromiter(map(self.__getitem__, cells), self._kind, len(cells))
+            parse = self._parse if self._kind == columns.HASH else self.__getitem__  # hashes seldom repeat
+            return np.fromiter(map(parse, cells), self._kind, len(cells))
         except (ValueError, TypeError):  # a list, which JSON may hold, is no key
             for position, cell in enumerate(cells):
                 try:
@@ -103,7 +105,7 @@ def _text(cell: Any) -> str | None:
 
 
 def _slashed(cell: Any) -> str | None:
-    return _text(cell.replace("\\", "/") if isinstance(cell, str) else cell)
+    return (columns.storable(cell.replace("\\", "/")) or None) if isinstance(cell, str) else _text(cell)
 
 
 def _name(cell: Any) -> str:

@@ -31,8 +31,7 @@ def header(path: str) -> list[str]:
 
 def read(path: str, headings: Sequence[str]) -> Iterator[Chunk]:
     with lines_of(path) as lines:
-        for numbers, columns in in_chunks(_rows(lines, headings)):
-            yield Chunk(numbers, list(map(_unguarded, columns)))
+        yield from in_chunks(_rows(lines, headings), len(headings))
 
 
 def _written(column: Column) -> list[str]:
@@ -45,10 +44,6 @@ def _written(column: Column) -> list[str]:
 def _guarded(text: str) -> str:
     text = f"'{text}" if text.startswith(_FORMULA_STARTS) else text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
-
-
-def _unguarded(cells: Sequence[str]) -> Sequence[str]:
-    return [cell.removeprefix("'") for cell in cells] if "'" in "".join(cells) else cells
 
 
 def _find_header(lines: Iterator[str]) -> tuple[list[str], str, int]:
@@ -68,10 +63,13 @@ def _rows(lines: Iterator[str], wanted: Sequence[str]) -> Iterator[Sequence[obje
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
     try:
         for row in reader:
-            if not row or not (row[0].strip() or "".join(row).strip()):
+            joined = "".join(row)
+            if not joined or joined.isspace():
                 continue
             if len(row) != len(headings) and (len(row) < len(headings) or any(row[len(headings) :])):
                 raise csv.Error(f"it has {len(row)} cells and the header has {len(headings)}")
-            yield above + reader.line_num, *pick([cell.strip(" ") for cell in row] if padded else row)
+            if padded or "'" in joined:
+                row = [cell.strip(" " if padded else "").removeprefix("'") for cell in row]
+            yield above + reader.line_num, *pick(row)
     except csv.Error as error:
         raise Malformed(f"line {above + reader.line_num}: {error}") from None

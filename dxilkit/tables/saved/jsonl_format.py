@@ -27,7 +27,7 @@ def header(path: str) -> list[str]:
 
 
 def read(path: str, headings: Sequence[str]) -> Iterator[Chunk]:
-    return in_chunks(_rows(path, headings))
+    return in_chunks(_rows(path, headings), len(headings))
 
 
 def _written(column: Column) -> list[str]:

@@ -43,10 +43,10 @@ def header(path: str) -> list[str]:
 
 
 def read(path: str, headings: Sequence[str]) -> Iterator[Chunk]:
-    selected = ", ".join(f"`{heading}`" for heading in headings)
+    query = f"SELECT rowid, {', '.join(f'`{heading}`' for heading in headings)} FROM shaders ORDER BY rowid"
     with _opened(path) as database:
         last: tuple[int, ...] = ()
-        for chunk in in_chunks(database.execute(f"SELECT rowid, {selected} FROM shaders ORDER BY rowid")):
+        for chunk in in_chunks(database.execute(query), len(headings)):
             # Pages that are linked in twice could give rows without end.
             if any(earlier >= later for earlier, later in pairwise((*last, *chunk.numbers))):
                 raise Malformed("the database is damaged: its rows are out of order")
