@@ -65,7 +65,7 @@ def test_lists_of_files_pair_by_their_folders_or_fail_every_gate(tmp_path):
     assert "several files are named blur.dxil" in dxilkit.diff(old, elsewhere).gate(NEVER[1]).problems[0]
 
 
-@pytest.mark.parametrize("saved", ["both"])
+@pytest.mark.parametrize("saved", ["old", "new", "both"])
 def test_a_saved_row_for_a_pdb_is_no_second_shader(cli, tmp_path, saved):
     sides = [
         saved_file_by_file(root, root.with_suffix(".csv"), str) if saved in (root.name, "both") else root

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from compare.builds import archive
 from scan.rows import COMPUTE, FORMATS, PIXEL, SPIRV, counters, facts, fill, holds, mixed, resigned
 from support import FIXTURES, ROOT, fixture_bytes, split_parts
 
@@ -91,6 +92,12 @@ def test_a_question_lists_its_answers(cli):
 def test_the_command_says_what_a_query_could_not_test(cli, tmp_path):
     said = cli("scan", mixed(tmp_path), "--where", "insts > 1", "--top", 1).err
     assert said.count("--where 'insts > 1' could not test 2 shaders") == 1
+
+
+def test_no_more_files_are_skipped_than_were_seen(cli, tmp_path):
+    archive(tmp_path / "pack.zip", {f"{number}.txt": b"no shader" for number in range(5)} | {"a": PIXEL})
+    said = cli("scan", fill(tmp_path, {"notes": b"no shader"})).out
+    assert said.startswith("1 shader in 2 files, 1 skipped and 5 members of packs skipped\n")
 
 
 def test_own_output_and_cache_are_not_inputs(cli, tmp_path):
