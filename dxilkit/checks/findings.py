@@ -73,5 +73,6 @@ class Finding(NamedTuple):
         return RULES[self.rule]
 
 
-def finding(origin: Origin, rule: str, culprit: str, message: str) -> Finding:
-    return Finding(origin, rule, ADVICE if rule in _ADVICE else ERROR, culprit, message)
+def finding(origin: Origin, rule: str, culprit: str, message: str, *, is_certain: bool = True) -> Finding:
+    """An error that may not come about is only advice."""
+    return Finding(origin, rule, ERROR if is_certain and rule in _ERRORS else ADVICE, culprit, message)

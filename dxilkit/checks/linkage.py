@@ -7,10 +7,10 @@ from itertools import combinations, pairwise
 from operator import or_
 from typing import NamedTuple, TypeAlias
 
-from dxilkit.checks.findings import ADVICE, Finding, finding
+from dxilkit.checks.findings import Finding, finding
 from dxilkit.checks.roots import shared_registers
-from dxilkit.checks.signature_layouts import signatures_of
-from dxilkit.checks.subject import Subject, entry_of, noun, resource_name, rows_of
+from dxilkit.checks.signature_layouts import Signature, signatures_of
+from dxilkit.checks.subject import Subject, noun, resource_name, rows_of
 from dxilkit.container.root_signature import RootSignature
 from dxilkit.container.signatures import mask_letters
 from dxilkit.reflection.elements import semantic_name
@@ -102,9 +102,12 @@ def _by_name(rows: Iterable[SignatureRow]) -> dict[_Name, SignatureRow]:
 
 
 def _faults(link: _Link) -> Iterator[Finding]:
+    generated = _GENERATED if link.consumer.stage == "pixel" else set()
+    if link.producer.stage in ("geometry", "mesh"):  # those stages make new primitives, and must number them
+        generated = generated - {"PrimitiveID"}
     for key, row in link.declared.items():
         name, offered = semantic_name(row.semantic, row.index), link.offered.get(key)
-        if row.register is None or (offered is None and _is_generated(link, row)):
+        if row.register is None or (offered is None and row.system_value in generated):
             continue
         if fault := _fault(link, row, offered):
             message = f"{noun(link.which, link.consumer.stage)} {name} {fault[1]}"
@@ -124,12 +127,6 @@ def _omissions(link: _Link) -> Iterator[Finding]:
         yield finding(producer.origin, "link-position", "SV_Position", message)
 
 
-def _is_generated(link: _Link, row: SignatureRow) -> bool:
-    if row.system_value == "PrimitiveID" and link.producer.stage in ("geometry", "mesh"):
-        return False  # those stages make new primitives, and must number them
-    return link.consumer.stage == "pixel" and row.system_value in _GENERATED
-
-
 def _fault(link: _Link, row: SignatureRow, offered: SignatureRow | None) -> tuple[str, str] | None:
     source = _described(link.producer)
     if offered is None:
@@ -144,7 +141,7 @@ def _fault(link: _Link, row: SignatureRow, offered: SignatureRow | None) -> tupl
     ours, theirs = (one.min_precision or one.type for one in (row, offered))
     if ours != theirs and "unknown" not in (ours, theirs):
         return "link-type", f"is {ours}, and {source} gives {theirs}"
-    entry = entry_of(link.producer)
+    entry = link.producer._entry
     only_copies = link.which == "inputs" and entry and entry.function is None  # a hull shader, with no code for that
     if not only_copies and (unwritten := _used(row) & ~_used(offered)):
         return "link-unwritten", f"is read in {mask_letters(unwritten)}, which {source} never writes"
@@ -160,8 +157,12 @@ def _used(row: SignatureRow) -> int:
 def _unread(link: _Link) -> Iterator[Finding]:
     # FXC stores what is always read, and that leaves out what is read under a condition.
     read = defaultdict(int, {key: 0xF if row.used is None else _used(row) for key, row in link.declared.items()})
-    for key, mask in _read_back(link):
-        read[key] |= mask
+    analysis, entry = link.producer._analysis, link.producer._entry
+    if analysis and entry:  # a hull shader can read its own outputs
+        for element in entry.outputs if link.which == "inputs" else entry.patch_constants:
+            for position, index in enumerate(element.indices):
+                mask = analysis.shader.signatures.mask(element, position, "read_back")
+                read[element.semantic.lower(), index] |= mask >> max(element.start_column, 0)
     reader = _described(link.consumer)
     for key, row in link.offered.items():
         unread = (1 << len(row.mask)) - 1 & ~read[key]
@@ -170,27 +171,14 @@ def _unread(link: _Link) -> Iterator[Finding]:
             part = f".{mask_letters(unread)}" if read[key] else ""
             what = "output" if link.which == "inputs" else "patch constant"
             yield finding(link.producer.origin, "unread-output", name, f"{what} {name}{part} is never read by {reader}")
-    yield from _savings(link, read, reader)
-
-
-def _read_back(link: _Link) -> Iterator[tuple[_Name, int]]:
-    """What a hull shader reads of its own outputs."""
-    analysis, entry = link.producer._analysis, entry_of(link.producer)
     if analysis and entry:
-        use, points = analysis.shader.signatures, link.which == "inputs"
-        for element in entry.outputs if points else entry.patch_constants:
-            for row, index in enumerate(element.indices):
-                mask = use.mask(element, row, "read_back") >> max(element.start_column, 0)
-                yield (element.semantic.lower(), index), mask
+        yield from _savings(link, signatures_of(analysis.program, entry), read)
 
 
-def _savings(link: _Link, read: dict[_Name, int], reader: str) -> Iterator[Finding]:
-    analysis, entry = link.producer._analysis, entry_of(link.producer)
-    if not analysis or not entry:
-        return
-    feeding = ["outputs" if link.which == "inputs" else link.which]
-    feeding += ["patch_constants"] if entry.stage == "mesh" else []
-    for signature in signatures_of(analysis.program, entry):
+def _savings(link: _Link, signatures: Iterable[Signature], read: dict[_Name, int]) -> Iterator[Finding]:
+    reader, feeding = _described(link.consumer), ["outputs" if link.which == "inputs" else link.which]
+    feeding += ["patch_constants"] if link.producer.stage == "mesh" else []
+    for signature in signatures:
         if signature.which not in feeding or signature.stream:
             continue
         columns = {
@@ -201,7 +189,7 @@ def _savings(link: _Link, read: dict[_Name, int], reader: str) -> Iterator[Findi
         narrowed = {one.id: columns[one.id] for one in signature.elements if columns.get(one.id, 4) < one.columns}
         before, after = signature.rows(), signature.narrowed(narrowed).rows(optimized=False)
         if narrowed and before and after is not None and after < before:
-            what = f"{noun(signature.which, entry.stage)}s"
+            what = f"{noun(signature.which, signature.stage)}s"
             message = f"without what {reader} never reads, its {what} would take {plural(after, 'row')}, not {before}"
             yield finding(link.producer.origin, "droppable-rows", what, message)
 
@@ -217,10 +205,9 @@ def check_shared_buffers(shaders: Sequence[Subject], root: RootSignature | None)
                 continue
             for name, here, there in _moved(ours.variables or (), theirs.variables or ()):
                 message = f"{name} in {resource_name(ours)} is read {here}, and {_described(first)} reads it {there}"
-                found = finding(second.origin, "link-constants", name, message)
                 # Direct3D 11 gives each stage its own slots, and an application gives each its own loose globals.
-                is_certain = root or (second.format == "dxil" and ours.name != "$Globals")
-                yield found if is_certain else found._replace(severity=ADVICE)
+                is_certain = root is not None or (second.format == "dxil" and ours.name != "$Globals")
+                yield finding(second.origin, "link-constants", name, message, is_certain=is_certain)
 
 
 def _moved(ours: Sequence[Variable], theirs: Sequence[Variable], path: str = "") -> Iterator[tuple[str, str, str]]:

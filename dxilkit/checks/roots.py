@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from dxilkit import limits
 from dxilkit.checks.declarations import Span, overlaps, span
-from dxilkit.checks.findings import ADVICE, Finding, finding
+from dxilkit.checks.findings import Finding, finding
 from dxilkit.checks.subject import Subject, resource_name, rows_of
 from dxilkit.container.enums import UNSET
 from dxilkit.container.part import Part
@@ -26,10 +26,8 @@ _DATA_FLAGS = 0b1110
 def check_root_signature(origin: Origin, root: RootSignature) -> Iterator[Finding]:
     """What is wrong with a root signature whatever the shader."""
     slots = list(_spans(root))
-    found: dict[tuple[Span, Span], None] = {}
-    for stage in sorted({"all", *(slot.visibility for slot in slots if slot.visibility.isalpha())}):
-        found |= dict.fromkeys(overlaps(slot for slot in slots if slot.visibility in ("all", stage)))
-    for earlier, later in found:
+    stages = sorted({"all", *(slot.visibility for slot in slots if slot.visibility.isalpha())})
+    for earlier, later in dict.fromkeys(pair for stage in stages for pair in overlaps(_visible(slots, stage))):
         binding = binding_name(later.class_, later.space, later.first)
         yield finding(origin, "root-overlap", binding, f"{earlier.name} and {later.name} both bind {binding}")
     size = sum(1 if one.type == "table" else 2 if one.constants is None else one.constants for one in root.parameters)
@@ -59,13 +57,13 @@ def _faults(parameter: RootParameter) -> Iterator[str]:
 
 def shared_registers(root: RootSignature, first: Subject, second: Subject) -> set[str]:
     """The bindings that two stages get from the same root parameter."""
-    theirs, ours = (_visible(_slots(root), shader) for shader in (first, second))
+    theirs, ours = (_visible(_slots(root), shader.stage) for shader in (first, second))
     return {one.binding for one in second.resources if (slot := _holding(ours, one)) and slot == _holding(theirs, one)}
 
 
 def check_coverage(shader: Subject, root: RootSignature, *, embedded: bool) -> Iterator[Finding]:
     anywhere, local = _slots(root), _locally_bound(shader)
-    visible = _visible(anywhere, shader)
+    visible = _visible(anywhere, shader.stage)
     resources = [resource for resource in shader.resources if resource.register is not None]
     for resource in resources:
         name = resource_name(resource)
@@ -88,9 +86,8 @@ def check_coverage(shader: Subject, root: RootSignature, *, embedded: bool) -> I
     for use, flag in _HEAP_FLAGS.items():
         if shader._analysis and getattr(shader._analysis.shader.usage, use) and flag not in root.flag_names:
             message = f"the code indexes a descriptor heap, and the root signature lacks {flag}"
-            lack = finding(shader.origin, "root-heap", flag, message)
             # DXC's validator lets an embedded one pass, and the application may pass another.
-            yield lack._replace(severity=ADVICE) if embedded else lack
+            yield finding(shader.origin, "root-heap", flag, message, is_certain=not embedded)
 
 
 def _slot_fault(name: str, resource: Resource, slot: Span, root: RootSignature) -> tuple[str, str] | None:
@@ -136,8 +133,8 @@ def _slots(root: RootSignature) -> list[Span]:
     return sorted(one for one in _spans(root) if one.first <= one.last)
 
 
-def _visible(slots: list[Span], shader: Subject) -> list[Span]:
-    return [slot for slot in slots if slot.visibility in ("all", shader.stage)]
+def _visible(slots: list[Span], stage: str | None) -> list[Span]:
+    return [slot for slot in slots if slot.visibility in ("all", stage)]
 
 
 def _holding(slots: list[Span], resource: Resource) -> Span | None:

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, TypeAlias
 
 from dxilkit.counters import Counters
-from dxilkit.reflection.entries import Entry
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.signature_rows import SignatureRow
 
@@ -17,10 +16,6 @@ SIGNATURES = {"inputs": "input", "outputs": "output", "patch_constants": "patch 
 def rows_of(shader: Subject, which: str) -> tuple[SignatureRow, ...]:
     """One of `SIGNATURES`, with the components that the code uses."""
     return getattr(shader, which) or ()
-
-
-def entry_of(shader: Subject) -> Entry | None:
-    return shader._analysis.program.entry if shader._analysis else None
 
 
 def counters_of(shader: Subject) -> Counters | None:

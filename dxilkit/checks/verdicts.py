@@ -11,6 +11,7 @@ from dxilkit.checks.linkage import check_linkage, check_shared_buffers
 from dxilkit.checks.roots import check_coverage, check_root_signature
 from dxilkit.checks.subject import Subject
 from dxilkit.container.root_signature import RootSignature
+from dxilkit.errors import Origin
 
 
 def check_shader(shader: Subject, root: RootSignature | None = None, budget: Budget | None = None) -> list[Finding]:
@@ -30,23 +31,21 @@ def check_shader(shader: Subject, root: RootSignature | None = None, budget: Bud
 
 def check_pipeline(shaders: Sequence[Subject], root: RootSignature | None = None) -> list[Finding]:
     """What only shows between shaders of different graphics stages. `check_shader` finds the rest."""
-    findings = [*check_linkage(shaders), *(() if root else _shared_root_signature(shaders))]
-    root = root or next((shader.root_signature for shader in shaders if shader.root_signature), None)
+    findings = list(check_linkage(shaders))
+    holder = next((shader for shader in shaders if shader.root_signature), None)
+    if root is None and holder and (root := holder.root_signature):
+        findings += _shared_root_signature(shaders, root, holder.origin)
     return _errors_first([*findings, *check_shared_buffers(shaders, root)])
 
 
-def _shared_root_signature(shaders: Sequence[Subject]) -> Iterator[Finding]:
+def _shared_root_signature(shaders: Sequence[Subject], root: RootSignature, holder: Origin) -> Iterator[Finding]:
     """A pipeline has one root signature, so a stage that embeds none is held to another stage's."""
-    holder = next((shader for shader in shaders if shader.root_signature), None)
-    if holder is None or holder.root_signature is None:
-        return
     for shader in shaders:
         if shader.root_signature is None:
-            for found in check_coverage(shader, holder.root_signature, embedded=True):
-                yield found._replace(message=f"{found.message} (it is embedded in {holder.origin})")
-        elif repr(shader.root_signature) != repr(holder.root_signature):  # a sampler's NaN would differ from itself
-            message = f"its root signature differs from that of {holder.origin}"
-            yield finding(shader.origin, "root-mismatch", "RTS0", message)
+            for found in check_coverage(shader, root, embedded=True):
+                yield found._replace(message=f"{found.message} (it is embedded in {holder})")
+        elif repr(shader.root_signature) != repr(root):  # a sampler's NaN would differ from itself
+            yield finding(shader.origin, "root-mismatch", "RTS0", f"its root signature differs from that of {holder}")
 
 
 def _findings(shader: Subject, faults: Iterable[Fault]) -> list[Finding]:

@@ -77,10 +77,9 @@ _INFO = row(
 
 def read_build_info(container: Container) -> BuildInfo | None:
     """From PDBI or SRCI. Without either, the ILDB module's metadata may hold the same facts."""
-    part = container.part("PDBI", "SRCI")
-    if part is None:
-        return None
-    return parse_pdb_info(part) if part.name == "PDBI" else parse_source_info(part)
+    if part := container.part("PDBI"):
+        return parse_pdb_info(part)
+    return parse_source_info(part) if (part := container.part("SRCI")) else None
 
 
 def parse_pdb_info(part: Part) -> BuildInfo:
@@ -91,7 +90,8 @@ def parse_pdb_info(part: Part) -> BuildInfo:
 def parse_source_info(part: Part) -> BuildInfo:
     sections = {section.type: section.body for section in part.parse(_SOURCE_INFO).sections}
     names = sections[_NAMES_SECTION].parse(_NAMES).names if _NAMES_SECTION in sections else []
-    contents = _contents(sections[_CONTENTS_SECTION]) if _CONTENTS_SECTION in sections else []
+    listed = sections[_CONTENTS_SECTION].parse(_CONTENTS) if _CONTENTS_SECTION in sections else None
+    contents = _unpack(listed).parse(_SOURCES, count=listed.count) if listed else []
     if len(names) != len(contents):
         raise part.error(f"it names {len(names)} sources and holds {len(contents)}")
     options = _options(sections[_ARGUMENTS_SECTION]) if _ARGUMENTS_SECTION in sections else ()
@@ -100,11 +100,6 @@ def parse_source_info(part: Part) -> BuildInfo:
 
 def _text(entry: Any) -> str:
     return text.decode(entry.body.slice(0, entry.text_size, "a source's name or text").data.removesuffix(b"\0"))
-
-
-def _contents(section: Part) -> Any:
-    raw = section.parse(_CONTENTS)
-    return _unpack(raw).parse(_SOURCES, count=raw.count)
 
 
 def _options(section: Part) -> tuple[str, ...]:

@@ -1,13 +1,39 @@
-"""From bytes to a container: its parts and its program."""
+"""The container: its header, its parts and its program. The native locator reads it by the same rules."""
 
+from collections.abc import Iterable
+from itertools import accumulate
 from typing import NamedTuple
 
-from dxilkit.container.foreign import foreign_error
-from dxilkit.container.header import MAGIC, PART_HEADER, read_part_table
+from construct import Bytes, Int16ul, Int32ul, Pointer, StopIf, this
+
+from dxilkit import limits, text
+from dxilkit._core import compute_digest
+from dxilkit.container.foreign import describe_foreign, refusal
 from dxilkit.container.part import Part
 from dxilkit.container.program import TOKEN_PARTS, Program, has_program_header, parse_program
-from dxilkit.errors import Origin
+from dxilkit.container.schema import Record, Table, expected
+from dxilkit.errors import Origin, UnsupportedError
 
+MAGIC = b"DXBC"
+HEADER = Record(  # DxilContainerHeader in DxilContainer.h
+    "truncated: the header",
+    "magic" / expected(f"the magic {MAGIC!r}", Bytes(4), [MAGIC]),
+    "digest" / Bytes(16),
+    "major" / Int16ul,
+    "minor" / Int16ul,
+    "size" / Int32ul,
+    "part_count" / Int32ul,
+)
+_PART_HEADER = Record("the part's header", "name" / Bytes(4), "size" / Int32ul)
+_LISTED_PART = Record(
+    "a part's offset",
+    "offset" / Int32ul,
+    StopIf(this.offset + _PART_HEADER.size > this._.size),
+    "name" / Pointer(this._.start + this.offset, Bytes(4)),
+    "size" / Pointer(this._.start + this.offset + 4, Int32ul),
+)
+_PART_TABLE = Table("the part table", this.count, _LISTED_PART)
+_VERSION_AT, _SIZE_AT, _COUNT_AT = 20, 24, 28
 _BITCODE_MAGIC = b"BC\xc0\xde"
 _HEAD_BYTES = 20
 _UNNAMED = Origin()
@@ -50,7 +76,7 @@ def shader_wrapping(head: bytes | bytearray | memoryview) -> str | None:
         return "container"
     if head[:4] == _BITCODE_MAGIC:
         return "bitcode"
-    if head[:4] == b"STAT" and has_program_header(head[PART_HEADER.size : _HEAD_BYTES]):
+    if head[:4] == b"STAT" and has_program_header(head[_PART_HEADER.size : _HEAD_BYTES]):
         return "reflection"
     return "program" if has_program_header(head) else None
 
@@ -64,7 +90,9 @@ def read_container(data: bytes | bytearray | memoryview, origin: Origin = _UNNAM
     """Read anything that `shader_wrapping` knows. The result keeps no hold on `data`."""
     wrapping = shader_wrapping(data)
     if wrapping is None:
-        raise foreign_error(data, origin)
+        if name := describe_foreign(data):
+            raise UnsupportedError(refusal(name), str(origin))
+        raise origin.error(f"not a Direct3D shader: expected DXBC or LLVM bitcode, found {bytes(data[:4])!r}")
     whole = bytes(data)
     if wrapping == "reflection":
         return _read_reflection(whole, origin)
@@ -85,7 +113,47 @@ def _read_reflection(data: bytes, origin: Origin) -> Container:
     for name in ("STAT", "RDAT"):
         if data.startswith(name.encode(), at):
             whole = Part(name, 0, data, origin)
-            size = whole.parse(PART_HEADER, at).size
-            parts.append(whole.slice(at + PART_HEADER.size, size, "the part"))
-            at += PART_HEADER.size + size
+            size = whole.parse(_PART_HEADER, at).size
+            parts.append(whole.slice(at + _PART_HEADER.size, size, "the part"))
+            at += _PART_HEADER.size + size
     return Container(data, origin, True, tuple(parts), None)
+
+
+def read_part_table(data: bytes, origin: Origin, at: int = 0) -> tuple[int, list[tuple[str, int, int]]]:
+    """The size of the container at `at`, which other bytes may follow, and each part's name, offset and size."""
+    whole, room = Part("", -at, data, origin), len(data) - at
+    header = whole.parse(HEADER, at)
+    size, count = header["size"], header["part_count"]
+    if header["major"] != 1:
+        raise origin.error(f"expected container version 1, found {header.major}.{header.minor}", at=_VERSION_AT)
+    if size > room:
+        raise origin.error(f"truncated: the container needs {size} bytes, has {room}", at=_SIZE_AT)
+    whole.check_limit(count, limits.MAX_PARTS, "parts", at + _COUNT_AT)
+    table_end = used = HEADER.size + 4 * count
+    if table_end > size:
+        raise origin.error(f"the header and part table need {table_end} bytes, the container has {size}", at=_SIZE_AT)
+    spans = []
+    for index, listed in enumerate(whole.parse(_PART_TABLE, at + HEADER.size, start=at, size=size, count=count)):
+        offset, start = listed["offset"], listed["offset"] + _PART_HEADER.size
+        if offset < table_end or start > size:
+            reason = f"starts at {offset:#x}, outside the parts, which are from {table_end:#x} to {size:#x}"
+            raise origin.error(f"part {index} {reason}", at=HEADER.size + 4 * index)
+        name, length = listed["name"].decode("ascii", "surrogateescape"), listed["size"]
+        if start + length > size:
+            raise origin.error(f"needs {length} bytes, the container has {size - start} left", name, offset)
+        used += _PART_HEADER.size + length
+        if used > size:
+            raise origin.error(f"the parts overlap: they need {used} bytes, the container has {size}", name, offset)
+        spans.append((name, start, length))
+    return size, spans
+
+
+def build_container(parts: Iterable[tuple[str, bytes]], *, sign: bool = True) -> bytes:
+    """A container of these (name, data) pairs, in order and with no padding, as DXC lays them out."""
+    bodies = [_PART_HEADER.build({"name": text.encode(name), "size": len(data)}) + data for name, data in parts]
+    *offsets, size = accumulate(map(len, bodies), initial=HEADER.size + 4 * len(bodies))
+    header = HEADER.build(
+        {"magic": MAGIC, "digest": bytes(16), "major": 1, "minor": 0, "size": size, "part_count": len(bodies)}
+    )
+    unsigned = b"".join((header, Int32ul[len(offsets)].build(offsets), *bodies))
+    return MAGIC + compute_digest(unsigned) + unsigned[_VERSION_AT:] if sign else unsigned

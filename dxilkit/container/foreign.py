@@ -2,8 +2,6 @@
 
 import re
 
-from dxilkit.errors import FormatError, InputError, Origin, UnsupportedError
-
 _HEAD_BYTES = 4096
 _MAGICS = {
     b"\x03\x02\x23\x07": "SPIR-V",
@@ -53,15 +51,6 @@ def describe_foreign(head: bytes | bytearray | memoryview, *, languages: bool = 
     if "\0" in text:
         return next((name for pattern, name in _BINARY_PATTERNS.items() if re.match(pattern, head)), None)
     return next((name for name, marks in _TEXT_MARKS.items() if any(map(text.__contains__, marks))), None)
-
-
-def foreign_error(data: bytes | bytearray | memoryview, origin: Origin) -> InputError:
-    """Why these bytes, which have no magic that dxilkit reads, are refused."""
-    name = describe_foreign(data)
-    if name is None:
-        reason = f"not a Direct3D shader: expected DXBC or LLVM bitcode, found {bytes(data[:4])!r}"
-        return FormatError(reason, str(origin), None, origin.offset)
-    return UnsupportedError(refusal(name), str(origin))
 
 
 def refusal(name: str) -> str:

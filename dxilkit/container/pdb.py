@@ -12,8 +12,8 @@ from typing import BinaryIO
 from construct import Bytes, Padding
 
 from dxilkit import limits
-from dxilkit.container import header, msf
-from dxilkit.container.container import Container, read_container
+from dxilkit.container import msf
+from dxilkit.container.container import MAGIC, Container, read_container
 from dxilkit.container.identity import parse_debug_name, parse_hash
 from dxilkit.container.schema import Record
 from dxilkit.errors import FormatError, InputError, Origin, UnsupportedError, UsageError
@@ -29,7 +29,7 @@ def is_pdb(head: bytes | bytearray | memoryview) -> bool:
 def read_pdb_container(file: BinaryIO, origin: Origin) -> bytes:
     """The bytes of the container in a PDB, from a file that can seek."""
     stream = msf.StreamFile(file, origin).stream(_CONTAINER_STREAM)
-    if stream is None or not stream.data.startswith(header.MAGIC):
+    if stream is None or not stream.data.startswith(MAGIC):
         raise UnsupportedError("this PDB holds no shader container: it is FXC's, or a native program's", str(origin))
     return stream.data
 

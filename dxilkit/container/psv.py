@@ -168,10 +168,6 @@ def _mask_shapes(stage: str | None, info: Any) -> list[tuple[int, int]]:
     return [(rows if width else 0, width) for rows, width in shapes]
 
 
-def _masks_size(context: Any) -> int:
-    return sum(rows * width for rows, width in _mask_shapes(context["_"]["stage"], context["_"]["info"]))
-
-
 _SIGNATURES = Struct(
     "string_table_size" / Int32ul,
     "strings" / Section("the string table", this.string_table_size),
@@ -180,7 +176,8 @@ _SIGNATURES = Struct(
     "element_count" / Computed(lambda raw: sum(raw["_"]["info"]["element_counts"])),
     "element_size" / If(this.element_count, Int32ul),
     "elements" / Table("the signatures", this.element_count, _ELEMENT),
-    "masks" / Section("the list of dependency masks", _masks_size),
+    "shapes" / Computed(lambda raw: _mask_shapes(raw["_"]["stage"], raw["_"]["info"])),
+    "masks" / Section("the list of dependency masks", lambda raw: sum(rows * width for rows, width in raw["shapes"])),
 )
 _PSV0 = Struct(
     "info_size" / Int32ul,
@@ -229,11 +226,8 @@ def rebuild_psv(part: Part, state: PipelineState) -> bytes:
 def _with_signatures(state: PipelineState, info: Any, raw: Any) -> PipelineState:
     elements = tuple(_element(row, raw["strings"], raw["indices"]) for row in raw["elements"])
     inputs, outputs, _ = info["element_counts"]
-    masks = io.BytesIO(raw["masks"].data)
-    tables = [
-        tuple([int.from_bytes(masks.read(width), "little") for _ in range(rows)])
-        for rows, width in _mask_shapes(state.stage, info)
-    ]
+    read = io.BytesIO(raw["masks"].data).read
+    tables = [tuple([int.from_bytes(read(width), "little") for _ in range(rows)]) for rows, width in raw["shapes"]]
     *view_id_outputs, view_id_patch_constants = map(sum, tables[: _STREAMS + 1])  # each has one mask, or none
     return state._replace(
         entry=None if info["entry_offset"] is None else _name(raw["strings"], info["entry_offset"]),

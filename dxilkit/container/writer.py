@@ -1,1 +1,1 @@
-from dxilkit.container.header import build_container as build_container
+from dxilkit.container.container import build_container as build_container

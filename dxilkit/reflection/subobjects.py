@@ -26,14 +26,8 @@ def _subobject(node: Any) -> Subobject:
         case (str(name), 10, int(depth), *_):
             return Subobject("RaytracingPipelineConfig", name, max_recursion_depth=depth)
         case (str(name), 11, int(type_), str(intersection), str(any_hit), str(closest_hit), *_):
-            return Subobject(
-                "HitGroup",
-                name,
-                hit_group_type=type_,
-                intersection=intersection,
-                any_hit=any_hit,
-                closest_hit=closest_hit,
-            )
+            group = Subobject("HitGroup", name, hit_group_type=type_)
+            return group._replace(intersection=intersection, any_hit=any_hit, closest_hit=closest_hit)
         case (str(name), 12, int(depth), int(flags), *_):
             return Subobject("RaytracingPipelineConfig1", name, max_recursion_depth=depth, flags=flags)
         case (str(name), int(kind), *_) if kind > 12:

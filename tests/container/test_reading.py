@@ -8,9 +8,8 @@ from container.tokens import op, shader
 from support import fixture_bytes, join_parts, split_parts
 
 from dxilkit import limits, native
-from dxilkit.container.container import container_size, read_container
+from dxilkit.container.container import container_size, read_container, read_part_table
 from dxilkit.container.foreign import describe_foreign
-from dxilkit.container.header import read_part_table
 from dxilkit.container.program import build_program, holds_bitcode, parse_program
 from dxilkit.errors import FormatError, InputError, LimitError, Origin, UnsupportedError
 
