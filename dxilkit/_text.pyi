@@ -18,7 +18,7 @@ def unpack_metadata(module: Module, rows: Sequence[int], limits: ModuleType) -> 
 def metadata_items(module: Module) -> list[str | int | list[int] | Node]:
     """By row: a string, the row of a wrapped value, or the rows of a node's operands with NONE for null.
 
-    Distinct nodes, debug nodes and those with a function's own operands are given as views instead.
+    Distinct nodes and debug nodes are given as views instead.
     """
 
 def spell_types(
@@ -36,6 +36,9 @@ def name_plain_constants(
     module: Module, names: list[str], types: list[str], spell_number: Callable[[int, str], str]
 ) -> list[int]:
     """Fill `names` for numbers and undefs, and return the rows of the other constants."""
+
+def list_functions(module: Module) -> list[tuple[Any, ...]]:
+    """The fields of a `Listed` for each function."""
 
 def body_text(printer: BodyTexts, body: int, shuffles: dict[int, list[int]]) -> str:
     """The lines between a body's braces. `shuffles` has, by block, where each of its uses goes."""

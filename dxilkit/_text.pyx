@@ -14,4 +14,5 @@ metadata_items = metadata.metadata_items
 used_structs = structs.used_structs
 name_locals = values.name_locals
 name_plain_constants = values.name_plain_constants
+list_functions = values.list_functions
 body_text = bodies.body_text

@@ -2,13 +2,9 @@
 
 from itertools import count
 
-import numpy as np
-
 from dxilkit.data.operations import Operation, operations
 from dxilkit.ir.attributes import Attribute
-from dxilkit.ir.functions import Function
 from dxilkit.ir.printer.loaded import Loaded
-from dxilkit.ir.tables import NONE
 from dxilkit.ir.types import Type
 
 _ODD_STEMS = {"CBufferLoad": "cbufferLoad", "CBufferLoadLegacy": "cbufferLoadLegacy", "GSInstanceID": "gsInstanceID"}
@@ -18,31 +14,23 @@ _MEMORY_ATTRIBUTES = {"none": "readnone", "read": "readonly"}
 def tidy_operation_names(loaded: Loaded) -> None:
     """Rename each misnamed dx.op function that is overloaded on a struct, and give any other a well-named twin."""
     taken, suffixes = {function.name for function in loaded.functions}, count(1)
-    for function, operation in _operation_functions(loaded):
-        overload = _overload(operation, function.value_type)
+    for function in loaded.functions:
+        operation = operations("dxil").get(function.operation)
+        if operation is None or operation.overload == "several":  # only compilers that name these well have them
+            continue
+        overload = _overload(operation, loaded.module.type(function.signature))
         name = _proper_name(operation, overload)
         if name is None or name == function.name:
             continue
-        if overload and _named_struct(overload) and function.is_declaration:
+        if overload and _named_struct(overload) and function.row not in loaded.module.body_rows:
             taken.discard(function.name)
             unique = name
             while unique in taken:
                 unique = f"{name}{next(suffixes)}"
-            name = loaded.renamed[function] = unique
+            name = loaded.renamed[function.row] = unique
         elif name not in taken:
-            loaded.added.append((name, function, _attributes(operation)))
+            loaded.added.append((name, function.signature, _attributes(operation)))
         taken.add(name)
-
-
-def _operation_functions(loaded: Loaded) -> list[tuple[Function, Operation]]:
-    """Each function that is called with a known opcode, and the operation of its last call."""
-    tables, known = loaded.module.tables, operations("dxil")
-    table, last = tables.instructions, np.full(len(tables.values), NONE)
-    calls = (table["operation"] != NONE).nonzero()
-    last[tables.operands[table["first_operand"][calls] + table["operand_count"][calls] - 1]] = table["operation"][calls]
-    found = [(function, known.get(last.item(function.row))) for function in loaded.functions]
-    # Only compilers that name them well have operations with several overloads.
-    return [(function, op) for function, op in found if op and op.overload != "several"]
 
 
 def _overload(operation: Operation, signature: Type) -> Type | None:

@@ -67,7 +67,8 @@ def _text(code: stored.Program, container: Container, salvage: Salvage, modules:
             view_id_state(reflection),
             subobjects(program, container.part("RDAT")),
         ]
-    return "\n".join([*(line for section in sections for line in salvage.attempt(list, section) or ()), *body])
+    header = [line for section in sections for line in salvage.attempt(list, section) or ()]
+    return "\n".join(header + body)
 
 
 def _reflection(container: Container, modules: ExitStack) -> DxilModule | None:

@@ -70,8 +70,8 @@ def flag_names(opcode: str, literals: tuple[int, ...]) -> tuple[str, ...]:
     """The flags of an instruction or constant expression. `fast` implies the other fast-math flags."""
     position = int(opcode == "fcmp")
     bits = literals[position] if len(literals) > position else 0
-    names = tuple(name for bit, name in enumerate(_FLAG_NAMES.get(opcode, ())) if bits >> bit & 1)
-    return ("fast",) if "fast" in names else names
+    names = [name for bit, name in enumerate(_FLAG_NAMES.get(opcode, ())) if bits >> bit & 1]
+    return ("fast",) if "fast" in names else tuple(names)
 
 
 def unrotate(word: int) -> int:

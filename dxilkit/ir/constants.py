@@ -72,19 +72,17 @@ class Constant(Value):
     @cached
     def numbers(self) -> list[int] | None:
         """The bit patterns in an array or vector of plain numbers, however the file encodes it."""
-        element = self.type.element
-        if self.type.kind not in ("array", "vector") or element is None or not element.bits:
+        type_ = self.type
+        if type_.kind not in ("array", "vector") or (element := type_.element) is None or not element.bits:
             return None
         if self.kind == "data":
             mask = (1 << element.bits) - 1
             return [word & mask for word in self.module.record(self._record)] + [0] * self._is_c_string
         if self.kind == "null":
-            self._count(self.type.length)
-            return [0] * self.type.length
+            self._count(type_.length)
+            return [0] * type_.length
         scalars = [item for item in self.operands if isinstance(item, Constant) and item.is_number]
-        return (
-            [item.bits for item in scalars] if self.kind == "aggregate" and len(scalars) == self.type.length else None
-        )
+        return [item.bits for item in scalars] if self.kind == "aggregate" and len(scalars) == type_.length else None
 
     @property
     def is_number(self) -> bool:
@@ -151,11 +149,11 @@ class Constant(Value):
             rows = [module.constant_row(number, self._record) for number in numbers]
             self.operands = tuple([module.value(row, nesting + 1) for row in rows])
         nested = [operand for operand in self.operands if isinstance(operand, Constant)]
-        self._depth = 1 + max((operand._depth for operand in nested), default=0)
+        self._depth = 1 + max([operand._depth for operand in nested], default=0)
         if nesting + self._depth > limits.MAX_CONSTANT_DEPTH:
             reason = f"a constant contains itself, or nests more than {limits.MAX_CONSTANT_DEPTH} deep"
             raise module.limit_error(reason, self._record)
-        self._count(len(numbers) - len(nested) + sum(operand._items for operand in nested))
+        self._count(len(numbers) - len(nested) + sum([operand._items for operand in nested]))
 
     def _count(self, items: int) -> None:
         if items > limits.MAX_CONSTANT_ITEMS:

@@ -42,15 +42,15 @@ class Module(Records):
 
     @cached
     def variables(self) -> tuple[Variable, ...]:
-        return tuple(value for value in self._globals if isinstance(value, Variable))
+        return self._globals(ValueKind.VARIABLE)
 
     @cached
     def functions(self) -> tuple[Function, ...]:
-        return tuple(value for value in self._globals if isinstance(value, Function))
+        return self._globals(ValueKind.FUNCTION)
 
     @cached
     def aliases(self) -> tuple[Alias, ...]:
-        return tuple(value for value in self._globals if isinstance(value, Alias))
+        return self._globals(ValueKind.ALIAS)
 
     @cached
     def definitions(self) -> tuple[Function, ...]:
@@ -225,10 +225,9 @@ class Module(Records):
     def _node_at(self, row: int) -> Node:
         return cast(Node, self.metadata(row))
 
-    @cached
-    def _globals(self) -> list[Value]:
+    def _globals(self, kind: int) -> tuple[Any, ...]:
         kinds = self.tables.values["kind"][: self.tables.module_values]
-        return list(map(self.value, (kinds != ValueKind.CONSTANT).nonzero()[0].tolist()))
+        return tuple(map(self.value, (kinds == kind).nonzero()[0].tolist()))
 
     def _string(self, code: int) -> str:
         records = self.select(BlockId.MODULE, code)

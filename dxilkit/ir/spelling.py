@@ -8,7 +8,7 @@ from dxilkit.ir.records import Records
 from dxilkit.text import encode
 
 _PLAIN_NAME = re.compile(r"[-A-Za-z._][-A-Za-z._0-9]*")
-_ESCAPES = {byte: f"\\{byte:02X}" for byte in range(256) if not 0x20 <= byte < 0x7F or byte in b'"\\'}
+_ESCAPED = re.compile(rb"[^ !#-\[\]-~]")
 
 
 class TextLimit:
@@ -18,7 +18,9 @@ class TextLimit:
         self._module, self._room = module, limits.MAX_MODULE_TEXT
 
     def spend(self, text: str) -> str:
-        self.reserve(len(text))
+        self._room -= len(text)
+        if self._room < 0:
+            self.reserve(0)
         return text
 
     def join(self, parts: Sequence[str]) -> str:
@@ -37,8 +39,12 @@ def left(text: str, width: int) -> str:
 
 
 def quoted(text: str | bytes) -> str:
-    data = encode(text) if isinstance(text, str) else text
-    return f'"{data.decode("latin-1").translate(_ESCAPES)}"'
+    return f'"{escaped(encode(text) if isinstance(text, str) else text)}"'
+
+
+def escaped(data: bytes, special: re.Pattern[bytes] = _ESCAPED) -> str:
+    """Bytes with each special one as a backslash and two hexadecimal digits."""
+    return special.sub(lambda match: b"\\%02X" % match[0][0], data).decode()
 
 
 def identifier(name: str) -> str:

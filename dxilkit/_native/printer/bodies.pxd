@@ -9,8 +9,8 @@ from libc.string cimport memset
 from dxilkit._native.base.rows cimport NONE, InstructionRow
 from dxilkit._native.bitcode.codes cimport OP_BR, OP_SWITCH
 from dxilkit._native.printer.exported cimport Exported, exported, rows_of
-from dxilkit._native.printer.instructions cimport FORM_BITS, form_of, put_instruction
-from dxilkit._native.printer.text cimport Text, grow_text, put, put_bytes, put_item, put_name
+from dxilkit._native.printer.instructions cimport FORM_BITS, Form, form_of, put_instruction
+from dxilkit._native.printer.text cimport Text, put, put_bytes, put_item, put_name, room
 
 
 cdef inline bint has_item(list items, int32_t row) except -1:
@@ -42,13 +42,12 @@ cdef inline str body_text(object printer, int body, dict shuffles):
     cdef const int32_t* slots = <int32_t*>rows_of(values.slots)
     cdef list types = values.types, names = values.names, labels = values.labels[body], sources = [[] for _ in labels]
     cdef list attachments = loaded.attachments, comments = loaded.comments, by_operation = loaded.operation_comments
-    cdef list forms = [None] * (1 << FORM_BITS)
-    cdef dict dropped = None if loaded.has_debug_info else loaded.debug_calls
+    cdef dict dropped = None if loaded.has_debug_info else loaded.debug_calls, kept_forms = {}
     cdef const InstructionRow* row
-    cdef const InstructionRow* owners[1 << FORM_BITS]
+    cdef Form forms[1 << FORM_BITS]
     cdef Text text = Text(<PyObject*>storage, <PyObject*>budget, NULL, 0, 0, 0)
-    grow_text(&text, 40 * (end - first))
-    memset(owners, 0, sizeof(owners))
+    room(&text, 40 * (end - first))
+    memset(forms, 0, sizeof(forms))
     for i in range(first, end):
         row = t.instructions + i
         for edge in range(row.literal_count if row.opcode == OP_BR or row.opcode == OP_SWITCH else 0):
@@ -63,7 +62,7 @@ cdef inline str body_text(object printer, int body, dict shuffles):
         if row.value != NONE:
             put_name(&text, names, slots, row.value)
             put_bytes(&text, b" = ", 3)
-        form = form_of(&t, row, owners, forms, printer)
+        form = form_of(&t, row, forms, kept_forms, printer)
         put_instruction(&text, &t, row, form, types, names, slots, labels, printer)
         if row.location != NONE or has_item(attachments, i):
             put(&text, printer.attached(i).encode())

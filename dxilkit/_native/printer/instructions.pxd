@@ -6,19 +6,22 @@ from libc.string cimport memcmp
 from dxilkit._native.base.rows cimport NONE, InstructionRow
 from dxilkit._native.bitcode.codes cimport OP_BR, OP_PHI, OP_SWITCH, TYPE_POINTER
 from dxilkit._native.printer.exported cimport Exported
-from dxilkit._native.printer.text cimport Text, put, put_bytes, put_item, put_name
+from dxilkit._native.printer.text cimport Text, put, put_item, put_name, room
 
 cdef enum:
     FORM_BITS = 10
+
+cdef struct Form:
+    const InstructionRow* owner  # the last instruction that it was made for
+    const char* start
+    const char* end
 
 
 cdef inline bint names_blocks(const InstructionRow* row) noexcept:
     return row.opcode == OP_BR or row.opcode == OP_SWITCH or row.opcode == OP_PHI
 
 
-cdef inline bytes form_of(
-    const Exported* t, const InstructionRow* row, const InstructionRow** owners, list forms, printer,
-):
+cdef inline Form* form_of(const Exported* t, const InstructionRow* row, Form* forms, dict kept, printer) except NULL:
     """Few forms differ, so Python is asked only when the last instruction with this one's hash had another."""
     cdef const uint64_t* literals = t.words + row.first_literal
     cdef int32_t count = 0 if names_blocks(row) else row.literal_count, i
@@ -26,14 +29,14 @@ cdef inline bytes form_of(
     for i in range(count):
         slot = slot * 0x9e3779b97f4a7c15ULL + literals[i]
     slot = slot * 0x9e3779b97f4a7c15ULL >> 64 - FORM_BITS
-    cdef const InstructionRow* owner = owners[slot]
+    cdef const InstructionRow* owner = forms[slot].owner
     if (
         owner == NULL or owner.opcode != row.opcode or owner.operand_count != row.operand_count
         or owner.literal_count != row.literal_count or memcmp(t.words + owner.first_literal, literals, 8 * count)
     ):
-        owners[slot] = row
-        forms[slot] = printer.form(row.opcode, row.operand_count, tuple([literals[i] for i in range(count)]))
-    return forms[slot]
+        form = kept[slot] = printer.form(row.opcode, row.operand_count, tuple([literals[i] for i in range(count)]))
+        forms[slot] = Form(row, form, <const char*>form + len(form))
+    return forms + slot
 
 
 cdef inline int32_t pointee(const Exported* t, int32_t row, printer) except -1:
@@ -42,20 +45,21 @@ cdef inline int32_t pointee(const Exported* t, int32_t row, printer) except -1:
 
 
 cdef inline int put_instruction(
-    Text* text, const Exported* t, const InstructionRow* row, bytes form, list types, list names, const int32_t* slots,
-    list labels, printer,
+    Text* text, const Exported* t, const InstructionRow* row, const Form* form, list types, list names,
+    const int32_t* slots, list labels, printer,
 ) except -1:
     cdef const int32_t* operand = t.operands + row.first_operand
     cdef const uint64_t* block = t.words + row.first_literal
-    cdef const char* at = form
-    cdef const char* end = at + len(form)
-    cdef const char* start
+    cdef const char* at = form.start
+    cdef const char* end = form.end
+    cdef char* out
     cdef int32_t last = operand[row.operand_count - 1] if row.operand_count else NONE, signature, result
     while True:
-        start = at
+        out = room(text, end - at)
         while at < end and at[0] != b"$":
-            at += 1
-        put_bytes(text, start, at - start)
+            out[0] = at[0]
+            out, at = out + 1, at + 1
+        text.size = out - text.start
         if at == end:
             return 0
         if at[1] == b"t" and operand[0] < 0:

@@ -34,7 +34,7 @@ cdef inline list metadata_items(object module):
         elif record.code == METADATA_NODE and all([words[i] <= t.module_metadata for i in range(record.count)]):
             items.append([<int32_t>words[i] - 1 for i in range(record.count)])
         else:
-            items.append(module.metadata(row))
+            items.append(module.metadata(row).operand_rows if record.code == METADATA_NODE else module.metadata(row))
     return items
 
 

@@ -18,18 +18,18 @@ cdef struct Text:
     Py_ssize_t size, capacity, paid
 
 
-cdef inline int grow_text(Text* text, Py_ssize_t size) except -1:
-    (<object>text.budget).reserve(size - text.paid)
-    text.paid, text.capacity = size, 2 * size
-    PyByteArray_Resize(<object>text.storage, text.capacity)
-    text.start = PyByteArray_AsString(<object>text.storage)
-    return 0
+cdef inline char* room(Text* text, Py_ssize_t size) except NULL:
+    """Where the next `size` bytes may be written."""
+    if text.size + size > text.capacity:
+        (<object>text.budget).reserve(text.size + size - text.paid)
+        text.paid, text.capacity = text.size + size, 2 * (text.size + size)
+        PyByteArray_Resize(<object>text.storage, text.capacity)
+        text.start = PyByteArray_AsString(<object>text.storage)
+    return text.start + text.size
 
 
 cdef inline int put_bytes(Text* text, const char* piece, Py_ssize_t size) except -1:
-    if text.size + size > text.capacity:
-        grow_text(text, text.size + size)
-    memcpy(text.start + text.size, piece, size)
+    memcpy(room(text, size), piece, size)
     text.size += size
     return 0
 
@@ -47,12 +47,14 @@ cdef inline int put_item(Text* text, list texts, Py_ssize_t row) except -1:
 
 cdef inline int put_name(Text* text, list names, const int32_t* slots, int32_t row) except -1:
     """A value as an operand. Most go by their slot, of which no string is made."""
-    cdef char digits[12]
-    cdef int32_t number = slots[row], first = 12
+    cdef int32_t number = slots[row], size = 2, rest = number // 10, at
     if number == NONE:
         return put_item(text, names, row)
-    while number or first == 12:
-        first -= 1
-        digits[first], number = <char>(48 + number % 10), number // 10
-    digits[first - 1] = b"%"
-    return put_bytes(text, digits + first - 1, 13 - first)
+    while rest:
+        size, rest = size + 1, rest // 10
+    cdef char* out = room(text, size)
+    out[0] = b"%"
+    for at in range(size - 1, 0, -1):
+        out[at], number = <char>(48 + number % 10), number // 10
+    text.size += size
+    return 0

@@ -1,10 +1,11 @@
-# The names of the values that a module has thousands of: results, arguments and plain constants.
+# The values that a module has many of, and that need no views: results, arguments, plain constants and declarations.
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from dxilkit._native.base.rows cimport ARGUMENT, CONSTANT, NONE, BodyRow, ValueRow
+from dxilkit._native.base.rows cimport ARGUMENT, CONSTANT, FUNCTION, NONE, BodyRow, InstructionRow, RecordRow, ValueRow
 from dxilkit._native.bitcode.codes cimport CONSTANT_UNDEF
 from dxilkit._native.printer.exported cimport Exported, exported, rows_of
+from dxilkit._native.printer.metadata cimport text_of
 
 
 cdef inline int name_local(const Exported* t, int32_t row, int32_t* slots, int32_t slot, object texts) except -1:
@@ -51,3 +52,32 @@ cdef inline list name_plain_constants(object module, list names, list types, obj
         else:
             others.append(row)
     return others
+
+
+cdef inline list list_functions(object module):
+    """A function's record is [type, convention, is a declaration, linkage, attributes, ...]."""
+    cdef Exported t = exported(module)
+    cdef bytearray storage = bytearray(b"\xff") * (8 * t.module_values)
+    cdef int64_t* operations = <int64_t*><char*>storage
+    cdef const InstructionRow* call
+    cdef const RecordRow* record
+    cdef const uint64_t* words
+    cdef int32_t row, i
+    cdef list functions = []
+    cdef bint is_plain
+    for i in range(<int32_t>len(module.tables.instructions)):
+        call = t.instructions + i
+        if call.operation != NONE:
+            operations[t.operands[call.first_operand + call.operand_count - 1]] = call.operation
+    for row in range(<int32_t>t.module_values):
+        if t.values[row].kind == FUNCTION:
+            record = t.records + t.values[row].source
+            words = t.words + record.start
+            is_plain = words[2] != 0 and not any([words[i] for i in range(1, record.count) if i != 2 and i != 4])
+            signature, attributes = t.types[t.values[row].type].element, words[4] if record.count > 4 else 0
+            name = None
+            if t.values[row].name != NONE:  # [value, characters...]
+                record = t.records + t.values[row].name
+                name = text_of(t.words + record.start + 1, record.count - 1) or None
+            functions.append((row, name, signature, attributes, is_plain, operations[row]))
+    return functions

@@ -1,6 +1,7 @@
 """What LLVM changes as it loads a module. Its text shows the result, not the file."""
 
 from itertools import count
+from typing import NamedTuple, cast
 
 from dxilkit import _text
 from dxilkit.ir.attributes import FUNCTION, Attribute, Attributes
@@ -29,6 +30,17 @@ _INTRINSIC_ATTRIBUTES: dict[str | None, Attributes] = {
 }
 
 
+class Listed(NamedTuple):
+    """What is known of a function without its view. Most are plain declarations, which need no more."""
+
+    row: int
+    name: str | None
+    signature: int  # a type
+    attributes: int
+    is_plain: bool  # whether it has nothing but a type and attributes, as DXIL's operations do
+    operation: int  # that of its last call, or NONE
+
+
 class Loaded:
     """A module on its way to text. Debug information is dropped unless its flags give the current version.
 
@@ -38,18 +50,16 @@ class Loaded:
 
     def __init__(self, module: Module) -> None:
         self.module, self.budget, self.groups = module, TextLimit(module), AttributeGroups()
-        self.renamed: dict[Value, str] = {}
-        self.added: list[tuple[str, Function, tuple[Attribute, ...]]] = []  # a name, a function of its type, attributes
+        self.renamed: dict[int, str] = {}  # by row
+        self.added: list[tuple[str, int, tuple[Attribute, ...]]] = []  # declarations: name, signature, attributes
         self.comments: list[str | None] = [None] * len(module.tables.instructions)
         self.operation_comments: list[str] = []
         self.has_debug_info = _debug_info_version(module) == _DEBUG_INFO_VERSION
-        self.debug_calls = {
-            call.index: call
-            for function in filter(None, map(module.function, DEBUG_INTRINSICS))
-            for call in function.users
-            if call.callee is function
-        }
-        self.functions = [f for f in module.functions if self.has_debug_info or f.name not in DEBUG_INTRINSICS]
+        self.listed = listed = list(map(Listed._make, _text.list_functions(module)))
+        intrinsics = {each.name: module.value(each.row) for each in listed if each.name in DEBUG_INTRINSICS}.values()
+        self.debug_calls = {call.index: call for each in intrinsics for call in each.users if call.callee is each}
+        self.functions = [each for each in listed if self.has_debug_info or each.name not in DEBUG_INTRINSICS]
+        self.views = {each.row: cast(Function, module.value(each.row)) for each in listed if not each.is_plain}
         self.named_metadata = {
             name: nodes
             for name, nodes in module.named_metadata.items()
@@ -58,8 +68,7 @@ class Loaded:
         self._struct_owners, self._suffixes = dict[str, str](), count()
         self.struct_names, self.struct_fields, self.types = self.load_types(module)
         self.metadata = _text.metadata_items(module)
-        kinds = dict.fromkeys((*_BUILT_IN_KINDS, *module.metadata_kinds.values()))
-        self._kind_ranks = {kind: rank for rank, kind in enumerate(kinds)}
+        self._kind_ranks = dict(zip(dict.fromkeys((*_BUILT_IN_KINDS, *module.metadata_kinds.values())), count()))
         self.attachments: list[list[tuple[str, Node]] | None] = [None] * len(module.tables.instructions)
         for function in module.definitions:
             for row in function.attachments_by_row.keys() - {NONE}:
@@ -87,10 +96,9 @@ class Loaded:
         """Attached metadata in the order of its kinds."""
         return sorted(attachments.items(), key=lambda pair: self._kind_ranks[pair[0]])
 
-
-def loaded_attributes(function: Function) -> Attributes:
-    """An intrinsic has the attributes that LLVM knows it to have, whatever the file says."""
-    return _INTRINSIC_ATTRIBUTES.get(function.name) or function.attributes
+    def attributes(self, function: Listed) -> Attributes:
+        """An intrinsic has the attributes that LLVM knows it to have, whatever the file says."""
+        return _INTRINSIC_ATTRIBUTES.get(function.name) or self.module.attributes(function.attributes)
 
 
 def _debug_info_version(module: Module) -> int | None:

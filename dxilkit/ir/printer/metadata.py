@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import filterfalse
 
 from dxilkit.ir.metadata import DebugNode, Location, Metadata, Node
 from dxilkit.ir.printer.debug import debug_text
 from dxilkit.ir.printer.loaded import Loaded
 from dxilkit.ir.printer.values import ValueTexts
-from dxilkit.ir.spelling import quoted
+from dxilkit.ir.spelling import escaped, quoted
 from dxilkit.ir.values import Value
 from dxilkit.text import encode
 
@@ -30,7 +31,6 @@ class MetadataTexts:
         self._numbered: list[int | Location] = []
         self._locations: dict[Location, str] = {}
         self._location_rows: dict[Location, int] = {}
-        self._distinct: set[int] = set()
         self._twins: dict[int, int] = {}
         self._merge_equal_nodes()
 
@@ -41,8 +41,10 @@ class MetadataTexts:
             met = pending.pop()
             twin = self._twins.get(met, met)
             if not texts[twin]:
-                texts[twin] = self._number(twin)
-                pending += [item for item in reversed(_operand_rows(self._nodes[twin])) if not texts[item]]
+                texts[twin], node = self._number(twin), self._nodes[twin]
+                pending += filterfalse(
+                    texts.__getitem__, reversed(node if isinstance(node, list) else node.operand_rows)
+                )
             texts[met] = texts[twin]
         return texts[row]
 
@@ -71,12 +73,9 @@ class MetadataTexts:
         """LLVM keeps one copy of equal nodes that are not distinct, and not every writer does."""
         texts, twins, firsts = self._texts, self._twins, dict[tuple[object, ...], int]()
         for row, node in self._nodes.items():
-            if (isinstance(node, Node) and node.is_distinct) or row in _operand_rows(node):
-                self._distinct.add(row)
-            elif not isinstance(node, DebugNode):
-                contents = tuple([texts[item] or twins.get(item, item) for item in _operand_rows(node)])
-                twins[row] = firsts.setdefault(contents, row)
-            elif node.kind == "DILocation":
+            if isinstance(node, list) and row not in node:
+                twins[row] = firsts.setdefault(tuple([texts[item] or twins.get(item, item) for item in node]), row)
+            elif isinstance(node, DebugNode) and not _is_distinct(node) and node.kind == "DILocation":
                 twins[row] = self._location_rows.setdefault(Location(*node.fields.values()), row)
 
     def _number(self, node: int | Location) -> str:
@@ -95,16 +94,18 @@ class MetadataTexts:
             column = f", column: {node.column}" if node.column else ""
             caller = f", inlinedAt: {self._operand(node.inlined_at)}" if node.inlined_at else ""
             return f"!DILocation(line: {node.line}{column}, scope: {self._operand(node.scope)}{caller})"
-        if isinstance(held := self._nodes[node], DebugNode):
+        held = self._nodes[node]
+        if isinstance(held, DebugNode):
             text = self._budget.spend(debug_text(held, self._operand))
         else:
-            text = f"!{{{self._budget.join([self._texts[item] for item in _operand_rows(held)])}}}"
-        return f"distinct {text}" if node in self._distinct else text
+            rows = held if isinstance(held, list) else held.operand_rows
+            text = f"!{{{self._budget.join([*map(self._texts.__getitem__, rows)])}}}"
+        return f"distinct {text}" if (node in held if isinstance(held, list) else _is_distinct(held)) else text
 
 
-def _operand_rows(node: list[int] | Node) -> list[int]:
-    return node if isinstance(node, list) else node.operand_rows
+def _is_distinct(node: Node) -> bool:
+    return node.is_distinct or node.row in node.operand_rows
 
 
 def _name(name: str) -> str:
-    return _NOT_IN_NAMES.sub(lambda match: b"\\%02X" % match[0][0], encode(name)).decode() or "<empty name> "
+    return escaped(encode(name), _NOT_IN_NAMES) or "<empty name> "

@@ -1,6 +1,7 @@
 """A whole module as text."""
 
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 from dxilkit import _text
 from dxilkit.ir.attributes import FUNCTION, Attribute, Attributes
@@ -8,7 +9,7 @@ from dxilkit.ir.constants import Constant
 from dxilkit.ir.functions import Function
 from dxilkit.ir.printer.attributes import convention, spaced
 from dxilkit.ir.printer.bodies import BodyTexts
-from dxilkit.ir.printer.loaded import Loaded, loaded_attributes
+from dxilkit.ir.printer.loaded import Listed, Loaded
 from dxilkit.ir.printer.metadata import MetadataTexts
 from dxilkit.ir.printer.values import ValueTexts
 from dxilkit.ir.spelling import identifier, quoted
@@ -34,23 +35,23 @@ class _Printer:
         self._bodies = BodyTexts(loaded, self._values, self._metadata)
 
     def lines(self) -> Iterator[str]:
-        module = self._module
+        module, views = self._module, self._loaded.views
         # Metadata and attribute groups are numbered as they are met, in this order.
         named = [self._metadata.named(name, nodes) for name, nodes in self._loaded.named_metadata.items()]
-        headings = {function: self._budget.spend(self._heading(function)) for function in self._loaded.functions}
-        added = [self._declaration(like, f"@{identifier(name)}", group) for name, like, group in self._loaded.added]
+        headings = {function.row: self._heading(function) for function in self._loaded.functions}
+        added = [self._declaration(type_, f"@{identifier(name)}", group) for name, type_, group in self._loaded.added]
 
         targets = {"datalayout": module.data_layout, "triple": module.triple}
         yield from (f'target {what} = "{value}"' for what, value in targets.items() if value)
         if module.assembly:
             yield from _section(f"module asm {quoted(line)}" for line in module.assembly.removesuffix("\n").split("\n"))
         yield from _section(f"{self._types[row]} = type {self._loaded.struct_fields[row]}" for row in self._structs)
-        for comdat in dict.fromkeys(filter(None, (item.comdat for item in (*module.functions, *module.variables)))):
+        for comdat in dict.fromkeys(filter(None, (item.comdat for item in (*views.values(), *module.variables)))):
             yield from ("", f"${identifier(comdat.name)} = comdat {comdat.selection}")
         yield from _section(map(self._budget.spend, map(self._variable, module.variables)))
         yield from _section(map(self._budget.spend, map(self._alias, module.aliases)))
-        for function, heading in headings.items():
-            if function.body == NONE:
+        for row, heading in headings.items():
+            if (function := views.get(row)) is None or function.body == NONE:
                 yield heading
             else:
                 attachments = self._metadata.attachments(self._loaded.in_order(function.attachments), " ")
@@ -79,21 +80,21 @@ class _Printer:
         target = self._values.names[aliasee.row] if is_bare else self._values.typed(aliasee.row)
         return _words(self._values.names[alias.row], "=", *_qualifiers(alias), "alias", target)
 
-    def _declaration(self, function: Function, name: str, group: tuple[Attribute, ...]) -> str:
-        """A declaration of a function's type that has nothing else but its name and these attributes."""
+    def _declaration(self, signature: int, name: str, group: tuple[Attribute, ...]) -> str:
+        """A function's declaration that has nothing but its type, its name and these attributes."""
         preamble, reference = self._loaded.groups.frame(group)
-        signature = function.value_type.row
         result = self._types[self._module.type_columns.element[signature]]
         parameters = self._types[signature].removeprefix(f"{result} ")
         return self._budget.spend(f"{preamble}declare {result} {name}{parameters}{reference}")
 
-    def _heading(self, function: Function) -> str:
+    def _heading(self, listed: Listed) -> str:
         """A function's lines up to its body."""
-        values, attributes = self._values, loaded_attributes(function)
-        if function.is_plain_declaration and attributes.places.keys() <= {FUNCTION}:
-            return self._declaration(function, values.names[function.row], attributes.function)
+        values, attributes = self._values, self._loaded.attributes(listed)
+        if listed.is_plain and attributes.places.keys() <= {FUNCTION}:
+            return self._declaration(listed.signature, values.names[listed.row], attributes.function)
+        function = cast(Function, self._module.value(listed.row))
         preamble, group = self._loaded.groups.frame(attributes.function)
-        return preamble + _words(
+        heading = _words(
             "declare" if function.is_declaration else "define",
             *_linkage(function),
             convention(function.convention).lstrip(),
@@ -104,6 +105,7 @@ class _Printer:
             function.collector and f'gc "{function.collector}"',
             *(f"{role} {values.typed(constant.row)}" for role, constant in function.attached_constants.items()),
         )
+        return self._budget.spend(preamble + heading)
 
     def _signature(self, function: Function, attributes: Attributes) -> str:
         names, signature = self._values.names, function.value_type
@@ -121,7 +123,10 @@ def _used_structs(loaded: Loaded) -> list[int]:
     module = loaded.module
     roots = [(each.row, [each.initializer.row] if each.initializer else [], NONE) for each in module.variables]
     roots += [(each.row, [each.aliasee.row], NONE) for each in module.aliases]
-    roots += [(each.row, [c.row for c in each.attached_constants.values()], each.body) for each in loaded.functions]
+    for each in loaded.functions:
+        view = loaded.views.get(each.row)
+        constants = [constant.row for constant in view.attached_constants.values()] if view else []
+        roots.append((each.row, constants, view.body if view else NONE))
     roots += [(NONE, [~node.row for node in nodes], NONE) for nodes in loaded.named_metadata.values()]
     return _text.used_structs(loaded, roots)
 

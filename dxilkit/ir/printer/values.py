@@ -10,7 +10,7 @@ import numpy as np
 from dxilkit import _text
 from dxilkit.ir.codes import CASTS, BlockId, SymbolCode
 from dxilkit.ir.constants import Constant, real
-from dxilkit.ir.printer.loaded import Loaded
+from dxilkit.ir.printer.loaded import Listed, Loaded
 from dxilkit.ir.spelling import identifier, quoted
 from dxilkit.ir.tables import NONE
 from dxilkit.ir.types import Type
@@ -28,7 +28,7 @@ class ValueTexts:
         self._type_rows = module.value_columns.type
         self.names = [""] * len(self._type_rows)
         self.slots = np.full(len(self.names), NONE, np.int32)
-        self._name_globals(loaded.renamed)
+        self._name_globals(loaded)
         self.labels = list(map(self._name_locals, range(len(module.tables.bodies))))
         for row in _text.name_plain_constants(module, self.names, types, _number):
             self._name(module.value(row))
@@ -37,10 +37,11 @@ class ValueTexts:
         """A value after its type."""
         return self._budget.spend(f"{self.types[self._type_rows[row]]} {self.names[row] or f'%{self.slots[row]}'}")
 
-    def _name_globals(self, renamed: dict[Value, str]) -> None:
-        module, slots = self._module, count()
-        for value in (*module.variables, *module.aliases, *module.functions):
-            name = renamed.get(value) or value.name
+    def _name_globals(self, loaded: Loaded) -> None:
+        slots = count()
+        values: list[Value | Listed] = [*self._module.variables, *self._module.aliases, *loaded.listed]
+        for value in values:
+            name = loaded.renamed.get(value.row) or value.name
             self.names[value.row] = f"@{identifier(name) if name else next(slots)}"
 
     def _name_locals(self, body: int) -> list[str]:
@@ -59,6 +60,7 @@ class ValueTexts:
         return self.names[value.row]
 
     def _constant(self, constant: Constant) -> str:
+        names = set(map(self._name, constant.operands))
         if constant.is_number:
             return _number(constant.bits, self.types[constant.type.row])
         match constant.kind:
@@ -67,11 +69,11 @@ class ValueTexts:
             case "expression":
                 return self._expression(constant)
             case "aggregate" | "data":
-                return self._aggregate(constant)
+                return self._aggregate(constant, names)
         return "undef"
 
-    def _aggregate(self, constant: Constant) -> str:
-        """LLVM has one form for each aggregate, whichever a writer chose."""
+    def _aggregate(self, constant: Constant, names: set[str]) -> str:
+        """LLVM has one form for each aggregate, whichever a writer chose. `names` are its operands'."""
         type_, numbers = constant.type, constant.numbers
         if numbers is not None and type_.element:
             if not any(numbers):
@@ -81,7 +83,6 @@ class ValueTexts:
             element = self.types[type_.element.row]
             items = ", ".join([f"{element} {_number(number, element)}" for number in numbers])
         else:
-            names = set(map(self._name, constant.operands))
             if names <= _ZEROS or names == {"undef"}:
                 return "undef" if "undef" in names else "zeroinitializer"
             items = self._operands(constant)
@@ -101,8 +102,8 @@ class ValueTexts:
         return " ".join(filter(None, (constant.opcode, *flags, constant.predicate, f"({items})")))
 
     def _operands(self, constant: Constant) -> str:
-        spend, types = self._budget.spend, self.types
-        return ", ".join([spend(f"{types[item.type.row]} {self._name(item)}") for item in constant.operands])
+        """A constant's operands after their types. They must have their names."""
+        return ", ".join([self.typed(item.row) for item in constant.operands])
 
 
 def pointee(pointer: Type) -> Type:
