@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from dxilkit.cli.inputs import add_member_option, add_pdb_option, expand
+from dxilkit.cli.inputs import add_jobs_option, add_member_option, add_pdb_option, expand
 from dxilkit.cli.terminal import complain, paint, progress, table
 from dxilkit.compare.diff import Diff
 from dxilkit.compare.document import json_pieces
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_member_option(parser)
     add_pdb_option(parser)
-    parser.add_argument("-j", "--jobs", type=int, metavar="N", help="threads to scan with (default: one for each core)")
+    add_jobs_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -3,7 +3,7 @@
 import argparse
 
 from dxilkit.cli.diff import side
-from dxilkit.cli.inputs import add_member_option, expand
+from dxilkit.cli.inputs import add_jobs_option, add_member_option, expand
 from dxilkit.cli.terminal import complain, progress
 from dxilkit.compare.report.opcodes import read_with_opcodes
 from dxilkit.compare.report.page import Page
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--baseline", metavar="OLD", help="an earlier build or saved scan to compare with")
     parser.add_argument("-o", "--output", required=True, metavar="OUT.html", help="the page to write")
     add_member_option(parser)
-    parser.add_argument("-j", "--jobs", type=int, metavar="N", help="threads to scan with (default: one for each core)")
+    add_jobs_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -37,8 +37,7 @@ def join(old: Table, new: Table, keys: tuple[str, ...]) -> Join:
         _, left, right = np.intersect1d(_ranked(key[olds]), _ranked(key[news]), assume_unique=True, return_indices=True)
         partners[olds[left]], partners[news[right]] = news[right], olds[left]
 
-    # macOS and Windows spell an accent differently, and editors swap spaces for others that look the same.
-    place = _combined(*(numbered(text and normalize("NFKC", text) for text in both[key]) for key in keys))
+    place = _combined(*(numbered(_normalised(both[key])) for key in keys))
     identity, content = _combined(place, numbered(both["stage"])), _combined(hash_numbers(both["hash"]))
     match(_combined(identity, content))
     match(identity)
@@ -52,6 +51,11 @@ def join(old: Table, new: Table, keys: tuple[str, ...]) -> Join:
         np.concatenate([np.arange(len(new)), np.full(len(removed), ABSENT)]),
         np.concatenate([(unnamed & (partners != ABSENT))[is_new], np.zeros(len(removed), bool)]),
     )
+
+
+def _normalised(names: Column) -> Column | list[str | None]:
+    """macOS and Windows spell an accent differently, and editors swap spaces for others that look the same."""
+    return names if all(map(str.isascii, filter(None, names))) else [name and normalize("NFKC", name) for name in names]
 
 
 def _combined(*keys: Column) -> Rows:

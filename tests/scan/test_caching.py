@@ -26,11 +26,13 @@ def cache(tmp_path):
 
 @pytest.fixture
 def counted(monkeypatch):
-    """The number of inputs in each call of the native counter."""
+    """The number of containers in each call of the native counter."""
     calls = []
 
     real = _core.analyse
-    monkeypatch.setattr(_core, "analyse", lambda *arguments: calls.append(len(arguments[1])) or real(*arguments))
+    monkeypatch.setattr(
+        _core, "analyse", lambda *arguments: calls.append(sum(map(bool, arguments[1]))) or real(*arguments)
+    )
     return calls
 
 
