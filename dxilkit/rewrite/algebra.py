@@ -1,6 +1,7 @@
 """What one instruction can be replaced with, given its operands."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from dxilkit.ir.codes import ConstantCode, ModuleCode, TypeCode, flag_names
@@ -19,6 +20,7 @@ _KEEP_ZERO = ("shl", "lshr", "ashr")
 _NEUTRAL_FLOATS = {"fadd": -0.0, "fsub": 0.0, "fmul": 1.0, "fdiv": 1.0}
 # DXC keeps wave operations inside a loop by branching on this table, which must look unknown until the driver.
 _OPAQUE_TABLE = "dx.break.cond"
+_flag_names = lru_cache(flag_names)
 
 
 class Algebra(NamedTuple):
@@ -58,7 +60,7 @@ class Algebra(NamedTuple):
     def is_precise(self, instruction: Instruction) -> bool:
         if self.all_precise or "dx.precise" in instruction.attachments:
             return True
-        return instruction.opcode != "call" and "fast" not in flag_names(instruction.opcode, instruction.literals)
+        return instruction.opcode != "call" and "fast" not in _flag_names(instruction.opcode, instruction.literals)
 
     def _integer_identity(self, name: str, instruction: Instruction, left: Value, right: Value) -> Value | None:
         ones = (1 << right.type.bits) - 1

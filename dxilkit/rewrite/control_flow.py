@@ -124,6 +124,8 @@ def merge_blocks(function: Function) -> None:
 
 def replace_values(function: Function, replacements: Mapping[Value, Value]) -> None:
     """Remove these instructions, and have their users take the new values."""
+    if not replacements:
+        return
     for block in function.blocks:
         block.instructions = [instruction for instruction in block.instructions if instruction not in replacements]
         for instruction in block.instructions:

@@ -97,8 +97,10 @@ class _Loader:
         return value
 
     def _empty_metadata(self, row: int) -> Metadata:
-        self.module.metadata(row)  # refuses what is not from LLVM 3.7
-        return Metadata(NO_TYPE, self.module.record_columns.code[self.module.metadata_records[row]])
+        code = self.module.record_columns.code[self.module.metadata_records[row]]
+        if code not in (MetadataCode.STRING, MetadataCode.NODE):
+            self.module.metadata(row)  # refuses what is not from LLVM 3.7
+        return Metadata(NO_TYPE, code)
 
     def _fill_values(self) -> None:
         for value, record in zip(self.values, self.module.value_columns.source, strict=True):
