@@ -10,15 +10,15 @@ from .compare.totals import Move as Move, Total as Total
 from .container.part import Part as Part
 from .container.psv import PipelineState as PipelineState, PsvElement as PsvElement, PsvResource as PsvResource
 from .container.rdat import RdatFunction as RdatFunction, RdatResource as RdatResource, RuntimeData as RuntimeData
-from .container.rdat_nodes import GridField as GridField, NodeId as NodeId, NodeInfo as NodeInfo, NodeIo as NodeIo
+from .container.rdat import GridField as GridField, NodeId as NodeId, NodeInfo as NodeInfo, NodeIo as NodeIo
 from .container.root_signature import (
     DescriptorRange as DescriptorRange,
     RootParameter as RootParameter,
     RootSignature as RootSignature,
     StaticSampler as StaticSampler,
 )
-from .container.source_files import BuildInfo as BuildInfo, SourceFile as SourceFile
-from .container.stage_info import StageInfo as StageInfo
+from .container.build_info import BuildInfo as BuildInfo, SourceFile as SourceFile
+from .container.psv import StageInfo as StageInfo
 from .container.subobjects import Subobject as Subobject
 from .counters import COUNTER_NAMES as COUNTER_NAMES, Counters as Counters
 from .counts import count as count, histograms as histograms

@@ -81,11 +81,6 @@ def shader_wrapping(head: bytes | bytearray | memoryview) -> str | None:
     return "program" if has_program_header(head) else None
 
 
-def container_size(data: bytes, origin: Origin = _UNNAMED) -> int:
-    """The size of the container that starts `data`, whose part table must be whole."""
-    return read_part_table(data, origin)[0]
-
-
 def read_container(data: bytes | bytearray | memoryview, origin: Origin = _UNNAMED) -> Container:
     """Read anything that `shader_wrapping` knows. The result keeps no hold on `data`."""
     wrapping = shader_wrapping(data)
@@ -99,7 +94,7 @@ def read_container(data: bytes | bytearray | memoryview, origin: Origin = _UNNAM
     if wrapping == "program":
         return Container(whole, origin, True, (), parse_program(Part("", 0, whole, origin)))
     if wrapping == "bitcode":
-        return Container(whole, origin, True, (), Program("dxil", None, None, None, None, None, whole, origin))
+        return Container(whole, origin, True, (), Program("dxil", None, None, None, None, whole, origin))
     size, spans = read_part_table(whole, origin)
     parts = tuple([Part(name, start, whole[start : start + length], origin) for name, start, length in spans])
     container = Container(whole[:size], origin, False, parts, None)

@@ -16,7 +16,7 @@ _BITCODE = Record(  # DxilProgramHeader in DxilContainer.h
     "the program header",
     *_VERSION,
     "magic" / expected(f"the magic {_MAGIC!r}", Bytes(4), [_MAGIC]),
-    "dxil_version" / Bytes(2),  # minor, then major
+    "dxil_version" / Bytes(2),
     Padding(2),
     "bitcode_offset" / Int32ul,
     "bitcode_size" / Int32ul,
@@ -33,7 +33,6 @@ class Program(NamedTuple):
     kind: int | None
     major: int | None
     minor: int | None
-    dxil_version: tuple[int, int] | None
     code: bytes
     origin: Origin  # of `code`
 
@@ -56,31 +55,17 @@ def holds_bitcode(part: Part) -> bool:
 
 
 def parse_program(part: Part) -> Program:
-    if part.name in TOKEN_PARTS:
-        raw, form, dxil_version = part.parse(_TOKENS), "dxbc", None
-        if raw.dwords < 2:
-            raise part.error(f"the program needs 2 tokens, has {raw.dwords}", 4)
-    else:
-        raw = part.parse(_BITCODE)
-        form, dxil_version = "dxil", tuple(raw["dxil_version"][::-1])
+    form, raw = ("dxbc", part.parse(_TOKENS)) if part.name in TOKEN_PARTS else ("dxil", part.parse(_BITCODE))
+    if form == "dxbc" and raw.dwords < 2:
+        raise part.error(f"the program needs 2 tokens, has {raw.dwords}", 4)
     origin = Origin(part.origin.path, part.origin.member, part.origin.offset + raw["code"].offset)
     major, minor = divmod(raw["model"], 16)
-    return Program(form, part.name or None, raw["kind"], major, minor, dxil_version, raw["code"].data, origin)
+    return Program(form, part.name or None, raw["kind"], major, minor, raw["code"].data, origin)
 
 
-def build_program(program: Program) -> bytes:
-    """The data of a DXIL part."""
-    if program.major is None or program.minor is None or program.dxil_version is None:
-        raise ValueError("only bitcode that has a program header can be written as a part")
-    padded = program.code + bytes(-len(program.code) % 4)
-    raw = {
-        "model": program.major << 4 | program.minor,
-        "kind": program.kind,
-        "dwords": (_BITCODE.size + len(padded)) // 4,
-        "magic": _MAGIC,
-        "dxil_version": bytes(program.dxil_version[::-1]),
-        "bitcode_offset": _BITCODE.size - _MAGIC_AT,
-        "bitcode_size": len(program.code),
-        "code": Part("", 0, padded),
-    }
+def rebuild_program(part: Part, bitcode: bytes) -> bytes:
+    """The part with other bitcode, which follows its header at once."""
+    raw, padded = part.parse(_BITCODE), bitcode + bytes(-len(bitcode) % 4)
+    raw.dwords, raw.code = (_BITCODE.size + len(padded)) // 4, Part("", 0, padded)
+    raw.bitcode_offset, raw.bitcode_size = _BITCODE.size - _MAGIC_AT, len(bitcode)
     return bytes(_BITCODE.build(raw))

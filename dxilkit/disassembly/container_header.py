@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from dxilkit.container.debug_name import parse_debug_name
 from dxilkit.container.features import FEATURES, parse_features
+from dxilkit.container.identity import parse_debug_name, parse_hash
 from dxilkit.container.part import Part
 from dxilkit.container.psv import PipelineState, parse_psv
-from dxilkit.container.shader_hash import parse_hash
 from dxilkit.errors import FormatError
 from dxilkit.reflection.properties import DOMAINS, INPUT_PRIMITIVES, MESH_TOPOLOGIES, OUTPUT_PRIMITIVES
 from dxilkit.text import encode

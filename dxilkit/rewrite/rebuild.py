@@ -5,15 +5,14 @@ from collections.abc import Mapping
 from itertools import chain, repeat
 from typing import Any
 
-from dxilkit.container.container import Container
+from dxilkit.container.container import Container, build_container
 from dxilkit.container.features import build_features, parse_features
+from dxilkit.container.identity import ShaderHash, build_hash
 from dxilkit.container.part import Part
 from dxilkit.container.pdb import is_pdb
-from dxilkit.container.program import Program, build_program, holds_bitcode, parse_program
+from dxilkit.container.program import Program, holds_bitcode, parse_program, rebuild_program
 from dxilkit.container.psv import PipelineState, PsvElement, parse_psv, rebuild_psv
-from dxilkit.container.shader_hash import ShaderHash, build_hash
 from dxilkit.container.signatures import parse_signature, rebuild_signature, signature_part
-from dxilkit.container.writer import build_container
 from dxilkit.ir.module import Module
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.elements import SIGNATURES
@@ -32,9 +31,9 @@ def rewritten(container: Container) -> bytes:
     """The same shader, with every module read and written again."""
     if container.bare and (program := container.program):
         code = _written_again(program)
-        return code if program.major is None else build_program(program._replace(code=code))
+        return code if program.major is None else rebuild_program(Part("", 0, container.data, container.origin), code)
     modules = (part for part in container.parts if part.name in _MODULE_PARTS and holds_bitcode(part))
-    return _assembled(container, {part: _with_code(part, _written_again(parse_program(part))) for part in modules})
+    return _assembled(container, {part: rebuild_program(part, _written_again(parse_program(part))) for part in modules})
 
 
 def rebuilt(container: Container, code: bytes, changes: Changes) -> bytes:
@@ -45,7 +44,7 @@ def rebuilt(container: Container, code: bytes, changes: Changes) -> bytes:
         if is_debug_information(part):
             new[part] = None
         elif part.name == "DXIL":
-            new[part] = _with_code(part, code)
+            new[part] = rebuild_program(part, code)
         elif part.name == "STAT":  # a converter may have kept FXC's figures, which are stale now
             new[part] = _statistics(part, changes) if holds_bitcode(part) else None
         elif part.name == "SFI0":
@@ -76,10 +75,6 @@ def _written_again(program: Program) -> bytes:
     return write_bitcode(load_draft(Module(program.code, program.origin, program.part)))
 
 
-def _with_code(part: Part, code: bytes) -> bytes:
-    return build_program(parse_program(part)._replace(code=code))
-
-
 def _statistics(part: Part, changes: Changes) -> bytes:
     stored = parse_program(part)
     program = DxilModule(Module(stored.code, stored.origin, stored.part))
@@ -87,7 +82,7 @@ def _statistics(part: Part, changes: Changes) -> bytes:
     declarations.update_variable_use(draft, program, changes)
     declarations.drop_unused(draft, program, changes.unused)
     declarations.describe_code(draft, program, changes)
-    return _with_code(part, write_bitcode(draft))
+    return rebuild_program(part, write_bitcode(draft))
 
 
 def _pipeline_state(state: PipelineState, changes: Changes) -> PipelineState:

@@ -1,10 +1,10 @@
 """A shader as the JSON object that `inspect --json` prints. docs/inspect.md lists every key."""
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from dxilkit.container.part import Part
-from dxilkit.container.plain import plain
 
 if TYPE_CHECKING:
     from dxilkit.container.root_signature import RootSignature
@@ -46,7 +46,9 @@ def as_json(value: Any) -> Any:
         return [as_json(item) for item in value]
     if isinstance(value, Mapping):
         return {name: as_json(item) for name, item in value.items()}
-    return plain(value)
+    if isinstance(value, bytes):
+        return value.hex()
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value  # JSON has no infinity
 
 
 def subobject_text(shader: "Shader", subobject: "Subobject") -> str | None:

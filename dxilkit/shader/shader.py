@@ -70,9 +70,9 @@ class Shader(StoredParts):
     def properties(self) -> dict[str, Any]:
         """The entry point's attributes: thread group and wave size, tessellation, geometry and mesh state."""
         if self._header and self.format == "dxbc":
-            from dxilkit.reflection import sm4_properties
+            from dxilkit.reflection import sm4
 
-            return sm4_properties.properties(self._header)
+            return sm4.properties(self._header)
         properties = dict(self._entry.properties) if self._entry else {}
         if self.stage == "pixel" and self.pipeline_state and self.pipeline_state.info.sample_frequency:
             properties["sample_frequency"] = True
@@ -86,9 +86,9 @@ class Shader(StoredParts):
     def min_feature_level(self) -> str | None:
         """As Direct3D's reflection gives it, such as "11_0". For DXIL that is always "12_0"."""
         if self.model and self.format == "dxbc":
-            from dxilkit.reflection import sm4_properties
+            from dxilkit.reflection import sm4
 
-            return sm4_properties.min_feature_level(self._container, self.model, self.features or ())
+            return sm4.min_feature_level(self._container, self.model, self.features or ())
         return "12_0" if self.format else None
 
     @property
@@ -118,9 +118,9 @@ class Shader(StoredParts):
     @lazy
     def resources(self) -> tuple[Resource, ...]:
         if self.format == "dxbc":
-            from dxilkit.reflection import sm4_properties
+            from dxilkit.reflection import sm4
 
-            return sm4_properties.resources(self._container, self._reflection.salvage)
+            return sm4.resources(self._container, self._reflection.salvage)
         layouts = self._reflection.layouts
         return tuple(used_resource(one, layouts.get(identity(one)), self._scope) for one in self.bindings)
 
@@ -292,11 +292,7 @@ class Shader(StoredParts):
         is_input = which == "inputs" or (which == "patch_constants" and self.stage == "domain")
         rows = stored_rows(stored, elements, is_input, masks)
         if self._header and self.format == "dxbc" and self.stage == "pixel":
-            from dxilkit.reflection import sm4_properties
+            from dxilkit.reflection import sm4
 
-            return (
-                sm4_properties.with_interpolation(rows, self._header)
-                if is_input
-                else sm4_properties.with_system_values(rows)
-            )
+            return sm4.with_interpolation(rows, self._header) if is_input else sm4.with_system_values(rows)
         return rows

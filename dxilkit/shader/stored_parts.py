@@ -7,13 +7,11 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, TypeVar
 
-from dxilkit.container.compiler_version import parse_compiler_version
 from dxilkit.container.container import read_container
-from dxilkit.container.debug_name import parse_debug_name
 from dxilkit.container.features import feature_names, parse_features
+from dxilkit.container.identity import ShaderHash, parse_compiler_version, parse_debug_name, parse_hash
 from dxilkit.container.part import Part
 from dxilkit.container.program import holds_bitcode
-from dxilkit.container.shader_hash import ShaderHash, parse_hash
 from dxilkit.container.statistics import parse_statistics
 from dxilkit.container.subobjects import Subobject
 from dxilkit.data.flags import feature_mask
@@ -116,7 +114,7 @@ class StoredParts:
     def compiler(self) -> str | None:
         for container in filter(None, (self._container, self._reflection.pdb)):
             if (part := container.part("VERS")) and (version := self._attempt(parse_compiler_version, part)):
-                return str(version)
+                return version
         if part := self._container.part("RDEF"):
             from dxilkit.reflection.rdef import parse_creator
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from struct import Struct
 
 from dxilkit import _core, limits
+from dxilkit.container.container import HEADER, MAGIC, read_part_table
 from dxilkit.container.foreign import describe_foreign, refusal
-from dxilkit.container.header import HEADER, MAGIC, read_part_table
 from dxilkit.errors import FormatError, Origin, UnsupportedError
 from dxilkit.limits import MAX_PARTS
 from dxilkit.native import decoder_setup

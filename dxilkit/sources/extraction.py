@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, islice
 
 from dxilkit import output, text
-from dxilkit.container.container import read_container
-from dxilkit.container.header import MAGIC, read_part_table
+from dxilkit.container.container import MAGIC, read_container, read_part_table
 from dxilkit.errors import Error, FormatError, InputError, UsageError
 from dxilkit.sources.files import STDIN, File, real_folder
 from dxilkit.sources.items import Found, Skipped

@@ -1,6 +1,6 @@
 """A shader's PDB, which holds one container."""
 
-from dxilkit.container.container import container_size
+from dxilkit.container.container import read_part_table
 from dxilkit.container.pdb import read_pdb_container
 from dxilkit.errors import UnsupportedError
 from dxilkit.sources.byte_stream import ByteStream, Contents
@@ -14,4 +14,4 @@ def read(source: ByteStream) -> Contents:
     except UnsupportedError as error:
         yield Skipped(source.origin, error.reason, known=False)
     else:
-        yield Found(source.origin, data[: container_size(data, source.origin)])
+        yield Found(source.origin, data[: read_part_table(data, source.origin)[0]])

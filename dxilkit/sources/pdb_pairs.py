@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 
-from dxilkit.container.header import MAGIC, read_part_table
+from dxilkit.container.container import MAGIC, read_part_table
 from dxilkit.sources.files import File, promises_shaders
 from dxilkit.sources.items import Found, Item
 from dxilkit.sources.spool import Spool

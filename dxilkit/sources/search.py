@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from dxilkit.container.header import MAGIC, read_part_table
+from dxilkit.container.container import MAGIC, read_part_table
 from dxilkit.errors import InputError, Origin, UsageError
 from dxilkit.sources.files import File, walk
 from dxilkit.sources.items import Damaged, Item, Skipped

@@ -14,7 +14,6 @@ from dxilkit.container.build_info import parse_pdb_info, parse_source_info
 from dxilkit.container.container import read_container
 from dxilkit.container.identity import parse_compiler_version, parse_debug_name
 from dxilkit.container.part import PartStream
-from dxilkit.container.plain import plain
 from dxilkit.container.program import parse_program
 from dxilkit.container.psv import parse_psv, rebuild_psv
 from dxilkit.container.rdat import parse_rdat
@@ -24,10 +23,11 @@ from dxilkit.container.signatures import parse_signature
 from dxilkit.container.statistics import parse_statistics
 from dxilkit.counts import profile as profile_of
 from dxilkit.errors import InputError
-from dxilkit.reflection import sm4_properties
+from dxilkit.reflection import sm4
 from dxilkit.reflection.rdef import parse_rdef
 from dxilkit.reflection.salvage import Salvage
-from dxilkit.reflection.sm4_properties import declared_interpolations
+from dxilkit.reflection.sm4 import declared_interpolations
+from dxilkit.shader.document import as_json
 
 ROUNDS = 400
 TOKENS = shader(
@@ -50,8 +50,8 @@ def read_tokens(found):
     container = read_container(found.data, found.origin)
     interpolations = declared_interpolations(container.program) if container.program else {}
     return (
-        sm4_properties.resources(container, Salvage(found.origin)),
-        container.program and sm4_properties.properties(container.program),
+        sm4.resources(container, Salvage(found.origin)),
+        container.program and sm4.properties(container.program),
         tuple(interpolations),
     )
 
@@ -94,7 +94,7 @@ def test_damage_gives_a_result_or_an_error(read, whole):
     refused = 0
     for data in mutations(whole.data, random.Random(3), ROUNDS):
         try:
-            json.dumps(plain(read(whole._replace(data=data))), allow_nan=False)
+            json.dumps(as_json(read(whole._replace(data=data))), allow_nan=False)
         except InputError as error:
             assert (error.path, "\n" in error.reason) == (whole.origin.path, False)
             refused += 1

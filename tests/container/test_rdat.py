@@ -3,10 +3,10 @@ import json
 import pytest
 from container.building import NULL, load, part, runtime_data, table, words
 
-from dxilkit.container.plain import plain
 from dxilkit.container.rdat import parse_rdat
 from dxilkit.container.root_signature import parse_root_signature
 from dxilkit.errors import FormatError, LimitError
+from dxilkit.shader.document import as_json
 
 STRINGS, INDICES, RESOURCES, FUNCTIONS, COMPUTE = 1, 2, 3, 4, 19
 
@@ -53,7 +53,7 @@ def test_a_node_is_as_its_source_declares_it():
     assert [(io.kind, io.output_id.name, io.max_records) for io in node.outputs] == [
         ("NodeOutput", "split", 16), ("EmptyOutput", "skipped", 16),
     ]  # fmt: skip
-    assert json.loads(json.dumps(plain(classify)))["resources"][0]["name"] == "variance"
+    assert json.loads(json.dumps(as_json(classify)))["resources"][0]["name"] == "variance"
 
 
 def test_longer_records_and_unknown_sections_are_read_as_far_as_they_are_known():

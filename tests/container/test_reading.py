@@ -8,9 +8,9 @@ from container.tokens import op, shader
 from support import fixture_bytes, join_parts, split_parts
 
 from dxilkit import limits, native
-from dxilkit.container.container import container_size, read_container, read_part_table
+from dxilkit.container.container import read_container, read_part_table
 from dxilkit.container.foreign import describe_foreign
-from dxilkit.container.program import build_program, holds_bitcode, parse_program
+from dxilkit.container.program import holds_bitcode, parse_program, rebuild_program
 from dxilkit.errors import FormatError, InputError, LimitError, Origin, UnsupportedError
 
 SHADER = fixture_bytes("odd/shipped.dxil")
@@ -26,7 +26,7 @@ def test_parts_are_those_of_the_table_unknown_and_unaligned_ones_too():
 
 def test_bytes_after_a_container_are_no_part_of_it():
     assert read_container(SHADER + b"tail").data == SHADER
-    assert container_size(SHADER + b"tail") == len(SHADER)
+    assert read_part_table(SHADER + b"tail", Origin())[0] == len(SHADER)
     assert read_part_table(b"head" + SHADER + b"tail", Origin(), 4)[0] == len(SHADER)
 
 
@@ -39,9 +39,9 @@ def test_a_container_keeps_no_hold_on_its_buffer_and_crosses_processes():
 
 def test_the_program_says_its_stage_and_where_its_bitcode_is():
     program = read_container(SHADER, Origin("a.pak", None, 100)).program
-    assert (program.format, program.stage, program.model, program.dxil_version) == ("dxil", "pixel", "6.0", (1, 0))
+    assert (program.format, program.stage, program.model) == ("dxil", "pixel", "6.0")
     assert program.origin.offset == 100 + SHADER.index(b"BC\xc0\xde")
-    assert build_program(program) == dict(split_parts(SHADER))[b"DXIL"]
+    assert rebuild_program(read_container(SHADER).part("DXIL"), program.code) == dict(split_parts(SHADER))[b"DXIL"]
 
 
 @pytest.mark.parametrize(

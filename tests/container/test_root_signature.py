@@ -5,10 +5,10 @@ import struct
 import pytest
 from container.building import NULL, load, part, words
 
-from dxilkit.container.plain import plain
 from dxilkit.container.root_signature import parse_root_signature
 from dxilkit.container.root_signature_text import root_signature_text
 from dxilkit.errors import FormatError, LimitError
+from dxilkit.shader.document import as_json
 
 # The ROOT macro of features/ps_root_signature.hlsl, with its options in order and its defaults left out.
 TEXT = """\
@@ -62,7 +62,7 @@ def test_a_lone_root_signature_equals_the_one_in_its_shader():
 
 def test_an_infinite_level_still_makes_json():
     root = parse_root_signature(part("RTS0", words(3, 0, 24, 1, 24, 0) + sampler(0, 0, math.inf)))
-    assert '"max_lod": "inf"' in json.dumps(plain(root), allow_nan=False)
+    assert '"max_lod": "inf"' in json.dumps(as_json(root), allow_nan=False)
 
 
 def test_an_unknown_version_is_refused():

@@ -29,7 +29,7 @@ from dxilkit.counts import profile as profile_of
 from dxilkit.errors import FormatError, LimitError, Origin
 from dxilkit.reflection.rdef import parse_creator, parse_rdef
 from dxilkit.reflection.salvage import Salvage
-from dxilkit.reflection.sm4_properties import declared_interpolations, resources
+from dxilkit.reflection.sm4 import declared_interpolations, resources
 
 R0 = register(TEMP, 0)
 ADD, MOV, RET = 0, 54, 62

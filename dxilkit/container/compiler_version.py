@@ -1,1 +1,0 @@
-from dxilkit.container.identity import parse_compiler_version as parse_compiler_version

@@ -1,1 +1,0 @@
-from dxilkit.container.identity import parse_debug_name as parse_debug_name

@@ -1,1 +1,0 @@
-from dxilkit.container.psv import StageInfo as StageInfo

@@ -1,1 +1,0 @@
-from dxilkit.container.container import build_container as build_container
