@@ -30,8 +30,11 @@ _STOP_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")  # each platform has some of t
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
-    args = _parser(arguments[0] if arguments else None).parse_args(arguments)
     try:
+        args = _parser(arguments[0] if arguments else None).parse_args(arguments)
+        if not gc.isenabled():  # `console_main` paused it for the imports
+            gc.freeze()
+            gc.enable()
         code: int = args.run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -56,9 +59,9 @@ def console_main() -> NoReturn:
         if stop.name in _STOP_SIGNALS and signal.getsignal(stop) == signal.SIG_DFL:
             # Exiting unwinds the command, which removes its temporary files.
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
-    code = main()
-    gc.freeze()  # Python would search every module for garbage as it exits
-    sys.exit(code)
+    # Modules are never garbage, and searching them as they are imported, and at exit, is a fifth of a short command.
+    gc.disable()
+    sys.exit(main())
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
