@@ -20,7 +20,7 @@ from dxilkit.sources.files import STDIN, File
 from dxilkit.sources.items import Damaged, Found, Item, Skipped, runs
 from dxilkit.sources.members import NoSuchMember, select
 from dxilkit.tables import columns
-from dxilkit.tables.columns import STANDARD, Column
+from dxilkit.tables.columns import NULL, STANDARD, Column
 from dxilkit.tables.table import Table, concatenate
 
 # The outcomes. All but ROW, CODELESS, LARGE and END have their reason in `error`.
@@ -36,8 +36,7 @@ LARGE_BYTES = 256 << 10
 _ARENA_BYTES = 2 << 20
 _PIECE_ITEMS = 1024
 _PIECE_BYTES = 4 << 20
-_KEYS = ("shader_key", "pdb_hash", "pdb_name")  # the fields of `pdb_pairs.Keys`
-_KEY_BITS = (1 << 56) - 1
+_KEYS = ("shader_key", "pdb_hash", "pdb_name")  # the fields of `sources.pdb.Keys`
 _ALWAYS = ("member", "offset", "size", "format", "stage", "model", "hash", *COUNTER_NAMES, "error", *_KEYS)
 
 # What a piece is made of: a file's position in its batch, and an item or a bare outcome.
@@ -91,14 +90,27 @@ def measure_files(
 
 
 def measure_entries(entries: Sequence[Entry], names: Sequence[str]) -> Table:
-    found = [item for _, item in entries if type(item) is Found]
-    tables = [_measure_found(found, names)] if found else []
-    if len(found) < len(entries):
-        tables.append(_lines_without_code([item for _, item in entries if type(item) is not Found], names))
-        places = np.argsort([type(item) is not Found for _, item in entries], kind="stable")
-        tables = [concatenate(tables).take(np.argsort(places))]
-    tables[0].columns["file"] = np.array([position for position, _ in entries], np.int32)
-    return tables[0]
+    """A line for each entry. A shader whose metadata is damaged keeps its counters, and gains an error."""
+    positions, items = zip(*entries, strict=True)
+    buffers = [item.data if type(item) is Found else b"" for item in items]
+    origins = [Origin() if isinstance(item, int) else item.origin for item in items]
+    batch, table = _measured(buffers, names)
+    _, members, offsets = zip(*origins, strict=True)
+    lines = table.columns
+    lines["file"], lines["offset"] = np.array(positions), np.array(offsets, np.int64)
+    lines["member"] = columns.text_column(members, slashes=True)
+    lines["size"] = np.array([len(data) or NULL for data in buffers], np.int64)
+    lines["hash"][lines["size"] == NULL] = b""
+    for at in np.flatnonzero(_needs_keys(batch, buffers)).tolist():
+        from dxilkit.sources.pdb import keys_of
+
+        for name, key in zip(_KEYS, keys_of(items[at]), strict=True):
+            lines[name][at] = key
+    for fault in reversed(batch.faults):  # an entry with no container has one too
+        at = fault.shader
+        lines["outcome"][at], reason = _outcome(items[at], fault)
+        lines["error"][at] = columns.storable(reason) or None
+    return table
 
 
 def pieces_of_file(file: File, items: Iterable[Item], member: str | int | None) -> Iterator[list[Entry]]:
@@ -142,7 +154,8 @@ def _measured(buffers: Sequence[native.Buffer], names: Sequence[str]) -> tuple[n
     batch, found = measure(buffers, tuple(names))
     rows = batch.tables["shaders"]
     outcome = np.where(rows["format"] == 0, CODELESS, ROW).astype(np.int8)
-    return batch, Table(found | {"outcome": outcome, "shader_key": rows["hash_key"] & _KEY_BITS})
+    found |= {name: np.zeros(len(rows), np.int64) for name in _KEYS}
+    return batch, Table(found | {"outcome": outcome, "shader_key": rows["hash_key"].copy()})
 
 
 def _needs_keys(batch: native.Batch, buffers: Sequence[native.Buffer]) -> Column:
@@ -155,41 +168,12 @@ def _needs_keys(batch: native.Batch, buffers: Sequence[native.Buffer]) -> Column
     return needs
 
 
-def _measure_found(found: Sequence[Found], names: Sequence[str]) -> Table:
-    """A shader whose metadata is damaged keeps its counters, and gains an error."""
-    origins, buffers = zip(*found, strict=True)
-    batch, table = _measured(buffers, names)
-    table.columns["size"] = np.fromiter(map(len, buffers), np.int64)
-    table.columns |= _places(origins)
-    for at in np.flatnonzero(_needs_keys(batch, buffers)).tolist():
-        from dxilkit.sources.pdb_pairs import keys_of
-
-        for name, key in zip(_KEYS, keys_of(found[at]), strict=True):
-            table.columns[name][at] = key
-    for fault in reversed(batch.faults):
-        at, is_reflection = fault.shader, buffers[fault.shader].startswith(b"STAT")
-        table.columns["outcome"][at] = CODELESS if is_reflection else UNREADABLE if fault.lacks_memory else ROW
-        table.columns["error"][at] = columns.storable(fault.error(origins[at]).detail)
-    return table
-
-
-def _lines_without_code(items: Sequence[Item | int], names: Sequence[str]) -> Table:
-    outcomes, reasons = zip(*map(_outcome, items), strict=True)
-    found = {name: columns.nulls(name, len(items)) for name in names}
-    found |= _places([Origin() if isinstance(item, int) else item.origin for item in items])
-    found["error"] = np.array([columns.storable(reason) or None for reason in reasons], object)
-    return Table({**found, "outcome": np.array(outcomes, np.int8)})
-
-
-def _outcome(item: Item | int) -> tuple[int, str]:
-    if isinstance(item, Damaged):
-        return ROW if isinstance(item.error, FormatError) else UNREADABLE, item.error.detail
+def _outcome(item: Item | int, fault: native.Fault) -> tuple[int, str]:
+    if isinstance(item, int):
+        return item, ""
     if isinstance(item, Skipped):
         return OUT_OF_REACH if item.known else FOREIGN, item.reason
-    assert isinstance(item, int)
-    return item, ""
-
-
-def _places(origins: Sequence[Origin]) -> dict[str, Column]:
-    _, members, offsets = zip(*origins, strict=True)
-    return {"member": columns.text_column(members, slashes=True), "offset": np.array(offsets, np.int64)}
+    if isinstance(item, Found) and item.data.startswith(b"STAT"):  # a reflection blob
+        return CODELESS, ""
+    error = fault.error(item.origin) if isinstance(item, Found) else item.error
+    return ROW if isinstance(error, FormatError) else UNREADABLE, error.detail

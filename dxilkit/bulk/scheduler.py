@@ -147,7 +147,7 @@ def _each_shader_once(tables: Iterable[Table]) -> Iterator[Table]:
     with Spool[Table]() as waiting:
         for table in tables:
             keys.extend(table.columns["shader_key"].tolist())
-            if waiting or (_pdb_keys(table) > 0).any():
+            if waiting or _pdb_keys(table).any():
                 waiting.add(Table(table.columns))
                 table = table.take(slice(0))  # its census goes on, to show progress
             yield table
@@ -155,7 +155,7 @@ def _each_shader_once(tables: Iterable[Table]) -> Iterator[Table]:
         shaders.sort()
         for table in waiting:
             either = _pdb_keys(table)
-            by_hash, by_name = (either > 0) & (shaders.searchsorted(either) < shaders.searchsorted(either, "right"))
+            by_hash, by_name = (either != 0) & (shaders.searchsorted(either) < shaders.searchsorted(either, "right"))
             paired = by_hash | by_name
             if len(pdbs := table.take(paired)):
                 is_member = pdbs.columns["member"].astype(bool) | (pdbs.columns["offset"] > 0)

@@ -22,7 +22,7 @@ from dxilkit.container.root_signature import RootSignature, parse_root_signature
 from dxilkit.errors import Origin, UnsupportedError, UsageError
 from dxilkit.shader import Shader
 from dxilkit.sources.items import Found
-from dxilkit.sources.pdb_pairs import each_shader_once
+from dxilkit.sources.pdb import each_shader_once
 from dxilkit.sources.search import find
 from dxilkit.text import plural, printable
 

@@ -6,18 +6,17 @@ from functools import partial
 from itertools import repeat
 from typing import TYPE_CHECKING, TypeAlias
 
+from dxilkit.container.pdb import PdbFinder
 from dxilkit.errors import InputError
 from dxilkit.shader import Shader
 from dxilkit.sources.files import File
 from dxilkit.sources.items import Found, Item
-from dxilkit.sources.pdb_pairs import each_shader_once
+from dxilkit.sources.pdb import each_shader_once
 from dxilkit.sources.reader import BUFFER, read_buffer, read_path
 from dxilkit.sources.search import find, find_in_file, find_one
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
-
-    from dxilkit.container.pdb import PdbFinder
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -57,14 +56,10 @@ def load_all(
 
 def shader_maker(pdb: Path | None) -> Callable[[Item], Shader]:
     """Makes a shader of an item, or raises the item's error. All its shaders share one listing of `pdb`."""
-    if pdb is None:
-        return _shader
-    from dxilkit.container.pdb import PdbFinder
-
-    return partial(_shader, finder=PdbFinder(pdb))
+    return partial(_shader, None if pdb is None else PdbFinder(pdb))
 
 
-def _shader(item: Item, finder: "PdbFinder | None" = None) -> Shader:
+def _shader(finder: PdbFinder | None, item: Item) -> Shader:
     if not isinstance(item, Found):
         raise item.error
     return Shader(item.data, item.origin, pdb=finder)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from dxilkit import limits
 from dxilkit.container.container import shader_wrapping
 from dxilkit.errors import InputError, Origin
+from dxilkit.sources import pdb
 from dxilkit.sources.byte_stream import CHUNK, ByteStream, Contents, unreadable
 from dxilkit.sources.carver import carve
 from dxilkit.sources.files import STDIN, Pipe
@@ -110,8 +111,6 @@ def _contents(source: ByteStream) -> Contents:
     if wrapping:
         return iter([Found(source.origin, source.whole())])
     if head == b"Microsoft C/C++ MSF 7.00":
-        from dxilkit.sources import pdb
-
         return pdb.read(source)
     if source.depth >= limits.MAX_NESTING:
         raise source.past_limit("the nesting of packs", "MAX_NESTING")

@@ -121,3 +121,14 @@ def test_damage_gives_findings_or_one_line(cli, tmp_path, name):
 
         assert code in (0, 1)
         assert err.count("\n") <= 1
+
+
+def test_a_variable_that_only_a_run_time_index_might_reach_is_shown_as_maybe(cli):
+    def shown(entry):
+        out = cli("inspect", "--all", FIXTURES / f"analysis/run_time_indices.{entry}_dxc16.dxil").out
+        rows = map(str.split, out.partition("Layout of Scene")[2].splitlines()[2:5])
+        return {row[2]: row[-1] for row in rows}
+
+    assert shown("plain") == {"lead": "no", "first": "no", "second": "yes"}
+    # The constant term of `first[4 - i]` is where `second` starts.
+    assert shown("backwards") == {"lead": "no", "first": "maybe", "second": "maybe"}
