@@ -32,12 +32,6 @@ class Function(Global):
         return bool(self._fields["is_declaration"])
 
     @property
-    def is_plain_declaration(self) -> bool:
-        """Whether it has nothing but a type and attributes, as DXIL's operations do."""
-        _, convention, is_declaration, linkage, _, *rest = [*self.module.record(self._record), 0, 0]
-        return bool(is_declaration) and not (convention or linkage or any(rest))
-
-    @property
     def convention(self) -> int:
         return self._fields["convention"]
 
@@ -84,8 +78,6 @@ class Function(Global):
             return ()
         rows, count = self.instruction_rows, self.module.body_columns.block_count[self.body]
         numbers = self.module.tables.instructions["block"][rows.start : rows.stop]
-        if not rows or numbers[-1] != count - 1:
-            raise self.module.error(f"function {self.name} does not fill the {count} blocks that it declares")
         starts = np.searchsorted(numbers, np.arange(count + 1)).tolist()
         symbols = self.module.select(BlockId.SYMBOLS, SymbolCode.BLOCK, self.body)
         names = {self.module.record(record, at_least=1)[0]: self.module.name(record, 1) for record in symbols}

@@ -150,7 +150,7 @@ class _Loader:
             for row in self.module.decoded.rows("instructions", rows.start, rows.stop):
                 block.instructions.append(made := self._instruction(row))
                 if made.opcode in ("br", "switch", "phi"):
-                    made.targets, made.literals = [blocks[view.block(number).index] for number in made.literals], ()
+                    made.targets, made.literals = [blocks[number] for number in made.literals], ()
         for record in self.module.select(BlockId.USE_LISTS, UseListCode.BLOCK, view.body):
             *order, number = self.module.record(record, at_least=3)
             blocks[view.block(number).index].use_order = order
