@@ -33,7 +33,7 @@ LARGE = 5  # a file that is left to be measured in pieces
 END = 6  # closes the last piece of a large file
 
 LARGE_BYTES = 256 << 10
-_ARENA_BYTES = 2 << 20
+_ARENA_BYTES = 4 << 20
 _PIECE_ITEMS = 1024
 _PIECE_BYTES = 4 << 20
 _KEYS = ("shader_key", "pdb_hash", "pdb_name")  # the fields of `sources.pdb.Keys`

@@ -94,7 +94,7 @@ def in_processes(work: Callable[[_T], _R], tasks: Iterable[_T], jobs: int | None
 
     pool = ProcessPoolExecutor(jobs, initializer=_become_worker, initargs=(work,))
     try:
-        yield from in_order(map(start, tasks), 2 * jobs + 2)
+        yield from in_order(map(start, tasks), 4 * jobs)
     except BrokenProcessPool as error:
         raise Error("a worker process died, perhaps for lack of memory; -j 1 uses none") from error
     finally:
