@@ -3,6 +3,7 @@
 from collections import defaultdict, namedtuple
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import repeat
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -58,7 +59,7 @@ class Batch(NamedTuple):
     def rows(self, table: str, start: int = 0, end: int | None = None) -> list[Any]:
         """Some rows of a table, as named tuples."""
         rows = self.tables[table]
-        return list(map(_row_type(rows.dtype.names)._make, rows[start:end].tolist()))
+        return list(map(tuple.__new__, repeat(_row_type(rows.dtype.names)), rows[start:end].tolist()))
 
     def require(self, origin: Origin, part: str | None, *steps: Step) -> None:
         """Raise the first fault in any of these steps."""

@@ -1,8 +1,7 @@
 """The decoder's tables, read a cell at a time, and the checks on the numbers that records hold."""
 
 from collections.abc import Sequence
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,15 +16,15 @@ from dxilkit.text import decode
 _Item = TypeVar("_Item")
 
 
-class Columns(SimpleNamespace):
-    if TYPE_CHECKING:
+class Columns:
+    """A table's columns as memoryviews, which give a Python int several times faster than numpy does."""
 
-        def __getattribute__(self, name: str) -> memoryview: ...
+    def __init__(self, table: NDArray[Any]) -> None:
+        self._table = table
 
-
-def _columns(table: NDArray[Any]) -> Columns:
-    """Each column as a memoryview, which gives a Python int several times faster than numpy does."""
-    return Columns(**{name: table[name].data for name in table.dtype.names or ()})
+    def __getattr__(self, name: str) -> memoryview:
+        vars(self)[name] = column = self._table[name].data
+        return column
 
 
 class Records:
@@ -40,31 +39,14 @@ class Records:
         self.tables = tables = Tables.of(self.decoded)
         self.words, self.operand_rows = tables.words.data, tables.operands.data
         self.metadata_records = tables.metadata.data
-        self._starts, self._counts = tables.records["start"].data, tables.records["count"].data
+        self.record_columns, self.value_columns = Columns(tables.records), Columns(tables.values)
+        self.type_columns, self.body_columns = Columns(tables.types), Columns(tables.bodies)
+        self.instruction_columns = Columns(tables.instructions)
+        self._starts, self._counts = self.record_columns.start, self.record_columns.count
 
     @property
     def table_bytes(self) -> int:
         return sum(table.nbytes for table in self.tables if isinstance(table, np.ndarray))
-
-    @cached
-    def record_columns(self) -> Columns:
-        return _columns(self.tables.records)
-
-    @cached
-    def value_columns(self) -> Columns:
-        return _columns(self.tables.values)
-
-    @cached
-    def type_columns(self) -> Columns:
-        return _columns(self.tables.types)
-
-    @cached
-    def body_columns(self) -> Columns:
-        return _columns(self.tables.bodies)
-
-    @cached
-    def instruction_columns(self) -> Columns:
-        return _columns(self.tables.instructions)
 
     def error(self, reason: str, record: int | None = None) -> FormatError:
         return self.origin.error(reason, self.part, 0 if record is None else self.record_columns.offset[record])

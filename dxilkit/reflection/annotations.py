@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
-from dxilkit.reflection.schema import Malformed, Node, checked_name, expect, integers, items, number, tagged
+from dxilkit.reflection.schema import Malformed, Node, checked_name, expect, fields, integers, items, tagged
 
 ROW_MAJOR, COLUMN_MAJOR = 1, 2
 _STRUCTS = 0
-_MATRIX, _OFFSET, _NAME, _COMPONENT, _USED, _BIT_FIELDS, _BIT_WIDTH, _VECTOR_SIZE = 2, 3, 6, 7, 9, 11, 12, 13
+_MATRIX, _USED, _BIT_FIELDS = 2, 9, 11
+# A field's name, offset, component type, vector size and bit width.
+_TAGS, _DEFAULTS, _SHAPE = (6, 3, 7, 13, 12), ("", 0, 0, 0, 0), (str, int, int, int, int)
 
 _SCALARS = (
     "unknown", "bool", "int16_t", "uint16_t", "int", "uint", "int64_t", "uint64_t", "half", "float", "double",
@@ -68,25 +70,21 @@ def _annotated_type(placeholder: object) -> Type:
 
 def _struct(struct: Type, node: Node) -> StructAnnotation:
     (size,) = integers(node, 1, "a struct annotation")
-    fields = node[1 : 1 + len(struct.members)]  # template arguments may follow
-    if size and len(fields) < len(struct.members):
-        raise Malformed(f"{struct.name} has {len(struct.members)} members, and annotations for {len(fields)}")
-    return StructAnnotation(size, tuple(map(_field, fields)))
+    members = node[1 : 1 + len(struct.members)]  # template arguments may follow
+    if size and len(members) < len(struct.members):
+        raise Malformed(f"{struct.name} has {len(struct.members)} members, and annotations for {len(members)}")
+    return StructAnnotation(size, tuple(map(_field, members)))
 
 
 def _field(node: object, is_bit_field: bool = False) -> Field:
     what = "a field annotation"
     tags = tagged(node, what)
-    bit_fields = () if is_bit_field else items(tags.get(_BIT_FIELDS), what)
+    name, offset, component, vector_size, bit_width = fields(tuple(map(tags.get, _TAGS, _DEFAULTS)), _SHAPE, what)
+    matrix = _matrix(tags[_MATRIX]) if _MATRIX in tags else None
+    nodes = () if is_bit_field else items(tags.get(_BIT_FIELDS), what)
+    bit_fields = tuple(_field(bit_field, True) for bit_field in nodes)
     return Field(
-        checked_name(expect(str, tags.get(_NAME, ""), what)),
-        number(tags, _OFFSET, what) or 0,
-        number(tags, _COMPONENT, what) or 0,
-        _matrix(tags[_MATRIX]) if _MATRIX in tags else None,
-        bool(tags.get(_USED)),
-        number(tags, _VECTOR_SIZE, what) or 0,
-        number(tags, _BIT_WIDTH, what) or 0,
-        tuple(_field(bit_field, True) for bit_field in bit_fields),
+        checked_name(name), offset, component, matrix, bool(tags.get(_USED)), vector_size, bit_width, bit_fields
     )
 
 

@@ -42,7 +42,7 @@ def bare_name(name: str) -> str:
 
 
 def signatures_of_row(row: Any, elements: Sequence[Element]) -> Elements:
-    return Elements._make(tuple(elements[start:end]) for start, end in pairwise(row.elements))
+    return Elements._make(tuple(elements[start:end]) for start, end in pairwise(row.elements.tolist()))
 
 
 def named_entries(module: Module, elements: Sequence[Element]) -> list[Entry]:

@@ -10,7 +10,7 @@ _T = TypeVar("_T")
 
 
 class Malformed(Exception):
-    """Metadata has the wrong shape. `Program` turns this into an error that names the file and the node."""
+    """Metadata has the wrong shape. `DxilModule` turns this into an error that names the file and the node."""
 
 
 class PastLimit(Malformed):
@@ -57,7 +57,7 @@ def tagged(node: object, what: str) -> dict[Any, Any]:
 
 def number(tags: dict[int, Any], tag: int, what: str) -> int | None:
     value = tags.get(tag)
-    return value if value is None or isinstance(value, int) else expect(int, value, what)
+    return None if value is None else expect(int, value, what)
 
 
 def array(node: object, what: str) -> list[int]:

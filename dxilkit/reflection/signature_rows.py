@@ -72,7 +72,7 @@ def declared_rows(elements: Iterable[Element], masks: Masks | None) -> tuple[Sig
         SignatureRow(
             element.semantic,
             index,
-            _register(element, row),
+            element.start_row + row if element.start_row >= 0 else None,
             element.stream,
             _STORED_TYPES.get(element.type.rpartition("_")[2], "unknown"),
             None,
@@ -88,10 +88,6 @@ def declared_rows(elements: Iterable[Element], masks: Masks | None) -> tuple[Sig
 
 def _each_row(elements: Iterable[Element]) -> Iterator[tuple[Element, int, int]]:
     return ((element, row, index) for element in elements for row, index in enumerate(element.indices))
-
-
-def _register(element: Element, row: int) -> int | None:
-    return element.start_row + row if element.start_row >= 0 else None
 
 
 def _used(element: Element, row: int, masks: Masks | None) -> str | None:

@@ -17,6 +17,7 @@ from dxilkit.reflection.records import Variable
 Ranges: TypeAlias = list[tuple[int, int]]  # sorted [start, end) pairs that do not overlap
 
 _ROW_BYTES = 16
+_END = itemgetter(1)
 
 
 class Reach(NamedTuple):
@@ -81,7 +82,7 @@ def _indexed(variables: Iterable[Variable], index: Any, ranges: Ranges) -> list[
 
 
 def _overlapping(ranges: Ranges, start: int, end: int) -> range:
-    return range(bisect_right(ranges, start, key=itemgetter(1)), bisect_left(ranges, end, key=itemgetter(0)))
+    return range(bisect_right(ranges, start, key=_END), bisect_left(ranges, (end,)))
 
 
 def _reaches(ranges: Ranges, variable: Variable) -> bool:

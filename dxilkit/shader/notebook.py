@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from dxilkit.reflection.bindings_table import TABLE_COLUMNS, table_order, table_row
+from dxilkit.reflection.elements import SIGNATURES
 from dxilkit.text import printable
 
 if TYPE_CHECKING:
@@ -15,23 +17,18 @@ _SIGNATURE_COLUMNS = ("Semantic", "Index", "Register", "Type", "Mask", "Used")
 
 def as_html(shader: "Shader") -> str:
     counters = {name: count for name, count in (shader.counters or {}).items() if count}
-    resources = sorted(shader.resources, key=table_order)
+    resources = [
+        (*table_row(one, verbatim=False), ", ".join(one.access or ()))
+        for one in sorted(shader.resources, key=table_order)
+    ]
     blocks = [
         f"<p><b>{_text(shader.origin)}</b>: {_text(shader.describe())}, {shader.size:,} bytes</p>",
         _table("Counters", list(counters), [list(counters.values())] if counters else []),
-        _table(
-            "Resources",
-            (*TABLE_COLUMNS, "Access"),
-            [(*table_row(one, verbatim=False), ", ".join(one.access or ())) for one in resources],
-        ),
+        _table("Resources", (*TABLE_COLUMNS, "Access"), resources),
     ]
-    for title, rows in (
-        ("Inputs", shader.inputs),
-        ("Outputs", shader.outputs),
-        ("Patch constants", shader.patch_constants),
-    ):
-        cells = [(row.semantic, row.index, row.register, row.type, row.mask, row.used) for row in rows or ()]
-        blocks.append(_table(title, _SIGNATURE_COLUMNS, cells))
+    for which in SIGNATURES:
+        cells = list(map(attrgetter(*map(str.lower, _SIGNATURE_COLUMNS)), getattr(shader, which) or ()))
+        blocks.append(_table(which.replace("_", " ").capitalize(), _SIGNATURE_COLUMNS, cells))
     blocks += [f"<p>Warning: {_text(warning)}</p>" for warning in shader.warnings]
     return f"<div>{''.join(blocks)}</div>"
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from dxilkit.container.program import Program, parse_program
-from dxilkit.container.signatures import SignatureElement, parse_signature, signature_part
+from dxilkit.container.signatures import parse_signature, signature_part
 from dxilkit.counters import Counters
 from dxilkit.counts import Profile, profile
 from dxilkit.errors import UnsupportedError
@@ -18,8 +18,7 @@ from dxilkit.reflection.resources import identity
 from dxilkit.reflection.scope import Scope, SignatureAccess
 from dxilkit.reflection.signature_rows import Masks, SignatureRow, Signatures, declared_rows, stored_rows
 from dxilkit.shader.functions import Function, defined_functions, listed_functions
-from dxilkit.shader.lazy import lazy
-from dxilkit.shader.stored_parts import StoredParts
+from dxilkit.shader.stored_parts import StoredParts, lazy
 from dxilkit.usage import Usage
 
 if TYPE_CHECKING:
@@ -31,8 +30,8 @@ if TYPE_CHECKING:
 
 # Reading these meets every optional part.
 _OPTIONAL = (
-    "_shader_hash", "debug_name", "features", "_stored_signatures", "stored_counters", "compiler", "build",
-    "root_signature", "pipeline_state", "subobjects", "resources",
+    "_shader_hash", "debug_name", "features", "inputs", "outputs", "patch_constants", "stored_counters", "compiler",
+    "build", "root_signature", "pipeline_state", "subobjects", "resources",
 )  # fmt: skip
 
 
@@ -273,12 +272,6 @@ class Shader(StoredParts):
         analysis = self._analysis
         return self._attempt(lambda: analysis.shader) if analysis else None
 
-    @lazy
-    def _stored_signatures(self) -> dict[str, tuple[SignatureElement, ...] | None]:
-        """Those that have a part. One that is damaged is None."""
-        parts = {which: signature_part(self._container, which) for which in Signatures._fields}
-        return {which: self._attempt(parse_signature, part) for which, part in parts.items() if part}
-
     def _used_signature(self, which: str) -> tuple[SignatureRow, ...] | None:
         use = self._scope.signatures if self._scope else None
         return self._signature(which, use.mask if use and use.elements else None)
@@ -286,9 +279,10 @@ class Shader(StoredParts):
     def _signature(self, which: str, masks: Masks | None) -> tuple[SignatureRow, ...] | None:
         declared = self._reflection.head.signatures if self._reflection.head else None
         elements = getattr(declared, which, ())
-        stored, has_part = self._stored_signatures.get(which), which in self._stored_signatures
+        part = signature_part(self._container, which)
+        stored = self._attempt(parse_signature, part) if part else None
         if stored is None:
-            return declared_rows(elements, masks) if declared else () if self._header and not has_part else None
+            return declared_rows(elements, masks) if declared else () if self._header and not part else None
         is_input = which == "inputs" or (which == "patch_constants" and self.stage == "domain")
         rows = stored_rows(stored, elements, is_input, masks)
         if self._header and self.format == "dxbc" and self.stage == "pixel":

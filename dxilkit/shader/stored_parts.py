@@ -5,7 +5,7 @@ A large parser is imported only if the shader has its part, which keeps `inspect
 
 import threading
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from dxilkit.container.container import read_container
 from dxilkit.container.features import feature_names, parse_features
@@ -13,23 +13,33 @@ from dxilkit.container.identity import ShaderHash, parse_compiler_version, parse
 from dxilkit.container.part import Part
 from dxilkit.container.program import holds_bitcode
 from dxilkit.container.statistics import parse_statistics
-from dxilkit.container.subobjects import Subobject
 from dxilkit.data.flags import feature_mask
 from dxilkit.errors import Origin
 from dxilkit.hashes import lookup_hashes
+from dxilkit.ir.cached import cached
 from dxilkit.native import DIGEST_STATUSES, Buffer, analyse
 from dxilkit.reflection.reflection import PdbPlace, Reflection
-from dxilkit.reflection.subobjects import read_subobjects
-from dxilkit.shader.lazy import lazy
 
 if TYPE_CHECKING:
     from dxilkit.container.build_info import BuildInfo
     from dxilkit.container.psv import PipelineState
     from dxilkit.container.rdat import RuntimeData
     from dxilkit.container.root_signature import RootSignature
+    from dxilkit.container.subobjects import Subobject
 
 _T = TypeVar("_T")
 _UNNAMED = Origin()
+
+
+class lazy(cached[_T]):
+    """Works under the instance's `_lock`: a module's views are compared by identity, so each must be made only once."""
+
+    def __get__(self, instance: Any, owner: type | None = None) -> _T:
+        if instance is None:
+            return super().__get__(instance, owner)
+        with instance._lock:
+            known: dict[str, _T] = vars(instance)  # another thread may have got here first
+            return known[self._name] if self._name in known else super().__get__(instance, owner)
 
 
 class StoredParts:
@@ -165,13 +175,15 @@ class StoredParts:
         return self._reflection.runtime_data
 
     @lazy
-    def subobjects(self) -> tuple[Subobject, ...]:
+    def subobjects(self) -> "tuple[Subobject, ...]":
         """A ray tracing library's hit groups, root signatures and configurations."""
         if self.runtime_data:
             return self.runtime_data.subobjects
         head = self._reflection.head
         if not head or head.stage != "library":
             return ()
+        from dxilkit.reflection.subobjects import read_subobjects
+
         return self._attempt(read_subobjects, head) or ()
 
     @lazy
