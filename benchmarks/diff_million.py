@@ -18,7 +18,7 @@ from scan_million import write_pack
 
 from dxilkit.bulk.scan import scan_batches
 from dxilkit.tables import columns
-from dxilkit.tables.saved.writer import save
+from dxilkit.tables.saved.formats import save
 from dxilkit.tables.table import Table
 
 MEMORY_GOAL_MB = 1000

@@ -19,7 +19,6 @@ from dxilkit.tables.columns import GROUPS, STANDARD, WASTE
 from dxilkit.tables.query import Query
 from dxilkit.tables.saved import formats
 from dxilkit.tables.saved.reader import saved_columns
-from dxilkit.tables.saved.writer import save
 from dxilkit.tables.table import Table, regrouped
 from dxilkit.text import printable
 
@@ -64,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
             rows = query.filter(_watched(regrouped(batches, _LEAST_BATCH_ROWS), totals.add))
             rows = _watched(query.order(_watched(rows, summary.add) if summary else rows), totals.add_kept)
             if saved:
-                save(saved, names, rows)
+                formats.save(saved, names, rows)
             elif streamed:
                 _stream(streamed, names, rows)
             elif asks_for_rows:

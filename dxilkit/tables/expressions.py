@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 from dxilkit import limits
 from dxilkit.errors import UsageError
 from dxilkit.tables import columns, registers
-from dxilkit.tables.database import insert
 
 Values: TypeAlias = Callable[[str], Sequence[object]]  # gives a column of some rows, by its name
 
@@ -107,3 +106,8 @@ def _only_read(action: int, table: str | None, *_: object) -> int:
     reading = action == sqlite3.SQLITE_READ and table == "row"
     allowed = reading or action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION)
     return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+
+
+def insert(database: sqlite3.Connection, table: str, columns: Sequence[Iterable[object]]) -> None:
+    """Add rows that are given column by column."""
+    database.executemany(f"INSERT INTO {table} VALUES ({','.join('?' * len(columns))})", zip(*columns, strict=True))

@@ -1,14 +1,15 @@
 """`--where`, `--unique`, `--sort` and `--top` over a stream of batches, in bounded memory."""
 
+import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import chain, starmap
 
 import numpy as np
 
-from dxilkit.errors import UsageError
+from dxilkit.errors import Error, UsageError
 from dxilkit.tables import columns
-from dxilkit.tables.database import insert, temporary
-from dxilkit.tables.expressions import Expression, sort_keys
+from dxilkit.tables.expressions import Expression, insert, sort_keys
 from dxilkit.tables.table import Census, Table, evaluate, from_rows
 
 _BATCH_ROWS = 2048
@@ -36,9 +37,12 @@ class Query:
             batch = batch.where(self._where) if self._where else batch
             yield _unseen(batch, seen) if self._unique else batch
 
-    def order(self, batches: Iterable[Table]) -> Iterable[Table]:
+    def order(self, batches: Iterable[Table]) -> Iterator[Table]:
         """Unless a key says otherwise, numbers fall and text rises. Nulls come last, and ties keep their order."""
-        return self._sorted(iter(batches)) if self._keys or self._top is not None else batches
+        try:
+            yield from self._sorted(iter(batches)) if self._keys or self._top is not None else batches
+        except sqlite3.Error as error:
+            raise Error(f"cannot use the temporary folder: {error}") from error
 
     def _sorted(self, batches: Iterator[Table]) -> Iterator[Table]:
         first, census = next(batches), Census()
@@ -46,7 +50,7 @@ class Query:
         keys = {f"key{at}": direction for at, (_, direction) in enumerate(self._keys)} or {"key": "desc"}
         order = f"ORDER BY {', '.join(starmap(_term, keys.items()))}, rowid LIMIT {top}"
         cells = ", ".join(f'"{name}"' for name in first.columns)
-        with temporary() as database:
+        with closing(sqlite3.connect("")) as database:  # a temporary one, which spills to disk
             database.execute(f"CREATE TABLE rows ({', '.join(keys)}, {cells})")
             database.execute(f"CREATE TABLE batch ({', '.join(keys)})")
             for batch in chain([first], batches):

@@ -10,7 +10,7 @@ from compare.builds import LEAN, MESH, SKY, UNOPTIMISED, as_json, both, dxc, fol
 from support import FIXTURES, ROOT, fixture_bytes
 
 import dxilkit
-from dxilkit.tables.saved.writer import save
+from dxilkit.tables.saved.formats import save
 from dxilkit.tables.table import concatenate
 
 RISE = ("--fail-if", "new.insts > old.insts")

@@ -16,8 +16,8 @@ from support import fixture_bytes
 
 import dxilkit
 from dxilkit.tables import columns
-from dxilkit.tables.saved import cells as saved_cells
-from dxilkit.tables.saved.writer import save
+from dxilkit.tables.saved import reader
+from dxilkit.tables.saved.formats import save
 from dxilkit.tables.table import Table
 
 MEMBERS = [b"=1+1", b"'quoted", b"-x", b"+x", b"@x", b'a,"b"', b"two\nlines\r", b"caf\xe9", "é€😀".encode(), b"a\0b"]
@@ -94,7 +94,7 @@ def test_content_tells_the_format_and_a_saved_scan_can_be_queried(table, tmp_pat
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_rows_survive_the_edges_of_chunks(table, tmp_path, suffix, monkeypatch):
-    monkeypatch.setattr(saved_cells, "CHUNK_ROWS", 13)
+    monkeypatch.setattr(reader, "_CHUNK_ROWS", 13)
     many = table.take(list(range(len(table))) * 14)
     assert list(dxilkit.scan(saved(many, tmp_path / f"scan.{suffix}"))) == list(many)
 

@@ -1,22 +1,23 @@
-"""Cells on their way from a file to a column. Every format's reader is held to the same rules here."""
+"""Cells between a file and a column: the rules that every format is read by, and how the text formats spell them."""
 
 import codecs
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from itertools import chain, islice
-from typing import Any, NamedTuple
+from functools import cache, partial
+from itertools import repeat
+from typing import Any, cast
 
 import numpy as np
 
 from dxilkit import limits
 from dxilkit.tables import columns
 from dxilkit.tables.columns import NULL, NUMBER, Column
+from dxilkit.tables.table import Table
 
-CHUNK_ROWS = 1024
 AS_TEXT = "if a spreadsheet changed it, import the column as text, or use the file that dxilkit wrote"
 _REMEMBERED_CELLS = 4096
+_SMALL_NUMBERS = 1 << 13
 _LARGEST = 1 << 53  # past this, JSON readers and spreadsheets round
 # pandas writes 12.0 in a column that has nulls. 1.000 and 1,000 stay refused, since either may be a thousand.
 _WHOLE_NUMBER = re.compile(r"([0-9]{1,16})(?:[.,]00?)?")
@@ -26,29 +27,6 @@ _MODEL = re.compile(r"([0-9]{1,2})(?:[.,]([0-9]|[1-9][0-9]|00))?")
 
 class Malformed(Exception):
     """A saved scan is not as it must be. `reader` adds the file's name."""
-
-
-class Chunk(NamedTuple):
-    """Some rows as a format found them."""
-
-    numbers: Sequence[int]  # of their lines, or of the rows themselves in a format that has no lines
-    columns: Sequence[Sequence[Any]]
-
-
-def in_chunks(rows: Iterator[Sequence[Any]], width: int) -> Iterator[Chunk]:
-    """Each row is its number and then `width` cells."""
-    while flat := list(chain.from_iterable(islice(rows, CHUNK_ROWS))):
-        numbers, *cells = (flat[at :: width + 1] for at in range(width + 1))
-        yield Chunk(numbers, cells)
-
-
-@contextmanager
-def lines_of(path: str) -> Iterator[Iterator[str]]:
-    """The lines of a file in UTF-8, or in the UTF-16 that PowerShell's `>` writes."""
-    with open(path, "rb") as start:
-        wide = start.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    with open(path, encoding="utf-16" if wide else "utf-8-sig", newline="") as file:
-        yield iter(partial(file.readline, limits.MAX_SAVED_LINE_BYTES), "")
 
 
 class ColumnReader(dict[object, object]):
@@ -105,7 +83,7 @@ def _text(cell: Any) -> str | None:
 
 
 def _slashed(cell: Any) -> str | None:
-    return (columns.storable(cell.replace("\\", "/")) or None) if isinstance(cell, str) else _text(cell)
+    return _text(cell.replace("\\", "/") if isinstance(cell, str) else cell)
 
 
 def _name(cell: Any) -> str:
@@ -130,17 +108,52 @@ def _model(cell: Any) -> str | None:
     raise ValueError(f"is not a shader model: {AS_TEXT}")
 
 
-def _one_of(choices: Sequence[str]) -> Callable[[Any], str | None]:
-    def parse(cell: Any) -> str | None:
-        word = (_text(cell) or "").strip().lower() or None
-        if word and word not in choices:
-            raise ValueError(f"is not one of {', '.join(choices)}")
-        return word
-
-    return parse
+def _one_of(choices: Sequence[str], cell: Any) -> str | None:
+    word = (_text(cell) or "").strip().lower() or None
+    if word and word not in choices:
+        raise ValueError(f"is not one of {', '.join(choices)}")
+    return word
 
 
 _PARSERS: dict[str, Callable[[Any], object]] = {
     "schema": _schema, "name": _name, "member": _slashed, "model": _model,
-    **{name: _one_of(choices) for name, choices in columns.CHOICES.items()},
+    **{name: partial(_one_of, choices) for name, choices in columns.CHOICES.items()},
 }  # fmt: skip
+
+
+def formatted(
+    batch: Table, separators: Sequence[str], null: str, quote: Callable[[Column], list[str]]
+) -> Iterator[str]:
+    """A line for each row. `separators` stand before each cell and after the last, and `quote` spells a text column."""
+    cells: list[Iterable[str]] = []
+    fixed = separators[0]
+    for column, separator in zip(batch.columns.values(), separators[1:], strict=True):
+        is_number = column.dtype.kind == "i"
+        # Most opcode columns are zero throughout a batch, and then cost nothing for each row.
+        if is_number and not np.count_nonzero(column):
+            fixed += f"0{separator}"
+        else:
+            cells += repeat(fixed), _numerals(column, null) if is_number else quote(column)
+            fixed = separator
+    return map("".join, zip(*cells, repeat(fixed, len(batch)), strict=False))
+
+
+def _numerals(column: Column, null: str) -> list[str]:
+    """Looking a small number up is several times quicker than `str`."""
+    if column.max() < _SMALL_NUMBERS:
+        return cast(list[str], _small_numerals(null)[column].tolist())  # NULL, being -1, picks the last
+    return [null if number < 0 else str(number) for number in column.tolist()]
+
+
+@cache
+def _small_numerals(null: str) -> Column:
+    return np.array([*map(str, range(_SMALL_NUMBERS)), null], object)
+
+
+@contextmanager
+def lines_of(path: str) -> Iterator[Iterator[str]]:
+    """The lines of a file in UTF-8, or in the UTF-16 that PowerShell's `>` writes."""
+    with open(path, "rb") as start:
+        wide = start.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    with open(path, encoding="utf-16" if wide else "utf-8-sig", newline="") as file:
+        yield iter(partial(file.readline, limits.MAX_SAVED_LINE_BYTES), "")

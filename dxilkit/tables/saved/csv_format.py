@@ -8,8 +8,7 @@ from operator import itemgetter
 
 from dxilkit import limits
 from dxilkit.tables.columns import STANDARD, Column, to_values
-from dxilkit.tables.saved.cells import Chunk, Malformed, in_chunks, lines_of
-from dxilkit.tables.saved.writer import formatted
+from dxilkit.tables.saved.cells import Malformed, formatted, lines_of
 from dxilkit.tables.table import Table
 
 UNIT = "line"
@@ -29,9 +28,24 @@ def header(path: str) -> list[str]:
         return _find_header(lines)[0]
 
 
-def read(path: str, headings: Sequence[str]) -> Iterator[Chunk]:
+def rows(path: str, wanted: Sequence[str]) -> Iterator[Sequence[object]]:
     with lines_of(path) as lines:
-        yield from in_chunks(_rows(lines, headings), len(headings))
+        headings, delimiter, above = _find_header(lines)
+        padded = any(heading != heading.strip() for heading in headings)  # then the cells are padded too
+        pick = itemgetter(*map(headings.index, wanted))
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
+        try:
+            for row in reader:
+                joined = "".join(row)
+                if not joined or joined.isspace():
+                    continue
+                if len(row) != len(headings) and (len(row) < len(headings) or any(row[len(headings) :])):
+                    raise csv.Error(f"it has {len(row)} cells and the header has {len(headings)}")
+                if padded or "'" in joined:
+                    row = [cell.strip(" " if padded else "").removeprefix("'") for cell in row]
+                yield above + reader.line_num, *pick(row)
+        except csv.Error as error:
+            raise Malformed(f"line {above + reader.line_num}: {error}") from None
 
 
 def _written(column: Column) -> list[str]:
@@ -54,22 +68,3 @@ def _find_header(lines: Iterator[str]) -> tuple[list[str], str, int]:
         if len({heading.strip(' "').lower() for heading in headings}.intersection(STANDARD)) > 1:
             return headings, delimiter, number
     return [], ",", 0
-
-
-def _rows(lines: Iterator[str], wanted: Sequence[str]) -> Iterator[Sequence[object]]:
-    headings, delimiter, above = _find_header(lines)
-    padded = any(heading != heading.strip() for heading in headings)  # then the cells are padded too
-    pick = itemgetter(*map(headings.index, wanted))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
-    try:
-        for row in reader:
-            joined = "".join(row)
-            if not joined or joined.isspace():
-                continue
-            if len(row) != len(headings) and (len(row) < len(headings) or any(row[len(headings) :])):
-                raise csv.Error(f"it has {len(row)} cells and the header has {len(headings)}")
-            if padded or "'" in joined:
-                row = [cell.strip(" " if padded else "").removeprefix("'") for cell in row]
-            yield above + reader.line_num, *pick(row)
-    except csv.Error as error:
-        raise Malformed(f"line {above + reader.line_num}: {error}") from None

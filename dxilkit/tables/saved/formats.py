@@ -1,18 +1,19 @@
-"""Which format a file is in, or should be written in."""
+"""Which format a file is in or should be in, and saving a scan in it."""
 
 import os
 import re
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from types import ModuleType
 
 from dxilkit.errors import UsageError
+from dxilkit.output import replacing
+from dxilkit.tables.table import Table
 
 SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".sqlite": "sqlite", ".parquet": "parquet"}
 HEAD_BYTES = 1024
 SQLITE_MAGIC = b"SQLite format 3\0"
-
-_BOM = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?"
-_OBJECT = re.compile(_BOM + rb'\s*\{\s*"')
+_OBJECT = re.compile(rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*\{\s*"')  # after any byte order mark
 
 
 def module(name: str) -> ModuleType:
@@ -39,3 +40,14 @@ def by_content(head: bytes) -> str | None:
     if b"\0" in text or b"array_local_bytes" not in text.lower():
         return None
     return "jsonl" if _OBJECT.match(text) else "csv"
+
+
+def save(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
+    """Stream rows to a file in the format of its suffix. An earlier file stays whole until the new one is."""
+    writer = module(for_output(path))
+    with replacing(path) as draft:
+        if hasattr(writer, "text_of"):
+            with open(draft, "w", encoding="utf-8", newline="") as file:
+                file.writelines(writer.text_of(names, batches))
+        else:
+            writer.write(draft, names, batches)

@@ -8,8 +8,7 @@ from typing import Any
 import orjson
 
 from dxilkit.tables.columns import STANDARD, Column, to_values
-from dxilkit.tables.saved.cells import Chunk, Malformed, in_chunks, lines_of
-from dxilkit.tables.saved.writer import formatted
+from dxilkit.tables.saved.cells import Malformed, formatted, lines_of
 from dxilkit.tables.table import Table
 
 UNIT = "line"
@@ -26,21 +25,17 @@ def header(path: str) -> list[str]:
     return next((list(row) for _, row in _objects(path)), list(STANDARD))
 
 
-def read(path: str, headings: Sequence[str]) -> Iterator[Chunk]:
-    return in_chunks(_rows(path, headings), len(headings))
-
-
-def _written(column: Column) -> list[str]:
-    return ["null" if text is None else encode_basestring_ascii(text) for text in to_values(column)]
-
-
-def _rows(path: str, headings: Sequence[str]) -> Iterator[Sequence[object]]:
+def rows(path: str, headings: Sequence[str]) -> Iterator[Sequence[object]]:
     pick = itemgetter(*headings)
     for number, row in _objects(path):
         try:
             yield number, *pick(row)
         except KeyError as error:
             raise Malformed(f"line {number} lacks {error.args[0]}") from None
+
+
+def _written(column: Column) -> list[str]:
+    return ["null" if text is None else encode_basestring_ascii(text) for text in to_values(column)]
 
 
 def _objects(path: str) -> Iterator[tuple[int, dict[str, Any]]]:

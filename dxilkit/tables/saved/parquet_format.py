@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 from dxilkit.extras import require
-from dxilkit.tables.saved.cells import Chunk, Malformed
+from dxilkit.tables.saved.cells import Malformed
 from dxilkit.tables.table import Table, empty, regrouped
 
 UNIT = "row"
@@ -28,11 +29,11 @@ def header(path: str) -> list[str]:
         return list(file.schema_arrow.names)
 
 
-def read(path: str, headings: Sequence[str]) -> Iterator[Chunk]:
+def rows(path: str, headings: Sequence[str]) -> Iterator[Sequence[object]]:
     with _opened(path) as file:
         done = 0
         for batch in file.iter_batches(_CHUNK_ROWS, columns=headings, use_threads=False):
-            yield Chunk(range(done + 1, done + 1 + len(batch)), [_cells(batch[heading]) for heading in headings])
+            yield from zip(count(done + 1), *(_cells(batch[heading]) for heading in headings))
             done += len(batch)
         if done != file.metadata.num_rows:
             raise Malformed(f"it should have {file.metadata.num_rows:,} rows, and has {done:,}")

@@ -3,17 +3,19 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
+from typing import Any
 
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import FormatError, InputError, UsageError
 from dxilkit.tables import columns
 from dxilkit.tables.saved import formats
-from dxilkit.tables.saved.cells import AS_TEXT, Chunk, ColumnReader, Malformed
+from dxilkit.tables.saved.cells import AS_TEXT, ColumnReader, Malformed
 from dxilkit.tables.table import Table
 
 # A wildcard may name a million of these, and opening each twice would double the time of a scan.
 SHADER_SUFFIXES = (".dxil", ".dxbc", ".cso", ".bin")
+_CHUNK_ROWS = 1024
 
 
 def saved_columns(path: str) -> tuple[str, ...] | None:
@@ -37,12 +39,13 @@ def read_saved(path: str, names: Sequence[str]) -> Iterator[Table]:
         headings = _by_column(reader.header(file))
         if missing := [name for name in wanted if name not in headings]:
             if "schema" in headings:  # a newer layout explains a missing column better than its name does
-                for _, (versions, _) in islice(reader.read(file, [headings["schema"]] * 2), 1):
-                    ColumnReader("schema").read(versions[:1], lambda _: "the first row")
+                for _, version, _ in islice(reader.rows(file, [headings["schema"]] * 2), 1):
+                    ColumnReader("schema").read([version], lambda _: "the first row")
             raise _lacking(path, missing)
         readers, models = {name: ColumnReader(name) for name in wanted}, set[object]()
-        for chunk in reader.read(file, [headings[name] for name in wanted]):
-            table = _table(chunk, reader.UNIT, readers)
+        rows = reader.rows(file, [headings[name] for name in wanted])
+        while cells := list(chain.from_iterable(islice(rows, _CHUNK_ROWS))):
+            table = _table(cells, reader.UNIT, readers)
             # Once a spreadsheet has taken models for numbers, so that 6.0 became 6, a 6.1 may have been 6.10.
             models.update(cell.strip() if isinstance(cell, str) else cell for cell in readers.get("model", ()))
             if models & {6.1, "6,1"} or ("6.1" in models and models & {"4", "5", "6"}):
@@ -84,11 +87,14 @@ def _lacking(path: str, missing: list[str]) -> Exception:
     return UsageError(f"{path}: this scan was saved without {listed}: {columns.how_to_scan(missing)}")
 
 
-def _table(chunk: Chunk, unit: str, readers: dict[str, ColumnReader]) -> Table:
-    def place(position: int) -> str:
-        return f"{unit} {chunk.numbers[position]}"
+def _table(cells: list[Any], unit: str, readers: dict[str, ColumnReader]) -> Table:
+    """`cells` has row after row: the number of its line or other `unit`, and then a cell for each reader."""
+    width = 1 + len(readers)
 
-    table = Table({name: readers[name].read(cells, place) for name, cells in zip(readers, chunk.columns, strict=True)})
+    def place(position: int) -> str:
+        return f"{unit} {cells[position * width]}"
+
+    table = Table({name: readers[name].read(cells[at::width], place) for at, name in enumerate(readers, 1)})
     sound = ~table.columns["error"].astype(bool)
     for name in (*COUNTER_NAMES, "size", "hash"):
         if name in readers and (lost := sound & (table.columns[name] == columns.nulls(name, 1))).any():

@@ -3,12 +3,11 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import pairwise
 from pathlib import Path
 
-from dxilkit.tables import columns
-from dxilkit.tables.database import insert
-from dxilkit.tables.saved.cells import Chunk, Malformed, in_chunks
+from dxilkit.tables.columns import NUMBER, SCHEMA, kind
+from dxilkit.tables.expressions import insert
+from dxilkit.tables.saved.cells import Malformed
 from dxilkit.tables.table import Table
 
 UNIT = "row"
@@ -16,22 +15,19 @@ _APPLICATION_ID = int.from_bytes(b"dxkt")
 
 
 def write(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
+    declarations = ", ".join(f"`{name}` {'INTEGER' if kind(name) == NUMBER else 'TEXT'}" for name in names)
     try:
         with closing(sqlite3.connect(path)) as database:
             # The file is a draft until it is whole, so there is nothing for a journal to save.
             database.executescript(
                 f"PRAGMA journal_mode = OFF; PRAGMA application_id = {_APPLICATION_ID};"
-                f"PRAGMA user_version = {columns.SCHEMA}; CREATE TABLE shaders ({_declarations(names)})"
+                f"PRAGMA user_version = {SCHEMA}; CREATE TABLE shaders ({declarations})"
             )
             for batch in batches:
                 insert(database, "shaders", [batch.values(name) for name in names])
             database.commit()
     except sqlite3.Error as error:
         raise OSError(str(error)) from error
-
-
-def _declarations(names: Iterable[str]) -> str:
-    return ", ".join(f"`{name}` {'INTEGER' if columns.kind(name) == columns.NUMBER else 'TEXT'}" for name in names)
 
 
 def header(path: str) -> list[str]:
@@ -42,16 +38,14 @@ def header(path: str) -> list[str]:
         return [name for _, name, *_ in database.execute("PRAGMA table_info(shaders)")]
 
 
-def read(path: str, headings: Sequence[str]) -> Iterator[Chunk]:
+def rows(path: str, headings: Sequence[str]) -> Iterator[Sequence[object]]:
     query = f"SELECT rowid, {', '.join(f'`{heading}`' for heading in headings)} FROM shaders ORDER BY rowid"
     with _opened(path) as database:
-        last: tuple[int, ...] = ()
-        for chunk in in_chunks(database.execute(query), len(headings)):
-            # Pages that are linked in twice could give rows without end.
-            if any(earlier >= later for earlier, later in pairwise((*last, *chunk.numbers))):
+        last = None
+        for row in database.execute(query):
+            if last and row[0] <= last[0]:  # pages that are linked in twice could give rows without end
                 raise Malformed("the database is damaged: its rows are out of order")
-            last = (chunk.numbers[-1],)
-            yield chunk
+            yield (last := row)
 
 
 @contextmanager
