@@ -5,7 +5,6 @@ import re
 import stat
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
-from functools import cache as once
 from itertools import groupby
 from typing import TypeAlias
 
@@ -93,17 +92,14 @@ def scan_batches(
     request, own = Request.for_columns(names, member), [*outputs, *filter(None, [cache])]
     yield empty(names)
     census, rows, placed = Census(), 0, False
+    is_saved = {path: saved_columns(path) is not None for path in paths}
     with ExitStack() as stack:
-
-        @once
-        def start() -> tuple[Workers, Cache]:
-            return stack.enter_context(_workers(jobs, cluster)), stack.enter_context(_cache(cache, request))
-
-        for saved, group in groupby(paths, lambda path: saved_columns(path) is not None):
+        if not all(is_saved.values()):
+            workers, known = stack.enter_context(_workers(jobs, cluster)), stack.enter_context(_cache(cache, request))
+        for saved, group in groupby(paths, is_saved.get):
             if saved:
-                batches = _saved_rows(list(group), names, member)
+                batches = _saved_rows(group, names, member)
             else:
-                workers, known = start()
                 batches = scan_files(_without(workers.walk(list(group)), own), request, workers, known)
             for batch in batches:
                 census.add(batch.census)

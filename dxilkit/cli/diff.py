@@ -3,15 +3,15 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from dxilkit.cli.inputs import add_jobs_option, add_member_option, add_pdb_option, expand
 from dxilkit.cli.terminal import complain, paint, progress, table
 from dxilkit.compare.diff import Diff
 from dxilkit.compare.document import json_pieces
 from dxilkit.compare.gates import Gate, Verdict
-from dxilkit.compare.markdown import markdown
 from dxilkit.compare.sides import Side, read_side
-from dxilkit.compare.summary import DEFAULT_TOP, sections
+from dxilkit.compare.summary import DEFAULT_TOP, markdown, sections
 from dxilkit.errors import UsageError
 
 
@@ -57,9 +57,9 @@ def run(args: argparse.Namespace) -> int:
     return 0 if diff.passes(verdicts) else 1
 
 
-def side(argument: str, args: argparse.Namespace) -> Side:
+def side(argument: str, args: argparse.Namespace, **options: Any) -> Side:
     with progress("Reading") as update:
-        return read_side(expand([argument]), args.member, args.jobs, update)._replace(title=argument)
+        return read_side(expand([argument]), args.member, args.jobs, update, **options)._replace(title=argument)
 
 
 def _print(diff: Diff, verdicts: Sequence[Verdict], top: int) -> None:

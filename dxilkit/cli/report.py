@@ -3,10 +3,10 @@
 import argparse
 
 from dxilkit.cli.diff import side
-from dxilkit.cli.inputs import add_jobs_option, add_member_option, expand
-from dxilkit.cli.terminal import complain, progress
-from dxilkit.compare.report.opcodes import read_with_opcodes
+from dxilkit.cli.inputs import add_jobs_option, add_member_option
+from dxilkit.cli.terminal import complain
 from dxilkit.compare.report.page import Page
+from dxilkit.compare.report.payload import EXTRA_COLUMNS, with_sparse_opcodes
 from dxilkit.errors import UsageError
 from dxilkit.output import replacing
 
@@ -26,9 +26,8 @@ def run(args: argparse.Namespace) -> int:
     page = Page()
     with replacing(args.output) as draft:
         old = None if args.baseline is None else side(args.baseline, args)
-        with progress("Reading") as update:
-            new, opcodes = read_with_opcodes(expand([args.path]), args.member, args.jobs, update)
-        warnings, damaged = page.write(draft, new._replace(title=args.path), opcodes, old)
+        new = side(args.path, args, extra=EXTRA_COLUMNS, shrink=with_sparse_opcodes)
+        warnings, damaged = page.write(draft, new, old)
     for warning in warnings:
         complain(warning)
     return 1 if damaged else 0

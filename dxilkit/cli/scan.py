@@ -65,7 +65,8 @@ def run(args: argparse.Namespace) -> int:
             if saved:
                 formats.save(saved, names, rows)
             elif streamed:
-                _stream(streamed, names, rows)
+                lines = formats.module(streamed).text_of(names, rows)
+                sys.stdout.writelines((f"{printable(line[:-1])}\n" for line in lines) if sys.stdout.isatty() else lines)
             elif asks_for_rows:
                 asked = output_columns([], args.columns)[len(STANDARD) :]
                 scan_view.print_rows(rows, query.columns, asked)
@@ -105,11 +106,6 @@ def _watched(batches: Iterable[Table], watch: Callable[[Table], None]) -> Iterat
     for batch in batches:
         watch(batch)
         yield batch
-
-
-def _stream(name: str, names: Sequence[str], batches: Iterable[Table]) -> None:
-    lines = formats.module(name).text_of(names, batches)
-    sys.stdout.writelines((f"{printable(line[:-1])}\n" for line in lines) if sys.stdout.isatty() else lines)
 
 
 def _with_total(update: Callable[[int, int | None], None], paths: Sequence[str]) -> Callable[[int, int | None], None]:

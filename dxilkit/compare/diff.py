@@ -12,10 +12,9 @@ from dxilkit.bulk.scan import Path
 from dxilkit.compare.contents import Difference, differences
 from dxilkit.compare.corrections import with_folders, with_lost_shaders, with_wrong_digests, without_repeated_pdbs
 from dxilkit.compare.gates import Gate, Verdict
-from dxilkit.compare.markdown import markdown
-from dxilkit.compare.pairs import COMPARED, SIDES, STATUSES, Change, Pairs
+from dxilkit.compare.pairs import COMPARED, SIDES, STATUSES, Change, Pairs, Total
 from dxilkit.compare.sides import Side, Source, read_side
-from dxilkit.compare.totals import Total, total
+from dxilkit.compare.summary import markdown
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import UsageError
 from dxilkit.tables.columns import NULL
@@ -52,15 +51,7 @@ class Diff:
     @cached_property
     def totals(self) -> dict[str, Total]:
         """Each counter, over the shaders that could be compared."""
-        pairs, rows = self.pairs, self.pairs.compared
-        return {
-            name: total(
-                pairs.column(f"old.{name}", rows),
-                pairs.column(f"new.{name}", rows),
-                lambda at: pairs.labels(rows[[at]])[0],
-            )
-            for name in COUNTER_NAMES
-        }
+        return {name: self.pairs.total(name) for name in COUNTER_NAMES}
 
     @property
     def problems(self) -> list[str]:

@@ -1,7 +1,7 @@
 """Which row of the old scan is which row of the new one."""
 
 from functools import reduce
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 from unicodedata import normalize
 
 import numpy as np
@@ -15,16 +15,11 @@ Rows: TypeAlias = NDArray[np.int64]
 ABSENT = -1
 
 
-class Join(NamedTuple):
-    """A full outer join: each new row in order, then the old rows that have no partner."""
+def join(old: Table, new: Table, keys: tuple[str, ...]) -> tuple[Rows, Rows, NDArray[np.bool_]]:
+    """Pair rows that agree in `keys` and stage, then what is left by hash alone.
 
-    old: Rows  # a row number, or ABSENT
-    new: Rows
-    renamed: NDArray[np.bool_]
-
-
-def join(old: Table, new: Table, keys: tuple[str, ...]) -> Join:
-    """Pair rows that agree in `keys` and stage, then what is left by hash alone."""
+    For each new row in order, then each old one with no partner: both row numbers or ABSENT, and if it was renamed.
+    """
     both = concatenate(table.select([*keys, "stage", "hash", "offset", "error"]) for table in (old, new)).columns
     is_new, sound = np.arange(len(old) + len(new)) >= len(old), ~both["error"].astype(bool)
     # Ties go by place in the file, which survives the sorting of a saved scan.
@@ -37,7 +32,8 @@ def join(old: Table, new: Table, keys: tuple[str, ...]) -> Join:
         _, left, right = np.intersect1d(_ranked(key[olds]), _ranked(key[news]), assume_unique=True, return_indices=True)
         partners[olds[left]], partners[news[right]] = news[right], olds[left]
 
-    place = _combined(*(numbered(_normalised(both[key])) for key in keys))
+    # macOS and Windows spell an accent differently, and editors swap spaces for others that look the same.
+    place = _combined(*(numbered(name and normalize("NFKC", name) for name in both[key]) for key in keys))
     identity, content = _combined(place, numbered(both["stage"])), _combined(hash_numbers(both["hash"]))
     match(_combined(identity, content))
     match(identity)
@@ -46,16 +42,11 @@ def join(old: Table, new: Table, keys: tuple[str, ...]) -> Join:
     unnamed = partners == ABSENT
     match(content, sound)
     removed = np.flatnonzero(partners[: len(old)] == ABSENT)
-    return Join(
+    return (
         np.concatenate([partners[is_new], removed]),
         np.concatenate([np.arange(len(new)), np.full(len(removed), ABSENT)]),
         np.concatenate([(unnamed & (partners != ABSENT))[is_new], np.zeros(len(removed), bool)]),
     )
-
-
-def _normalised(names: Column) -> Column | list[str | None]:
-    """macOS and Windows spell an accent differently, and editors swap spaces for others that look the same."""
-    return names if all(map(str.isascii, filter(None, names))) else [name and normalize("NFKC", name) for name in names]
 
 
 def _combined(*keys: Column) -> Rows:

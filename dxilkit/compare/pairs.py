@@ -35,6 +35,27 @@ class Change(NamedTuple):
     counters: dict[str, tuple[int, int]]  # old and new, of those that differ
 
 
+class Move(NamedTuple):
+    """One shader's value of a counter, before and after."""
+
+    shader: str
+    old: int
+    new: int
+
+
+class Total(NamedTuple):
+    """A shader is affected if this counter changed in it: helped if it fell, and hurt if it rose."""
+
+    old: int
+    new: int
+    affected_old: int
+    affected_new: int
+    helped: int
+    hurt: int
+    best: Move | None
+    worst: Move | None
+
+
 class Pairs:
     """The rows are those of the new scan in its order, and then the removed shaders."""
 
@@ -83,10 +104,10 @@ class Pairs:
         old, new = (self.column(f"{side}.{name}", rows) for side in SIDES)
         return np.where((old < 0) | (new < 0), 0, new - old)
 
-    def values(self, name: str, rows: Rows) -> list[Any]:
+    def values(self, name: str, rows: Rows | slice = slice(None)) -> list[Any]:
         return columns.to_values(self.column(name, rows))
 
-    def labels(self, rows: Rows | slice, prefix: str = "") -> list[str]:
+    def labels(self, rows: Rows | slice = slice(None), prefix: str = "") -> list[str]:
         return labels(Table({key: self.column(prefix + key, rows) for key in _PLACE}))
 
     def changes(self, rows: Rows) -> Iterator[Change]:
@@ -100,6 +121,18 @@ class Pairs:
             old_errors, new_errors = (self.column(f"{side}.error", step) for side in SIDES)
             errors = np.where(new_errors.astype(bool), new_errors, old_errors)
             yield from map(Change, *(self.values(name, step) for name in _FIELDS), errors, counters)
+
+    def total(self, name: str) -> Total:
+        """What happened to one counter, over the shaders that could be compared."""
+        old, new = (self.column(f"{side}.{name}", self.compared) for side in SIDES)
+        sums = (old.sum(), new.sum(), old[old != new].sum(), new[old != new].sum())
+        helped, hurt = int((new < old).sum()), int((new > old).sum())
+
+        def move(at: np.intp) -> Move:
+            return Move(self.labels(self.compared[[at]])[0], int(old[at]), int(new[at]))
+
+        best, worst = move((new - old).argmin()) if helped else None, move((new - old).argmax()) if hurt else None
+        return Total._make([*map(int, sums), helped, hurt, best, worst])
 
     def _classify(self, renamed: NDArray[np.bool_]) -> NDArray[np.uint8]:
         changed = np.zeros(len(renamed), bool)

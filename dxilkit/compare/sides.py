@@ -1,7 +1,7 @@
 """One side of a diff, read as a table."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
 
 from dxilkit.bulk.scan import Path, available, input_paths, scan_batches
@@ -11,7 +11,6 @@ from dxilkit.tables.saved.reader import saved_columns
 from dxilkit.tables.table import Table, concatenate, narrowed
 
 Source: TypeAlias = Path | Iterable[Path] | Table
-Progress: TypeAlias = Callable[[int, int | None], None]
 
 COLUMNS = tuple(name for name in columns.STANDARD if name not in ("schema", "path"))
 OPTIONAL = ("path", "digest_status")
@@ -27,20 +26,22 @@ class Side(NamedTuple):
 
 
 def read_side(
-    source: Source, member: str | None = None, jobs: int | None = None, progress: Progress | None = None
+    source: Source,
+    member: str | None = None,
+    jobs: int | None = None,
+    progress: Callable[[int, int | None], None] | None = None,
+    extra: Iterable[str] = (),
+    shrink: Callable[[Table], Table] = lambda batch: batch,
 ) -> Side:
+    """`extra` columns are read unless a saved scan lacks them. A lone file with no readable shader is an error."""
     if isinstance(source, Table):
         if missing := [name for name in COLUMNS if name not in source.columns]:
             raise UsageError(f"a table to compare needs the columns {', '.join(missing)}")
         return Side("<table>", source.select(name for name in source.columns if name in COLUMNS + OPTIONAL))
     paths = input_paths(source)
-    names = [*COLUMNS, *available(paths, OPTIONAL)]
-    return side_of(paths, member, scan_batches(paths, names, member=member, jobs=jobs, progress=progress))
-
-
-def side_of(paths: Sequence[str], member: str | None, batches: Iterable[Table]) -> Side:
-    """Raises InputError if the side is one file, and no shader in it can be read."""
-    table = concatenate(map(narrowed, batches))
+    names = [*COLUMNS, *available(paths, [*OPTIONAL, *extra])]
+    batches = scan_batches(paths, names, member=member, jobs=jobs, progress=progress)
+    table = concatenate(narrowed(shrink(batch)) for batch in batches)
     roots = tuple(path for path in paths if saved_columns(path) is None)
     file = roots[0] if len(paths) == len(roots) == 1 and not os.path.isdir(roots[0]) else None
     errors = table.column("error")

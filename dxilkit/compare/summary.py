@@ -1,6 +1,7 @@
-"""A diff as titled tables, which a terminal and Markdown both show."""
+"""A diff for a person to read: titled tables, and their Markdown for a pull request or a notebook."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,9 +10,8 @@ import numpy as np
 from dxilkit.compare.contents import Difference
 from dxilkit.compare.gates import NUMBERS, Verdict
 from dxilkit.compare.join import Rows
-from dxilkit.compare.pairs import SIDES, Change, Pairs
-from dxilkit.compare.totals import Move, Total
-from dxilkit.text import plural
+from dxilkit.compare.pairs import SIDES, Change, Move, Pairs, Total
+from dxilkit.text import plural, printable
 
 if TYPE_CHECKING:
     from dxilkit.compare.diff import Diff
@@ -25,6 +25,9 @@ _TOPICS = {
 }  # fmt: skip
 # What is said of a binding, variable, signature row or function that came or went.
 _GIST = ("binding", "kind", "format", "type", "mask", "register", "offset", "access", "stage", "insts")
+# Renderers disagree on where a code span in a table ends if it holds one of these.
+_RISKY = re.compile(r"[`|<]|\]\(")
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
 
 class Section(NamedTuple):
@@ -34,13 +37,9 @@ class Section(NamedTuple):
     header: Sequence[str]
     align: str
     rows: Sequence[Sequence[object]]
-    full_length: int = 0  # if rows may have been left out
+    left_out: int = 0  # rows past the last
     subject: str = ""
     failed: bool | None = None  # of a gate
-
-    @property
-    def left_out(self) -> int:
-        return max(0, self.full_length - len(self.rows))
 
 
 def sections(diff: "Diff", verdicts: Sequence[Verdict] = (), top: int = DEFAULT_TOP) -> list[Section]:
@@ -94,14 +93,14 @@ def _changed(pairs: Pairs, top: int) -> Iterator[Section]:
         shown = found[:top]
         insts = (pairs.values(f"{side}.insts", shown) for side in SIDES)
         rows = list(map(cells, pairs.labels(shown), pairs.changes(shown), *insts))
-        yield Section(title, header, "<<>>><", rows, len(found))
+        yield Section(title, header, "<<>>><", rows, len(found) - len(rows))
 
 
 def _unpaired(pairs: Pairs, top: int) -> Iterator[Section]:
     def listing(title: str, found: Rows, *columns: str) -> Section:
         shown = found[:top]
         rows = list(zip(pairs.labels(shown), *(pairs.values(name, shown) for name in columns), strict=True))
-        return Section(title, ("shader", *columns), _alignment(columns), rows, len(found))
+        return Section(title, ("shader", *columns), _alignment(columns), rows, len(found) - len(rows))
 
     for status in ("added", "removed"):
         found = pairs.having(status)
@@ -135,8 +134,8 @@ def _gate(verdict: Verdict, top: int) -> Section:
         outcome = ", ".join(["failed", *(f"{name} = {value:,}" for name, value in verdict.totals.items())])
     title = f"Gate {outcome}" if verdict.totals is None else f"Gate on totals {outcome}"
     rows = [(offender.shader, *offender.values.values()) for offender in islice(verdict.offenders(), top)]
-    listing = Section(title, ("shader", *verdict.columns), _alignment(verdict.columns), rows, verdict.offender_count)
-    return listing._replace(subject=verdict.expression, failed=not verdict.passed)
+    listing = Section(title, ("shader", *verdict.columns), _alignment(verdict.columns), rows)
+    return listing._replace(left_out=verdict.offender_count - len(rows), subject=verdict.expression, failed=not verdict)
 
 
 def _alignment(columns: Sequence[str]) -> str:
@@ -160,3 +159,37 @@ def _spell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "-" if value is None else str(value) or "none"
+
+
+def markdown(diff: "Diff", verdicts: Sequence[Verdict] = (), top: int = DEFAULT_TOP) -> str:
+    blocks = [f"### Shaders: {_code(diff.old)} to {_code(diff.new)}", f"{diff.headline}."]
+    blocks += [f"> **Warning:** {problem}." for problem in diff.problems]
+    # A reviewer reads from the top, so the gates come first.
+    for section in sorted(sections(diff, verdicts, top), key=lambda section: section.failed is None):
+        blocks += _blocks(section)
+    return "\n\n".join(blocks) + "\n"
+
+
+def _blocks(section: Section) -> Iterable[str]:
+    mark = {None: "", True: "\N{CROSS MARK} ", False: "\N{WHITE HEAVY CHECK MARK} "}[section.failed]
+    yield f"#### {mark}{section.title}" + (f": {_code(section.subject)}" if section.subject else "")
+    if section.rows:
+        lines = [section.header or [""], ["---:" if side == ">" else ":---" for side in section.align]]
+        lines += [list(map(_cell, row, section.align)) for row in section.rows]
+        yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    if section.left_out:
+        yield f"and {section.left_out:,} more"
+
+
+def _cell(value: object, side: str) -> str:
+    if value is None or isinstance(value, int):
+        return "-" if value is None else f"{value:,}"
+    return _code(str(value)) if side == "<" else str(value)
+
+
+def _code(text: str) -> str:
+    """Text that stays text: as code it cannot become markup, a link, a mention or an emoji."""
+    text = printable(text)
+    if _RISKY.search(text):
+        return f"<code>{_PUNCTUATION.sub(lambda match: f'&#{ord(match[0])};', text)}</code>"
+    return f"`{text}`" if text else ""

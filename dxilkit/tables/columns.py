@@ -40,6 +40,8 @@ _NULLS = {NUMBER: NULL, TEXT: None, HASH: b""}
 _TEXT_COLUMNS = {"path", "name", "member", "format", "stage", "model", "error", "digest_status", *BINDINGS, *HASHES}
 _BYTES = re.compile("[\udc80-\udcff]+")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+# The `bindings` columns are lists of these spans of registers: `t0 u2-u5 t8-,space1`.
+_SPAN = re.compile(r"([a-z])([0-9]{1,10})(-[a-z]?([0-9]{0,10}))?(?:,space0|(,space[0-9]+))?")
 _LONGEST_LIST = 80
 
 
@@ -146,6 +148,18 @@ def hash_numbers(hashes: Column) -> Column:
 def narrowed(column: Column) -> Column:
     """Numbers in the smallest type that holds them: most counters need one byte."""
     return column.astype(np.min_scalar_type(-1 - int(column.max(initial=0)))) if column.dtype.kind == "i" else column
+
+
+def has_register(listed: object, register: object) -> bool | None:
+    """Whether a list covers a register, or None if either is not one. LIKE would find u3 in u30."""
+    wanted = _SPAN.fullmatch(str(register).lower().replace(" ", ""))
+    if listed is None or not wanted or wanted[3]:
+        return None
+    for span in filter(None, map(_SPAN.fullmatch, str(listed).split())):
+        last = span[4] or "inf" if span[3] else span[2]
+        if (span[1], span[5]) == (wanted[1], wanted[5]) and int(span[2]) <= int(wanted[2]) <= float(last):
+            return True
+    return False
 
 
 def storable(text: str) -> str:

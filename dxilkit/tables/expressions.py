@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from dxilkit import limits
 from dxilkit.errors import UsageError
-from dxilkit.tables import columns, registers
+from dxilkit.tables import columns
 
 Values: TypeAlias = Callable[[str], Sequence[object]]  # gives a column of some rows, by its name
 
@@ -59,7 +59,7 @@ class Expression:
             database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.MAX_EXPRESSION_VALUE_BYTES)
             database.create_collation("version", lambda left, right: _version(left) - _version(right))
             database.create_function("version", 1, lambda model: model and str(_version(model)).zfill(8))
-            database.create_function("has", 2, registers.has)
+            database.create_function("has", 2, columns.has_register)
             database.execute(f"CREATE TABLE row ({', '.join(self._declarations or ['unused'])})")
             insert(database, "row", [*map(values, self.columns)] or [range(length)])
             database.set_authorizer(_only_read)

@@ -15,7 +15,7 @@ from sqlglot.dialects.sqlite import SQLite
 from sqlglot.tokenizer_core import Token, TokenType
 
 from dxilkit.stages import PROFILES
-from dxilkit.tables import columns, registers
+from dxilkit.tables import columns
 from dxilkit.usage import Usage
 
 
@@ -235,7 +235,7 @@ class Translation:
             listed, register = arguments
             if not any(_bare_name(column) in columns.BINDINGS for column in listed.find_all(exp.Column)):
                 raise ValueError(f"has needs one of {', '.join(columns.BINDINGS)} first, as in has(writes, 'u3')")
-            if isinstance(register, exp.Literal) and registers.has("none", register.name) is None:
+            if isinstance(register, exp.Literal) and columns.has_register("none", register.name) is None:
                 raise ValueError(f"{_shown(register)} is not a register, such as 'u3' or 't0,space1'")
             return Kind.CONDITION
         return Kind.TEXT if name in _TEXT_FUNCTIONS else Kind.NUMBER if name in _NUMBER_FUNCTIONS else Kind.UNKNOWN

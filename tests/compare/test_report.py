@@ -9,6 +9,10 @@ import pytest
 from compare.builds import HOSTILE_NAMES, LEAN, MESH, NEW, OLD, SKY, UNOPTIMISED, archive, both, dxc, folder
 from support import expected, fixture_bytes
 
+import dxilkit
+from dxilkit.tables.saved.formats import save
+from dxilkit.tables.table import concatenate
+
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
 FLAGS = [
     "--disable-gpu",
@@ -200,6 +204,20 @@ def test_a_hundred_thousand_saved_shaders_are_paged_and_aggregated(report, cli, 
     assert page.page.input_value("#mix-kind") == "Counters"
     page.search("shader77777.")
     assert page.column("shaders") == ["level17/shader77777.dxil"]
+
+
+def test_opcodes_stay_with_their_shader_when_a_saved_row_for_a_pdb_is_left_out(report, tmp_path):
+    files = {"a.pdb": "odd/shipped.pdb", "shipped.dxil": "odd/shipped.dxil", "z.dxil": UNOPTIMISED}
+    build = folder(tmp_path / "build", files)
+    # An earlier dxilkit saved a row for the PDB too.
+    table = concatenate(dxilkit.scan(build / name, columns="llvm_ops") for name in files)
+    save(str(tmp_path / "new.csv"), list(table.columns), [table])
+    page = report(tmp_path / "new.csv", "--baseline", build)
+
+    page.click("#shaders td:text-is('z.dxil')")
+    details = dict(zip(page.column("details"), page.column("details", 2), strict=True))
+    assert len(page.column("shaders")) == 2
+    assert details["fmul"] == str(expected()[UNOPTIMISED]["llvm_ops"]["fmul"])
 
 
 def test_an_empty_folder_gives_a_page_that_says_so(report, tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
 from dxilkit import UsageError
-from dxilkit.tables import columns, registers
+from dxilkit.tables import columns
 from dxilkit.tables.expressions import Expression
 
 ROW = {
@@ -185,7 +185,7 @@ def test_ctrl_c_inside_sqlite_is_not_a_mistake(monkeypatch):
         raise KeyboardInterrupt
 
     expression = Expression("has(writes, 'u0')", ["writes"])
-    monkeypatch.setattr(registers, "has", interrupt)
+    monkeypatch.setattr(columns, "has_register", interrupt)
     with pytest.raises(KeyboardInterrupt):
         expression.holds({"writes": "u0"})
 

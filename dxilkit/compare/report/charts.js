@@ -50,7 +50,7 @@ function drawDistribution(counted) {
   const step = (Math.log1p(most + 1) - Math.log1p(least)) / HISTOGRAM_BINS;
   const edgeAt = (_, bin) => Math.round(Math.expm1(Math.log1p(least) + bin * step));
   const edges = [...new Set(Array.from({ length: HISTOGRAM_BINS + 1 }, edgeAt))];
-  const stages = [...groupBy(counted, row => textOf("stage", row))].sort((a, b) => a[1].length - b[1].length);
+  const stages = [...Map.groupBy(counted, row => textOf("stage", row))].sort((a, b) => a[1].length - b[1].length);
   const sorted = stages.map(([, rows]) => Float64Array.from(rows, row => values[row]).sort());
   const names = stages.map(([stage]) => plotText(stage ?? "no stage"));
   const traces = stages.map(([stage], level) => ({

@@ -25,26 +25,12 @@ const isCompared = row => comparing && isCounted(row) && data.old.insts[row] !==
 const changeOf = (metric, row) => isCompared(row) ? data.new[metric][row] - data.old[metric][row] : null;
 const ratioOf = (metric, row) => isCompared(row) ? relative(data.old[metric][row], data.new[metric][row]) : null;
 const relative = (before, after) => after === before ? 0 : (after - before) / before;
-
-function valueOf(side, metric, row) {
-  const value = data[side][metric][row];
-  return value === NULL ? null : value;
-}
+const valueOf = (side, metric, row) => data[side][metric][row] === NULL ? null : data[side][metric][row];
 
 function sum(rows, value) {
   let total = 0;
   for (const row of rows) total += value(row);
   return total;
-}
-
-function groupBy(rows, keyOf) {
-  const groups = new Map();
-  for (const row of rows) {
-    const key = keyOf(row);
-    if (groups.has(key)) groups.get(key).push(row);
-    else groups.set(key, [row]);
-  }
-  return groups;
 }
 
 // Calls visit(opcode, count) for each opcode of a shader. An opcode indexes data.opcodes.names.
@@ -55,7 +41,7 @@ function eachOpcode(row, visit) {
 
 // Lists of the shaders that have the same code, with the bytes that all but the smallest waste.
 function duplicatesAmong(rows) {
-  const groups = [...groupBy(rows.filter(row => data.twins[row] !== NULL), row => data.twins[row]).values()];
+  const groups = [...Map.groupBy(rows.filter(row => data.twins[row] !== NULL), row => data.twins[row]).values()];
   const size = row => data.new.size[row];
   const smallest = copies => copies.reduce((least, row) => Math.min(least, size(row)), Infinity);
   return groups

@@ -40,6 +40,6 @@ function opcodesOf(row) {
   eachOpcode(row, (opcode, count) => found.push({ opcode, count }));
   found.sort((a, b) => b.count - a.count);
   const cellsOf = ({ opcode, count }) => [textCell(data.opcodes.names[opcode]), numberCell(count)];
-  return [...groupBy(found, ({ opcode }) => data.opcodes.kinds[opcode])].flatMap(([kind, items]) =>
+  return [...Map.groupBy(found, ({ opcode }) => data.opcodes.kinds[opcode])].flatMap(([kind, items]) =>
     [element("h3", "", kind), table(["opcode", "count"], items, cellsOf)]);
 }

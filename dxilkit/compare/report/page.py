@@ -5,7 +5,6 @@ import os
 from dxilkit import __version__
 from dxilkit.compare.diff import Diff
 from dxilkit.compare.pairs import Pairs
-from dxilkit.compare.report.opcodes import Opcodes
 from dxilkit.compare.report.payload import payload
 from dxilkit.compare.sides import COLUMNS, Side
 from dxilkit.extras import require
@@ -22,7 +21,7 @@ class Page:
         self._template = environment.get_template("page.html")
         self._plotly = require("plotly.offline", "report").get_plotlyjs()
 
-    def write(self, path: str, new: Side, opcodes: Opcodes, old: Side | None = None) -> tuple[list[str], bool]:
+    def write(self, path: str, new: Side, old: Side | None = None) -> tuple[list[str], bool]:
         """Gives the warnings at the top of the page, and whether one of them is of damage."""
         if old is None:
             pairs, warnings = Pairs(empty(COLUMNS), new.table), new.table.census.notes
@@ -36,7 +35,7 @@ class Page:
             title=printable(new.title),
             baseline=old and printable(old.title),
             warnings=map(printable, warnings),
-            data=payload(pairs, opcodes, comparing=old is not None),
+            data=payload(pairs, comparing=old is not None),
             plotly=self._plotly,
         ).dump(path, encoding="utf-8")
         return warnings, len(pairs.broken) > 0

@@ -4,23 +4,39 @@ import base64
 import gzip
 import json
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from dxilkit.compare.join import Rows
 from dxilkit.compare.pairs import Pairs
-from dxilkit.compare.report.opcodes import Opcodes
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.tables import columns
 from dxilkit.tables.columns import NULL, Column
+from dxilkit.tables.table import Table
 from dxilkit.text import printable
 
 _METRICS = ("insts", *(name for name in COUNTER_NAMES if name != "insts"), "size")
 _TEXTS = ("name", "stage", "model", "format", "hash", "error", "status", "was")
+_KINDS = {"dxil": "DXIL operations", "llvm": "LLVM opcodes", "sm4": "SM4 and SM5 opcodes"}
+_OPCODES = {name: code for code, name in enumerate(columns.expand(f"{kind}_ops" for kind in _KINDS))}
+EXTRA_COLUMNS = ("code_hash", *_OPCODES)
 
 
-def payload(pairs: Pairs, opcodes: Opcodes, comparing: bool) -> str:
+def with_sparse_opcodes(batch: Table) -> Table:
+    """Hundreds of opcode columns are nearly all zero. They give way to one, `opcodes`, with the bytes of the rest."""
+    names = [name for name in _OPCODES if name in batch.columns]
+    matrix = np.array([batch.columns[name] for name in names]).reshape(len(names), len(batch)).T
+    rows, places = np.nonzero(matrix > 0)
+    codes = np.array([_OPCODES[name] for name in names], np.int64)
+    entries = matrix[rows, places].astype(np.int64) * len(_OPCODES) + codes[places]  # a count and its opcode in one
+    spans = pairwise(np.searchsorted(rows, np.arange(len(batch) + 1)).tolist())
+    sparse = batch.select(name for name in batch.columns if name not in _OPCODES)
+    sparse.columns["opcodes"] = np.array([entries[start:end].tobytes() for start, end in spans], object)
+    return sparse
+
+
+def payload(pairs: Pairs, comparing: bool) -> str:
     twin_key = "code_hash" if "code_hash" in pairs.tables["new"].columns else "hash"
     return _pack(
         {
@@ -30,25 +46,40 @@ def payload(pairs: Pairs, opcodes: Opcodes, comparing: bool) -> str:
             "text": {name: _coded(values) for name, values in _texts(pairs, comparing).items()},
             "twins": _twins(pairs.column(f"new.{twin_key}")),
             "twinsShare": "code" if twin_key == "code_hash" else "bytes",
-            "opcodes": opcodes.for_page(len(pairs)),
+            "opcodes": _opcodes(pairs),
         }
     )
 
 
 def _texts(pairs: Pairs, comparing: bool) -> dict[str, list[Any]]:
-    rows = np.arange(len(pairs))
-    texts = {name: pairs.values(name, rows) for name in _TEXTS}
+    texts = {name: pairs.values(name) for name in _TEXTS}
     if not comparing:
         texts["status"] = ["unreadable" if error else "readable" for error in texts["error"]]
-    return texts | {"label": pairs.labels(rows), "within": _within(pairs, rows)}
+    return texts | {"label": pairs.labels(), "within": _within(pairs)}
 
 
-def _within(pairs: Pairs, rows: Rows) -> list[str | None]:
+def _within(pairs: Pairs) -> list[str | None]:
     """Where each shader is in its file, or None if it has the file to itself."""
     files = columns.numbered(pairs.column("name"))
     shared = np.bincount(files)[files] > 1
-    places = zip(pairs.values("member", rows), pairs.values("offset", rows), shared.tolist(), strict=True)
+    places = zip(pairs.values("member"), pairs.values("offset"), shared.tolist(), strict=True)
     return [member or (f"@{offset or 0:#x}" if has_others else None) for member, offset, has_others in places]
+
+
+def _opcodes(pairs: Pairs) -> dict[str, Any]:
+    """A sparse matrix with a row for each shader. One that was lost or removed has no entries."""
+    packed = [row if isinstance(row, bytes) else b"" for row in pairs.tables["new"].columns["opcodes"]]
+    counts, codes = map(columns.narrowed, np.divmod(np.frombuffer(b"".join(packed), np.int64), len(_OPCODES)))
+    used, codes = np.unique(codes, return_inverse=True)
+    names = [name.partition("_") for name, code in _OPCODES.items() if code in used]
+    ends = np.cumsum([0, *map(len, packed), *[0] * (len(pairs) - len(packed))])
+    return {
+        "names": [name for _, _, name in names],
+        "kinds": [_KINDS[kind] for kind, _, _ in names],
+        "starts": ends // columns.NUMBER.itemsize,
+        "codes": codes,
+        "counts": counts,
+    }
 
 
 def _twins(hashes: Column) -> Column:

@@ -11,7 +11,7 @@ async function drawScatter(compared) {
   const asChange = byId("scatter-kind").value === "change";
   const x = row => Math.log1p(before[row]);
   const y = row => asChange ? (after[row] - before[row]) / (before[row] || 1) : Math.log1p(after[row]);
-  const byTrend = groupBy(compared, row => trend(after[row] - before[row]));
+  const byTrend = Map.groupBy(compared, row => trend(after[row] - before[row]));
   const traces = Object.keys(TRENDS).filter(key => byTrend.has(key)).map(key => ({
     ...points(byTrend.get(key), x, y),
     name: TRENDS[key], marker: { color: colour(key), size: key === "faint" ? 4 : 6, opacity: 0.75 },
@@ -33,7 +33,7 @@ function points(rows, x, y) {
   const [columns, lines] = [x, y].map(place => gridPositions(rows.map(place)));
   let cells;
   for (let shift = 0; !cells || cells.size > MOST_POINTS; shift++) {
-    cells = groupBy(rows.keys(), at => (columns[at] >> shift) * 2 * FINEST_GRID + (lines[at] >> shift));
+    cells = Map.groupBy(rows.keys(), at => (columns[at] >> shift) * 2 * FINEST_GRID + (lines[at] >> shift));
   }
   const shown = [...cells.values()].map(cell => ({ row: rows[cell[0]], others: cell.length - 1 }));
   const describe = ({ row, others }) => [

@@ -7,63 +7,48 @@ const FULL_COLOUR_CHANGE = 0.1;
 const HEADING_PIXELS = 20;
 const LETTER_PIXELS = 7;
 
-const ROOT = { label: "", path: "", parent: null, children: new Map() };
 const PLACES = ALL_ROWS.map(placeOf);
 
-// A shader's folder, and its name in it. A pack is a folder, and so is a file with several shaders.
+// A shader's folder, as in `a/b/`, and its name in it. A pack is a folder, and so is a file with several shaders.
 function placeOf(row) {
   const name = textOf("name", row) ?? "", within = textOf("within", row);
   const parts = [...name.split("/"), ...(within?.split("/") ?? [])];
   const depth = Math.min(parts.length - 1, DEEPEST_FOLDER);
-  let folder = ROOT;
-  for (const label of parts.slice(0, depth)) {
-    if (!folder.children.has(label)) {
-      folder.children.set(label, { label, path: `${folder.path}${label}/`, parent: folder, children: new Map() });
-    }
-    folder = folder.children.get(label);
-  }
-  return { folder, label: parts.slice(depth).join("/") };
-}
-
-function isInside(row, folder) {
-  let at = PLACES[row].folder;
-  while (at && at !== folder) at = at.parent;
-  return at === folder;
+  return { folder: [...parts.slice(0, depth), ""].join("/"), label: parts.slice(depth).join("/") };
 }
 
 function heaviestBoxes(counted) {
   const values = data.new[state.metric], boxes = new Map(), leaves = [];
+  const emptyBox = (label, folder) => ({ label, parent: boxOf(folder), cost: 0, old: 0, change: 0, shaders: 0 });
   const boxOf = folder => {
-    if (folder && !boxes.has(folder)) {
-      boxes.set(folder, { folder, label: folder.label, parent: boxOf(folder.parent), cost: 0, old: 0, change: 0, shaders: 0 });
+    if (folder !== undefined && !boxes.has(folder)) {
+      const [, above, label] = folder.match(/^(.*\/|)([^/]*)\/$/s) ?? [];
+      boxes.set(folder, { folder, ...emptyBox(label, above) });
     }
     return boxes.get(folder);
   };
   for (const row of counted.filter(row => values[row] > 0)) {
     const change = changeOf(state.metric, row), cost = values[row];
-    const leaf = { row, label: PLACES[row].label, parent: boxOf(PLACES[row].folder), cost: 0, old: 0, change: 0, shaders: 0 };
+    const leaf = { row, ...emptyBox(PLACES[row].label, PLACES[row].folder) };
     for (let box = leaf; box; box = box.parent) add(box, { cost, old: change === null ? 0 : cost - change, change, shaders: 1 }, 1);
     leaves.push(leaf);
   }
   // The sort is stable and a folder weighs at least what it holds, so parents stay ahead of their children.
-  const least = SMALLEST_SHARE * boxes.get(ROOT)?.cost;
+  const least = SMALLEST_SHARE * boxes.get("")?.cost;
   const sorted = [...boxes.values(), ...leaves].filter(box => box.cost >= least).sort((a, b) => b.cost - a.cost);
   // The picture starts at the deepest folder that holds everything.
-  const top = sorted.findLastIndex(box => box.folder && box.shaders === leaves.length);
+  const top = sorted.findLastIndex(box => box.row === undefined && box.shaders === leaves.length);
   if (sorted.length) sorted[top].parent = undefined;
   return sorted.slice(top, top + MOST_BOXES);
 }
 
 function add(box, other, sign) {
-  box.cost += sign * other.cost;
-  box.old += sign * other.old;
-  box.change += sign * other.change;
-  box.shaders += sign * other.shaders;
+  for (const key of ["cost", "old", "change", "shaders"]) box[key] += sign * other[key];
 }
 
 // For each folder that is drawn with only some of its contents, one box for the rest.
 function remainders(boxes) {
-  return [...groupBy(boxes.slice(1), box => box.parent)].flatMap(([parent, children]) => {
+  return [...Map.groupBy(boxes.slice(1), box => box.parent)].flatMap(([parent, children]) => {
     const rest = { ...parent, parent };
     for (const child of children) add(rest, child, -1);
     return rest.shaders ? [{ ...rest, label: `${number(rest.shaders)} more` }] : [];
@@ -74,7 +59,7 @@ async function drawTreemap(counted) {
   const heaviest = heaviestBoxes(counted), boxes = [...heaviest, ...remainders(heaviest)];
   const ids = new Map(boxes.map((box, index) => [box, `box${index}`]));
   const describe = box => [
-    plotText((box.row === undefined ? box.folder.path : textOf("label", box.row)) || "All shaders"),
+    plotText((box.row === undefined ? box.folder : textOf("label", box.row)) || "All shaders"),
     `${number(box.cost)} ${state.metric}${box.row === undefined ? ` in ${plural(box.shaders, "shader")}` : ""}`,
     ...(box.change ? [percent(relative(box.old, box.old + box.change))] : []),
   ].join("<br>");
@@ -92,14 +77,14 @@ async function drawTreemap(counted) {
   chart.on("plotly_treemapclick", event => {
     const { row, folder } = boxes[event.points[0].pointNumber];
     if (row !== undefined) showDetails(row);
-    else update({ scope: folder === ROOT ? null : { label: folder.path, includes: other => isInside(other, folder) } });
+    else update({ scope: folder ? { label: folder, includes: other => PLACES[other].folder.startsWith(folder) } : null });
     return false; // no zoom of plotly's own
   });
 }
 
 // Plotly hides a label that does not fit, so a shader's is broken to the width that its box would have if square.
 function boxLabel(box, totalCost) {
-  if (box.row === undefined) return plotText(box.parent ? box.label : box.folder.path || "All shaders");
+  if (box.row === undefined) return plotText(box.parent ? box.label : box.folder || "All shaders");
   const { clientWidth, clientHeight } = byId("treemap");
   const side = Math.sqrt(clientWidth * (clientHeight - 3 * HEADING_PIXELS) * box.cost / totalCost);
   const width = Math.floor(0.85 * side / LETTER_PIXELS);
