@@ -1,4 +1,4 @@
-"""Builds the extension modules. Everything else is declared in pyproject.toml."""
+"""Builds the one extension module. Everything else is declared in pyproject.toml."""
 
 import sys
 from pathlib import Path
@@ -16,19 +16,16 @@ INLINING = [
 ]
 FLAGS = {"win32": [], "linux": ["-O3", "-g0", *INLINING]}.get(sys.platform, ["-O3", "-g0"])
 
-extensions = [
-    Extension(
-        f"dxilkit.{name}",
-        [f"dxilkit/{name}.pyx"],
-        depends=sorted(path.as_posix() for path in Path("dxilkit/_native").rglob("*.pxd")),
-        define_macros=[("Py_LIMITED_API", "0x030B0000")],
-        extra_compile_args=FLAGS,
-        py_limited_api=True,
-    )
-    for name in ("_core", "_text")
-]
+core = Extension(
+    "dxilkit._core",
+    ["dxilkit/_core.pyx"],
+    depends=sorted(path.as_posix() for path in Path("dxilkit/_native").rglob("*.pxd")),
+    define_macros=[("Py_LIMITED_API", "0x030B0000")],
+    extra_compile_args=FLAGS,
+    py_limited_api=True,
+)
 
 setup(
-    ext_modules=cythonize(extensions, compiler_directives=DIRECTIVES, build_dir="build/cython"),
+    ext_modules=cythonize([core], compiler_directives=DIRECTIVES, build_dir="build/cython"),
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

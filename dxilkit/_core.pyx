@@ -1,6 +1,12 @@
 """The Python face of the native code in _native/. `_core.pyi` gives its types."""
 
 cimport cython
+cimport dxilkit._native.printer.bodies as printed_bodies
+cimport dxilkit._native.printer.exported as printed_exported
+cimport dxilkit._native.printer.metadata as printed_metadata
+cimport dxilkit._native.printer.structs as printed_structs
+cimport dxilkit._native.printer.types as printed_types
+cimport dxilkit._native.printer.values as printed_values
 from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
 
@@ -50,6 +56,16 @@ ctypedef fused Row:
     AccessRow
 
 cdef dict dtypes = {}
+
+select_records = printed_exported.select_records
+unpack_metadata = printed_metadata.unpack_metadata
+spell_types = printed_types.spell_types
+metadata_items = printed_metadata.metadata_items
+used_structs = printed_structs.used_structs
+name_locals = printed_values.name_locals
+name_plain_constants = printed_values.name_plain_constants
+list_functions = printed_values.list_functions
+body_text = printed_bodies.body_text
 
 
 @cython.final

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from dxilkit import _text, limits
+from dxilkit import _core, limits
 from dxilkit.data.debug_info import NodeLayout, node_layouts
 from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import MetadataCode
@@ -118,4 +118,4 @@ def read_metadata(module: "Module", row: int) -> Metadata:
 
 def unpack(module: "Module", rows: Sequence[int]) -> tuple[Any, ...]:
     """These rows of the metadata table as nested tuples: see `Module.data`."""
-    return _text.unpack_metadata(module, rows, limits)
+    return _core.unpack_metadata(module, rows, limits)

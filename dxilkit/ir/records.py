@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from dxilkit import _text
+from dxilkit import _core
 from dxilkit.errors import FormatError, LimitError, Origin
 from dxilkit.ir.cached import cached
 from dxilkit.ir.tables import NONE, Tables, ValueKind
@@ -75,8 +75,8 @@ class Records:
         """The rows of one kind of record: the module's own, or one body's."""
         records, bodies = self.tables.records, self.body_columns
         if body != NONE:
-            return _text.select_records(records, bodies.first_record[body], bodies.record_count[body], block, code)
-        return _text.select_records(records, 0, bodies.first_record[0] if bodies.value else len(records), block, code)
+            return _core.select_records(records, bodies.first_record[body], bodies.record_count[body], block, code)
+        return _core.select_records(records, 0, bodies.first_record[0] if bodies.value else len(records), block, code)
 
     def value_row(self, number: int, record: int) -> int:
         """The row of the value that a record names."""

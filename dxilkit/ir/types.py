@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from dxilkit import _text
+from dxilkit import _core
 from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import TypeCode
 from dxilkit.ir.spelling import TextLimit, identifier
@@ -115,6 +115,6 @@ def spell_types(
         return f"%{identifier(name) if isinstance(name, str) else name}"
 
     texts = [""] * len(module.tables.types)
-    if not _text.spell_types(module, texts, _KINDS, name_struct, budget):  # a struct is used before it is listed
-        _text.spell_types(module, texts, _KINDS, name_struct, budget)
+    if not _core.spell_types(module, texts, _KINDS, name_struct, budget):  # a struct is used before it is listed
+        _core.spell_types(module, texts, _KINDS, name_struct, budget)
     return texts

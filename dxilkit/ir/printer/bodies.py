@@ -1,6 +1,6 @@
 """Function bodies as text. Native code writes them, and asks here for all that is not a name."""
 
-from dxilkit import _text
+from dxilkit import _core
 from dxilkit.ir.codes import OPCODE_NAMES, BlockId, UseListCode
 from dxilkit.ir.functions import Function
 from dxilkit.ir.printer.instructions import instruction_form
@@ -20,7 +20,7 @@ class BodyTexts:
         module, body = self._module, function.body
         records = module.select(BlockId.USE_LISTS, UseListCode.BLOCK, body)  # [where each use goes..., block]
         shuffles = {words[-1]: words[:-1] for words in (module.record(record, at_least=3) for record in records)}
-        return _text.body_text(self, body, shuffles)
+        return _core.body_text(self, body, shuffles)
 
     def form(self, opcode: int, count: int, literals: tuple[int, ...]) -> bytes:
         return encode(instruction_form(self.loaded, OPCODE_NAMES[opcode], count, literals))

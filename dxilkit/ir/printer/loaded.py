@@ -3,7 +3,7 @@
 from itertools import count
 from typing import NamedTuple, cast
 
-from dxilkit import _text
+from dxilkit import _core
 from dxilkit.ir.attributes import FUNCTION, Attribute, Attributes
 from dxilkit.ir.functions import Function
 from dxilkit.ir.metadata import Node
@@ -55,7 +55,7 @@ class Loaded:
         self.comments: list[str | None] = [None] * len(module.tables.instructions)
         self.operation_comments: list[str] = []
         self.has_debug_info = _debug_info_version(module) == _DEBUG_INFO_VERSION
-        self.listed = listed = list(map(Listed._make, _text.list_functions(module)))
+        self.listed = listed = list(map(Listed._make, _core.list_functions(module)))
         intrinsics = {each.name: module.value(each.row) for each in listed if each.name in DEBUG_INTRINSICS}.values()
         self.debug_calls = {call.index: call for each in intrinsics for call in each.users if call.callee is each}
         self.functions = [each for each in listed if self.has_debug_info or each.name not in DEBUG_INTRINSICS]
@@ -67,7 +67,7 @@ class Loaded:
         }
         self._struct_owners, self._suffixes = dict[str, str](), count()
         self.struct_names, self.struct_fields, self.types = self.load_types(module)
-        self.metadata = _text.metadata_items(module)
+        self.metadata = _core.metadata_items(module)
         self._kind_ranks = dict(zip(dict.fromkeys((*_BUILT_IN_KINDS, *module.metadata_kinds.values())), count()))
         self.attachments: list[list[tuple[str, Node]] | None] = [None] * len(module.tables.instructions)
         for function in module.definitions:

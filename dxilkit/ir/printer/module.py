@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import cast
 
-from dxilkit import _text
+from dxilkit import _core
 from dxilkit.ir.attributes import FUNCTION, Attribute, Attributes
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.functions import Function
@@ -128,7 +128,7 @@ def _used_structs(loaded: Loaded) -> list[int]:
         constants = [constant.row for constant in view.attached_constants.values()] if view else []
         roots.append((each.row, constants, view.body if view else NONE))
     roots += [(NONE, [~node.row for node in nodes], NONE) for nodes in loaded.named_metadata.values()]
-    return _text.used_structs(loaded, roots)
+    return _core.used_structs(loaded, roots)
 
 
 def _section(lines: Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ from math import isfinite
 
 import numpy as np
 
-from dxilkit import _text
+from dxilkit import _core
 from dxilkit.ir.codes import CASTS, BlockId, SymbolCode
 from dxilkit.ir.constants import Constant, real
 from dxilkit.ir.printer.loaded import Listed, Loaded
@@ -30,7 +30,7 @@ class ValueTexts:
         self.slots = np.full(len(self.names), NONE, np.int32)
         self._name_globals(loaded)
         self.labels = list(map(self._name_locals, range(len(module.tables.bodies))))
-        for row in _text.name_plain_constants(module, self.names, types, _number):
+        for row in _core.name_plain_constants(module, self.names, types, _number):
             self._name(module.value(row))
 
     def typed(self, row: int) -> str:
@@ -48,7 +48,7 @@ class ValueTexts:
         module = self._module
         records = module.select(BlockId.SYMBOLS, SymbolCode.BLOCK, body)
         block_symbols = {module.record(record, at_least=1)[0]: record for record in records}
-        return _text.name_locals(module, body, block_symbols, self)
+        return _core.name_locals(module, body, block_symbols, self)
 
     def symbol(self, record: int) -> str | None:
         name = self._module.name(record, 1)
