@@ -19,7 +19,8 @@ const comparing = data.old !== null;
 const METRICS = Object.keys(data.new);
 const ALL_ROWS = Array.from(data.new.insts.keys());
 
-const textOf = (column, row) => data.text[column].values[data.text[column].codes[row]];
+const textOf = (column, row) => data.text[column][row];
+const choices = column => [...new Set(data.text[column])].filter(Boolean).sort();
 const isCounted = row => data.new.insts[row] !== NULL;
 const isCompared = row => comparing && isCounted(row) && data.old.insts[row] !== NULL;
 const changeOf = (metric, row) => isCompared(row) ? data.new[metric][row] - data.old[metric][row] : null;

@@ -11,9 +11,11 @@ const COMPARISONS = {
   "=": (a, b) => a === b, "==": (a, b) => a === b, "!=": (a, b) => a !== b,
 };
 const COMPARISON = /(?<!\S)(\w+)\s*([<>=!]=|[<>=])\s*(\d+)(?!\S)/g;
+const comparable = text => text.toLowerCase().replaceAll("\\", "/");
+let searchedTexts; // for each row, made at the first search
 
 function filteredRows() {
-  const tests = searchTests(state.search.toLowerCase().replaceAll("\\", "/"));
+  const tests = searchTests(comparable(state.search));
   for (const column of ["stage", "status"]) {
     if (state[column]) tests.push(row => textOf(column, row) === state[column]);
   }
@@ -32,11 +34,8 @@ function searchTests(search) {
 }
 
 function wordTest(word) {
-  const columns = SEARCHED.map(name => data.text[name]).map(column => {
-    column.lowered ??= column.values.map(value => value?.toLowerCase().replaceAll("\\", "/") ?? "");
-    return { codes: column.codes, found: column.lowered.map(value => value.includes(word)) };
-  });
-  return row => columns.some(({ codes, found }) => found[codes[row]]);
+  searchedTexts ??= ALL_ROWS.map(row => comparable(SEARCHED.map(column => textOf(column, row)).join(" ")));
+  return row => searchedTexts[row].includes(word);
 }
 
 function searchProblem(rows) {

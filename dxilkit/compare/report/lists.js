@@ -92,7 +92,7 @@ function shaderColumns() {
     { key: "change", title: "change", value: row => changeOf(state.metric, row), cell: changeCell },
     { key: "ratio", title: "%", value: row => ratioOf(state.metric, row), cell: ratioCell },
   ];
-  const status = data.text.status.values.length > 1 || comparing ? [text("status")] : [];
+  const status = comparing || choices("status").length > 1 ? [text("status")] : [];
   return [text("label", "shader"), text("stage"), text("model"), ...status, chosen, ...(comparing ? changes : []), ...others];
 }
 

@@ -37,7 +37,6 @@ function setTheme(dark) {
   return update({});
 }
 
-const choices = column => data.text[column].values.filter(Boolean).sort();
 fillSelect("stage", choices("stage"), "all");
 fillSelect("status", choices("status"), "all");
 fillSelect("metric", METRICS);

@@ -3,7 +3,6 @@
 import base64
 import gzip
 import json
-from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -43,7 +42,7 @@ def payload(pairs: Pairs, comparing: bool) -> str:
             "new": {name: pairs.column(f"new.{name}") for name in _METRICS},
             "old": {name: pairs.column(f"old.{name}") for name in _METRICS} if comparing else None,
             "offsets": pairs.column("offset"),
-            "text": {name: _coded(values) for name, values in _texts(pairs, comparing).items()},
+            "text": _texts(pairs, comparing),
             "twins": _twins(pairs.column(f"new.{twin_key}")),
             "twinsShare": "code" if twin_key == "code_hash" else "bytes",
             "opcodes": _opcodes(pairs),
@@ -55,7 +54,8 @@ def _texts(pairs: Pairs, comparing: bool) -> dict[str, list[Any]]:
     texts = {name: pairs.values(name) for name in _TEXTS}
     if not comparing:
         texts["status"] = ["unreadable" if error else "readable" for error in texts["error"]]
-    return texts | {"label": pairs.labels(), "within": _within(pairs)}
+    texts |= {"label": pairs.labels(), "within": _within(pairs)}
+    return {name: [text and printable(text) for text in values] for name, values in texts.items()}
 
 
 def _within(pairs: Pairs) -> list[str | None]:
@@ -86,12 +86,6 @@ def _twins(hashes: Column) -> Column:
     """A number that shaders with the same hash share, or NULL for one that is alone."""
     _, numbers, counts = np.unique(hashes, return_inverse=True, return_counts=True)
     return np.where((counts[numbers] > 1) & (hashes != b""), numbers, NULL)
-
-
-def _coded(texts: Iterable[str | None]) -> dict[str, Any]:
-    numbers: dict[str | None, int] = {}
-    codes = np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int64)
-    return {"values": [text and printable(text) for text in numbers], "codes": codes}
 
 
 def _pack(data: dict[str, Any]) -> str:
