@@ -146,7 +146,8 @@ class Table:
         header, *rows = self._preview([name for name in self.columns if name not in ("schema", "path")])
         lines = ["".join(f"<th>{escape(cell)}</th>" for cell in header)]
         lines += ["".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows]
-        return f"<p>{escape(self._caption())}</p><table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
+        page = f"<p>{escape(self._caption())}</p><table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
+        return page.replace("$", "<span>$</span>")  # a notebook would typeset what lies between two dollar signs
 
     def _caption(self) -> str:
         shape = f"Table of {plural(len(self), 'row')} and {plural(len(self.columns), 'column')}"

@@ -68,6 +68,12 @@ def test_shaders_and_scans_print_show_in_jupyter_and_pickle(names):
     assert f">{dxc(LEAN)}<" in table._repr_html_()
 
 
+def test_a_notebook_does_not_typeset_a_name_with_dollar_signs(names, tmp_path):
+    table = names["dxilkit"].scan(folder(tmp_path / "build", {"$a$.dxil": LEAN}))
+
+    assert "<td><span>$</span>a<span>$</span>.dxil</td>" in table._repr_html_()
+
+
 @pytest.mark.skipif(not shutil.which("cmake"), reason="needs CMake")
 def test_the_cmake_build_fails_for_as_long_as_the_shader_is_over_budget(tmp_path):
     assert dxc(SKY) <= 80 < dxc(UNOPTIMISED)
