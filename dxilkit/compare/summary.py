@@ -31,7 +31,7 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
 
 class Section(NamedTuple):
-    """Text from files is only in `subject` and in the columns that are aligned left."""
+    """Text from files is only in `subject`, after a title's `because`, and in the columns that are aligned left."""
 
     title: str
     header: Sequence[str]
@@ -163,7 +163,7 @@ def _spell(value: Any) -> str:
 
 def markdown(diff: "Diff", verdicts: Sequence[Verdict] = (), top: int = DEFAULT_TOP) -> str:
     blocks = [f"### Shaders: {_code(diff.old)} to {_code(diff.new)}", f"{diff.headline}."]
-    blocks += [f"> **Warning:** {problem}." for problem in diff.problems]
+    blocks += [f"> **Warning:** {_prose(problem)}." for problem in diff.problems]
     # A reviewer reads from the top, so the gates come first.
     for section in sorted(sections(diff, verdicts, top), key=lambda section: section.failed is None):
         blocks += _blocks(section)
@@ -172,7 +172,8 @@ def markdown(diff: "Diff", verdicts: Sequence[Verdict] = (), top: int = DEFAULT_
 
 def _blocks(section: Section) -> Iterable[str]:
     mark = {None: "", True: "\N{CROSS MARK} ", False: "\N{WHITE HEAVY CHECK MARK} "}[section.failed]
-    yield f"#### {mark}{section.title}" + (f": {_code(section.subject)}" if section.subject else "")
+    title, because, problem = section.title.partition(" because ")
+    yield f"#### {mark}{title}{because}{_prose(problem)}" + (f": {_code(section.subject)}" if section.subject else "")
     if section.rows:
         lines = [section.header or [""], ["---:" if side == ">" else ":---" for side in section.align]]
         lines += [list(map(_cell, row, section.align)) for row in section.rows]
@@ -185,6 +186,11 @@ def _cell(value: object, side: str) -> str:
     if value is None or isinstance(value, int):
         return "-" if value is None else f"{value:,}"
     return _code(str(value)) if side == "<" else str(value)
+
+
+def _prose(problem: str) -> str:
+    """A problem may name a file, so any but plain words are shown as code."""
+    return problem if re.fullmatch("[a-z0-9 ,;]*", problem) else _code(problem)
 
 
 def _code(text: str) -> str:

@@ -65,6 +65,16 @@ def test_lists_of_files_pair_by_their_folders_or_fail_every_gate(tmp_path):
     assert "several files are named blur.dxil" in dxilkit.diff(old, elsewhere).gate(NEVER[1]).problems[0]
 
 
+def test_a_name_in_a_problem_stays_text_in_markdown(cli, tmp_path):
+    for side in "ab":
+        folder(tmp_path / side, {"@team #1.dxil": LEAN})
+    cli("scan", tmp_path / "a", tmp_path / "b", "-o", tmp_path / "old.csv")
+
+    out = cli("diff", tmp_path / "old.csv", tmp_path / "a", "--markdown", *NEVER).out
+
+    assert out.count("`several files are named @team #1.dxil, ") == 2  # in the warning, and in the gate's title
+
+
 @pytest.mark.parametrize("saved", ["old", "new", "both"])
 def test_a_saved_row_for_a_pdb_is_no_second_shader(cli, tmp_path, saved):
     sides = [
