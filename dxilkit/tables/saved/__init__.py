@@ -1,1 +1,1 @@
-"""Saved scans. Each format has a module with `header`, `rows`, the `UNIT` that it numbers, and `text_of` or `write`."""
+"""Saved scans. A format's module has `header`, `rows` or `chunks`, the `UNIT` it numbers, and `text_of` or `write`."""

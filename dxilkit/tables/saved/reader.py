@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
+from types import ModuleType
 from typing import Any
 
 from dxilkit.counters import COUNTER_NAMES
@@ -39,13 +40,12 @@ def read_saved(path: str, names: Sequence[str]) -> Iterator[Table]:
         headings = _by_column(reader.header(file))
         if missing := [name for name in wanted if name not in headings]:
             if "schema" in headings:  # a newer layout explains a missing column better than its name does
-                for _, version, _ in islice(reader.rows(file, [headings["schema"]] * 2), 1):
-                    ColumnReader("schema").read([version], lambda _: "the first row")
+                for _, versions, _ in islice(_chunks(reader, file, [headings["schema"]] * 2), 1):
+                    ColumnReader("schema").read(versions[:1], lambda _: "the first row")
             raise _lacking(path, missing)
         readers, models = {name: ColumnReader(name) for name in wanted}, set[object]()
-        rows = reader.rows(file, [headings[name] for name in wanted])
-        while cells := list(chain.from_iterable(islice(rows, _CHUNK_ROWS))):
-            table = _table(cells, reader.UNIT, readers)
+        for chunk in _chunks(reader, file, [headings[name] for name in wanted]):
+            table = _table(chunk, reader.UNIT, readers)
             # Once a spreadsheet has taken models for numbers, so that 6.0 became 6, a 6.1 may have been 6.10.
             models.update(cell.strip() if isinstance(cell, str) else cell for cell in readers.get("model", ()))
             if models & {6.1, "6,1"} or ("6.1" in models and models & {"4", "5", "6"}):
@@ -87,14 +87,21 @@ def _lacking(path: str, missing: list[str]) -> Exception:
     return UsageError(f"{path}: this scan was saved without {listed}: {columns.how_to_scan(missing)}")
 
 
-def _table(cells: list[Any], unit: str, readers: dict[str, ColumnReader]) -> Table:
-    """`cells` has row after row: the number of its line or other `unit`, and then a cell for each reader."""
-    width = 1 + len(readers)
+def _chunks(reader: ModuleType, file: str, headings: list[str]) -> Iterator[list[Sequence[Any]]]:
+    """Some rows at a time, by column: first the numbers of their lines or rows, then the cells under each heading."""
+    if hasattr(reader, "chunks"):
+        yield from reader.chunks(file, headings)
+        return
+    rows, width = reader.rows(file, headings), 1 + len(headings)
+    while cells := list(chain.from_iterable(islice(rows, _CHUNK_ROWS))):
+        yield [cells[at::width] for at in range(width)]
 
+
+def _table(chunk: list[Sequence[Any]], unit: str, readers: dict[str, ColumnReader]) -> Table:
     def place(position: int) -> str:
-        return f"{unit} {cells[position * width]}"
+        return f"{unit} {chunk[0][position]}"
 
-    table = Table({name: readers[name].read(cells[at::width], place) for at, name in enumerate(readers, 1)})
+    table = Table({name: readers[name].read(cells, place) for name, cells in zip(readers, chunk[1:], strict=True)})
     sound = ~table.columns["error"].astype(bool)
     for name in (*COUNTER_NAMES, "size", "hash"):
         if name in readers and (lost := sound & (table.columns[name] == columns.nulls(name, 1))).any():
