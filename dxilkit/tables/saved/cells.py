@@ -140,9 +140,10 @@ def formatted(
 
 def _numerals(column: Column, null: str) -> list[str]:
     """Looking a small number up is several times quicker than `str`."""
-    if column.max() < _SMALL_NUMBERS:
-        return cast(list[str], _small_numerals(null)[column].tolist())  # NULL, being -1, picks the last
-    return [null if number < 0 else str(number) for number in column.tolist()]
+    large = column >= _SMALL_NUMBERS
+    texts = _small_numerals(null)[np.where(large, 0, column)]  # NULL, being -1, picks the last
+    texts[large] = list(map(str, column[large].tolist()))
+    return cast(list[str], texts.tolist())
 
 
 @cache
