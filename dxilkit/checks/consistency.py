@@ -193,6 +193,8 @@ def _element_text(element: Element | PsvElement) -> str:
 
 
 def _differences(part: str, what: str, stored: Iterable[str], declared: Iterable[str]) -> Iterator[tuple[str, str]]:
+    if (stored := list(stored)) == (declared := list(declared)):
+        return
     in_part, in_code = Counter(stored), Counter(declared)
     yield from ((part, f"{part} has the {what} {text}, which the code does not declare") for text in in_part - in_code)
     yield from ((part, f"{part} lacks the {what} {text}, which the code declares") for text in in_code - in_part)
