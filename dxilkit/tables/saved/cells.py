@@ -38,6 +38,8 @@ class ColumnReader(dict[object, object]):
 
     def read(self, cells: Sequence[Any], place: Callable[[int], str]) -> Column:
         """`place` names the row at a position, for the error about a cell that this column cannot hold."""
+        if self._name in ("path", "name") and set(map(type, cells)) == {str} and all(cells):  # names seldom repeat
+            return columns.text_column(cells, slashes=self._name == "name")
         if len(self) > _REMEMBERED_CELLS:
             self.clear()
         try:
