@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dxilkit.ir.codes import ConstantCode, ModuleCode, TypeCode, flag_names
 from dxilkit.rewrite import arithmetic
 from dxilkit.rewrite.arithmetic import real
-from dxilkit.rewrite.writer.draft import Constant, Draft, Global, Instruction, Linked, Value, is_undef
+from dxilkit.rewrite.writer.draft import Constant, Draft, Global, Instruction, Type, Value, is_undef
 
 _COMMUTATIVE = ("add", "mul", "and", "or", "xor", "fadd", "fmul", "UMax", "UMin")
 # With this right operand the result is the left one, or that operand itself. -1 stands for all ones.
@@ -30,9 +30,7 @@ class Algebra(NamedTuple):
 
     def simplify(self, instruction: Instruction, operands: Sequence[Value]) -> Value | None:
         """A constant or an earlier value that equals the instruction, if it had these operands."""
-        if instruction.opcode == "call":
-            if not instruction.operation:
-                return None
+        if instruction.operation:
             operands = operands[1:-1]
         name = instruction.operation or instruction.opcode
         bits = [operand.bits for operand in operands]
@@ -43,7 +41,7 @@ class Algebra(NamedTuple):
         elif None not in bits:
             result = arithmetic.evaluate(instruction, operands, precise=self.is_precise(instruction))
             found = None if result is None else self.draft.scalar(instruction.type, result)
-        elif not instruction.type.bits:
+        elif not instruction.type.bits or name == "call":
             found = None
         elif name in ("FMad", "IMad", "UMad"):
             found = self._multiply_add(instruction, *operands)
@@ -117,19 +115,14 @@ class Algebra(NamedTuple):
             case [Global(code=ModuleCode.GLOBALVAR, fields=[_, flags, Constant() as table, *_]) as owner, first, index]:
                 is_constant = flags & 1 and owner.name != _OPAQUE_TABLE and table.type.code == TypeCode.ARRAY
                 if is_constant and first.bits == 0 and index.bits is not None and index.bits < table.type.length:
-                    return self._element(table, index.bits) if table.type.element is load.type else None
+                    return self._element(table, index.bits, load.type) if table.type.element is load.type else None
         return None
 
-    def _element(self, table: Linked, index: int) -> Value | None:
-        element = table.type.element
-        if not element or not element.bits:
+    def _element(self, table: Constant, index: int, type_: Type) -> Value | None:
+        if not type_.bits or table.code not in (ConstantCode.AGGREGATE, ConstantCode.DATA, ConstantCode.NULL):
             return None
-        if table.code == ConstantCode.AGGREGATE:
-            found: Value = table.fields[index]
-            return found
-        if table.code == ConstantCode.NULL:
-            return self.draft.scalar(element, 0)
-        return self.draft.scalar(element, table.fields[index]) if table.code == ConstantCode.DATA else None
+        entry = 0 if table.code == ConstantCode.NULL else table.fields[index]
+        return entry if isinstance(entry, Value) else self.draft.scalar(type_, entry)
 
 
 def _selected(condition: Value, true: Value, false: Value) -> Value | None:

@@ -7,10 +7,10 @@ A conversion to half is folded only if it is exact: Direct3D rounds it toward ze
 """
 
 import math
-import operator
 import struct
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from operator import add, and_, eq, ge, gt, le, lt, mul, ne, or_, sub, xor
 from typing import Any
 
 import numpy as np
@@ -38,22 +38,15 @@ _APPROXIMATED: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 _FLOAT_TESTS: dict[str, Callable[[float], bool]] = {"IsNaN": math.isnan, "IsInf": math.isinf, "IsFinite": math.isfinite}
 _SUMS_OF_PRODUCTS = ("FMad", "Fma", "Dot2", "Dot3", "Dot4")
-_RELATIONS = {
-    "eq": operator.eq, "ne": operator.ne, "gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le,
-}  # fmt: skip
+_RELATIONS = {"eq": eq, "ne": ne, "gt": gt, "ge": ge, "lt": lt, "le": le}
+_OPERATORS = {"add": add, "sub": sub, "mul": mul, "and": and_, "or": or_, "xor": xor}
 
 # Each takes the operands' width, then the operands. None means that the result is not defined.
-_UNSIGNED: dict[str, Callable[..., int | None]] = {
-    "add": lambda width, a, b: a + b,
-    "sub": lambda width, a, b: a - b,
-    "mul": lambda width, a, b: a * b,
-    "udiv": lambda width, a, b: a // b if b else None,
-    "urem": lambda width, a, b: a % b if b else None,
+_INTEGERS: dict[str, Callable[..., int | None]] = {
+    "udiv": lambda width, a, b: math.trunc(Fraction(a, b)) if b else None,
+    "urem": lambda width, a, b: a - b * math.trunc(Fraction(a, b)) if b else None,
     "shl": lambda width, a, b: a << b % width,
     "lshr": lambda width, a, b: a >> b % width,
-    "and": lambda width, a, b: a & b,
-    "or": lambda width, a, b: a | b,
-    "xor": lambda width, a, b: a ^ b,
     "trunc": lambda width, a: a,
     "zext": lambda width, a: a,
     "UMax": lambda width, a, b: max(a, b),
@@ -62,19 +55,15 @@ _UNSIGNED: dict[str, Callable[..., int | None]] = {
     "Bfrev": lambda width, a: int(f"{a:0{width}b}"[::-1], 2),
     "Countbits": lambda width, a: a.bit_count(),
     "FirstbitLo": lambda width, a: (a & -a).bit_length() - 1,
-    "FirstbitHi": lambda width, a: width - a.bit_length() if a else -1,  # counted from the top
+    "FirstbitHi": lambda width, a: width - max(a, ~a).bit_length() if max(a, ~a) else -1,  # counted from the top
     "MakeDouble": lambda width, low, high: high << 32 | low,
+    "LegacyF16ToF32": lambda width, a: float_bits(_decoded(a & 0xFFFF, 16), 32),
 }
-_SIGNED: dict[str, Callable[..., int | None]] = {
-    "sdiv": lambda width, a, b: math.trunc(Fraction(a, b)) if b else None,
-    "srem": lambda width, a, b: a - b * math.trunc(Fraction(a, b)) if b else None,
-    "ashr": lambda width, a, b: a >> b % width,
-    "sext": lambda width, a: a,
-    "IMax": lambda width, a, b: max(a, b),
-    "IMin": lambda width, a, b: min(a, b),
-    "IMad": lambda width, a, b, c: a * b + c,
-    "FirstbitSHi": lambda width, a: width - max(a, ~a).bit_length() if max(a, ~a) else -1,
-}
+# Each of these is another operation, done on signed numbers.
+_SIGNED = {
+    "sdiv": "udiv", "srem": "urem", "ashr": "lshr", "sext": "zext", "sitofp": "uitofp", "IMax": "UMax", "IMin": "UMin",
+    "IMad": "UMad", "FirstbitSHi": "FirstbitHi",
+}  # fmt: skip
 
 
 def evaluate(instruction: Instruction, operands: Sequence[Value], *, precise: bool) -> int | None:
@@ -138,19 +127,16 @@ def _from_integers(name: str, instruction: Instruction, operands: Sequence[Value
     width, result = operands[0].type.bits, instruction.type
     test = predicate(instruction) if name == "icmp" else ""
     numbers = [operand.bits or 0 for operand in operands]
-    if name in _SIGNED or name == "sitofp" or test.startswith("s"):
-        numbers = [signed(number, width) for number in numbers]
-    if function := _UNSIGNED.get(name) or _SIGNED.get(name):
-        return function(width, *numbers)
-    if relation := _RELATIONS.get(test[-2:]):
-        return int(relation(*numbers))
-    if name in ("sitofp", "uitofp") and result.bits == 16:
-        return exact_half(float(numbers[0]))
-    if name in ("sitofp", "uitofp") and result.is_float:
-        return float_bits(float(numbers[0] if result.bits == 64 else _rounded_to_odd(numbers[0])), result.bits)
-    if name == "LegacyF16ToF32":
-        return float_bits(_decoded(numbers[0] & 0xFFFF, 16), 32)
-    return None
+    if name in _SIGNED or test.startswith("s"):
+        name, numbers = _SIGNED.get(name, name), [signed(number, width) for number in numbers]
+    if name in _INTEGERS:
+        return _INTEGERS[name](width, *numbers)
+    if operator := _OPERATORS.get(name) or _RELATIONS.get(test[-2:]):
+        return int(operator(*numbers))
+    if name != "uitofp" or not result.is_float:
+        return None
+    number = float(numbers[0] if result.bits == 64 else _rounded_to_odd(numbers[0]))
+    return exact_half(number) if result.bits == 16 else float_bits(number, result.bits)
 
 
 def _rounded_to_odd(number: int) -> int:

@@ -5,16 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from dxilkit import _core, limits
-from dxilkit.rewrite.writer.draft import NO_TYPE, Block, Draft, Function, Instruction, Value, is_undef
+from dxilkit.rewrite.writer.draft import Block, Draft, Function, Instruction, Value, is_undef
 
 _Node = TypeVar("_Node")
-
-
-def predecessors(function: Function) -> dict[Block, list[Block]]:
-    """One entry for each edge."""
-    blocks = function.blocks
-    sources, _ = _core.control_flow(_successor_numbers(blocks), 0, False)
-    return {block: [blocks[number] for number in numbers] for block, numbers in zip(blocks, sources, strict=True)}
 
 
 def joins(function: Function) -> dict[Block, Block | None]:
@@ -23,14 +16,14 @@ def joins(function: Function) -> dict[Block, Block | None]:
     A block that can never reach the end has no entry.
     """
     blocks, end = [*function.blocks, None], len(function.blocks)
-    successors = [targets or [end] for targets in _successor_numbers(function.blocks)]
+    numbers = {block: number for number, block in enumerate(blocks)}
+    successors = [[numbers[successor] for successor in block.successors] or [end] for block in function.blocks]
     _, dominators = _core.control_flow([*successors, []], end, True)
     return {block: blocks[number] for block, number in zip(blocks, dominators, strict=True) if block and number >= 0}
 
 
-def _successor_numbers(blocks: list[Block]) -> list[list[int]]:
-    numbers = {block: number for number, block in enumerate(blocks)}
-    return [[numbers[successor] for successor in block.successors] for block in blocks]
+def _ways_in(function: Function) -> Counter[Block]:
+    return Counter(successor for block in function.blocks for successor in block.successors)
 
 
 def reachable(roots: Iterable[_Node], neighbours: Callable[[_Node], Iterable[_Node]]) -> list[_Node]:
@@ -55,23 +48,22 @@ def phis(block: Block) -> Iterator[Instruction]:
 
 def jump(block: Block, target: Block) -> None:
     """End the block with a plain branch. `prune` must follow."""
-    old, block.instructions[-1] = block.instructions[-1], Instruction("br", NO_TYPE)
-    block.instructions[-1].targets = [target]
-    if "llvm.loop" in old.attachments:
-        block.instructions[-1].attachments["llvm.loop"] = old.attachments["llvm.loop"]
+    branch = block.instructions[-1]
+    branch.opcode, branch.operands, branch.targets, branch.location = "br", [], [target], None
+    branch.attachments = {kind: node for kind, node in branch.attachments.items() if kind == "llvm.loop"}
 
 
 def prune(function: Function) -> None:
     """Remove the blocks that cannot run, and the values of phis whose edges are gone."""
     kept = set(reachable_blocks(function))
     function.blocks = [block for block in function.blocks if block in kept]
-    for block, sources in predecessors(function).items():
-        edges = Counter(sources)
+    edges = Counter((block, successor) for block in function.blocks for successor in block.successors)
+    for block in function.blocks:
         for phi in phis(block):
             seen, incoming = Counter[Block](), zip(phi.operands, phi.targets, strict=True)
             phi.operands, phi.targets = [], []
             for value, source in incoming:
-                if seen[source] < edges[source]:
+                if seen[source] < edges[source, block]:
                     seen[source] += 1
                     phi.operands.append(value)
                     phi.targets.append(source)
@@ -79,24 +71,19 @@ def prune(function: Function) -> None:
 
 def flatten_empty_branches(function: Function) -> None:
     """Turn a branch that only picks between values into selects, unless the source said [branch]."""
-    sources = predecessors(function)
+    ways_in = _ways_in(function)
     for block in function.blocks:
         branch = block.instructions[-1]
         if branch.opcode != "br" or not branch.operands or branch.attachments:
             continue
-        is_empty = [len(arm.instructions) == len(arm.successors) == len(sources[arm]) == 1 for arm in branch.targets]
-        edges = [
-            (arm, arm.successors[0]) if empty else (block, arm)
-            for arm, empty in zip(branch.targets, is_empty, strict=True)
-        ]
+        empty = [arm for arm in branch.targets if len(arm.instructions) == len(arm.successors) == ways_in[arm] == 1]
+        edges = [(arm, arm.successors[0]) if arm in empty else (block, arm) for arm in branch.targets]
         (if_true, join), (if_false, other_join) = edges
-        if join is not other_join or len(sources[join]) != 2:
+        if join is not other_join or ways_in[join] != 2:
             continue
         choices = list(phis(join))
-        if all(
-            phi.type.bits and set(phi.targets) == {if_true, if_false} and not any(map(is_undef, phi.operands))
-            for phi in choices
-        ):
+        is_plain = all(phi.type.bits and set(phi.targets) == {if_true, if_false} for phi in choices)
+        if is_plain and not any(is_undef(value) for phi in choices for value in phi.operands):
             for phi in choices:
                 values = dict(zip(phi.targets, phi.operands, strict=True))
                 phi.opcode, phi.targets = "select", []
@@ -107,11 +94,11 @@ def flatten_empty_branches(function: Function) -> None:
 
 def merge_blocks(function: Function) -> None:
     """Join each block to the one before it, where that is the only way in and the only way on."""
-    sources, merged_into = predecessors(function), {}
+    ways_in, merged_into = _ways_in(function), {}
     for block in reachable_blocks(function):
         while block not in merged_into and len(block.successors) == 1:
             after = block.successors[0]
-            if len(sources[after]) > 1 or after is function.blocks[0] or any(phis(after)):
+            if ways_in[after] > 1 or after is function.blocks[0] or any(phis(after)):
                 break
             block.instructions[-1:] = after.instructions
             merged_into[after] = block

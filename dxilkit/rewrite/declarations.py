@@ -13,7 +13,6 @@ from dxilkit.reflection.properties import Tag
 from dxilkit.reflection.scope import ResourceUse
 from dxilkit.reflection.variable_use import reach
 from dxilkit.rewrite.changes import Changes, Unused
-from dxilkit.rewrite.effects import operation_named
 from dxilkit.rewrite.writer.draft import Constant, Draft, Linked, Metadata, Value
 from dxilkit.rewrite.writer.numbering import post_order, roots
 
@@ -104,8 +103,8 @@ def _renumber_resources(draft: Draft, program: DxilModule, unused: Unused) -> No
         draft.named_metadata.pop("dx.resources", None)
     for _, record in zip(program.entry_rows, draft.named_metadata.get("dx.entryPoints", ()), strict=False):
         record.fields[_RESOURCES] = record.fields[_RESOURCES] and resources
-    for call in (call for function in draft.definitions for call in function.instructions()):
-        if operation_named(call.operation).handle == "by_id":
+    for call in draft.instructions():
+        if call.facts.handle == "by_id":
             class_, old = call.operands[1].bits, call.operands[2].bits
             if class_ is not None and old is not None:
                 call.operands[2] = draft.integer(unused.ids.get((name_in(CLASSES, class_), old), old))

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 
 from dxilkit.reflection.entries import Entry
 from dxilkit.rewrite.arithmetic import real, rounded
-from dxilkit.rewrite.effects import argument, operation_named
 from dxilkit.rewrite.targets import Targets
 from dxilkit.rewrite.writer.draft import Draft, Function, Instruction, Value
 
@@ -30,7 +29,7 @@ def hide_refused_constants(draft: Draft, function: Function, targets: Targets, e
 
 
 def _refused(instruction: Instruction, targets: Targets, entry: Entry | None) -> Iterator[int]:
-    operation, operands = operation_named(instruction.operation), instruction.operands
+    operation, operands = instruction.facts, instruction.operands
     if instruction.opcode in ("udiv", "sdiv") and operands[1].bits == 0:
         yield 1
     elif instruction.opcode == "getelementptr":
@@ -38,7 +37,7 @@ def _refused(instruction: Instruction, targets: Targets, entry: Entry | None) ->
     elif "finite" in operation.traits and math.isinf(real(operands[1])):
         yield 1
     elif "bias" in operation.operands and "feedback" not in operation.traits:
-        bias = real(operands[position := argument(instruction, "bias")])
+        bias = real(operands[position := 1 + operation.operands.index("bias")])
         if bias < _LEAST_BIAS or bias > _GREATEST_BIAS:
             yield position
     elif operation.footprint in ("value", "row"):  # of a constant buffer
@@ -48,7 +47,7 @@ def _refused(instruction: Instruction, targets: Targets, entry: Entry | None) ->
     elif operation.handle in ("by_id", "by_binding"):
         resource, element, _ = targets.handle(instruction)
         if resource and element is not None and not 0 <= element < (resource.count or math.inf):
-            yield argument(instruction, "index")
+            yield 1 + operation.operands.index("index")
     elif entry and (port := targets.ports.get(instruction)):
         if (operands[2].bits or 0) >= port.element.rows:
             yield 2

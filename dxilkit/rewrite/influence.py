@@ -9,7 +9,6 @@ from itertools import islice
 
 from dxilkit.container.psv import PipelineState
 from dxilkit.reflection.analysis import Analysis
-from dxilkit.rewrite.effects import operation_named
 from dxilkit.rewrite.liveness import Dependence, Item
 from dxilkit.rewrite.targets import Port, ports_by_instruction
 from dxilkit.rewrite.writer.draft import NO_TYPE, Draft, Function, Instruction, Value
@@ -81,10 +80,8 @@ class Influence:
         sources: dict[Item, int] = defaultdict(int, dict.fromkeys(function.blocks, 0))
         for instruction in function.instructions():
             sources[instruction] = self._own_sources(instruction)
-            if (
-                instruction.opcode in ("load", "atomicrmw", "cmpxchg")
-                and instruction.operands[0] not in dependence.arrays
-            ):
+            is_read = instruction.opcode in ("load", "atomicrmw", "cmpxchg")
+            if is_read and instruction.operands[0] not in dependence.arrays:
                 dependants[memory].append(instruction)
         for effect in dependence.effects:
             if isinstance(effect, Instruction) and not effect.operation:
@@ -106,7 +103,7 @@ class Influence:
         return sources
 
     def _own_sources(self, instruction: Instruction) -> int:
-        if operation_named(instruction.operation).signature == "SV_ViewID":
+        if instruction.facts.signature == "SV_ViewID":
             return 1 << _VIEW_ID
         port = self._ports.get(instruction)
         if not port or port.is_store:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from dxilkit.rewrite import control_flow
-from dxilkit.rewrite.effects import has_effect
 from dxilkit.rewrite.writer.draft import Block, Draft, Function, Instruction, Value
 
 Item: TypeAlias = Value | Block  # a block stands for the fact that it runs
+EFFECTS = ("call", "ret", "unreachable", "store", "atomicrmw", "cmpxchg", "fence", "va_arg")
 
 
 class Dependence:
@@ -23,7 +23,7 @@ class Dependence:
         for instruction in self.homes:
             if array := self.arrays.get(_written_pointer(instruction)):
                 self._writes[array].append(instruction)
-            elif has_effect(instruction):
+            elif _has_effect(instruction):
                 self.effects.append(instruction)
 
     def needs(self, item: Item) -> Iterator[Item]:
@@ -50,6 +50,16 @@ def remove_dead_code(draft: Draft, function: Function) -> None:
         if terminator not in live and terminator.operands and (join := joins[block]):
             control_flow.jump(block, join)
     control_flow.prune(function)
+
+
+def _has_effect(instruction: Instruction) -> bool:
+    """Whether it must run even if nothing uses its result. Branches are left to the caller."""
+    if instruction.operation == "Discard":
+        return instruction.operands[1].bits != 0
+    if instruction.operation:
+        return instruction.facts.memory not in ("none", "read")
+    is_volatile_or_atomic = instruction.opcode == "load" and any(instruction.literals[1:])
+    return is_volatile_or_atomic or instruction.opcode in EFFECTS
 
 
 def _local_arrays(function: Function) -> dict[Value | None, Instruction]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.algebra import Algebra
-from dxilkit.rewrite.effects import is_repeatable
+from dxilkit.rewrite.liveness import EFFECTS
 from dxilkit.rewrite.writer.draft import NO_TYPE, Block, Function, Instruction, Value, is_undef
 
 
@@ -26,12 +26,20 @@ def propagate(function: Function, algebra: Algebra, *, fold_branches: bool) -> N
             if found is instruction:
                 is_phi = instruction.opcode == "phi"
                 found = _only_value(instruction, algebra) if is_phi else algebra.simplify(instruction, operands)
-            if found is None and is_repeatable(instruction):
+            if found is None and _is_repeatable(instruction):
                 key = (instruction.opcode, instruction.type, instruction.literals, *instruction.attachments, *operands)
                 found = seen.setdefault(key, instruction)
             if found and found is not instruction:
                 replacements[instruction] = replacements.get(found, found)
     control_flow.replace_values(function, replacements)
+
+
+def _is_repeatable(instruction: Instruction) -> bool:
+    """Whether, later in the same block, the same operands give the same result."""
+    if instruction.operation:
+        facts = instruction.facts
+        return "stable" in facts.traits or (facts.memory == "none" and bool(instruction.type.bits))
+    return instruction.opcode not in EFFECTS and instruction.opcode not in ("load", "alloca", "phi", "br", "switch")
 
 
 def _only_value(phi: Instruction, algebra: Algebra) -> Value | None:

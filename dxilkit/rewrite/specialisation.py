@@ -64,9 +64,8 @@ def specialise(
             continue
         ended, required = _always_can_end(function), _required_stores(function, targets)
         _fold(function, substituter, algebra, function.name not in keep_branches)
-        hide_refused_constants(
-            draft, function, targets, None if row.entry == NONE else program.entry_records[row.entry]
-        )
+        entry = None if row.entry == NONE else program.entry_records[row.entry]
+        hide_refused_constants(draft, function, targets, entry)
         if ended and not _always_can_end(function):
             spoiled[function.name] = "with these values a loop never ends, which Direct3D refuses"
         elif required != _required_stores(function, targets):

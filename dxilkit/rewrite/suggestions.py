@@ -41,13 +41,10 @@ def suggest(reflection: Reflection) -> list[Suggestion]:
     draft = load_draft(module)
     targets = Targets(draft, source.analysis, source.resources)
     uses: dict[Texture | None, set[str]] = {}
-    for function in draft.definitions:
-        for call, texture in accesses(function, targets):
-            uses.setdefault(texture, set()).add(fact_for(call))
+    for call, texture in accesses(draft.instructions(), targets):
+        uses.setdefault(texture, set()).add(fact_for(call))
     touched = {texture.resource for texture in uses if texture}
-    idle = (
-        Texture(resource, None) for resource in source.resources if is_texture(resource) and resource not in touched
-    )
+    idle = (Texture(it, None) for it in source.resources if is_texture(it) and it not in touched)
     order = {resource: position for position, resource in enumerate(source.resources)}
     textures = sorted([*filter(None, uses), *idle], key=lambda it: (order[it.resource], it.element is None, it.element))
     draft.check_limit(len(textures), limits.MAX_SUGGESTED_TEXTURES, "textures to make suggestions for")
@@ -74,10 +71,10 @@ def _examples(texture: Texture, facts: set[str]) -> Iterator[tuple[str, str, Kno
             layers=_LAYERS if shape.is_array else None,
             samples=resource.samples or _SAMPLES if shape.is_multisampled else None,
         )
-        yield "size", str(size), {"size": {texture: size}, "colour": {}}
+        yield "size", str(size), {("size", texture): size}
     if "colour" in facts and texture.element is not None and resource.class_ == "srv":
         for colour in _COLOURS if "f" in (resource.format or "f") else _WHOLE_COLOURS:
-            yield "color", ",".join(map(str, colour)), {"size": {}, "colour": {texture: colour}}
+            yield "color", ",".join(map(str, colour)), {("colour", texture): colour}
 
 
 def _saving(source: Original, texture: Texture, option: str, value: str, known: Knowledge) -> Suggestion | None:
@@ -87,6 +84,5 @@ def _saving(source: Original, texture: Texture, option: str, value: str, known: 
     before, after = source.analysis, analysed(result.draft, source.analysis)
     saved = {name: count - after.counters[name] for name, count in before.counters.items()}
     fetches, resources = sum(saved[name] for name in _FETCHES), len(named_resources(before) - named_resources(after))
-    return Suggestion(
-        str(texture), option, texture.spelling, value, saved["insts"], fetches, saved["branches"], resources
-    )
+    savings = saved["insts"], fetches, saved["branches"], resources
+    return Suggestion(str(texture), option, texture.spelling, value, *savings)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from dxilkit.data.operations import opcodes, operations
 from dxilkit.ir.codes import ConstantCode, TypeCode
 from dxilkit.native import NONE
 from dxilkit.reflection.analysis import Analysis
@@ -10,7 +11,6 @@ from dxilkit.reflection.elements import Element
 from dxilkit.reflection.handle_properties import annotated_resource
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.scope import Scope
-from dxilkit.rewrite.effects import argument, operation_named
 from dxilkit.rewrite.writer.draft import Constant, Draft, Global, Instruction, Value
 
 _LONGEST_CHAIN = 8  # of annotations, or of steps in an address; a damaged file may have a cycle
@@ -48,7 +48,7 @@ class Targets:
         for _ in range(_LONGEST_CHAIN):
             if not isinstance(value, Instruction) or not (row := self._handles.get(value)):
                 break  # the analysis sees through calls too, but a library's function may have other callers
-            if (made := operation_named(value.operation).handle) == "annotate":
+            if (made := value.facts.handle) == "annotate":
                 value = value.operands[1]
             elif made == "from_global":
                 symbol, element = _loaded_from(value.operands[1])
@@ -56,26 +56,25 @@ class Targets:
             elif row.resource == NONE:
                 return Handle(is_from_heap=row.is_from_heap)
             else:
-                resource, register = self._resources[row.resource], value.operands[argument(value, "index")].bits
-                if register is None or resource.register is None:
+                resource, index = self._resources[row.resource], value.argument("index")
+                if resource.count == 1 or not index or index.bits is None or resource.register is None:
                     return Handle(resource, 0 if resource.count == 1 else None)
-                return Handle(resource, 0 if resource.count == 1 else register - resource.register)
+                return Handle(resource, index.bits - resource.register)
         return Handle()
 
     def described(self, value: Value) -> Resource | None:
         """A handle's resource, or else what its annotation says."""
-        if resource := self.handle(value).resource:
-            return resource
-        if isinstance(value, Instruction) and operation_named(value.operation).handle == "annotate":
+        resource = self.handle(value).resource
+        if not resource and isinstance(value, Instruction) and value.facts.handle == "annotate":
             match value.operands[2]:
                 case Constant(fields=[Value(bits=int(basic)), Value(bits=int(extra))]):
                     return annotated_resource(basic, extra)
-        return None
+        return resource
 
 
 def ports_by_instruction(draft: Draft, analysis: Analysis) -> dict[Instruction, Port]:
     """`analysis` is of the code that the draft holds now."""
-    code = [instruction for function in draft.definitions for instruction in function.instructions()]
+    code = list(draft.instructions())
     functions = analysis.bodies.keys() & {row.function for row in analysis.program.entry_rows}
     scopes = [analysis.shader] if analysis.program.entry else map(analysis.function, functions)
     return {code[port.instruction]: port for scope in scopes for port in ports(scope)}
@@ -84,7 +83,7 @@ def ports_by_instruction(draft: Draft, analysis: Analysis) -> dict[Instruction, 
 def ports(scope: Scope) -> Iterator[Port]:
     for instruction, operation, signature, element, row, column in scope.signature_accesses:
         if element and column is not None and column < element.columns:
-            is_store = operation_named(operation).signature in ("output", "patch_store")
+            is_store = operations("dxil")[opcodes("dxil")[operation]].signature in ("output", "patch_store")
             yield Port(instruction, signature, element, row, column, is_store)
 
 

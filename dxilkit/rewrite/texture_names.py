@@ -21,13 +21,17 @@ class Texture(NamedTuple):
     element: int | None
 
     @property
+    def exists(self) -> bool:
+        count = self.resource.count
+        return self.element is None or (self.element >= 0 and (count is None or self.element < count))
+
+    @property
     def spelling(self) -> str:
         """A name that finds this texture."""
         resource = self.resource
         if resource.register is None or (self.element is None and resource.name):
-            return f"{resource.name}" + (
-                f"[{self.element}]" if resource.count != 1 and self.element is not None else ""
-            )
+            is_element = resource.count != 1 and self.element is not None
+            return f"{resource.name}[{self.element}]" if is_element else f"{resource.name}"
         return resource._replace(register=resource.register + (self.element or 0)).binding
 
     def __str__(self) -> str:
@@ -39,28 +43,26 @@ class Texture(NamedTuple):
         return f"{resource.name}[{self.element}] ({self.spelling})"
 
 
-Knowledge: TypeAlias = dict[
-    str, dict[Texture, Any]
-]  # under "size" each texture's `Size`, and under "colour" its colour
+Knowledge: TypeAlias = dict[tuple[str, Texture], Any]  # with "size" a texture's `Size`, and with "colour" its colour
 
 
 def checked_knowledge(resources: Sequence[Resource], given: Mapping[str, Mapping[str, Any]]) -> Knowledge:
     """`given` has names in place of textures, and each fact as the caller spelled it."""
-    known: Knowledge = {"size": {}, "colour": {}}
+    known: Knowledge = {}
     for fact, check in (("size", checked_size), ("colour", checked_colour)):
         for name, value in given[fact].items():
             try:
                 texture = _find(name, resources)
-                if texture in known[fact]:
+                if (fact, texture) in known:
                     raise UsageError(f"{texture} is given twice")
-                known[fact][texture] = check(value, texture.resource)
+                known[fact, texture] = check(value, texture.resource)
             except UsageError as error:
                 raise UsageError(f"{name}: {error}") from None
     return known
 
 
 def _find(name: str, resources: Sequence[Resource]) -> Texture:
-    found = list(dict.fromkeys([*_at_register(name, resources), *_called(name, resources)]))
+    found = [it for it in dict.fromkeys(_candidates(name, resources)) if it.exists]
     found = [it for it in found if is_texture(it.resource)] or found  # a sampler may have its texture's name
     if not found:
         raise UsageError(f"the shader binds no such resource; {_choices(resources)}")
@@ -71,26 +73,19 @@ def _find(name: str, resources: Sequence[Resource]) -> Texture:
     return found[0]
 
 
-def _at_register(name: str, resources: Sequence[Resource]) -> Iterator[Texture]:
+def _candidates(name: str, resources: Sequence[Resource]) -> Iterator[Texture]:
+    """Those at the register that the name spells, then those that are called so."""
     if found := _REGISTER.fullmatch(name):
         place = found[1].lower(), int(found[3] or 0)
         for resource in resources:
             if resource.register is not None and (REGISTER_LETTERS[resource.class_], resource.space or 0) == place:
-                yield from _element(resource, int(found[2]) - resource.register)
-
-
-def _called(name: str, resources: Sequence[Resource]) -> Iterator[Texture]:
+                yield Texture(resource, int(found[2]) - resource.register)
     indexed = _ELEMENT.fullmatch(name)
     for resource in resources:
         if resource.name == name:
             yield Texture(resource, 0 if resource.count == 1 else None)
         elif indexed and resource.name == indexed[1]:
-            yield from _element(resource, int(indexed[2]))
-
-
-def _element(resource: Resource, index: int) -> Iterator[Texture]:
-    if index >= 0 and (resource.count is None or index < resource.count):
-        yield Texture(resource, index)
+            yield Texture(resource, int(indexed[2]))
 
 
 def _choices(resources: Sequence[Resource]) -> str:

@@ -1,17 +1,17 @@
 """Replaces size queries and reads of known textures."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import starmap
 from typing import Any
 
 from dxilkit.data.operations import Operation, opcodes, operations
+from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import TypeCode
 from dxilkit.ir.values import signed
 from dxilkit.reflection.records import Resource
 from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.arithmetic import exact_half, float_bits, real
-from dxilkit.rewrite.effects import argument, operation_named
 from dxilkit.rewrite.facts import Shape, Size, is_texture, shape_of
 from dxilkit.rewrite.targets import Targets
 from dxilkit.rewrite.texture_names import Knowledge, Texture
@@ -48,26 +48,24 @@ class Substituter:
     def __init__(self, draft: Draft, targets: Targets, known: Knowledge, bordered: Collection[Resource]) -> None:
         self.draft, self.targets, self.known, self.bordered = draft, targets, known, bordered
         self.folded: set[tuple[str, Texture]] = set()  # each with "size" or "colour"
-        self._named = {fact: {texture.resource for texture in textures} for fact, textures in known.items()}
+        self._facts = {fact for fact, _ in known}
+        self._named = {(fact, texture.resource) for fact, texture in known}
 
     def concerns(self, function: Function) -> bool:
-        uses = accesses(function, self.targets)
-        return any(texture and texture.resource in self._named[fact_for(call)] for call, texture in uses)
+        uses = accesses(function.instructions(), self.targets)
+        return any(texture and (fact_for(call), texture.resource) in self._named for call, texture in uses)
 
     def substitute(self, function: Function) -> bool:
         """Give the users of each result their values, and say whether there were any. The calls are left dead."""
-        textures: dict[Value, Texture | None] = dict(accesses(function, self.targets))
+        textures: dict[Value, Texture | None] = dict(accesses(function.instructions(), self.targets))
         replacements: dict[Value, Value] = {}
         additions: dict[Instruction, list[Instruction]] = defaultdict(list)
         for user in function.instructions():
             is_check = user.operation == "CheckAccessFullyMapped"
             match user.operands[1] if is_check else user:
                 case Instruction(opcode="extractvalue", operands=[Instruction() as call], literals=[field, *_]):
-                    if (
-                        (texture := textures.get(call))
-                        and texture.element is not None
-                        and is_check == (field == _STATUS)
-                    ):
+                    texture = textures.get(call)
+                    if texture and texture.element is not None and is_check == (field == _STATUS):
                         value = self._field(call, texture, field, user.type, additions[call])
                         if value and value.type is user.type:
                             replacements[user] = value
@@ -79,18 +77,17 @@ class Substituter:
 
     def left_alone(self) -> Iterator[str]:
         """A line for each kind of use that remains of the textures named, and of those that cannot be told."""
-        uses = (use for function in self.draft.definitions for use in accesses(function, self.targets))
+        uses = accesses(self.draft.instructions(), self.targets)
         for (subject, noun, reason), count in Counter(filter(None, starmap(self._why_left, uses))).items():
             yield f"{subject}: left {plural(count, noun)}: {reason}"
 
     def idle_facts(self) -> Iterator[str]:
         done = self.folded | {(fact, texture._replace(element=None)) for fact, texture in self.folded}
-        for fact, textures in self.known.items():
-            yield from (f"{texture}: its {fact} folds nothing" for texture in textures if (fact, texture) not in done)
+        return (f"{texture}: its {fact} folds nothing" for fact, texture in self.known if (fact, texture) not in done)
 
     def _why_left(self, call: Instruction, texture: Texture | None) -> tuple[str, str, str] | None:
         (noun, reason), fact = _USES[call.operation], fact_for(call)
-        if not self._named[fact] or (texture and texture.resource not in self._named[fact]):
+        if fact not in self._facts or (texture and (fact, texture.resource) not in self._named):
             return None
         if texture is None and self.targets.handle(call.operands[1]).is_from_heap:
             return "the descriptor heap", noun, "which texture a heap slot holds is not known until run time"
@@ -102,7 +99,7 @@ class Substituter:
 
     def _fact(self, fact: str, texture: Texture) -> Any:
         """What is said of this element, or else of its whole array."""
-        return self.known[fact].get(texture) or self.known[fact].get(texture._replace(element=None))
+        return self.known.get((fact, texture)) or self.known.get((fact, texture._replace(element=None)))
 
     def _field(
         self, call: Instruction, texture: Texture, field: int, type_: Type, code: list[Instruction]
@@ -111,16 +108,16 @@ class Substituter:
         size, colour = self._fact("size", texture), self._fact("colour", texture)
         shape = shape_of(texture.resource)
         if fact_for(call) == "size":
-            return _dimension(self.draft, size, shape, call.operands[2], field, code) if size else None
+            return self._dimension(size, shape, call.operands[2], field, code) if size else None
         if call.operation == "TextureLoad":
             gives_colour = size and _is_in_range(call, size, shape.is_multisampled)
         else:
             gives_colour = call.operation in _SAMPLES and not self._obstacle(call, texture)
-        is_gather = "channel" in operation_named(call.operation).operands
-        channel = call.operands[argument(call, "channel")].bits if is_gather else 0
+        gathered = call.argument("channel")
+        channel = gathered.bits if gathered else 0
         if not (colour and gives_colour and type_.bits) or channel is None or channel >= len(colour):
             return None
-        return self._channel(1 if field >= _STATUS else colour[channel if is_gather else field], type_, code)
+        return self._channel(1 if field >= _STATUS else colour[channel if gathered else field], type_, code)
 
     def _obstacle(self, call: Instruction, texture: Texture) -> str | None:
         """Why a sample may give something other than the texture's colour."""
@@ -129,12 +126,34 @@ class Substituter:
         sampler = self.targets.handle(call.operands[2]).resource
         if sampler in self.bordered and not shape_of(texture.resource).is_cube:  # a cube has no edge
             return "the root signature gives its sampler a border colour"
-        if "clamp" in operation_named(call.operation).operands:
-            clamp, size = call.operands[argument(call, "clamp")], self._fact("size", texture)
-            last_mip = size.mips - 1 if size and size.mips else 0
-            if not (is_undef(clamp) or real(clamp) <= last_mip):
-                return "it gives 0 if its LOD clamp is past the last mip, and the clamp is not known to be in range"
+        clamp, size = call.argument("clamp"), self._fact("size", texture)
+        if clamp and not (is_undef(clamp) or real(clamp) <= (size.mips - 1 if size and size.mips else 0)):
+            return "it gives 0 if its LOD clamp is past the last mip, and the clamp is not known to be in range"
         return None
+
+    def _dimension(self, size: Size, shape: Shape, mip: Value, field: int, code: list[Instruction]) -> Value | None:
+        """A field of a size query, by Direct3D's rules. Propagation folds the `code` if the mip is a constant."""
+        integer, mips = self.draft.integer, size.mips or 1
+        if field == _COUNT:
+            count = size.samples if shape.is_multisampled else mips
+            return integer(count) if count else None
+        mip = mip if shape.has_mips and not is_undef(mip) else integer(0)
+        length = dict(enumerate([*size.sides, size.layers])).get(field) or 0
+        value: Value = integer(length)
+        if field < len(size.sides) and mips > 1 and length > 1:
+            code.append(value := Instruction("lshr", mip.type, [value, mip]))
+            if not length >> (mips - 1):  # this side reaches 1 before the last mip
+                operands = [integer(opcodes("dxil")["UMax"]), value, integer(1), self._binary]
+                code.append(value := Instruction("call", self.draft.integer_type(32), operands, _PURE_CALL))
+                code[-1].operation = "UMax"
+        exists = Instruction("icmp", self.draft.integer_type(1), [mip, integer(mips)], [_UNSIGNED_LESS])
+        code += exists, Instruction("select", value.type, [exists, value, integer(0)])
+        return code[-1]
+
+    @cached
+    def _binary(self) -> Function:
+        word = self.draft.integer_type(32)
+        return self.draft.declare_pure("dx.op.binary.i32", word, (word,) * 3)
 
     def _channel(self, number: float, type_: Type, code: list[Instruction]) -> Value:
         if type_.code == TypeCode.HALF and exact_half(number) is None:  # the device must round it
@@ -148,36 +167,12 @@ def fact_for(call: Instruction) -> str:
     return "size" if call.operation == "GetDimensions" else "colour"
 
 
-def accesses(function: Function, targets: Targets) -> Iterator[tuple[Instruction, Texture | None]]:
+def accesses(code: Iterable[Instruction], targets: Targets) -> Iterator[tuple[Instruction, Texture | None]]:
     """Each query and read of a texture, with the texture if that is known."""
-    for call in function.instructions():
-        if call.operation in _USES and (
-            not (described := targets.described(call.operands[1])) or is_texture(described)
-        ):
+    for call in (instruction for instruction in code if instruction.operation in _USES):
+        if not (described := targets.described(call.operands[1])) or is_texture(described):
             resource, element, _ = targets.handle(call.operands[1])
             yield call, Texture(resource, element) if resource else None
-
-
-def _dimension(draft: Draft, size: Size, shape: Shape, mip: Value, field: int, code: list[Instruction]) -> Value | None:
-    """A field of a size query, by Direct3D's rules. Propagation folds the `code` if the mip is a constant."""
-    integer, mips = draft.integer, size.mips or 1
-    if field == _COUNT:
-        count = size.samples if shape.is_multisampled else mips
-        return integer(count) if count else None
-    mip = mip if shape.has_mips and not is_undef(mip) else integer(0)
-    length = dict(enumerate([*size.sides, size.layers])).get(field) or 0
-    value: Value = integer(length)
-    if field < len(size.sides) and mips > 1 and length > 1:
-        code.append(value := Instruction("lshr", mip.type, [value, mip]))
-        if not length >> (mips - 1):  # this side reaches 1 before the last mip
-            word = draft.integer_type(32)
-            callee = draft.declare_pure("dx.op.binary.i32", word, (word,) * 3)
-            operands = [integer(opcodes("dxil")["UMax"]), value, integer(1), callee]
-            code.append(value := Instruction("call", word, operands, _PURE_CALL))
-            code[-1].operation = "UMax"
-    exists = Instruction("icmp", draft.integer_type(1), [mip, integer(mips)], [_UNSIGNED_LESS])
-    code += exists, Instruction("select", value.type, [exists, value, integer(0)])
-    return code[-1]
 
 
 def _is_in_range(load: Instruction, size: Size, is_multisampled: bool) -> bool:

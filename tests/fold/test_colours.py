@@ -118,7 +118,7 @@ def test_a_name_that_a_sampler_has_too_means_the_texture():
     resources = [it._replace(name="both") for it in shader("colours.ps").bindings if it.name in ("flat", "smooth")]
     known = checked_knowledge(resources, {"size": {}, "colour": {"both": WHITE}})
 
-    assert list(map(str, known["colour"])) == ["both (t0)"]
+    assert [(fact, str(texture)) for fact, texture in known] == [("colour", "both (t0)")]
 
 
 def test_a_uav_has_no_one_colour():

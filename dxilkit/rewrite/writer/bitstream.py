@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from dxilkit import _core
 
@@ -34,12 +35,15 @@ class BitWriter:
         self.data[start - 4 : start] = ((len(self.data) - start) // 4).to_bytes(4, "little")
         self._id_bits, self._abbreviations = outer
 
-    def record(self, code: int, fields: Sequence[int]) -> None:
+    def record(self, code: int, fields: Sequence[Any]) -> None:
+        """The fields are numbers, but the last may be bytes."""
+        if fields and isinstance(fields[-1], bytes):
+            return self._text(code, fields[-1], fields[:-1])
         self._values.fromlist([_UNABBREVIATED, code, len(fields), *fields])
         self._widths.append(_ID_BITS)
         self._widths += bytes(2 + len(fields))
 
-    def text(self, code: int, text: bytes, *before: int) -> None:
+    def _text(self, code: int, text: bytes, before: Sequence[int]) -> None:
         """A record that ends in text, at 8 bits a byte. A code has the same number of fields `before` each time."""
         if code not in self._abbreviations:
             self._abbreviations[code] = _FIRST_ABBREVIATION + len(self._abbreviations)

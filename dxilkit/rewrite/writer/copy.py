@@ -1,30 +1,16 @@
 """From a read-only module to one that can be edited."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from dxilkit import limits
 from dxilkit.data.operations import operations
-from dxilkit.ir import functions
 from dxilkit.ir.codes import OPCODE_NAMES, BlockId, ConstantCode, MetadataCode, ModuleCode, TypeCode, UseListCode
-from dxilkit.ir.constants import Constant as ConstantView
-from dxilkit.ir.metadata import Node
+from dxilkit.ir.constants import Constant
+from dxilkit.ir.functions import Function
 from dxilkit.ir.module import Module
 from dxilkit.ir.references import references
 from dxilkit.ir.tables import NONE, ValueKind
-from dxilkit.rewrite.writer.draft import (
-    NO_TYPE,
-    Block,
-    Constant,
-    Draft,
-    Function,
-    Global,
-    Instruction,
-    Linked,
-    Metadata,
-    Type,
-    Value,
-)
+from dxilkit.rewrite.writer import draft
 from dxilkit.text import encode
 
 _NAMED = (TypeCode.STRUCT_NAMED, TypeCode.OPAQUE)
@@ -35,7 +21,7 @@ _MODULE_TEXTS = (
 )  # fmt: skip
 
 
-def load_draft(module: Module) -> Draft:
+def load_draft(module: Module) -> draft.Draft:
     return _Loader(module).draft
 
 
@@ -43,28 +29,31 @@ class _Loader:
     """Every object is made before any is filled in, because records refer forwards."""
 
     def __init__(self, module: Module) -> None:
-        self.module, self.draft = module, Draft(module.error)
+        self.module, self.draft = module, draft.Draft(module.error)
         self.draft.check_limit(module.table_bytes, limits.MAX_FOLDED_BYTES, "bytes of decoded tables to fold")
         self.types = self._load_types()
         self.values = self.draft.values = [self._empty_value(row) for row in range(len(module.tables.values))]
         self.metadata = [self._empty_metadata(row) for row in range(len(module.tables.metadata))]
-        self._fill_values()
+        self.draft.globals = [value for value in self.values if isinstance(value, draft.Global)]
+        for value, record in zip(self.values, module.value_columns.source, strict=True):
+            if isinstance(value, draft.Global | draft.Constant) and value.bits is None and not draft.is_undef(value):
+                value.fields = self._link(record)
         for item, record in zip(self.metadata, module.metadata_records, strict=True):
             item.fields = [encode(module.text(record))] if item.code == MetadataCode.STRING else self._link(record)
         self._load_module_records()
         for definition in module.definitions:
             self._load_body(definition)
 
-    def _load_types(self) -> list[Type]:
+    def _load_types(self) -> list[draft.Type]:
         """Only a named struct can be used before it is defined."""
         rows, members = self.module.decoded.rows("types"), self.module.tables.members.tolist()
         parts = [members[row.first_member : row.first_member + row.member_count] for row in rows]
-        named = {number: Type(row.kind, flag=row.flag) for number, row in enumerate(rows) if row.kind in _NAMED}
+        named = {number: draft.Type(row.kind, flag=row.flag) for number, row in enumerate(rows) if row.kind in _NAMED}
         made: dict[int, Any] = {NONE: None, **named}
         for number, row in enumerate(rows):
             if number in named:
                 named[number].name = self.module.name(row.name, 0)
-                self.draft.types.append(named[number])
+                self.draft.types[named[number]] = named[number]
             elif made.keys() >= {row.element, *parts[number]}:
                 fields = tuple(map(made.__getitem__, parts[number]))
                 made[number] = self.draft.type(row.kind, made[row.element], fields, row.length, row.flag)
@@ -74,41 +63,33 @@ class _Loader:
             struct.members = tuple(map(made.__getitem__, parts[number]))
         return [made[number] for number in range(len(rows))]
 
-    def _empty_value(self, row: int) -> Value:
+    def _empty_value(self, row: int) -> draft.Value:
         columns = self.module.value_columns
         kind, type_ = columns.kind[row], self.types[columns.type[row]]
         if columns.is_integer[row]:
             return self.draft.scalar(type_, columns.bits[row])
         if kind == ValueKind.INSTRUCTION:
-            value: Value = Instruction("", type_)
+            value: draft.Value = draft.Instruction("", type_)
         elif kind == ValueKind.ARGUMENT:
-            value = Value(type_)
+            value = draft.Value(type_)
         elif kind == ValueKind.FUNCTION:
-            value = Function(type_)
+            value = draft.Function(type_)
         else:
             view, code = self.module.value(row), self.module.record_columns.code[columns.source[row]]
-            if not isinstance(view, ConstantView):
-                value = Global(type_, code)
+            if not isinstance(view, Constant):
+                value = draft.Global(type_, code)
             elif view.is_number and type_.bits:
                 return self.draft.scalar(type_, view.bits)
             else:
-                return Constant(type_, ConstantCode.UNDEF if view.is_undef else code)
+                return draft.Constant(type_, ConstantCode.UNDEF if view.is_undef else code)
         value.name = self.module.name(columns.name[row], 1)
         return value
 
-    def _empty_metadata(self, row: int) -> Metadata:
+    def _empty_metadata(self, row: int) -> draft.Metadata:
         code = self.module.record_columns.code[self.module.metadata_records[row]]
         if code not in (MetadataCode.STRING, MetadataCode.NODE):
             self.module.metadata(row)  # refuses what is not from LLVM 3.7
-        return Metadata(NO_TYPE, code)
-
-    def _fill_values(self) -> None:
-        for value, record in zip(self.values, self.module.value_columns.source, strict=True):
-            if isinstance(value, Global):
-                value.fields = self._link(record)
-                self.draft.globals.append(value)
-            elif isinstance(value, Linked) and value.bits is None and value.code != ConstantCode.UNDEF:
-                value.fields = self._link(record)
+        return draft.Metadata(draft.NO_TYPE, code)
 
     def _link(self, record: int) -> list[Any]:
         words, columns = self.module.record(record), self.module.record_columns
@@ -118,7 +99,7 @@ class _Loader:
             for letter, word in zip(layout, words, strict=True)
         ]
 
-    def _linked(self, letter: str, number: int, record: int) -> Type | Value | None:
+    def _linked(self, letter: str, number: int, record: int) -> draft.Type | draft.Value | None:
         if letter in "VM":
             return self._linked(letter.lower(), number - 1, record) if number else None
         if letter == "v":
@@ -130,21 +111,19 @@ class _Loader:
         return self.types[number]
 
     def _load_module_records(self) -> None:
-        module, draft = self.module, self.draft
-        columns = module.record_columns
+        module, columns = self.module, self.module.record_columns
         for row, (block, code) in enumerate(zip(columns.block, columns.code, strict=True)):
             if block in _ATTRIBUTES or (block == BlockId.MODULE and code in _MODULE_TEXTS):
-                draft.verbatim[block].append((code, module.record(row)))
-        draft.attachment_kinds = {name: number for number, name in module.metadata_kinds.items()}
+                self.draft.verbatim[block].append((code, module.record(row)))
+        self.draft.attachment_kinds = {name: number for number, name in module.metadata_kinds.items()}
         for name, nodes in module.named_metadata.items():
-            draft.named_metadata[name] = [self.metadata[node.row] for node in nodes]
+            self.draft.named_metadata[name] = [self.metadata[node.row] for node in nodes]
 
-    def _load_body(self, view: functions.Function) -> None:
+    def _load_body(self, view: Function) -> None:
         function = self.values[view.row]
-        assert isinstance(function, Function)
+        assert isinstance(function, draft.Function)
         function.arguments = [self.values[argument.row] for argument in view.arguments]
-        function.attachments = self._attachments(view.attachments)
-        function.blocks = blocks = [Block() for _ in view.blocks]
+        function.blocks = blocks = [draft.Block() for _ in view.blocks]
         for block, block_view in zip(blocks, view.blocks, strict=True):
             block.name, rows = block_view.name, block_view.instruction_rows
             for row in self.module.decoded.rows("instructions", rows.start, rows.stop):
@@ -154,14 +133,13 @@ class _Loader:
         for record in self.module.select(BlockId.USE_LISTS, UseListCode.BLOCK, view.body):
             *order, number = self.module.record(record, at_least=3)
             blocks[view.block(number).index].use_order = order
-        instructions = list(function.instructions())
-        for row, attachments in view.attachments_by_row.items():
-            if row != NONE:
-                instructions[row - view.instruction_rows.start].attachments = self._attachments(attachments)
+        owners = {NONE: function} | dict(zip(view.instruction_rows, function.instructions(), strict=True))
+        for row, nodes in view.attachments_by_row.items():
+            owners[row].attachments = {kind: self.metadata[node.row] for kind, node in nodes.items()}
 
-    def _instruction(self, row: Any) -> Instruction:
-        made = Instruction("", NO_TYPE) if row.value == NONE else self.values[row.value]
-        assert isinstance(made, Instruction)
+    def _instruction(self, row: Any) -> draft.Instruction:
+        made = draft.Instruction("", draft.NO_TYPE) if row.value == NONE else self.values[row.value]
+        assert isinstance(made, draft.Instruction)
         operands = self.module.operand_rows[row.first_operand : row.first_operand + row.operand_count]
         made.opcode = OPCODE_NAMES[row.opcode]
         made.operands = [self.values[operand] if operand >= 0 else self.metadata[~operand] for operand in operands]
@@ -171,6 +149,3 @@ class _Loader:
         if known and len(operands) == len(known.operands) + 2:  # the opcode comes first, and the callee last
             made.operation = known.name
         return made
-
-    def _attachments(self, nodes: Mapping[str, Node]) -> dict[str, Metadata]:
-        return {kind: self.metadata[node.row] for kind, node in nodes.items()}

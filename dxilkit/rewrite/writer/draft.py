@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from dxilkit.data.operations import Operation, operations
 from dxilkit.errors import FormatError, LimitError
 from dxilkit.ir.attributes import FUNCTION
 from dxilkit.ir.codes import AttributeCode, BlockId, ConstantCode, MetadataCode, ModuleCode, TypeCode
@@ -14,12 +15,11 @@ from dxilkit.ir.values import signed
 
 _FLOAT_BITS = {TypeCode.HALF: 16, TypeCode.FLOAT: 32, TypeCode.DOUBLE: 64}
 _NO_UNWIND, _READ_NONE = 18, 20
+_OPERATIONS = {None: Operation(-1, "")} | {row.name: row for row in operations("dxil").values()}
 
 
 class Type:
     """`element`, `members`, `length` and `flag` are as in `TypeRow`. `bits` is 0 unless the type is a scalar."""
-
-    __slots__ = ("bits", "code", "element", "flag", "is_float", "length", "members", "name")
 
     def __init__(
         self, code: int, element: "Type | None" = None, members: tuple["Type", ...] = (), length: int = 0, flag: int = 0
@@ -92,6 +92,15 @@ class Instruction(Value):
         self.attachments: dict[str, Metadata] = {}
         self.location: list[Any] | None = None
 
+    @property
+    def facts(self) -> Operation:
+        """The DXIL operation's row in its table. Any other instruction has an empty row."""
+        return _OPERATIONS[self.operation]
+
+    def argument(self, name: str) -> Value | None:
+        names = self.facts.operands
+        return self.operands[1 + names.index(name)] if name in names else None
+
 
 class Block:
     """`use_order` is the file's record of how to shuffle the block's predecessors, which only a printer sees."""
@@ -111,8 +120,6 @@ class Block:
 class Function(Global):
     """A declaration has no blocks."""
 
-    __slots__ = ("arguments", "attachments", "blocks")
-
     def __init__(self, type_: Type, fields: Sequence[Any] = ()) -> None:
         super().__init__(type_, ModuleCode.FUNCTION, fields)
         self.arguments: list[Value] = []
@@ -128,20 +135,21 @@ class Draft:
 
     def __init__(self, error: Callable[[str], FormatError]) -> None:
         self.error = error
-        self.types: list[Type] = []
+        self.types: dict[object, Type] = {}  # a named struct by itself, any other type by its parts
         self.globals: list[Global] = []
         self.values: list[Value] = []  # by their rows in the module that this was loaded from
         self.named_metadata: dict[str, list[Metadata]] = {}
         self.attachment_kinds: dict[str, int] = {}
         # The records that name no type, value or node, by block.
         self.verbatim: dict[int, list[tuple[int, list[int]]]] = defaultdict(list)
-        self._types: dict[tuple[Any, ...], Type] = {}
         self._scalars: dict[tuple[Type, int], Constant] = {}
-        self._declared: dict[str, Global] = {}
 
     @property
     def definitions(self) -> list[Function]:
         return [value for value in self.globals if isinstance(value, Function) and value.blocks]
+
+    def instructions(self) -> Iterator[Instruction]:
+        return (instruction for function in self.definitions for instruction in function.instructions())
 
     def check_limit(self, count: int, limit: int, what: str) -> None:
         if count > limit:
@@ -151,10 +159,7 @@ class Draft:
         self, code: int, element: Type | None = None, members: tuple[Type, ...] = (), length: int = 0, flag: int = 0
     ) -> Type:
         key = (code, element, members, length, flag)
-        if key not in self._types:
-            self._types[key] = Type(*key)
-            self.types.append(self._types[key])
-        return self._types[key]
+        return self.types.get(key) or self.types.setdefault(key, Type(*key))
 
     def integer_type(self, bits: int) -> Type:
         return self.type(TypeCode.INTEGER, length=bits)
@@ -163,7 +168,9 @@ class Draft:
         """The constant with this bit pattern, which is cut to the type's width."""
         bits &= (1 << type_.bits) - 1
         if (type_, bits) not in self._scalars:
-            self._scalars[type_, bits] = Constant(type_, *_scalar_record(type_, bits), bits)
+            code = ConstantCode.FLOAT if type_.is_float else ConstantCode.INTEGER
+            fields = [bits if type_.is_float else sign_rotated(signed(bits, type_.bits))] if bits else []
+            self._scalars[type_, bits] = Constant(type_, code if bits else ConstantCode.NULL, fields, bits)
         return self._scalars[type_, bits]
 
     def integer(self, value: int, bits: int = 32) -> Constant:
@@ -177,7 +184,7 @@ class Draft:
         """The function of this name. If there is none, declare one that does not touch memory."""
         signature = self.type(TypeCode.FUNCTION, result, parameters)
         pointer = self.type(TypeCode.POINTER, signature)
-        found = self._declared.get(name) or next((value for value in self.globals if value.name == name), None)
+        found = next((value for value in self.globals if value.name == name), None)
         if found is None:
             convention, is_declaration, linkage, attributes = 0, 1, 0, self._pure_attributes()
             found = Function(pointer, [signature, convention, is_declaration, linkage, attributes, 0, 0, 0])
@@ -185,7 +192,6 @@ class Draft:
             self.globals.append(found)
         if not isinstance(found, Function) or found.type is not pointer:
             raise self.error(f"{name} is declared with the wrong type")
-        self._declared[name] = found
         return found
 
     def _pure_attributes(self) -> int:
@@ -211,11 +217,3 @@ def is_undef(value: Value) -> bool:
 def sign_rotated(number: int) -> int:
     """The form in which records hold a signed 64-bit number."""
     return (abs(number) << 1 | (number < 0)) & 0xFFFFFFFFFFFFFFFF
-
-
-def _scalar_record(type_: Type, bits: int) -> tuple[int, list[int]]:
-    if not bits:
-        return ConstantCode.NULL, []
-    if type_.is_float:
-        return ConstantCode.FLOAT, [bits]
-    return ConstantCode.INTEGER, [sign_rotated(signed(bits, type_.bits))]

@@ -7,7 +7,6 @@ from dxilkit.ir.codes import BINARY, CASTS, FLOAT_BINARY, TypeCode
 from dxilkit.rewrite.writer.draft import Instruction, Type, Value, sign_rotated
 
 _BINARY = {name: number for number, name in (*enumerate(BINARY), *FLOAT_BINARY.items())}
-_CASTS = {name: number for number, name in enumerate(CASTS)}
 _EXPLICIT_CALL_TYPE, _EXPLICIT_ALLOCA_TYPE = 1 << 15, 1 << 6
 # The records that hold the operands in order and then the literals: the code, and whether each operand is typed.
 _REGULAR = {
@@ -32,16 +31,18 @@ class InstructionEncoder:
         blocks = [numbers[target] for target in instruction.targets]
         match opcode, instruction.operands:
             case "call", [*arguments, callee]:
-                return 34, self._call(callee, arguments, literals)
+                signature = _pointee(callee.type)
+                fixed = len(signature.members)
+                head = [literals[0], literals[1] | _EXPLICIT_CALL_TYPE, numbers[signature], *typed(callee)]
+                return 34, [*head, *map(relative, arguments[:fixed]), *typed(*arguments[fixed:])]
             case _, [left, right] if opcode in _BINARY:
                 return 2, [*typed(left), relative(right), _BINARY[opcode], *literals]
-            case _, [value] if opcode in _CASTS:
-                return 3, [*typed(value), numbers[type_], _CASTS[opcode]]
+            case _, [value] if opcode in CASTS:
+                return 3, [*typed(value), numbers[type_], CASTS.index(opcode)]
             case _, operands if opcode in _REGULAR:
                 code, marks = _REGULAR[opcode]
-                parts = (
-                    typed(it) if mark == "T" else [relative(it)] for it, mark in zip(operands, marks, strict=False)
-                )
+                marked = zip(operands, marks, strict=False)
+                parts = (typed(operand) if mark == "T" else [relative(operand)] for operand, mark in marked)
                 return code, [*chain.from_iterable(parts), *literals]
             case "select", [condition, true, false]:
                 return 29, [*typed(true), relative(false), *typed(condition)]
@@ -65,12 +66,6 @@ class InstructionEncoder:
             case "va_arg", [cursor]:
                 return 23, [numbers[cursor.type], relative(cursor), numbers[type_]]
         raise ValueError(f"{opcode} cannot have {len(instruction.operands)} operands")
-
-    def _call(self, callee: Value, arguments: list[Value], literals: tuple[int, ...]) -> list[int]:
-        signature = _pointee(callee.type)
-        fixed = len(signature.members)
-        head = [literals[0], literals[1] | _EXPLICIT_CALL_TYPE, self.numbers[signature], *self._typed(callee)]
-        return [*head, *map(self._relative, arguments[:fixed]), *self._typed(*arguments[fixed:])]
 
     def _relative(self, value: Value) -> int:
         return (self.next_value - self.numbers[value]) & 0xFFFFFFFF

@@ -1,11 +1,15 @@
 """Finds the types, constants and metadata that a draft still uses, and numbers them."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from itertools import count
+from typing import Any, TypeAlias
 
 from dxilkit.ir.codes import TypeCode
 from dxilkit.ir.references import references
-from dxilkit.rewrite.writer.draft import NO_TYPE, Constant, Draft, Function, Linked, Metadata, Type, Value
+from dxilkit.rewrite.control_flow import reachable
+from dxilkit.rewrite.writer.draft import Constant, Draft, Linked, Metadata, Type, Value
+
+Record: TypeAlias = tuple[int, list[Any]]  # a code and its fields
 
 
 class Numbering:
@@ -20,16 +24,11 @@ class Numbering:
         # Grouping by type saves the records that change it. Compound constants stay after what they are made of.
         last = len(self.types)
         self.constants = sorted(constants, key=lambda item: last if _is_compound(item) else self.numbers[item.type])
-        self.module_values = self.add([*draft.globals, *self.constants], 0)
-        self.add(self.metadata, 0)
+        self.module_values = len(draft.globals) + len(constants)
+        self.numbers.update(zip([*draft.globals, *self.constants], count()))
+        self.numbers.update(zip(self.metadata, count()))
 
-    def add(self, items: Iterable[Value], first: int) -> int:
-        """Number these from `first`, and give the next number."""
-        numbered = {item: number for number, item in enumerate(items, first)}
-        self.numbers |= numbered
-        return first + len(numbered)
-
-    def record(self, block: int, code: int, fields: list[Any]) -> tuple[int, list[int]]:
+    def record(self, block: int, code: int, fields: list[Any]) -> Record:
         """The code, and the fields with a number for each object."""
         numbers = self.numbers
         return code, [
@@ -76,17 +75,11 @@ def _used_types(draft: Draft, records: list[Linked]) -> list[Type]:
     """In the draft's order, in which only a named struct is used before it is defined."""
     used = {record.type for record in records}
     used.update(field for record in records for field in record.fields if isinstance(field, Type))
-    for function in records:
-        if isinstance(function, Function):
-            used.update(instruction.type for instruction in function.instructions())
+    used.update(instruction.type for instruction in draft.instructions())
     # LLVM lists these two in every module, and some readers count on it.
     used |= {draft.type(TypeCode.VOID), draft.type(TypeCode.METADATA)}
-    pending = list(used - {NO_TYPE})
-    for type_ in pending:
-        fresh = {part for part in (type_.element, *type_.members) if part and part not in used}
-        used |= fresh
-        pending += fresh
-    return [type_ for type_ in draft.types if type_ in used]
+    used.update(reachable(used, lambda type_: filter(None, (type_.element, *type_.members))))
+    return [type_ for type_ in draft.types.values() if type_ in used]
 
 
 def _is_compound(constant: Constant) -> bool:
