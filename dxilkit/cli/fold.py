@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
         write_bytes(target, folded.data)
     for note in folded.notes:
         complain(note)
-    print(_as_json(folded) if args.json else _summary(folded), file=sys.stderr if target == "-" else sys.stdout)
+    print(_summary(folded, args.json), file=sys.stderr if target == "-" else sys.stdout)
     return 0
 
 
@@ -84,18 +84,16 @@ def _target(args: argparse.Namespace, origin: Origin, size: int) -> str:
     return str(args.output)
 
 
-def _summary(folded: Folded) -> str:
+def _summary(folded: Folded, as_json: bool) -> str:
+    if as_json:
+        counters = {"before": dict(folded.before), "after": dict(folded.after)}
+        return json.dumps(counters | {"removed": folded.removed, "notes": folded.notes})
     pairs = ((name, before, folded.after[name]) for name, before in folded.before.items())
     rows = [(name, old, new, f"{new - old:+,}" if new != old else "") for name, old, new in pairs if old or new]
     lines = [table(rows, ("counter", "before", "after", "change"), "<>>>", indent=0)]
     if folded.removed:
         lines.append(printable(f"No longer bound: {', '.join(folded.removed)}"))
     return "\n".join(lines)
-
-
-def _as_json(folded: Folded) -> str:
-    counters = {"before": dict(folded.before), "after": dict(folded.after)}
-    return json.dumps(counters | {"removed": folded.removed, "notes": folded.notes})
 
 
 def _print_suggestions(suggestions: list[Suggestion], as_json: bool) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dxilkit.ir.codes import ConstantCode, ModuleCode, TypeCode, flag_names
 from dxilkit.rewrite import arithmetic
 from dxilkit.rewrite.arithmetic import real
-from dxilkit.rewrite.writer.draft import Constant, Draft, Global, Instruction, Type, Value, is_undef
+from dxilkit.rewrite.writer.draft import Constant, Draft, Global, Instruction, Value, is_undef
 
 _COMMUTATIVE = ("add", "mul", "and", "or", "xor", "fadd", "fmul", "UMax", "UMin")
 # With this right operand the result is the left one, or that operand itself. -1 stands for all ones.
@@ -20,6 +20,7 @@ _KEEP_ZERO = ("shl", "lshr", "ashr")
 _NEUTRAL_FLOATS = {"fadd": -0.0, "fsub": 0.0, "fmul": 1.0, "fdiv": 1.0}
 # DXC keeps wave operations inside a loop by branching on this table, which must look unknown until the driver.
 _OPAQUE_TABLE = "dx.break.cond"
+_TABLES = (ConstantCode.AGGREGATE, ConstantCode.DATA, ConstantCode.NULL)
 _flag_names = lru_cache(flag_names)
 
 
@@ -30,19 +31,18 @@ class Algebra(NamedTuple):
 
     def simplify(self, instruction: Instruction, operands: Sequence[Value]) -> Value | None:
         """A constant or an earlier value that equals the instruction, if it had these operands."""
-        if instruction.operation:
-            operands = operands[1:-1]
-        name = instruction.operation or instruction.opcode
+        operands = operands[1:-1] if instruction.operation else operands
+        name, found = instruction.operation or instruction.opcode, None
         bits = [operand.bits for operand in operands]
         if name == "select":
             found = _selected(*operands)
+        elif name == "call" or not instruction.type.bits:
+            return None
         elif name == "load":
             found = self._table_entry(instruction, operands[0])
         elif None not in bits:
             result = arithmetic.evaluate(instruction, operands, precise=self.is_precise(instruction))
             found = None if result is None else self.draft.scalar(instruction.type, result)
-        elif not instruction.type.bits or name == "call":
-            found = None
         elif name in ("FMad", "IMad", "UMad"):
             found = self._multiply_add(instruction, *operands)
         elif bits == [None, None] and operands[0] is not operands[1]:  # by far the most common case
@@ -51,8 +51,6 @@ class Algebra(NamedTuple):
             left, right = operands[::-1] if name in _COMMUTATIVE and bits[0] is not None else operands
             identity = self._float_identity if instruction.type.is_float else self._integer_identity
             found = identity(name, instruction, left, right)
-        else:
-            found = None
         return found if found and found.type is instruction.type and not is_undef(found) else None
 
     def is_precise(self, instruction: Instruction) -> bool:
@@ -113,16 +111,12 @@ class Algebra(NamedTuple):
             return None
         match pointer.operands:
             case [Global(code=ModuleCode.GLOBALVAR, fields=[_, flags, Constant() as table, *_]) as owner, first, index]:
-                is_constant = flags & 1 and owner.name != _OPAQUE_TABLE and table.type.code == TypeCode.ARRAY
-                if is_constant and first.bits == 0 and index.bits is not None and index.bits < table.type.length:
-                    return self._element(table, index.bits, load.type) if table.type.element is load.type else None
+                is_constant = flags & 1 and owner.name != _OPAQUE_TABLE and table.code in _TABLES
+                is_element = table.type.code == TypeCode.ARRAY and table.type.element is load.type and first.bits == 0
+                if is_constant and is_element and index.bits is not None and index.bits < table.type.length:
+                    entry = 0 if table.code == ConstantCode.NULL else table.fields[index.bits]
+                    return entry if isinstance(entry, Value) else self.draft.scalar(load.type, entry)
         return None
-
-    def _element(self, table: Constant, index: int, type_: Type) -> Value | None:
-        if not type_.bits or table.code not in (ConstantCode.AGGREGATE, ConstantCode.DATA, ConstantCode.NULL):
-            return None
-        entry = 0 if table.code == ConstantCode.NULL else table.fields[index]
-        return entry if isinstance(entry, Value) else self.draft.scalar(type_, entry)
 
 
 def _selected(condition: Value, true: Value, false: Value) -> Value | None:

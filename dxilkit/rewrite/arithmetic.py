@@ -7,7 +7,6 @@ A conversion to half is folded only if it is exact: Direct3D rounds it toward ze
 """
 
 import math
-import struct
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from operator import add, and_, eq, ge, gt, le, lt, mul, ne, or_, sub, xor
@@ -16,10 +15,11 @@ from typing import Any
 import numpy as np
 
 from dxilkit.ir.codes import PREDICATES
+from dxilkit.ir.constants import REALS
 from dxilkit.ir.values import signed
 from dxilkit.rewrite.writer.draft import Instruction, Type, Value
 
-_FORMATS = {16: struct.Struct("<e"), 32: struct.Struct("<f"), 64: struct.Struct("<d")}
+_FORMATS = {8 * layout.size: layout for layout in REALS.values()}
 _SMALLEST_NORMAL = 2.0**-126
 _DOUBLE_DIGITS = 53
 
@@ -82,9 +82,15 @@ def evaluate(instruction: Instruction, operands: Sequence[Value], *, precise: bo
         return exact_half(numbers[0])
     if not result.is_float:
         return _integer_from_floats(name, instruction, numbers)
-    with np.errstate(all="ignore"):
-        number = _float_from_floats(name, numbers, result, precise)
-    return None if number is None or _is_denormal(number, result) else float_bits(number, result.bits)
+    if name in _SUMS_OF_PRODUCTS:
+        number = _sum_of_products(name, numbers, result, precise)
+    else:
+        function = _FLOATS.get(name) or (None if precise else _APPROXIMATED.get(name))
+        with np.errstate(all="ignore"):
+            number = float(function(*numbers)) if function else None
+    if number is None or (name == "Frc" and rounded(number, result.bits) == 1):  # frac never gives 1
+        return None
+    return None if _is_denormal(number, result) else float_bits(number, result.bits)
 
 
 def predicate(comparison: Instruction) -> str:
@@ -158,16 +164,6 @@ def _integer_from_floats(name: str, instruction: Instruction, numbers: list[floa
         lowest = -(span // 2) if name == "fptosi" else 0
         return 0 if math.isnan(number) else math.trunc(min(max(number, lowest), lowest + span - 1))
     return int(_FLOAT_TESTS[name](number)) if name in _FLOAT_TESTS else None
-
-
-def _float_from_floats(name: str, numbers: list[float], result: Type, precise: bool) -> float | None:
-    if name in _SUMS_OF_PRODUCTS:
-        return _sum_of_products(name, numbers, result, precise)
-    function = _FLOATS.get(name) or (None if precise else _APPROXIMATED.get(name))
-    if function is None:
-        return None
-    number = float(function(*numbers))
-    return None if name == "Frc" and rounded(number, result.bits) == 1 else number  # frac never gives 1
 
 
 def _sum_of_products(name: str, numbers: list[float], result: Type, precise: bool) -> float | None:

@@ -1,7 +1,6 @@
 """What folding changed in a shader's needs: the analysis of the bytes written, against that of the original."""
 
-from collections import Counter, defaultdict
-from typing import NamedTuple
+from collections import Counter
 
 from dxilkit.data.flags import FLAGS, feature_mask
 from dxilkit.ir.module import Module
@@ -15,13 +14,6 @@ from dxilkit.rewrite.influence import Influence
 from dxilkit.rewrite.targets import ports
 from dxilkit.rewrite.writer.bitcode import write_bitcode
 from dxilkit.rewrite.writer.draft import Draft
-
-
-class Columns(NamedTuple):
-    """Masks over a signature element, in which bit 0 is its first column."""
-
-    used: int = 0
-    indexed: int = 0  # those whose row is chosen at run time
 
 
 class Unused:
@@ -67,9 +59,10 @@ class Changes:
             lost, gained = feature_mask(lost) | feature_mask(lost | FLAGS["native_low_precision"]), feature_mask(gained)
         return stored & ~lost | gained
 
-    def lost_columns(self, signature: str, element: Element) -> Columns:
-        before, after = (columns[signature, element.id] for columns in self._columns)
-        return Columns(before.used & ~after.used, before.indexed & ~after.indexed)
+    def lost_columns(self, signature: str, element: Element, how: str) -> int:
+        """A mask, from the element's first column, of those no longer "used", or "indexed" by a run-time row."""
+        before, after = (masks[signature, element.id, how] for masks in self._columns)
+        return before & ~after
 
 
 def analysed(draft: Draft, original: Analysis) -> Analysis:
@@ -95,12 +88,11 @@ def _idle_globals(analysis: Analysis) -> set[str | None]:
     return {None, *map(module.value_name, idle)}
 
 
-def _columns(analysis: Analysis) -> dict[tuple[str, int], Columns]:
+def _columns(analysis: Analysis) -> Counter[tuple[str, int, str]]:
     """A hull shader's reading back of its outputs is no use of them."""
-    found: dict[tuple[str, int], Columns] = defaultdict(Columns)
+    found = Counter[tuple[str, int, str]]()
     for port in ports(analysis.shader):
         if port.is_store or port.signature == "inputs" or analysis.program.stage == "domain":
-            used, indexed = found[port.signature, port.element.id]
-            column = 1 << port.column
-            found[port.signature, port.element.id] = Columns(used | column, indexed | column * (port.row is None))
+            found[port.signature, port.element.id, "used"] |= 1 << port.column
+            found[port.signature, port.element.id, "indexed"] |= (port.row is None) << port.column
     return found

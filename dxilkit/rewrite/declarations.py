@@ -1,7 +1,7 @@
 """Brings a module's metadata and declarations up to date with its folded code. STAT's module gets the same edits."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from dxilkit.container.enums import CLASSES, name_in
 from dxilkit.ir.codes import ConstantCode, TypeCode
@@ -79,13 +79,12 @@ def update_variable_use(draft: Draft, program: DxilModule, changes: Changes) -> 
                 node.fields[position + 1] = draft.node(items)
 
 
-def _unread_fields(layout: StructAnnotation, reads: list[tuple[int, int]]) -> Iterator[int]:
+def _unread_fields(layout: StructAnnotation, reads: list[tuple[int, int]]) -> list[int]:
     """A field is taken to reach to the next one."""
     starts = sorted({field.offset for field in layout.fields})
-    read = set()
-    for start, end in reads:
-        read.update(starts[max(0, bisect_right(starts, start) - 1) : bisect_left(starts, end)])
-    return (at for at, field in enumerate(layout.fields) if field.used and field.offset not in read)
+    spans = (starts[max(0, bisect_right(starts, start) - 1) : bisect_left(starts, end)] for start, end in reads)
+    read = {start for span in spans for start in span}
+    return [at for at, field in enumerate(layout.fields) if field.used and field.offset not in read]
 
 
 def _renumber_resources(draft: Draft, program: DxilModule, unused: Unused) -> None:
@@ -113,9 +112,9 @@ def _renumber_resources(draft: Draft, program: DxilModule, unused: Unused) -> No
 def _updated_signature(draft: Draft, node: Metadata, name: str, entry: Entry, changes: Changes) -> Metadata:
     records = []
     for record, element in zip(node.fields, getattr(entry, name), strict=True):
-        lost, items = changes.lost_columns(name, element), record.items
+        items, lost = record.items, [changes.lost_columns(name, element, how) for how in ("used", "indexed")]
         if any(lost):
-            used, indexed = (element.usage_mask or 0) & ~lost.used, element.dynamic_mask & ~lost.indexed
+            used, indexed = (element.usage_mask or 0) & ~lost[0], element.dynamic_mask & ~lost[1]
             tags = {_USED_TAG: used or None, _INDEXED_TAG: indexed or None}
             items[_ELEMENT_PROPERTIES] = _with_tags(draft, items[_ELEMENT_PROPERTIES], tags)
         records.append(draft.node(items))

@@ -37,9 +37,8 @@ class Size(NamedTuple):
         return tuple(side for side in self[:3] if side is not None)
 
     def __str__(self) -> str:
-        counts = (
-            f",{name}={count}" for name, count in zip(self._fields[3:], self[3:], strict=True) if count is not None
-        )
+        named = zip(self._fields[3:], self[3:], strict=True)
+        counts = (f",{name}={count}" for name, count in named if count is not None)
         return "x".join(map(str, self.sides)) + "".join(counts)
 
 
@@ -58,9 +57,8 @@ def is_texture(resource: Resource) -> bool:
 def shape_of(texture: Resource) -> Shape:
     kind = texture.kind
     sides, is_multisampled = {"Texture1": 1, "Texture3": 3}.get(kind[:8], 2), "MS" in kind
-    return Shape(
-        sides, "Array" in kind, "Cube" in kind, is_multisampled, texture.class_ == "srv" and not is_multisampled
-    )
+    has_mips = texture.class_ == "srv" and not is_multisampled
+    return Shape(sides, "Array" in kind, "Cube" in kind, is_multisampled, has_mips)
 
 
 def checked_size(given: str | Size, resource: Resource) -> Size:

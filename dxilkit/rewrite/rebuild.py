@@ -11,7 +11,7 @@ from dxilkit.container.identity import ShaderHash, build_hash
 from dxilkit.container.part import Part
 from dxilkit.container.pdb import is_pdb
 from dxilkit.container.program import Program, holds_bitcode, parse_program, rebuild_program
-from dxilkit.container.psv import PipelineState, PsvElement, parse_psv, rebuild_psv
+from dxilkit.container.psv import PipelineState, parse_psv, rebuild_psv
 from dxilkit.container.signatures import parse_signature, rebuild_signature, signature_part
 from dxilkit.ir.module import Module
 from dxilkit.reflection.dxil_module import DxilModule
@@ -95,27 +95,23 @@ def _pipeline_state(state: PipelineState, changes: Changes) -> PipelineState:
         state = state._replace(groupshared_bytes=max(0, state.groupshared_bytes - freed))
     if state.info.groupshared_bytes:
         state = state._replace(info=state.info._replace(groupshared_bytes=max(0, state.info.groupshared_bytes - freed)))
-    elements: dict[str, Any] = {name: _elements(getattr(state, name), name, changes) for name in SIGNATURES}
+    elements: dict[str, Any] = {}
+    for name in SIGNATURES:
+        lost = [changes.lost_columns(name, element, "indexed") for element in getattr(changes.program.entry, name, ())]
+        rows = zip(getattr(state, name), chain(lost, repeat(0)), strict=False)
+        elements[name] = tuple(row._replace(dynamic_mask=row.dynamic_mask & ~mask) for row, mask in rows)
     state = state._replace(resources=kept, uses_view_id=uses_view_id, **elements)
     return changes.influence.narrow_pipeline_state(state) if changes.influence else state
-
-
-def _elements(rows: tuple[PsvElement, ...], name: str, changes: Changes) -> tuple[PsvElement, ...]:
-    lost = [changes.lost_columns(name, element).indexed for element in getattr(changes.program.entry, name, ())]
-    masks = chain(lost, repeat(0))
-    return tuple(row._replace(dynamic_mask=row.dynamic_mask & ~mask) for row, mask in zip(rows, masks, strict=False))
 
 
 def _signature(part: Part, name: str, changes: Changes) -> bytes:
     """An input's mask has the components that are read, and an output's those that are never written."""
     is_input = name == "inputs" or (name == "patch_constants" and changes.program.stage == "domain")
-    lost = {
-        (element.semantic.lower(), index, element.stream): changes.lost_columns(name, element).used
-        << max(0, element.start_column)
-        for element in getattr(changes.program.entry, name, ())
-        if element.usage_mask
-        for index in element.indices
-    }
+    lost = {}
+    for element in getattr(changes.program.entry, name, ()):
+        if element.usage_mask:
+            mask = changes.lost_columns(name, element, "used") << max(0, element.start_column)
+            lost.update({(element.semantic.lower(), index, element.stream): mask for index in element.indices})
     rows = []
     for row in parse_signature(part):
         mask = lost.get((row.semantic.lower(), row.index, row.stream), 0)

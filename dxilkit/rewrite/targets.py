@@ -14,7 +14,6 @@ from dxilkit.reflection.scope import Scope
 from dxilkit.rewrite.writer.draft import Constant, Draft, Global, Instruction, Value
 
 _LONGEST_CHAIN = 8  # of annotations, or of steps in an address; a damaged file may have a cycle
-_STEPS = {ConstantCode.CAST: "bitcast", ConstantCode.GEP: "getelementptr", ConstantCode.INBOUNDS_GEP: "getelementptr"}
 
 
 class Handle(NamedTuple):
@@ -91,16 +90,15 @@ def _loaded_from(value: Value) -> tuple[Global | None, int | None]:
     """The global that a value is loaded from, and the element. Those of `t[2][3]` count as registers do."""
     offsets: list[int | None] = []
     for _ in range(_LONGEST_CHAIN):
-        if isinstance(value, Global):
-            return value, None if None in offsets else sum(filter(None, offsets))
-        step, operands = "", []
-        if isinstance(value, Instruction):
-            step, operands = value.opcode, value.operands
-        elif isinstance(value, Constant):
-            step, operands = _STEPS.get(value.code, ""), [field for field in value.fields if isinstance(field, Value)]
-        if step not in ("load", "bitcast", "getelementptr"):
-            break
-        value, *indices = operands
+        match value:
+            case Global():
+                return value, None if None in offsets else sum(filter(None, offsets))
+            case Instruction(opcode="load" | "bitcast" | "getelementptr"):
+                value, *indices = value.operands
+            case Constant(code=ConstantCode.CAST | ConstantCode.GEP | ConstantCode.INBOUNDS_GEP):
+                value, *indices = (field for field in value.fields if isinstance(field, Value))
+            case _:
+                break
         offsets += [_offset(value, indices)] if indices else []
     return None, None
 

@@ -94,10 +94,8 @@ class _Loader:
     def _link(self, record: int) -> list[Any]:
         words, columns = self.module.record(record), self.module.record_columns
         layout = references(columns.block[record], columns.code[record], len(words))
-        return [
-            word if letter == "." else self._linked(letter, word, record)
-            for letter, word in zip(layout, words, strict=True)
-        ]
+        fields = zip(layout, words, strict=True)
+        return [word if letter == "." else self._linked(letter, word, record) for letter, word in fields]
 
     def _linked(self, letter: str, number: int, record: int) -> draft.Type | draft.Value | None:
         if letter in "VM":

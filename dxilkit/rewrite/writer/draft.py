@@ -105,8 +105,6 @@ class Instruction(Value):
 class Block:
     """`use_order` is the file's record of how to shuffle the block's predecessors, which only a printer sees."""
 
-    __slots__ = ("instructions", "name", "use_order")
-
     def __init__(self) -> None:
         self.instructions: list[Instruction] = []
         self.name: str | None = None

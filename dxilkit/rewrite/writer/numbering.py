@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 
 from dxilkit.ir.codes import TypeCode
 from dxilkit.ir.references import references
-from dxilkit.rewrite.control_flow import reachable
 from dxilkit.rewrite.writer.draft import Constant, Draft, Linked, Metadata, Type, Value
 
 Record: TypeAlias = tuple[int, list[Any]]  # a code and its fields
@@ -22,8 +21,8 @@ class Numbering:
         self.types = _used_types(draft, [*draft.globals, *reached])
         self.numbers: dict[Any, int] = {type_: number for number, type_ in enumerate(self.types)}
         # Grouping by type saves the records that change it. Compound constants stay after what they are made of.
-        last = len(self.types)
-        self.constants = sorted(constants, key=lambda item: last if _is_compound(item) else self.numbers[item.type])
+        last = {it: len(self.types) for it in constants if any(isinstance(field, Value) for field in it.fields)}
+        self.constants = sorted(constants, key=lambda constant: last.get(constant, self.numbers[constant.type]))
         self.module_values = len(draft.globals) + len(constants)
         self.numbers.update(zip([*draft.globals, *self.constants], count()))
         self.numbers.update(zip(self.metadata, count()))
@@ -78,9 +77,7 @@ def _used_types(draft: Draft, records: list[Linked]) -> list[Type]:
     used.update(instruction.type for instruction in draft.instructions())
     # LLVM lists these two in every module, and some readers count on it.
     used |= {draft.type(TypeCode.VOID), draft.type(TypeCode.METADATA)}
-    used.update(reachable(used, lambda type_: filter(None, (type_.element, *type_.members))))
+    fresh = used
+    while fresh := {part for type_ in fresh for part in (type_.element, *type_.members) if part and part not in used}:
+        used |= fresh
     return [type_ for type_ in draft.types.values() if type_ in used]
-
-
-def _is_compound(constant: Constant) -> bool:
-    return any(isinstance(field, Value) for field in constant.fields)
