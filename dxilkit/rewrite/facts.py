@@ -42,33 +42,27 @@ class Size(NamedTuple):
         return "x".join(map(str, self.sides)) + "".join(counts)
 
 
-class Shape(NamedTuple):
-    sides: int
-    is_array: bool
-    is_cube: bool
-    is_multisampled: bool
-    has_mips: bool
+class Shape:
+    def __init__(self, texture: Resource) -> None:
+        kind = texture.kind
+        self.sides = {"Texture1": 1, "Texture3": 3}.get(kind[:8], 2)
+        self.is_array, self.is_cube, self.is_multisampled = "Array" in kind, "Cube" in kind, "MS" in kind
+        self.has_mips = texture.class_ == "srv" and not self.is_multisampled
 
 
 def is_texture(resource: Resource) -> bool:
     return resource.kind.startswith("Texture")
 
 
-def shape_of(texture: Resource) -> Shape:
-    kind = texture.kind
-    sides, is_multisampled = {"Texture1": 1, "Texture3": 3}.get(kind[:8], 2), "MS" in kind
-    has_mips = texture.class_ == "srv" and not is_multisampled
-    return Shape(sides, "Array" in kind, "Cube" in kind, is_multisampled, has_mips)
-
-
 def checked_size(given: str | Size, resource: Resource) -> Size:
     """The size with just the sides that the texture has, and with its mip count."""
-    size, shape = _parse_size(str(given)), shape_of(resource)
+    size, shape = _parse_size(str(given)), Shape(resource)
     sides, kind = size.sides, f"a {'RW' * (resource.class_ == 'uav')}{resource.kind}"
     if len(sides) < shape.sides or any(side != 1 for side in sides[shape.sides :]):
         raise UsageError(f"the size of {kind} is {'WxHxD'[: 2 * shape.sides - 1]}, not {Size(*sides)}")
     sides = sides[: shape.sides]
-    _require_within(sides, _LONGEST_VOLUME_SIDE if shape.sides == 3 else _LONGEST_SIDE, f"each side of {kind}")
+    for side in sides:
+        _require_within(side, _LONGEST_VOLUME_SIDE if shape.sides == 3 else _LONGEST_SIDE, f"each side of {kind}")
     if shape.is_cube and size.width != size.height:
         raise UsageError(f"the faces of {kind} are square")
     mips = _checked_count(size.mips, "mips", shape.has_mips, max(sides).bit_length(), kind)
@@ -113,7 +107,7 @@ def _checked_count(count: int | None, name: str, applies: bool, most: int, kind:
         raise UsageError(f"{kind} has no {name}")
     if applies and count is None:
         raise UsageError(f"the size of {kind} needs {name}=N")
-    _require_within([1 if count is None else count], most, f"the number of {name} of {kind} of this size")
+    _require_within(1 if count is None else count, most, f"the number of {name} of {kind} of this size")
     return count or 1
 
 
@@ -128,7 +122,6 @@ def _checked_samples(count: int | None, resource: Resource, shape: Shape, kind: 
     return count or resource.samples
 
 
-def _require_within(numbers: Sequence[int], most: int, what: str) -> None:
-    for number in numbers:
-        if not 1 <= number <= most:
-            raise UsageError(f"{what} is from 1 to {most}, not {number}")
+def _require_within(number: int, most: int, what: str) -> None:
+    if not 1 <= number <= most:
+        raise UsageError(f"{what} is from 1 to {most}, not {number}")

@@ -51,7 +51,9 @@ def _refused(instruction: Instruction, targets: Targets, entry: Entry | None) ->
     elif entry and (port := targets.ports.get(instruction)):
         if (operands[2].bits or 0) >= port.element.rows:
             yield 2
-        if operation.signature == "input" and (operands[4].bits or 0) >= _vertex_count(entry):
+        properties = entry.properties
+        vertices = properties.get("input_control_points") or _VERTICES.get(properties.get("input_primitive", ""))
+        if operation.signature == "input" and vertices and (operands[4].bits or 0) >= vertices:
             yield 4
 
 
@@ -66,8 +68,3 @@ def _indices_past_the_end(operands: list[Value]) -> Iterator[int]:
         if index.bits is not None and index.bits >= type_.length > 0:
             yield position
         type_ = type_.element
-
-
-def _vertex_count(entry: Entry) -> float:
-    properties = entry.properties
-    return properties.get("input_control_points") or _VERTICES.get(properties.get("input_primitive", "")) or math.inf

@@ -43,6 +43,10 @@ class Original:
         # A static sampler cannot be an element of an array.
         self.bordered = {it for it in self.resources if it.class_ == "sampler" and (it.space, it.register) in places}
 
+    def load(self) -> tuple[Draft, Targets]:
+        draft = load_draft(self.analysis.program.module)
+        return draft, Targets(draft, self.analysis, self.resources)
+
 
 def specialise(
     source: Original, known: Knowledge, keep_branches: Collection[str | None] = ()
@@ -51,9 +55,7 @@ def specialise(
 
     A function that would be invalid without its branches is folded again, keeping them.
     """
-    program = source.analysis.program
-    draft = load_draft(program.module)
-    targets = Targets(draft, source.analysis, source.resources)
+    program, (draft, targets) = source.analysis.program, source.load()
     _strip_debug_information(draft)
     substituter = Substituter(draft, targets, known, source.bordered)
     flushes = any(_FLUSHES in function.attributes.function for function in program.module.definitions)

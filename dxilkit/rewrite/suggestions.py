@@ -6,12 +6,10 @@ from typing import NamedTuple
 from dxilkit import limits
 from dxilkit.reflection.reflection import Reflection
 from dxilkit.rewrite.changes import analysed, named_resources
-from dxilkit.rewrite.facts import Colour, Size, is_texture, shape_of
+from dxilkit.rewrite.facts import Colour, Shape, Size, is_texture
 from dxilkit.rewrite.specialisation import Original, specialise
-from dxilkit.rewrite.targets import Targets
 from dxilkit.rewrite.texture_names import Knowledge, Texture
 from dxilkit.rewrite.textures import accesses, fact_for
-from dxilkit.rewrite.writer.copy import load_draft
 
 _FETCHES = ("tex_norm", "tex_bias", "tex_grad", "tex_cmp", "tex_load")
 # White and black, which cancel the most, and a colour that cancels nothing.
@@ -37,9 +35,7 @@ class Suggestion(NamedTuple):
 def suggest(reflection: Reflection) -> list[Suggestion]:
     """Each texture is folded on its own, with example values, and the result is counted."""
     source = Original(reflection)
-    module = source.analysis.program.module
-    draft = load_draft(module)
-    targets = Targets(draft, source.analysis, source.resources)
+    draft, targets = source.load()
     uses: dict[Texture | None, set[str]] = {}
     for call, texture in accesses(draft.instructions(), targets):
         uses.setdefault(texture, set()).add(fact_for(call))
@@ -48,7 +44,7 @@ def suggest(reflection: Reflection) -> list[Suggestion]:
     order = {resource: position for position, resource in enumerate(source.resources)}
     textures = sorted([*filter(None, uses), *idle], key=lambda it: (order[it.resource], it.element is None, it.element))
     draft.check_limit(len(textures), limits.MAX_SUGGESTED_TEXTURES, "textures to make suggestions for")
-    work = len(textures) * module.table_bytes
+    work = len(textures) * source.analysis.program.module.table_bytes
     draft.check_limit(work, limits.MAX_SUGGESTION_BYTES, "bytes of decoded tables to fold for suggestions")
 
     found = []
@@ -64,7 +60,7 @@ def suggest(reflection: Reflection) -> list[Suggestion]:
 
 def _examples(texture: Texture, facts: set[str]) -> Iterator[tuple[str, str, Knowledge]]:
     """Each option to try, with its value as it is typed and as it is folded."""
-    resource, shape = texture.resource, shape_of(texture.resource)
+    resource, shape = texture.resource, Shape(texture.resource)
     if "size" in facts and texture.element is not None:
         size = Size(*[_SIDE] * shape.sides)._replace(
             mips=_SIDE.bit_length() if shape.has_mips else None,

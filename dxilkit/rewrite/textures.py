@@ -12,7 +12,7 @@ from dxilkit.ir.values import signed
 from dxilkit.reflection.records import Resource
 from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.arithmetic import exact_half, float_bits, real
-from dxilkit.rewrite.facts import Shape, Size, is_texture, shape_of
+from dxilkit.rewrite.facts import Shape, Size, is_texture
 from dxilkit.rewrite.targets import Targets
 from dxilkit.rewrite.texture_names import Knowledge, Texture
 from dxilkit.rewrite.writer.draft import Draft, Function, Instruction, Type, Value, is_undef
@@ -77,8 +77,8 @@ class Substituter:
 
     def left_alone(self) -> Iterator[str]:
         """A line for each kind of use that remains of the textures named, and of those that cannot be told."""
-        uses = accesses(self.draft.instructions(), self.targets)
-        for (subject, noun, reason), count in Counter(filter(None, starmap(self._why_left, uses))).items():
+        reasons = starmap(self._why_left, accesses(self.draft.instructions(), self.targets))
+        for (subject, noun, reason), count in Counter(filter(None, reasons)).items():
             yield f"{subject}: left {plural(count, noun)}: {reason}"
 
     def idle_facts(self) -> Iterator[str]:
@@ -106,7 +106,7 @@ class Substituter:
     ) -> Value | None:
         """A field of a call's result, or for the status whether it is mapped. Any instructions needed go in `code`."""
         size, colour = self._fact("size", texture), self._fact("colour", texture)
-        shape = shape_of(texture.resource)
+        shape = Shape(texture.resource)
         if fact_for(call) == "size":
             return self._dimension(size, shape, call.operands[2], field, code) if size else None
         if call.operation == "TextureLoad":
@@ -124,7 +124,7 @@ class Substituter:
         if call.operation not in _SAMPLES:
             return None
         sampler = self.targets.handle(call.operands[2]).resource
-        if sampler in self.bordered and not shape_of(texture.resource).is_cube:  # a cube has no edge
+        if sampler in self.bordered and not Shape(texture.resource).is_cube:  # a cube has no edge
             return "the root signature gives its sampler a border colour"
         clamp, size = call.argument("clamp"), self._fact("size", texture)
         if clamp and not (is_undef(clamp) or real(clamp) <= (size.mips - 1 if size and size.mips else 0)):

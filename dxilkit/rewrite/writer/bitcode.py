@@ -110,9 +110,9 @@ class _Writer:
         for instruction in instructions:
             self.stream.record(*encoder.record(instruction))
             encoder.next_value += instruction.type is not NO_TYPE
-            if location and instruction.location == location:
+            if location is not None and instruction.location == location:
                 self.stream.record(_SAME_LOCATION, [])
-            elif instruction.location:
+            elif instruction.location is not None:
                 location = instruction.location
                 self.stream.record(*self.numbering.record(BlockId.FUNCTION, LOCATION, location))
 
