@@ -20,7 +20,7 @@ def rows_of(shader: Subject, which: str) -> tuple[SignatureRow, ...]:
 
 def counters_of(shader: Subject) -> Counters | None:
     """The analysis has counted already, which saves the shader a pass of its own."""
-    return Counters(shader._analysis.batch.tables["shaders"]["counters"][0]) if shader._analysis else shader.counters
+    return shader._analysis.counters if shader._analysis else shader.counters
 
 
 def noun(which: str, stage: str | None) -> str:

@@ -1,8 +1,9 @@
 """The tables of debug information: what each kind of node holds, and DWARF's names as far as LLVM 3.7 knows them."""
 
-import os
 from functools import cache
 from typing import NamedTuple
+
+from dxilkit.data.operations import read_table
 
 
 class NodeLayout(NamedTuple):
@@ -19,7 +20,7 @@ class NodeLayout(NamedTuple):
 def node_layouts() -> dict[int, NodeLayout]:
     """By the code of a node's record."""
     layouts = {}
-    for code, kind, record, operands, printed in _rows("debug_nodes"):
+    for code, kind, record, operands, printed in read_table("debug_nodes")[1:]:
         fixed, _, rest = record.partition("*")
         marks = {field.lstrip("^$-~"): "" if field[0].isalpha() else field[0] for field in fixed.split()}
         layouts[int(code)] = NodeLayout(kind, marks, rest, operands.split(), printed.split())
@@ -29,9 +30,4 @@ def node_layouts() -> dict[int, NodeLayout]:
 @cache
 def dwarf_names() -> dict[tuple[str, int], str]:
     """By a node's field and its number."""
-    return {(field, int(number, 16)): name for field, number, name in _rows("dwarf")}
-
-
-def _rows(table: str) -> list[list[str]]:
-    with open(os.path.join(os.path.dirname(__file__), f"{table}.tsv"), encoding="utf-8") as file:
-        return [line.split("\t") for line in file.read().splitlines()[1:]]
+    return {(field, int(number, 16)): name for field, number, name in read_table("dwarf")[1:]}

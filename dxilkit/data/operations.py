@@ -30,11 +30,16 @@ class Operation(NamedTuple):
 _LISTS = {name for name, default in Operation._field_defaults.items() if default == ()}
 
 
+def read_table(name: str) -> list[list[str]]:
+    """The cells of one of this package's TSV files, the header's first."""
+    with open(os.path.join(os.path.dirname(__file__), f"{name}.tsv"), encoding="utf-8") as file:
+        return [line.split("\t") for line in file.read().splitlines()]
+
+
 @cache
 def operations(table: str) -> dict[int, Operation]:
     """The rows of the table `"llvm"`, `"dxil"` or `"sm4"`, by opcode and in file order."""
-    with open(os.path.join(os.path.dirname(__file__), f"{table}_ops.tsv"), encoding="utf-8") as file:
-        header, *lines = (line.split("\t") for line in file.read().splitlines())
+    header, *lines = read_table(f"{table}_ops")
     columns = ["family" if name == "class" else name for name in header[2:]]
     rows = {}
     for opcode, name, *cells in lines:

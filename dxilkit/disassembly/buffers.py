@@ -11,7 +11,8 @@ from dxilkit.ir.types import Type
 from dxilkit.reflection.annotations import COLUMN_MAJOR, ROW_MAJOR, Field, StructAnnotation, hlsl_scalar
 from dxilkit.reflection.bindings_table import table_order, table_row
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.resources import Declaration, split_arrays
+from dxilkit.reflection.records import Resource
+from dxilkit.reflection.resources import split_arrays
 
 _INDENT, _STEP, _OFFSET_COLUMN = 3, 4, 53
 _ORIENTATIONS = {ROW_MAJOR: "row_major ", COLUMN_MAJOR: "column_major "}
@@ -37,23 +38,22 @@ class BufferDefinitions:
         self._lines = [";", "; Buffer Definitions:", ";"]
 
     def lines(self) -> list[str]:
-        for declaration in sorted(self._program.declarations, key=lambda each: table_order(each.resource)):
-            resource = declaration.resource
+        for resource, type_ in sorted(self._program.declarations, key=lambda pair: table_order(pair[0])):
             if resource.kind == "StructuredBuffer":
                 self._write(1, f"Resource bind info for {resource.name or ''}", "{", None)
-                self._structured(self._wrapper(declaration))
+                self._structured(self._wrapper(resource, type_))
             elif resource.class_ == "cbuffer" or (resource.class_, resource.kind) == ("srv", "TBuffer"):
                 self._write(1, f"{resource.kind.lower()} {resource.name or ''}", "{", None)
-                self._constants(self._wrapper(declaration), resource.name or "", resource.size)
+                self._constants(self._wrapper(resource, type_), resource.name or "", resource.size)
             else:
                 continue
             self._write(1, "}", None)
         return self._lines
 
-    def _wrapper(self, declaration: Declaration) -> Type:
-        if declaration.type is None:
-            raise self._program.module.error(f"resource {declaration.resource.binding} has no type")
-        return split_arrays(declaration.type)[1]
+    def _wrapper(self, resource: Resource, type_: Type | None) -> Type:
+        if type_ is None:
+            raise self._program.module.error(f"resource {resource.binding} has no type")
+        return split_arrays(type_)[1]
 
     def _constants(self, struct: Type, name: str, size: int | None) -> None:
         """Only a cbuffer's record has a size. A tbuffer's is in its annotation."""

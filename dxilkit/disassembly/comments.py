@@ -10,8 +10,8 @@ from dxilkit.ir.metadata import DebugNode
 from dxilkit.ir.printer.debug import expression_text
 from dxilkit.ir.printer.loaded import Loaded
 from dxilkit.ir.spelling import TextLimit
-from dxilkit.ir.tables import NONE
 from dxilkit.ir.values import Value
+from dxilkit.native import NONE
 from dxilkit.reflection.handle_properties import annotated_resource
 from dxilkit.reflection.resources import FEEDBACK_KINDS, TYPED_KINDS
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from dxilkit import limits
+from dxilkit.data.flags import FLAGS
 from dxilkit.reflection.dxil_module import DxilModule
 
-_USES_VIEW_ID = 1 << 21
 _STREAMS = 4
 _THIRD_SIGNATURES: dict[str | None, tuple[str, str]] = {
     "hull": ("patchconst", "PCOutputs"),
@@ -35,7 +35,7 @@ class _Reader:
 
     def outputs(self, title: str, inputs: int) -> _Outputs:
         size = self.count()
-        on_view_id = self.mask(size) if self._program.flags & _USES_VIEW_ID else 0
+        on_view_id = self.mask(size) if self._program.flags & FLAGS["view_id"] else 0
         return _Outputs(title, size, on_view_id, [self.mask(size) for _ in range(inputs)])
 
     def mask(self, size: int) -> int:

@@ -41,6 +41,10 @@ class MetadataCode:
     ATTACHMENT = 11
 
 
+class ValueKind:  # as `_native/base/rows.pxd` numbers them
+    VARIABLE, FUNCTION, ALIAS, CONSTANT, ARGUMENT, INSTRUCTION = range(6)
+
+
 OPCODE_NAMES = {opcode: operation.name for opcode, operation in operations("llvm").items()}
 
 # Each is indexed by the number that a record holds.

@@ -11,9 +11,9 @@ from dxilkit.ir.attributes import Attributes
 from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import OPCODE_NAMES, PREDICATES, BlockId, MetadataCode, SymbolCode, flag_names
 from dxilkit.ir.metadata import Location, Metadata, Node
-from dxilkit.ir.tables import NONE
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Global, Value
+from dxilkit.native import NONE
 
 if TYPE_CHECKING:
     from dxilkit.ir.module import Module

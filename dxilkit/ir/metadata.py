@@ -7,8 +7,8 @@ from dxilkit import _core, limits
 from dxilkit.data.debug_info import NodeLayout, node_layouts
 from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import MetadataCode
-from dxilkit.ir.tables import NONE
 from dxilkit.ir.values import Value, signed
+from dxilkit.native import NONE
 
 if TYPE_CHECKING:
     from dxilkit.ir.module import Module

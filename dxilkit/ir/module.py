@@ -9,16 +9,15 @@ import numpy as np
 from dxilkit.errors import Origin
 from dxilkit.ir.attributes import Attributes, read_attribute_lists
 from dxilkit.ir.cached import cached
-from dxilkit.ir.codes import BlockId, MetadataCode, ModuleCode
+from dxilkit.ir.codes import BlockId, MetadataCode, ModuleCode, ValueKind
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.functions import Argument, Function, Instruction, MetadataArgument
 from dxilkit.ir.metadata import Location, Metadata, Node, read_metadata, unpack
 from dxilkit.ir.records import Records
 from dxilkit.ir.spelling import TextLimit
-from dxilkit.ir.tables import NONE, ValueKind
 from dxilkit.ir.types import Type, spell_types
 from dxilkit.ir.values import Alias, Comdat, Value, Variable
-from dxilkit.native import Buffer
+from dxilkit.native import NONE, Buffer
 
 _VIEWS: dict[int, type[Value]] = {
     ValueKind.VARIABLE: Variable,

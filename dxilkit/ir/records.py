@@ -1,7 +1,7 @@
 """The decoder's tables, read a cell at a time, and the checks on the numbers that records hold."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +9,28 @@ from numpy.typing import NDArray
 from dxilkit import _core
 from dxilkit.errors import FormatError, LimitError, Origin
 from dxilkit.ir.cached import cached
-from dxilkit.ir.tables import NONE, Tables, ValueKind
-from dxilkit.native import Buffer, Wish, analyse
+from dxilkit.ir.codes import ValueKind
+from dxilkit.native import NONE, Buffer, Wish, analyse
 from dxilkit.text import decode
 
 _Item = TypeVar("_Item")
+
+
+class Tables(NamedTuple):
+    """A module as native code hands it over. `_native/base/rows.pxd` describes the rows."""
+
+    words: NDArray[np.uint64]
+    records: NDArray[Any]
+    types: NDArray[Any]
+    members: NDArray[np.int32]
+    values: NDArray[Any]
+    metadata: NDArray[np.int32]  # the record of each metadata number
+    bodies: NDArray[Any]
+    instructions: NDArray[Any]
+    operands: NDArray[np.int32]
+    module_types: int  # how many types the file lists
+    module_values: int
+    module_metadata: int
 
 
 class Columns:
@@ -36,7 +53,8 @@ class Records:
         wishes: tuple[Wish, ...] = ("counters",) if bodies else ()
         self.decoded = analyse([bitcode], "as_bitcode", "tables", "declarations", *wishes)
         self.decoded.require(origin, part, "decoding")
-        self.tables = tables = Tables.of(self.decoded)
+        (own,), arrays = self.decoded.rows("module"), map(self.decoded.tables.get, Tables._fields[:-3])
+        self.tables = tables = Tables._make([*arrays, own.types, own.values, own.metadata])
         self.words, self.operand_rows = tables.words.data, tables.operands.data
         self.metadata_records = tables.metadata.data
         self.record_columns, self.value_columns = Columns(tables.records), Columns(tables.values)

@@ -7,7 +7,7 @@ from dxilkit import _core
 from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import TypeCode
 from dxilkit.ir.spelling import TextLimit, identifier
-from dxilkit.ir.tables import NONE
+from dxilkit.native import NONE
 
 if TYPE_CHECKING:
     from dxilkit.ir.module import Module

@@ -4,8 +4,8 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from dxilkit.ir.cached import cached
-from dxilkit.ir.tables import NONE
 from dxilkit.ir.types import Type
+from dxilkit.native import NONE
 
 if TYPE_CHECKING:
     from dxilkit.ir.functions import Instruction
@@ -43,7 +43,7 @@ class Value:
 
     @cached
     def name(self) -> str | None:
-        return None if self.row == NONE else self.module.name(self.module.value_columns.name[self.row], 1)
+        return None if self.row == NONE else self.module.value_name(self.row)
 
     @property
     def users(self) -> "list[Instruction]":

@@ -14,7 +14,7 @@ from dxilkit.reflection.annotations import StructAnnotation, read_annotations
 from dxilkit.reflection.elements import Element, named_elements
 from dxilkit.reflection.entries import Elements, Entry, named_entries, signatures_of_row
 from dxilkit.reflection.records import Resource
-from dxilkit.reflection.resources import Declaration, Identity, named_resource, row_identity
+from dxilkit.reflection.resources import Identity, named_resource, row_identity
 from dxilkit.reflection.schema import Malformed, Node, PastLimit, array, blob, expect, fields, tagged
 from dxilkit.stages import stage_name
 
@@ -57,9 +57,10 @@ class DxilModule:
         return {row_identity(row): name for row in self.resource_rows if (name := self.module.name(row.name, 0))}
 
     @cached
-    def declarations(self) -> tuple[Declaration, ...]:
+    def declarations(self) -> list[tuple[Resource, Type | None]]:
+        """Each resource with the type that HLSL declared, which has the dimensions of a resource array."""
         types = (None if row.type == NONE else self.module.type(row.type) for row in self.resource_rows)
-        return tuple(map(Declaration, self.resources, types))
+        return list(zip(self.resources, types, strict=True))
 
     @cached
     def elements(self) -> list[Element]:

@@ -1,6 +1,6 @@
 """Names the rows of dx.resources."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from dxilkit.container.enums import CLASSES, FORMATS, KINDS, UNTYPED_FORMATS, name_in
 from dxilkit.ir.types import Type
@@ -13,11 +13,6 @@ Identity: TypeAlias = tuple[str, int, int | None, int | None]
 FEEDBACK_KINDS = ("MinMip", "MipRegionUsed")
 TYPED_KINDS = frozenset(KINDS[KINDS.index("Texture1D") : KINDS.index("TypedBuffer") + 1])
 BUFFER_KINDS = ("CBuffer", "TBuffer", "StructuredBuffer")  # those that have variables and byte ranges
-
-
-class Declaration(NamedTuple):
-    resource: Resource
-    type: Type | None  # as HLSL declared it, with the dimensions of a resource array
 
 
 def named_resource(row: Any, name: str | None) -> Resource:

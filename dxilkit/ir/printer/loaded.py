@@ -10,9 +10,9 @@ from dxilkit.ir.metadata import Node
 from dxilkit.ir.module import Module
 from dxilkit.ir.printer.attributes import AttributeGroups
 from dxilkit.ir.spelling import TextLimit
-from dxilkit.ir.tables import NONE
 from dxilkit.ir.types import spell_types
 from dxilkit.ir.values import Value
+from dxilkit.native import NONE
 
 DEBUG_INTRINSICS = ("llvm.dbg.declare", "llvm.dbg.value")
 _DEBUG_INFO_VERSION = 3

@@ -13,9 +13,9 @@ from dxilkit.ir.printer.loaded import Listed, Loaded
 from dxilkit.ir.printer.metadata import MetadataTexts
 from dxilkit.ir.printer.values import ValueTexts
 from dxilkit.ir.spelling import identifier, quoted
-from dxilkit.ir.tables import NONE
 from dxilkit.ir.types import spell_types
 from dxilkit.ir.values import Alias, Global, Variable
+from dxilkit.native import NONE
 
 
 def module_lines(loaded: Loaded) -> list[str]:

@@ -12,9 +12,9 @@ from dxilkit.ir.codes import CASTS, BlockId, SymbolCode
 from dxilkit.ir.constants import Constant, real
 from dxilkit.ir.printer.loaded import Listed, Loaded
 from dxilkit.ir.spelling import identifier, quoted
-from dxilkit.ir.tables import NONE
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value, Variable, signed
+from dxilkit.native import NONE
 
 _ZEROS = frozenset(("0", "false", "0.000000e+00", "0xH0000", "null", "zeroinitializer"))
 

@@ -4,12 +4,21 @@ from typing import Any
 
 from dxilkit import limits
 from dxilkit.data.operations import operations
-from dxilkit.ir.codes import OPCODE_NAMES, BlockId, ConstantCode, MetadataCode, ModuleCode, TypeCode, UseListCode
+from dxilkit.ir.codes import (
+    OPCODE_NAMES,
+    BlockId,
+    ConstantCode,
+    MetadataCode,
+    ModuleCode,
+    TypeCode,
+    UseListCode,
+    ValueKind,
+)
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.functions import Function
 from dxilkit.ir.module import Module
 from dxilkit.ir.references import references
-from dxilkit.ir.tables import NONE, ValueKind
+from dxilkit.native import NONE
 from dxilkit.rewrite.writer import draft
 from dxilkit.text import encode
 
