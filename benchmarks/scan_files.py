@@ -8,7 +8,8 @@ import os
 import shutil
 import subprocess
 import tempfile
-from itertools import cycle, islice
+from functools import partial
+from itertools import cycle, islice, product
 from pathlib import Path
 
 from harness import DEFAULT_SHADERS, DXILKIT, best_times, build_yardstick, run_process, shader_files, show_ratio
@@ -22,6 +23,7 @@ from dxilkit.tables.saved import csv_format
 
 FILES_PER_FOLDER = 1000
 MEMORY_GOAL_MB = 200
+HEAVY_COLUMNS = ("llvm_ops,dxil_ops", "usage,bindings")
 
 
 def make_files(shaders: list[Path], count: int, folder: Path, copies: bool) -> list[str]:
@@ -62,6 +64,8 @@ def compare_processes(scratch: Path, paths: list[str], rounds: int) -> None:
         "-j 2": lambda: scan(2),
         "rescan": lambda: scan(2, "--cache", scratch / "cache"),
     }
+    for columns, jobs in product(HEAVY_COLUMNS, (1, 2)):
+        contenders[f"{columns} -j {jobs}"] = partial(scan, jobs, "--columns", columns)
     if yardstick := build_yardstick(scratch):
         contenders["one yardstick"] = lambda: run_yardsticks(yardstick, [scratch / "all"])
         contenders["two yardsticks"] = lambda: run_yardsticks(yardstick, [scratch / "first", scratch / "second"])
@@ -69,6 +73,8 @@ def compare_processes(scratch: Path, paths: list[str], rounds: int) -> None:
     for jobs, against in (("-j 1", "one yardstick"), ("-j 2", "two yardsticks")) if yardstick else ():
         show_ratio(f"scan {jobs} of {len(paths):,} files", best[jobs], best[against], against, 1.5)
     show_ratio("scan -j 2", best["-j 2"], best["-j 1"], "-j 1")
+    for columns in HEAVY_COLUMNS:
+        show_ratio(f"scan --columns {columns} -j 2", best[f"{columns} -j 2"], best[f"{columns} -j 1"], "-j 1", 1 / 1.6)
     show_ratio("unchanged rescan with --cache", best["rescan"], best["-j 2"], "-j 2")
     verdict = "met" if max(peaks) < MEMORY_GOAL_MB else "MISSED"
     print(f"peak memory: {max(peaks):.0f} MB  (goal {MEMORY_GOAL_MB}: {verdict})")
