@@ -53,11 +53,12 @@ def main() -> None:
         if disassemble := dxc_disassembler():
             answers["DXC's Disassemble"] = lambda: list(map(disassemble, buffers))
         chosen = {name: answer for name, answer in answers.items() if args.only in name}
+        units: list[float] = []
+        if yardstick:  # which times itself, in its turn
+            chosen[""] = lambda: units.append(float(subprocess.check_output([yardstick, "-t", *files]).split()[0]))
         times = best_times({"count": partial(dxilkit.count, buffers)} | chosen, args.rounds, time.process_time)
-        unit = times["count"]
-        if yardstick:
-            runs = (subprocess.check_output([yardstick, "-t", *files], text=True) for _ in range(args.rounds))
-            unit = min(float(run.split()[0]) for run in runs)
+    times.pop("", None)
+    unit = min(units, default=times["count"])
     print(f"{len(files):,} shaders; a {'yardstick' if yardstick else 'count'} takes {unit / len(files) * 1e6:.1f} µs")
     for name, seconds in times.items():
         print(f"{seconds / unit / (REPEATS if name.startswith('scan') else 1):7.2f}  {name}")

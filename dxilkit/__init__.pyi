@@ -5,8 +5,7 @@ from .checks.findings import Finding as Finding
 from .compare.contents import Difference as Difference
 from .compare.diff import Diff as Diff, diff as diff
 from .compare.gates import Offender as Offender, Verdict as Verdict
-from .compare.pairs import Change as Change
-from .compare.totals import Move as Move, Total as Total
+from .compare.pairs import Change as Change, Move as Move, Total as Total
 from .container.part import Part as Part
 from .container.psv import PipelineState as PipelineState, PsvElement as PsvElement, PsvResource as PsvResource
 from .container.rdat import RdatFunction as RdatFunction, RdatResource as RdatResource, RuntimeData as RuntimeData
