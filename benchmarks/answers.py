@@ -10,8 +10,10 @@ import io
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from harness import DEFAULT_SHADERS, best_times, build_yardstick, dxc_disassembler, shader_files
@@ -22,6 +24,7 @@ from dxilkit.cli.main import main as run_command
 SCANS = ("waste", "llvm_ops,dxil_ops", "binds", "usage", "usage,bindings", "llvm_ops,dxil_ops,usage,bindings", "hashes")
 READS = (("bindings", "signatures"), ("resources", "inputs", "usage"), ("disassemble",), ("check",), ("to_dict",))
 REPEATS = 5  # a scan reads the folder this often, which hides its fixed cost
+SLICE = 20  # slow answers are timed so many shaders at a time, to be as likely as the yardstick to run undisturbed
 
 
 def scan(folder: Path, columns: str, output: Path) -> None:
@@ -29,7 +32,7 @@ def scan(folder: Path, columns: str, output: Path) -> None:
         run_command(["scan", *[str(folder)] * REPEATS, "--columns", columns, "-j", "1", "-o", str(output)])
 
 
-def read(buffers: list[bytes], names: tuple[str, ...]) -> None:
+def read(names: tuple[str, ...], buffers: list[bytes]) -> None:
     for data in buffers:
         shader = dxilkit.Shader(data)
         for name in names:
@@ -49,9 +52,11 @@ def main() -> None:
         output, yardstick = Path(scratch, "scan.csv"), build_yardstick(Path(scratch))
         answers: dict[str, Callable[[], object]] = {"histograms": partial(dxilkit.histograms, buffers)}
         answers |= {f"scan --columns {columns}": partial(scan, args.folder, columns, output) for columns in SCANS}
-        answers |= {f"Shader: {', '.join(names)}": partial(read, buffers, names) for names in READS}
+        slow = {f"Shader: {', '.join(names)}": partial(read, names) for names in READS}
         if disassemble := dxc_disassembler():
-            answers["DXC's Disassemble"] = lambda: list(map(disassemble, buffers))
+            slow["DXC's Disassemble"] = lambda some: list(map(disassemble, some))
+        for (name, answer), at in product(slow.items(), range(0, len(buffers), SLICE)):
+            answers[f"{name}@{at}"] = partial(answer, buffers[at : at + SLICE])
         chosen = {name: answer for name, answer in answers.items() if args.only in name}
         units: list[float] = []
         if yardstick:  # which times itself, in its turn
@@ -60,7 +65,10 @@ def main() -> None:
     times.pop("", None)
     unit = min(units, default=times["count"])
     print(f"{len(files):,} shaders; a {'yardstick' if yardstick else 'count'} takes {unit / len(files) * 1e6:.1f} µs")
+    totals: defaultdict[str, float] = defaultdict(float)
     for name, seconds in times.items():
+        totals[name.partition("@")[0]] += seconds
+    for name, seconds in totals.items():
         print(f"{seconds / unit / (REPEATS if name.startswith('scan') else 1):7.2f}  {name}")
 
 
