@@ -74,7 +74,7 @@ def analyse(buffers: Iterable[Buffer], *wishes: Wish) -> Batch:
     return Batch(tables, list(map(Fault._make, faults)))
 
 
-def read_files(paths: Sequence[str], arena: bytearray, largest: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def read_files(paths: Sequence[str], arena: Buffer, largest: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Read regular files into `arena` without the GIL, in three system calls each, and give their starts and sizes.
 
     A file that cannot be read, or has `largest` bytes or more, gets the size UNREAD. Reading stops, and the arrays

@@ -33,7 +33,7 @@ LARGE = 5  # a file that is left to be measured in pieces
 END = 6  # closes the last piece of a large file
 
 LARGE_BYTES = 256 << 10
-_ARENA_BYTES = 4 << 20
+_ARENA_BYTES = 16 << 20  # holds most batches whole, so that their columns need no joining
 _PIECE_ITEMS = 1024
 _PIECE_BYTES = 4 << 20
 _KEYS = ("shader_key", "pdb_hash", "pdb_name")  # the fields of `sources.pdb.Keys`
@@ -61,9 +61,9 @@ def read_small_files(files: Sequence[File]) -> Iterator[Contents]:
     paths = [
         file.path if not file.named or (file.path != STDIN and os.path.isfile(file.path)) else "" for file in files
     ]
-    view = memoryview(arena := bytearray(_ARENA_BYTES))
+    view = np.empty(_ARENA_BYTES, np.uint8).data
     while paths:
-        starts, sizes = native.read_files(paths, arena, LARGE_BYTES)
+        starts, sizes = native.read_files(paths, view, LARGE_BYTES)
         spans = zip(starts.tolist(), sizes.tolist(), strict=True)
         yield [None if size == native.UNREAD else view[start : start + size] for start, size in spans]
         del paths[: len(starts)]
