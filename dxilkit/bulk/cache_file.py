@@ -92,6 +92,7 @@ class _CacheFile(Cache):
         return [measured], np.delete(np.arange(len(keys)), positions)
 
     def put(self, keys: Column, measured: Table) -> None:
+        self._wanted.append(keys.view(np.int64))  # of a large file, only the first missing piece was asked for
         texts = list(zip(*map(measured.values, self._texts), strict=True))
         numbers = np.stack([measured.columns[name] for name in self._numbers], axis=1, dtype="<i8")
         files = measured.columns["file"]
@@ -105,7 +106,7 @@ class _CacheFile(Cache):
 
     def prune(self) -> None:
         """Once most entries are of files that have changed or gone, drop those."""
-        wanted = np.concatenate(self._wanted)
+        wanted = np.unique(np.concatenate(self._wanted))
         with _blaming(self._path), self._database as database:
             if database.execute("SELECT count(*) FROM entries").fetchone()[0] > 2 * len(wanted):
                 database.execute(

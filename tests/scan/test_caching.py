@@ -47,6 +47,14 @@ def test_an_unchanged_rescan_reads_nothing(folder, cache, counted):
     assert (again.census.skipped, again.census.codeless) == (first.census.skipped, 1)
 
 
+def test_a_pack_of_many_pieces_stays_in_a_cache_of_its_own(folder, cache, counted):
+    first = dxilkit.scan(folder / "large.bin", cache=cache)
+    counted.clear()
+    again = dxilkit.scan(folder / "large.bin", cache=cache)
+
+    assert (counted, again.census.cached, list(again)) == ([], 1, list(first))
+
+
 def test_only_what_changed_is_read(folder, cache, counted):
     dxilkit.scan(folder, cache=cache)
     fill(folder, {"m/070": COMPUTE, "a_new": PIXEL})
