@@ -22,6 +22,8 @@ _LARGEST = 1 << 53  # past this, JSON readers and spreadsheets round
 # pandas writes 12.0 in a column that has nulls. 1.000 and 1,000 stay refused, since either may be a thousand.
 _WHOLE_NUMBER = re.compile(r"([0-9]{1,16})(?:[.,]00?)?")
 _HASH = re.compile(r"[0-9a-fA-F]{16}")
+_LOWER_HEX = re.compile(r"[0-9a-f]*")
+_SELDOM_REPEATED = ("path", "name", "member", "offset", "hash", "code_hash")
 _MODEL = re.compile(r"([0-9]{1,2})(?:[.,]([0-9]|[1-9][0-9]|00))?")
 
 
@@ -38,13 +40,14 @@ class ColumnReader(dict[object, object]):
 
     def read(self, cells: Sequence[Any], place: Callable[[int], str]) -> Column:
         """`place` names the row at a position, for the error about a cell that this column cannot hold."""
-        if self._name in ("path", "name") and set(map(type, cells)) == {str} and all(cells):  # names seldom repeat
-            return columns.text_column(cells, slashes=self._name == "name")
+        if self._name in _SELDOM_REPEATED and set(map(type, cells)) == {str}:
+            column = self._plain(cells)
+            if column is not None:
+                return column
         if len(self) > _REMEMBERED_CELLS:
             self.clear()
         try:
-            parse = self._parse if self._kind == columns.HASH else self.__getitem__  # hashes seldom repeat
-            return np.fromiter(map(parse, cells), self._kind, len(cells))
+            return np.fromiter(map(self.__getitem__, cells), self._kind, len(cells))
         except (ValueError, TypeError):  # a list, which JSON may hold, is no key
             for position, cell in enumerate(cells):
                 try:
@@ -52,6 +55,17 @@ class ColumnReader(dict[object, object]):
                 except ValueError as error:
                     raise Malformed(f"{place(position)}, column {self._name}: {cell!r:.60} {error}") from None
             raise
+
+    def _plain(self, cells: Sequence[str]) -> Column | None:
+        """The column, if one look at all its cells shows that none needs parsing by itself."""
+        lengths, joined = set(map(len, cells)), "".join(cells)
+        if self._kind == NUMBER:
+            is_plain = joined.isascii() and joined.isdecimal() and 0 < min(lengths) <= max(lengths) < 16
+            return np.fromiter(map(int, cells), NUMBER, len(cells)) if is_plain else None
+        if self._kind == columns.HASH:
+            return np.array(cells, columns.HASH) if lengths == {16} and _LOWER_HEX.fullmatch(joined) else None
+        shared = list(map(dict[str, str]().setdefault, cells, cells))  # the rows of a pack have one path
+        return None if 0 in lengths else columns.text_column(shared, slashes=self._name != "path")
 
     def __missing__(self, cell: object) -> object:
         return self.setdefault(cell, self._parse(cell))
