@@ -18,7 +18,7 @@ from .container.root_signature import (
 )
 from .container.build_info import BuildInfo as BuildInfo, SourceFile as SourceFile
 from .container.psv import StageInfo as StageInfo
-from .container.subobjects import Subobject as Subobject
+from .container.rdat import Subobject as Subobject
 from .counters import COUNTER_NAMES as COUNTER_NAMES, Counters as Counters
 from .counts import count as count, histograms as histograms
 from .errors import (
@@ -42,7 +42,7 @@ from .ir.metadata import DebugNode as DebugNode, Location as Location, Node as N
 from .ir.module import Module as Module
 from .ir.types import Type as Type
 from .ir.values import Value as Value
-from .reflection.elements import Element as Element
+from .reflection.entries import Element as Element
 from .reflection.records import Resource as Resource, Variable as Variable
 from .reflection.resource_use import HeapResource as HeapResource, IndexOrigin as IndexOrigin
 from .reflection.scope import SignatureAccess as SignatureAccess

@@ -8,7 +8,10 @@ COUNTER_NAMES = (
     "sig_ld", "sig_st", "tex_bias", "tex_cmp", "tex_grad", "tex_load", "tex_norm", "tex_store", "uints",
 )  # fmt: skip
 _POSITIONS = {name: position for position, name in enumerate(COUNTER_NAMES)}
-_TOTALS = ("all_array_bytes", "all_array_accesses")
+TOTALS = {
+    "all_array_bytes": ("array_local_bytes", "array_static_bytes", "array_tgsm_bytes"),
+    "all_array_accesses": ("array_local_ldst", "array_static_ldst", "array_tgsm_ldst"),
+}
 
 
 class Counters(Mapping[str, int]):
@@ -20,19 +23,11 @@ class Counters(Mapping[str, int]):
         """`values` are in the order of `COUNTER_NAMES`."""
         self._values = tuple(map(int, values))
 
-    @property
-    def all_array_bytes(self) -> int:
-        return self.array_local_bytes + self.array_static_bytes + self.array_tgsm_bytes
-
-    @property
-    def all_array_accesses(self) -> int:
-        return self.array_local_ldst + self.array_static_ldst + self.array_tgsm_ldst
-
     def __getitem__(self, name: str) -> int:
-        return int(getattr(self, name)) if name in _TOTALS else self._values[_POSITIONS[name]]
+        return sum(map(self.__getitem__, TOTALS[name])) if name in TOTALS else self._values[_POSITIONS[name]]
 
     def __getattr__(self, name: str) -> int:
-        if name not in _POSITIONS:
+        if name not in _POSITIONS and name not in TOTALS:
             raise AttributeError(f"there is no counter named {name!r}")
         return self[name]
 
@@ -43,7 +38,7 @@ class Counters(Mapping[str, int]):
         return len(COUNTER_NAMES)
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *COUNTER_NAMES]
+        return [*super().__dir__(), *COUNTER_NAMES, *TOTALS]
 
     def __reduce__(self) -> tuple[type["Counters"], tuple[tuple[int, ...]]]:
         return Counters, (self._values,)

@@ -1,7 +1,6 @@
 """How often each opcode occurs."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +16,10 @@ class Histogram(Mapping[str, int]):
         self.table = table
         self.opcodes: NDArray[np.int64] = np.array(sorted(counts), np.int64)
         self.counts: NDArray[np.int64] = np.array([counts[opcode] for opcode in sorted(counts)], np.int64)
+        self._by_name = {operation_name(table, opcode): counts[opcode] for opcode in sorted(counts)}
 
     def most_common(self, limit: int | None = None) -> list[tuple[str, int]]:
         return sorted(self.items(), key=lambda item: -item[1])[:limit]
-
-    @cached_property
-    def _by_name(self) -> dict[str, int]:
-        names = (operation_name(self.table, opcode) for opcode in self.opcodes.tolist())
-        return dict(zip(names, self.counts.tolist(), strict=True))
 
     def __getitem__(self, name: str) -> int:
         return self._by_name[name]

@@ -1,6 +1,7 @@
 """Text that came from a file, on its way in and on its way to a person."""
 
 import re
+from collections.abc import Iterable
 
 # Controls, line separators, direction overrides, and the surrogates that stand for bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -18,6 +19,20 @@ def encode(text: str) -> bytes:
 def printable(text: str) -> str:
     """One line that cannot move a terminal's cursor: anything unprintable is spelled as an escape."""
     return text if text.isprintable() else _UNPRINTABLE.sub(_escape, text)
+
+
+def html_text(value: object) -> str:
+    """For a notebook, which would typeset what lies between two dollar signs, as in $Globals and $Element."""
+    from html import escape  # too slow to import for every command
+
+    return "" if value is None else escape(printable(str(value))).replace("$", "<span>$</span>")
+
+
+def html_table(caption: str, header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
+    lines = [[f"<th>{html_text(cell)}</th>" for cell in header]]
+    lines += [[f"<td>{html_text(cell)}</td>" for cell in row] for row in rows]
+    body = "".join(f"<tr>{''.join(line)}</tr>" for line in lines)
+    return f"<table><caption>{html_text(caption)}</caption>{body}</table>"
 
 
 def plural(count: int, noun: str, many: str | None = None) -> str:

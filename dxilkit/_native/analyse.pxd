@@ -128,8 +128,8 @@ cdef inline bint analyse_tokens(Analysis* a, const uint8_t* data, Span span, bin
         walk_tokens(&a.decoder)
     if not settle(a, COUNTING, span.start):
         return False
-    if a.wanted.registers and is_container:
-        read_sm4_bindings(a, data)
+    if a.decoder.building:
+        read_sm4_bindings(a, data if is_container else NULL)
         a.has_resources = settle(a, RESOURCES, span.start)
     return True
 

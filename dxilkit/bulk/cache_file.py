@@ -21,7 +21,7 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 
 from dxilkit import __version__, native
 from dxilkit.bulk.batches import UNREADABLE, Request
-from dxilkit.bulk.cache import UNCACHED, Cache
+from dxilkit.bulk.scheduler import UNCACHED, Cache
 from dxilkit.container.foreign import describe_foreign
 from dxilkit.errors import Error, UsageError
 from dxilkit.sources.files import STDIN, File

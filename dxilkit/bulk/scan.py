@@ -9,8 +9,7 @@ from itertools import groupby
 from typing import TypeAlias
 
 from dxilkit.bulk.batches import Request
-from dxilkit.bulk.cache import Cache
-from dxilkit.bulk.scheduler import scan_files
+from dxilkit.bulk.scheduler import Cache, scan_files
 from dxilkit.bulk.workers import Workers, threads
 from dxilkit.errors import InputError, UnsupportedError, UsageError
 from dxilkit.sources.files import STDIN, File

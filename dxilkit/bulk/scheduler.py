@@ -7,10 +7,10 @@ from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from dxilkit.bulk import batches
 from dxilkit.bulk.batches import CODELESS, END, FOREIGN, LARGE, OUT_OF_REACH, UNREADABLE, Request
-from dxilkit.bulk.cache import Cache
 from dxilkit.bulk.workers import Pending, Workers, in_order
 from dxilkit.errors import Origin
 from dxilkit.sources.files import File
@@ -19,9 +19,28 @@ from dxilkit.tables import columns
 from dxilkit.tables.columns import SCHEMA, Column
 from dxilkit.tables.table import Census, Table
 
+UNCACHED = 0  # the key of a file that must be read every time
 _BATCH_FILES = 1024
 _FIRST_BATCH_FILES = 64  # batches grow from this, so that a small folder uses every core too
 _PAIRED = "this is the PDB of a shader that is counted already"
+
+
+class Cache:
+    """Knows nothing and keeps nothing: a scan without `--cache`."""
+
+    def file_keys(self, files: Sequence[File]) -> Column:
+        return np.full(len(files), UNCACHED, np.uint64)
+
+    def piece_keys(self, file_key: int, number: int) -> Column:
+        """The one key of a piece of a large file."""
+        return np.array([file_key and xxh3_64_intdigest(b"%d" % number, file_key)], np.uint64)
+
+    def get(self, keys: Column) -> tuple[list[Table], Column]:
+        """Measured tables whose `file` is a position in `keys`, and the positions that they lack."""
+        return [], np.arange(len(keys))
+
+    def put(self, keys: Column, measured: Table) -> None:
+        pass
 
 
 class _Batch(NamedTuple):

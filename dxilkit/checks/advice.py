@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from dxilkit.checks.findings import Fault
+from dxilkit.checks.findings import Fault, Subject, counters_of, noun, resource_name
 from dxilkit.checks.packing import COLUMNS
 from dxilkit.checks.signature_layouts import signatures_of
-from dxilkit.checks.subject import Subject, counters_of, noun, resource_name
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.records import Resource
 from dxilkit.text import plural

@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from dxilkit.checks.findings import Finding, finding
-from dxilkit.checks.subject import Subject
-from dxilkit.counters import COUNTER_NAMES
+from dxilkit.checks.findings import Finding, Subject, finding
+from dxilkit.counters import COUNTER_NAMES, TOTALS
 from dxilkit.errors import UsageError
 from dxilkit.tables.expressions import Expression
 from dxilkit.text import printable
 from dxilkit.usage import Usage
 
-_COUNTERS = (*COUNTER_NAMES, "all_array_bytes", "all_array_accesses")
+_COUNTERS = (*COUNTER_NAMES, *TOTALS)
 COLUMNS = ("path", "member", "size", "format", "stage", "model", "digest_status", *_COUNTERS, *Usage._fields)
 _MODEL = re.compile(r"([0-9]{1,2})[._]([0-9]{1,2})")
 

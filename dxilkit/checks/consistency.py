@@ -5,8 +5,7 @@ import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from dxilkit.checks.findings import Fault
-from dxilkit.checks.subject import SIGNATURES, Subject, counters_of, noun, rows_of
+from dxilkit.checks.findings import SIGNATURES, Fault, Subject, counters_of, noun, rows_of
 from dxilkit.container.enums import REGISTER_LETTERS, UNSET
 from dxilkit.container.features import feature_names
 from dxilkit.container.identity import parse_hash
@@ -16,8 +15,7 @@ from dxilkit.container.signatures import SIGNATURE_SCHEMAS, signature_part
 from dxilkit.data.flags import FLAGS, feature_mask
 from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.elements import Element, semantic_name
-from dxilkit.reflection.entries import Entry, bare_name
+from dxilkit.reflection.entries import Element, Entry, bare_name, semantic_name
 from dxilkit.reflection.signature_rows import SignatureRow, declared_rows
 from dxilkit.text import plural
 

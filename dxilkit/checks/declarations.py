@@ -6,12 +6,11 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from dxilkit.checks.findings import Fault
+from dxilkit.checks.findings import SIGNATURES, Fault, Subject, noun, resource_name, rows_of
 from dxilkit.checks.packing import verify
 from dxilkit.checks.signature_layouts import Signature, signatures_of
-from dxilkit.checks.subject import SIGNATURES, Subject, noun, resource_name, rows_of
 from dxilkit.container.enums import UNSET
-from dxilkit.reflection.elements import Element, semantic_name
+from dxilkit.reflection.entries import Element, semantic_name
 from dxilkit.reflection.signature_rows import SignatureRow, declared_rows
 
 

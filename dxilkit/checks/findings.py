@@ -1,8 +1,11 @@
-"""The rules by name, and what breaking one gives."""
+"""The rules by name, what breaking one gives, and how a message names the pieces of a shader."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from dxilkit.counters import Counters
 from dxilkit.errors import Origin
+from dxilkit.reflection.records import Resource
+from dxilkit.reflection.signature_rows import SignatureRow
 
 ERROR, ADVICE = "error", "advice"
 Fault = tuple[str, str, str]  # a rule, a culprit and a message, of a shader that the caller knows
@@ -59,6 +62,11 @@ _ADVICE = {
     "loose-packing": "Order the fields widest first, or compile both stages with -pack-optimized.",
 }
 RULES = _ERRORS | _ADVICE
+if TYPE_CHECKING:
+    from dxilkit.shader import Shader
+
+Subject: TypeAlias = "Shader"  # which is built on this package
+SIGNATURES = {"inputs": "input", "outputs": "output", "patch_constants": "patch constant"}
 
 
 class Finding(NamedTuple):
@@ -76,3 +84,21 @@ class Finding(NamedTuple):
 def finding(origin: Origin, rule: str, culprit: str, message: str, *, is_certain: bool = True) -> Finding:
     """An error that may not come about is only advice."""
     return Finding(origin, rule, ERROR if is_certain and rule in _ERRORS else ADVICE, culprit, message)
+
+
+def rows_of(shader: Subject, which: str) -> tuple[SignatureRow, ...]:
+    """One of `SIGNATURES`, with the components that the code uses."""
+    return getattr(shader, which) or ()
+
+
+def counters_of(shader: Subject) -> Counters | None:
+    """The analysis has counted already, which saves the shader a pass of its own."""
+    return shader._analysis.counters if shader._analysis else shader.counters
+
+
+def noun(which: str, stage: str | None) -> str:
+    return "primitive output" if (which, stage) == ("patch_constants", "mesh") else SIGNATURES[which]
+
+
+def resource_name(resource: Resource) -> str:
+    return f"{resource.name} ({resource.binding})" if resource.name else resource.binding

@@ -7,13 +7,12 @@ from itertools import combinations, pairwise
 from operator import or_
 from typing import NamedTuple, TypeAlias
 
-from dxilkit.checks.findings import Finding, finding
+from dxilkit.checks.findings import Finding, Subject, finding, noun, resource_name, rows_of
 from dxilkit.checks.roots import shared_registers
 from dxilkit.checks.signature_layouts import Signature, signatures_of
-from dxilkit.checks.subject import Subject, noun, resource_name, rows_of
 from dxilkit.container.root_signature import RootSignature
 from dxilkit.container.signatures import mask_letters
-from dxilkit.reflection.elements import semantic_name
+from dxilkit.reflection.entries import semantic_name
 from dxilkit.reflection.records import Variable
 from dxilkit.reflection.signature_rows import SignatureRow
 from dxilkit.text import plural

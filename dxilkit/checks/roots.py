@@ -6,8 +6,7 @@ from itertools import pairwise
 
 from dxilkit import limits
 from dxilkit.checks.declarations import Span, overlaps, span
-from dxilkit.checks.findings import Finding, finding
-from dxilkit.checks.subject import Subject, resource_name, rows_of
+from dxilkit.checks.findings import Finding, Subject, finding, resource_name, rows_of
 from dxilkit.container.enums import UNSET
 from dxilkit.container.part import Part
 from dxilkit.container.root_signature import RootParameter, RootSignature, parse_root_signature

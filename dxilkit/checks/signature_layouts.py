@@ -8,8 +8,7 @@ from typing import NamedTuple
 from dxilkit.checks import packing
 from dxilkit.checks.packing import Block, Place, Role
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.elements import INTERPOLATIONS, SIGNATURES, Element
-from dxilkit.reflection.entries import Entry
+from dxilkit.reflection.entries import INTERPOLATIONS, SIGNATURES, Element, Entry
 
 # System values that have a signature element and no register.
 _UNPACKED = {

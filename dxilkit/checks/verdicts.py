@@ -6,10 +6,9 @@ from dxilkit.checks.advice import check_waste
 from dxilkit.checks.budgets import Budget
 from dxilkit.checks.consistency import check_container, check_parts
 from dxilkit.checks.declarations import check_declarations
-from dxilkit.checks.findings import ERROR, Fault, Finding, finding
+from dxilkit.checks.findings import ERROR, Fault, Finding, Subject, finding
 from dxilkit.checks.linkage import check_linkage, check_shared_buffers
 from dxilkit.checks.roots import check_coverage, check_root_signature
-from dxilkit.checks.subject import Subject
 from dxilkit.container.root_signature import RootSignature
 from dxilkit.errors import Origin
 

@@ -39,9 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--alone", action="store_true", help="do not take the files as the stages of a pipeline")
     parser.add_argument("--ignore", action="append", default=[], metavar="RULE", help="leave out a rule, or all advice")
     parser.add_argument("--json", action="store_true", help="one JSON object a line for each finding")
-    inputs.add_member_option(parser)
-    inputs.add_pdb_option(parser)
-    inputs.add_jobs_option(parser)
+    inputs.add_options(parser, "--member", "--pdb", "--jobs")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from dxilkit.cli.inputs import add_jobs_option, add_member_option, add_pdb_option, expand
+from dxilkit.cli.inputs import add_options, expand
 from dxilkit.cli.terminal import complain, paint, progress, table
 from dxilkit.compare.diff import Diff
 from dxilkit.compare.document import json_pieces
@@ -29,12 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--markdown", action="store_true", help="write Markdown for a pull request")
     form.add_argument("--json", action="store_true", help="write one JSON object, with complete lists")
-    parser.add_argument(
-        "--top", type=int, default=DEFAULT_TOP, metavar="N", help="shaders in each list (default %(default)s)"
-    )
-    add_member_option(parser)
-    add_pdb_option(parser)
-    add_jobs_option(parser)
+    parser.add_argument("--top", type=int, default=DEFAULT_TOP, metavar="N", help=f"rows in each list ({DEFAULT_TOP})")
+    add_options(parser, "--member", "--pdb", "--jobs")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from dxilkit.cli.inputs import add_member_option, add_pdb_option, one_shader
+from dxilkit.cli.inputs import add_options, one_shader
 from dxilkit.cli.terminal import complain
 from dxilkit.errors import UsageError
 from dxilkit.output import would_replace, write_bytes
@@ -13,8 +13,7 @@ from dxilkit.text import encode, printable
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a shader, a PDB, bare bitcode or a pack; - is standard input")
     parser.add_argument("-o", "--output", metavar="OUT", help="write the text to this file")
-    add_member_option(parser)
-    add_pdb_option(parser)
+    add_options(parser, "--member", "--pdb")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -29,6 +28,6 @@ def run(args: argparse.Namespace) -> int:
         print(*map(printable, text.split("\n")), sep="\n")
     else:
         sys.stdout.buffer.write(encode(f"{text}\n"))  # DXC's program adds a line end to what it prints
-    for warning in shader._reflection.warnings:
+    for warning in shader._reflection.salvage.warnings:
         complain(f"{shader.origin}: warning: {warning}")
     return 0

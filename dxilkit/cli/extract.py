@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="files, folders, packs or wildcards; - reads stdin")
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help="the folder to write into")
     parser.add_argument("--part", type=_part_name, metavar="NAME", help="write only this part's data, such as RTS0")
-    inputs.add_member_option(parser)
+    inputs.add_options(parser, "--member")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 
-from dxilkit.cli.inputs import add_member_option, add_pdb_option, one_shader
+from dxilkit.cli.inputs import add_options, one_shader
 from dxilkit.cli.terminal import complain, table
 from dxilkit.errors import Origin, UsageError
 from dxilkit.output import would_replace, write_bytes
@@ -15,23 +15,15 @@ from dxilkit.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE")
-    parser.add_argument(
-        "--size",
-        action="append",
-        default=[],
-        metavar="TEXTURE=WxH[xD],mips=N[,layers=N]",
-        help="a texture's size; TEXTURE is a register (t0, or t3,space1) or a name; repeats",
-    )
-    parser.add_argument(
-        "--color", action="append", default=[], metavar="TEXTURE=R,G,B,A", help="a texture's one colour; repeats"
-    )
-    parser.add_argument("-o", "--output", metavar="OUT", help="where to write the new container")
-    parser.add_argument("--in-place", action="store_true", help="replace FILE")
-    parser.add_argument("--suggest", action="store_true", help="show what each texture's size or colour would save")
-    parser.add_argument("--json", action="store_true", help="print the results as JSON")
-    add_member_option(parser)
-    add_pdb_option(parser)
+    add, size = parser.add_argument, "a texture's size; TEXTURE is a register (t0, or t3,space1) or a name; repeats"
+    add("file", metavar="FILE")
+    add("--size", action="append", default=[], metavar="TEXTURE=WxH[xD],mips=N[,layers=N]", help=size)
+    add("--color", action="append", default=[], metavar="TEXTURE=R,G,B,A", help="a texture's one colour; repeats")
+    add("-o", "--output", metavar="OUT", help="where to write the new container")
+    add("--in-place", action="store_true", help="replace FILE")
+    add("--suggest", action="store_true", help="show what each texture's size or colour would save")
+    add("--json", action="store_true", help="print the results as JSON")
+    add_options(parser, "--member", "--pdb")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,7 +1,7 @@
 """How every command takes its inputs: wildcards, standard input, folders, packs and their members."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dxilkit.cli.terminal import complain
 from dxilkit.errors import Error, UsageError
@@ -11,22 +11,24 @@ if TYPE_CHECKING:
     from dxilkit.shader import Shader
 
 
-def add_member_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--member", metavar="NAME|N", help="pick from a pack by name, wildcard or position from 0")
-
-
-def add_pdb_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--pdb", metavar="DIR", help="where to find the PDB that gives a stripped shader its names")
-
-
-def add_jobs_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-j", "--jobs", type=_job_count, metavar="N", help="cores to use (default: all)")
-
-
 def _job_count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"the number of jobs must be at least 1, and is {text}")
     return int(text)
+
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--member": {"metavar": "NAME|N", "help": "pick from a pack by name, wildcard or position from 0"},
+    "--pdb": {"metavar": "DIR", "help": "where to find the PDB that gives a stripped shader its names"},
+    "-j --jobs": {"type": _job_count, "metavar": "N", "help": "cores to use (default: all)"},
+}
+
+
+def add_options(parser: argparse.ArgumentParser, *names: str) -> None:
+    """Add those of the options that commands share which have these long names."""
+    for flags, settings in _OPTIONS.items():
+        if flags.split()[-1] in names:
+            parser.add_argument(*flags.split(), **settings)
 
 
 def one_shader(argument: str, member: str | None = None, pdb: str | None = None) -> "Shader":

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from functools import partial
 
-from dxilkit.cli.inputs import add_jobs_option, add_member_option, add_pdb_option, expand
+from dxilkit.cli.inputs import add_options, expand
 from dxilkit.cli.inspect_detail import detail, sources
 from dxilkit.cli.inspect_summary import summary
 from dxilkit.cli.shaders import Shaders
@@ -18,13 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="a shader, PDB, pack or folder; - is standard input")
     shown = parser.add_mutually_exclusive_group()
     shown.add_argument("--json", action="store_true", help="print everything, as one JSON object a line")
-    shown.add_argument(
-        "-a", "--all", action="store_true", help="add buffer layouts, hashes, every opcode and every part"
-    )
+    shown.add_argument("-a", "--all", action="store_true", help="add buffer layouts, hashes, and every opcode and part")
     shown.add_argument("--sources", action="store_true", help="print the sources in a PDB or debug build instead")
-    add_member_option(parser)
-    add_pdb_option(parser)
-    add_jobs_option(parser)
+    add_options(parser, "--member", "--pdb", "--jobs")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -3,17 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from dxilkit.cli.inspect_summary import (
-    counter_grid,
-    facts,
-    indented,
-    resource_table,
-    section,
-    signature_sections,
-    signature_use,
-    spell,
-    summary,
-)
+from dxilkit.cli import inspect_summary as brief
+from dxilkit.cli.inspect_summary import counter_grid, facts, indented, section, spell
 from dxilkit.cli.terminal import paint, table
 from dxilkit.errors import UnsupportedError
 from dxilkit.reflection.records import Resource, Variable
@@ -27,7 +18,7 @@ def detail(shader: Shader) -> str:
     document = shader.to_dict()
     functions = shader.functions or ()
     sections = [
-        summary(shader, commonest=None),
+        brief.summary(shader, commonest=None),
         section("Counters stored by the compiler", counter_grid(shader.stored_counters or {})),
         *map(_layout, shader.resources),
         *(_function(function) for function in functions if len(functions) > 1 or shader.stage == "library"),
@@ -75,9 +66,9 @@ def _function(function: Function) -> str:
     signatures = function.inputs, function.outputs, function.patch_constants
     sections = [
         section(f"Function {function.name}", "\n".join([facts(described), *_tree(function.properties)])),
-        *signature_sections(function.stage, *signatures, prefix=f"{function.name}: "),
-        section(f"{function.name}: Signature use", signature_use(function.signature_use)),
-        section(f"{function.name}: Resources", resource_table(function.resources or ())),
+        *brief.signature_sections(function.stage, *signatures, prefix=f"{function.name}: "),
+        section(f"{function.name}: Signature use", brief.signature_use(function.signature_use)),
+        section(f"{function.name}: Resources", brief.resource_table(function.resources or ())),
         section(f"{function.name}: Counters", counter_grid(function.counters or {})),
     ]
     return "\n".join(filter(None, sections))

@@ -3,10 +3,9 @@
 import argparse
 
 from dxilkit.cli.diff import side
-from dxilkit.cli.inputs import add_jobs_option, add_member_option
+from dxilkit.cli.inputs import add_options
 from dxilkit.cli.terminal import complain
-from dxilkit.compare.report.page import Page
-from dxilkit.compare.report.payload import EXTRA_COLUMNS, with_sparse_opcodes
+from dxilkit.compare.report.page import EXTRA_COLUMNS, Page, with_sparse_opcodes
 from dxilkit.errors import UsageError
 from dxilkit.output import replacing
 
@@ -15,8 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", metavar="PATH", help="a file, folder, pack or saved scan")
     parser.add_argument("--baseline", metavar="OLD", help="an earlier build or saved scan to compare with")
     parser.add_argument("-o", "--output", required=True, metavar="OUT.html", help="the page to write")
-    add_member_option(parser)
-    add_jobs_option(parser)
+    add_options(parser, "--member", "--jobs")
 
 
 def run(args: argparse.Namespace) -> int:

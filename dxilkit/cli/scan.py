@@ -10,7 +10,7 @@ from threading import Thread
 
 from dxilkit.bulk.scan import available, input_paths, output_columns, scan_batches
 from dxilkit.cli import scan_view
-from dxilkit.cli.inputs import add_member_option, expand
+from dxilkit.cli.inputs import add_options, expand
 from dxilkit.cli.scan_summary import Summary
 from dxilkit.cli.terminal import complain, progress
 from dxilkit.errors import UsageError
@@ -37,8 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--top", type=int, metavar="N", help="keep the first N rows, by --sort or else by insts")
     add("--unique", action="store_true", help="keep only the first of containers that are the same, byte for byte")
     add("--summary", action="store_true", help="print the full summary even when saving or listing rows")
-    add_member_option(parser)
-    add("-j", "--jobs", type=int, metavar="N", help="threads (default: one for each core)")
+    add_options(parser, "--member", "--jobs")
     add("--cache", metavar="FILE", help="read only what has changed since the last scan with this cache")
     add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler; a PATH may then be an fsspec URL")
 

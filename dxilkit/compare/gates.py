@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxilkit.compare.join import Rows
-from dxilkit.compare.pairs import SIDES, STATUSES, Pairs, in_steps
-from dxilkit.counters import COUNTER_NAMES
+from dxilkit.compare.pairs import SIDES, STATUSES, Pairs, Rows, in_steps
+from dxilkit.counters import COUNTER_NAMES, TOTALS
 from dxilkit.errors import UsageError
-from dxilkit.tables.columns import CHOICES, TOTALS
+from dxilkit.tables.columns import CHOICES
 from dxilkit.tables.expressions import Expression
 
 NUMBERS = (*COUNTER_NAMES, *TOTALS, "size")

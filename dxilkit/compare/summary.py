@@ -9,8 +9,7 @@ import numpy as np
 
 from dxilkit.compare.contents import Difference
 from dxilkit.compare.gates import NUMBERS, Verdict
-from dxilkit.compare.join import Rows
-from dxilkit.compare.pairs import SIDES, Change, Move, Pairs, Total
+from dxilkit.compare.pairs import SIDES, Change, Move, Pairs, Rows, Total
 from dxilkit.text import plural, printable
 
 if TYPE_CHECKING:

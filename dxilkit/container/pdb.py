@@ -1,4 +1,4 @@
-"""DXC's PDBs, which hold a container of debug parts, and how to find the one that belongs to a shader."""
+"""DXC's PDBs, which are multi-stream files with a container of debug parts, and how to find a shader's own."""
 
 import hashlib
 import io
@@ -9,26 +9,79 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import BinaryIO
 
-from construct import Bytes, Padding
+from construct import Bytes, Int32ul, Padding
 
 from dxilkit import limits
-from dxilkit.container import msf
 from dxilkit.container.container import MAGIC, Container, read_container
 from dxilkit.container.identity import parse_debug_name, parse_hash
-from dxilkit.container.schema import Record
+from dxilkit.container.part import Part
+from dxilkit.container.schema import Record, expected
 from dxilkit.errors import FormatError, InputError, Origin, UnsupportedError, UsageError
 
+_PDB_MAGIC = b"Microsoft C/C++ MSF 7.00\r\n\x1aDS\0\0\0"
+_SUPERBLOCK = Record(
+    "the PDB's header",
+    expected("the magic of a PDB", Bytes(len(_PDB_MAGIC)), [_PDB_MAGIC]),
+    "block_size" / expected("a block size from 512 to 32768", Int32ul, [1 << shift for shift in range(9, 16)]),
+    Padding(8),  # the free block map and the block count
+    "directory_size" / Int32ul,
+    Padding(4),
+    "block_map" / Int32ul,  # the block that lists the directory's blocks
+)
+_NO_STREAM = 0xFFFFFFFF
 _INFO_STREAM, _CONTAINER_STREAM = 1, 5
 _INFO = Record("the PDB's identity", Padding(12), "shader_hash" / Bytes(16))
 
 
+class _StreamFile:
+    """Reads only the blocks that it is asked for, since a native program's PDB can have gigabytes."""
+
+    def __init__(self, file: BinaryIO, origin: Origin) -> None:
+        self._file, self._origin, self._size = file, origin, file.seek(0, io.SEEK_END)
+        header = self._read(0, _SUPERBLOCK.size, _SUPERBLOCK.what).parse(_SUPERBLOCK)
+        self._block_size: int = header.block_size
+        map_size = 4 * self._blocks_in(header.directory_size)
+        block_map = self._read(header.block_map * header.block_size, map_size, "the PDB's block map")
+        self._directory = self._gather(block_map, 0, header.directory_size, "the PDB's directory")
+
+    def stream(self, index: int) -> Part | None:
+        """A stream, placed at its first block. None if it is absent or empty."""
+        count = self._directory.word("the stream count", 0)
+        if index >= count:
+            return None
+        sizes = [0 if size == _NO_STREAM else size for size in self._directory.words("the stream list", 4, index + 1)]
+        at = 4 * (1 + count + sum(map(self._blocks_in, sizes[:-1])))
+        return self._gather(self._directory, at, sizes[-1], f"stream {index} of the PDB") if sizes[-1] else None
+
+    def _blocks_in(self, size: int) -> int:
+        return -(-size // self._block_size)
+
+    def _gather(self, listing: Part, at: int, size: int, what: str) -> Part:
+        if size > self._size:  # blocks can be listed twice, so the listing alone is no bound
+            raise listing.error(f"{what} needs {size} bytes, the file has {self._size}", at)
+        listing.check_limit(size, limits.MAX_PDB_STREAM_BYTES, f"bytes in {what}", at)
+        starts = [block * self._block_size for block in listing.words(what, at, self._blocks_in(size))]
+        pieces = (
+            self._read(start, min(self._block_size, size - index * self._block_size), what).data
+            for index, start in enumerate(starts)
+        )
+        return Part("", starts[0] if starts else 0, b"".join(pieces), self._origin)
+
+    def _read(self, at: int, size: int, what: str) -> Part:
+        if at + size > self._size:
+            reason = f"truncated: {what} needs {size} bytes, has {max(0, self._size - at)}"
+            raise self._origin.error(reason, at=min(at, self._size))
+        self._file.seek(at)
+        return Part("", at, self._file.read(size), self._origin)
+
+
 def is_pdb(head: bytes | bytearray | memoryview) -> bool:
-    return head[: len(msf.MAGIC)] == msf.MAGIC
+    return head[: len(_PDB_MAGIC)] == _PDB_MAGIC
 
 
 def read_pdb_container(file: BinaryIO, origin: Origin) -> bytes:
     """The bytes of the container in a PDB, from a file that can seek."""
-    stream = msf.StreamFile(file, origin).stream(_CONTAINER_STREAM)
+    stream = _StreamFile(file, origin).stream(_CONTAINER_STREAM)
     if stream is None or not stream.data.startswith(MAGIC):
         raise UnsupportedError("this PDB holds no shader container: it is FXC's, or a native program's", str(origin))
     return stream.data
@@ -98,7 +151,7 @@ class PdbFinder:
         for name, paths in self._by_name.items():
             for path in paths if name.endswith(".pdb") or paths == [self._root] else ():
                 with suppress(InputError), _opened(path) as file:  # other programs' PDBs lie among the shaders'
-                    if stream := msf.StreamFile(file, Origin(path)).stream(_INFO_STREAM):
+                    if stream := _StreamFile(file, Origin(path)).stream(_INFO_STREAM):
                         hashes.setdefault(stream.parse(_INFO).shader_hash, path)
         return hashes
 
@@ -112,7 +165,7 @@ def _load(path: str) -> Container:
     """Early versions of DXC wrote the debug container or module itself, with no PDB around it."""
     origin = Origin(path)
     with _opened(path) as file:
-        if is_pdb(file.read(len(msf.MAGIC))):
+        if is_pdb(file.read(len(_PDB_MAGIC))):
             return read_container(read_pdb_container(file, origin), origin)
         size = min(file.seek(0, io.SEEK_END), limits.MAX_PDB_STREAM_BYTES)
         file.seek(0)

@@ -2,16 +2,32 @@
 
 from typing import Any, NamedTuple
 
-from construct import Computed, Int8ul, Int16ul, Int32ul, Int64ul, Padding, StopIf, this
+from construct import Computed, Int8ul, Int16ul, Int32ul, Int64ul, Padding, StopIf, Struct, this
 
 from dxilkit.container.enums import CLASSES, KINDS, flag_names, name_in, range_size
 from dxilkit.container.part import Part
 from dxilkit.container.psv import StageInfo
 from dxilkit.container.rdat_tables import STRING, STRINGS, Tables, reference, row, rows_of, union
 from dxilkit.container.schema import OPTIONAL_WORD, decoded, enumerator, pick, words
-from dxilkit.container.subobjects import Subobject, read_subobjects
 from dxilkit.stages import STAGES, stage_name
 
+SUBOBJECT_KINDS = {
+    0: "StateObjectConfig", 1: "GlobalRootSignature", 2: "LocalRootSignature", 8: "SubobjectToExportsAssociation",
+    9: "RaytracingShaderConfig", 10: "RaytracingPipelineConfig", 11: "HitGroup", 12: "RaytracingPipelineConfig1",
+}  # fmt: skip
+_TABLE = 6
+_ROOT_SIGNATURE = Struct("root_signature" / reference(lambda tables, run: tables.raw_bytes(*run), Int32ul[2]))
+_UNION = {  # RDAT_SubobjectTypes.inl
+    "StateObjectConfig": Struct("flags" / Int32ul),
+    "GlobalRootSignature": _ROOT_SIGNATURE,
+    "LocalRootSignature": _ROOT_SIGNATURE,
+    "SubobjectToExportsAssociation": Struct("subobject" / STRING, "exports" / STRINGS),
+    "RaytracingShaderConfig": Struct(*words("max_payload_bytes", "max_attribute_bytes")),
+    "RaytracingPipelineConfig": Struct("max_recursion_depth" / Int32ul),
+    "RaytracingPipelineConfig1": Struct(*words("max_recursion_depth", "flags")),
+    "HitGroup": Struct("hit_group_type" / Int32ul, "any_hit" / STRING, "closest_hit" / STRING, "intersection" / STRING),
+}
+_SUBOBJECT = row("a subobject", "kind" / enumerator(SUBOBJECT_KINDS), "name" / STRING, *union("value", 16, _UNION))
 _RESOURCE_TABLE, _FUNCTION_TABLE = 3, 4
 _ID_TABLE, _IO_ATTRIBUTE_TABLE, _ATTRIBUTE_TABLE, _IO_TABLE, _NODE_TABLE = range(7, 12)
 _RESOURCE_FLAGS = (
@@ -25,6 +41,28 @@ _IO_KINDS = {
     0x41: "GroupNodeInputRecords", 0x45: "RWGroupNodeInputRecords", 0x46: "GroupNodeOutputRecords",
     0x61: "DispatchNodeInputRecord", 0x65: "RWDispatchNodeInputRecord",
 }  # fmt: skip
+
+
+class Subobject(NamedTuple):
+    """A field is None unless the kind has it."""
+
+    kind: str
+    name: str
+    flags: int | None = None
+    root_signature: bytes | None = None  # the data of an RTS0 part
+    subobject: str | None = None
+    exports: tuple[str, ...] | None = None
+    max_payload_bytes: int | None = None
+    max_attribute_bytes: int | None = None
+    max_recursion_depth: int | None = None
+    hit_group_type: int | None = None  # 0 for triangles, 1 for procedural primitives
+    any_hit: str | None = None
+    closest_hit: str | None = None
+    intersection: str | None = None
+
+
+def read_subobjects(tables: Tables) -> tuple[Subobject, ...]:
+    return tuple(pick(Subobject, raw | (raw.value or {})) for raw in tables.records(_TABLE, _SUBOBJECT))
 
 
 class NodeId(NamedTuple):

@@ -12,8 +12,7 @@ from dxilkit.ir.printer.loaded import Loaded
 from dxilkit.ir.spelling import TextLimit
 from dxilkit.ir.values import Value
 from dxilkit.native import NONE
-from dxilkit.reflection.handle_properties import annotated_resource
-from dxilkit.reflection.resources import FEEDBACK_KINDS, TYPED_KINDS
+from dxilkit.reflection.resources import FEEDBACK_KINDS, TYPED_KINDS, annotated_resource
 
 _COMPONENTS: dict[str | None, str] = {
     name: name.upper().replace("NORM_", "Norm") for name in FORMATS[1 : FORMATS.index("unorm_f64") + 1]

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from dxilkit.container.features import FEATURES, parse_features
+from dxilkit.container.features import parse_features
 from dxilkit.container.identity import parse_debug_name, parse_hash
 from dxilkit.container.part import Part
 from dxilkit.container.psv import PipelineState, parse_psv
+from dxilkit.data.flags import FEATURES
 from dxilkit.errors import FormatError
 from dxilkit.reflection.properties import DOMAINS, INPUT_PRIMITIVES, MESH_TOPOLOGIES, OUTPUT_PRIMITIVES
 from dxilkit.text import encode

@@ -7,7 +7,7 @@ from dxilkit.container.part import Part
 from dxilkit.container.signatures import SignatureElement, mask_letters, parse_signature
 from dxilkit.ir.spelling import left
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.elements import INTERPOLATIONS, Element
+from dxilkit.reflection.entries import INTERPOLATIONS, Element
 
 _TITLES = {"ISG1": "Input", "OSG1": "Output", "PSG1": "Patch Constant"}
 _SYSTEM_VALUES: dict[str | None, str] = {

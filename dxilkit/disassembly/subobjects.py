@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from dxilkit.container.part import Part
+from dxilkit.container.rdat import SUBOBJECT_KINDS, Subobject, read_subobjects
 from dxilkit.container.rdat_tables import Tables
-from dxilkit.container.subobjects import SUBOBJECT_KINDS, Subobject, read_subobjects
 from dxilkit.reflection import subobjects as declared
 from dxilkit.reflection.dxil_module import DxilModule
 

@@ -29,25 +29,21 @@ class Function(Global):
 
     @property
     def is_declaration(self) -> bool:
-        return bool(self._fields["is_declaration"])
-
-    @property
-    def convention(self) -> int:
-        return self._fields["convention"]
+        return bool(self.fields["is_declaration"])
 
     @property
     def attributes(self) -> Attributes:
-        return self.module.attributes(self._fields["attributes"])
+        return self.module.attributes(self.fields["attributes"])
 
     @property
     def collector(self) -> str | None:
-        return self.module.numbered(self.module.collectors, self._fields["collector"], "garbage collector")
+        return self.module.numbered(self.module.collectors, self.fields["collector"], "garbage collector")
 
     @property
     def attached_constants(self) -> dict[str, Value]:
         """Its prefix, prologue and personality, where it has them."""
         fields = ("prefix", "prologue", "personality")
-        return {field: self._constant(self._fields[field] - 1) for field in fields if self._fields[field]}
+        return {field: self._constant(self.fields[field] - 1) for field in fields if self.fields[field]}
 
     @cached
     def body(self) -> int:

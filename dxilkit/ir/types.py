@@ -57,11 +57,6 @@ class Type:
         return self.module.name(self.module.type_columns.name[self.row], 0)
 
     @property
-    def is_identified(self) -> bool:
-        """A struct that is known by its name or number, not by its fields."""
-        return self._code in (TypeCode.STRUCT_NAMED, TypeCode.OPAQUE)
-
-    @property
     def is_opaque(self) -> bool:
         return self._code == TypeCode.OPAQUE
 

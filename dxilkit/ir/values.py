@@ -60,7 +60,7 @@ class Global(Value):
     FIELDS: ClassVar[tuple[str, ...]]
 
     @cached
-    def _fields(self) -> dict[str, int]:
+    def fields(self) -> dict[str, int]:
         return defaultdict(int, zip(self.FIELDS, self.module.record(self._record), strict=False))
 
     @property
@@ -74,41 +74,37 @@ class Global(Value):
 
     @cached
     def linkage(self) -> str:
-        return _LINKAGES.get(self._fields["linkage"], "external")
+        return _LINKAGES.get(self.fields["linkage"], "external")
 
     @property
     def visibility(self) -> str | None:
         is_local = self.linkage in ("internal", "private")
-        return None if is_local else {1: "hidden", 2: "protected"}.get(self._fields["visibility"])
+        return None if is_local else {1: "hidden", 2: "protected"}.get(self.fields["visibility"])
 
     @property
     def dll_storage(self) -> str | None:
         # Before the field existed, linkages 5 and 6 said this.
-        storage = self._fields["dll_storage"] if self._has("dll_storage") else self._fields["linkage"] - 4
+        storage = self.fields["dll_storage"] if self._has("dll_storage") else self.fields["linkage"] - 4
         return {1: "dllimport", 2: "dllexport"}.get(storage)
 
     @property
     def thread_model(self) -> str | None:
-        return _THREAD_MODELS.get(self._fields["thread_model"], "generaldynamic")
-
-    @property
-    def has_unnamed_address(self) -> bool:
-        return bool(self._fields["unnamed_address"])
+        return _THREAD_MODELS.get(self.fields["thread_model"], "generaldynamic")
 
     @property
     def alignment(self) -> int:
-        return alignment(self.module, self._fields["alignment"])
+        return alignment(self.module, self.fields["alignment"])
 
     @property
     def section(self) -> str | None:
-        return self.module.numbered(self.module.sections, self._fields["section"], "section")
+        return self.module.numbered(self.module.sections, self.fields["section"], "section")
 
     @property
     def comdat(self) -> Comdat | None:
         # Before the field existed, these linkages implied one.
-        if self._fields["linkage"] in (1, 4, 10, 11) and not self._has("comdat") and self.name:
+        if self.fields["linkage"] in (1, 4, 10, 11) and not self._has("comdat") and self.name:
             return Comdat(self.name, "any")
-        return self.module.numbered(self.module.comdats, self._fields["comdat"], "comdat")
+        return self.module.numbered(self.module.comdats, self.fields["comdat"], "comdat")
 
     def _has(self, field: str) -> bool:
         return field in self.FIELDS[: self.module.record_columns.count[self._record]]
@@ -125,15 +121,11 @@ class Variable(Global):
 
     @property
     def initializer(self) -> Value | None:
-        return self._constant(self._fields["initializer"] - 1) if self._fields["initializer"] else None
+        return self._constant(self.fields["initializer"] - 1) if self.fields["initializer"] else None
 
     @property
     def is_constant(self) -> bool:
-        return bool(self._fields["flags"] & 1)
-
-    @property
-    def is_externally_initialized(self) -> bool:
-        return bool(self._fields["externally_initialized"])
+        return bool(self.fields["flags"] & 1)
 
     @property
     def address_space(self) -> int:
@@ -146,7 +138,7 @@ class Alias(Global):
     @property
     def aliasee(self) -> Value:
         """What it stands for. That can be another alias, and in a damaged file this one."""
-        return self._constant(self._fields["aliasee"])
+        return self._constant(self.fields["aliasee"])
 
 
 def alignment(module: "Module", code: int) -> int:

@@ -11,8 +11,7 @@ from dxilkit.ir.module import Module
 from dxilkit.ir.types import Type
 from dxilkit.native import NONE, Step
 from dxilkit.reflection.annotations import StructAnnotation, read_annotations
-from dxilkit.reflection.elements import Element, named_elements
-from dxilkit.reflection.entries import Elements, Entry, named_entries, signatures_of_row
+from dxilkit.reflection.entries import Element, Elements, Entry, named_elements, named_entries, signatures_of_row
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.resources import Identity, named_resource, row_identity
 from dxilkit.reflection.schema import Malformed, Node, PastLimit, array, blob, expect, fields, tagged

@@ -33,10 +33,6 @@ class Reflection:
         self._pdb_place = pdb
         self._side_programs: dict[tuple[bool, str], DxilModule | None] = {}
 
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        return self.salvage.warnings
-
     @cached
     def code(self) -> DxilModule | None:
         """The program with its function bodies."""

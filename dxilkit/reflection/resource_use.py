@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from dxilkit.container.enums import CLASSES
 from dxilkit.native import NONE
-from dxilkit.reflection.handle_properties import annotated_resource
 from dxilkit.reflection.records import Resource, Variable
-from dxilkit.reflection.resources import BUFFER_KINDS
+from dxilkit.reflection.resources import BUFFER_KINDS, annotated_resource
 from dxilkit.reflection.scope import HeapUse, Key, ResourceUse, Scope
 from dxilkit.reflection.variable_use import Reach, reach, with_use
 

@@ -14,14 +14,10 @@ class Salvage:
 
     def __init__(self, origin: Origin) -> None:
         self._origin = origin
-        self._warnings: dict[str, None] = {}
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        return tuple(self._warnings)
+        self.warnings: dict[str, None] = {}  # in the order that they were met
 
     def warn(self, message: str) -> None:
-        self._warnings[message] = None
+        self.warnings[message] = None
 
     def attempt(self, read: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T | None:
         """What `read` gives, or None and a warning."""

@@ -6,15 +6,14 @@ from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from dxilkit.container.enums import CLASSES, UNSET, name_in
-from dxilkit.data.operations import operation_name, system_values
+from dxilkit.data.operations import opcodes, operation_name, operations, system_values
 from dxilkit.ir.cached import cached
 from dxilkit.native import NONE, Batch
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.elements import SIGNATURES, Element
-from dxilkit.reflection.entries import signatures_of_row
+from dxilkit.reflection.entries import SIGNATURES, Element, signatures_of_row
 from dxilkit.reflection.records import binding_name
 from dxilkit.reflection.resources import row_identity
-from dxilkit.reflection.signature_use import SignatureUse
+from dxilkit.reflection.signature_rows import SignatureUse
 from dxilkit.stages import stage_name
 from dxilkit.usage import USAGE_BITS, Usage
 
@@ -46,6 +45,10 @@ class SignatureAccess(NamedTuple):
     element: Element | None
     row: int | None  # both count from the element's own first
     column: int | None
+
+    @property
+    def is_store(self) -> bool:
+        return operations("dxil")[opcodes("dxil")[self.operation]].signature in ("output", "patch_store")
 
 
 class Scope:

@@ -2,43 +2,26 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from construct import Float32l
 
 from dxilkit.container.container import Container
-from dxilkit.container.enums import UNTYPED_FORMATS, name_in, range_size
+from dxilkit.container.enums import name_in
 from dxilkit.container.part import Part
 from dxilkit.container.program import Program
 from dxilkit.data.operations import operation_name
-from dxilkit.native import analyse
+from dxilkit.native import Batch, Step, analyse
 from dxilkit.reflection import properties as dxil
 from dxilkit.reflection.bindings_table import table_order
-from dxilkit.reflection.elements import INTERPOLATIONS
-from dxilkit.reflection.rdef import RETURN_FORMATS, parse_rdef
+from dxilkit.reflection.entries import INTERPOLATIONS
+from dxilkit.reflection.rdef import parse_rdef
 from dxilkit.reflection.records import Resource
+from dxilkit.reflection.resources import named_resource
 from dxilkit.reflection.salvage import Salvage
 from dxilkit.reflection.signature_rows import SignatureRow
 
-_MIXED = 6  # a tbuffer's return type
-_DIMENSIONS = (
-    "Invalid", "TypedBuffer", "Texture1D", "Texture2D", "Texture2DMS", "Texture3D", "TextureCube", "Texture1DArray",
-    "Texture2DArray", "Texture2DMSArray", "TextureCubeArray",
-)  # fmt: skip
-# The class and kind that each opcode declares. A typed resource has its kind in its controls.
-_BINDINGS = {
-    "dcl_constant_buffer": ("cbuffer", "CBuffer"),
-    "dcl_sampler": ("sampler", "Sampler"),
-    "dcl_resource": ("srv", "typed"),
-    "dcl_resource_raw": ("srv", "RawBuffer"),
-    "dcl_resource_structured": ("srv", "StructuredBuffer"),
-    "dcl_uav_typed": ("uav", "typed"),
-    "dcl_uav_raw": ("uav", "RawBuffer"),
-    "dcl_uav_structured": ("uav", "StructuredBuffer"),
-}
-_COMPARISON_MODE = 1
 _INPUT_REGISTER = 1
-_UAV_FLAGS = {"globally_coherent": 16, "rasterizer_ordered": 17, "counter": 23}
 # Declarations that hold a property in their opcode token, and those that hold it in the next.
 _SETTINGS = {
     "dcl_gs_input_primitive": ("input_primitive", dxil.INPUT_PRIMITIVES),
@@ -64,21 +47,24 @@ class _Declaration(NamedTuple):
     controls: int  # the opcode token, whose bits from 11 up depend on the opcode
     body: Part  # the tokens after that one
 
-    def register_and_values(self, count: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """The indices of the register that it declares, and the `count` tokens that follow them."""
+    @property
+    def register(self) -> int:
+        """The number of the register that it declares."""
         operand = self.body.word("a declaration", 0)
-        dimensions = operand >> 20 & 3
-        if not dimensions:
+        if not operand >> 20 & 3:
             raise self.body.error(f"the register of a {self.name} has no number")
-        words = self.body.words("a declaration", 8 if operand >> 31 else 4, dimensions + count)
-        return words[:dimensions], words[dimensions:]
+        return self.body.word("a declaration", 8 if operand >> 31 else 4)
+
+
+def _analysed(program: Program, *steps: Step) -> Batch:
+    batch = analyse([program.code], "as_tokens", "declarations")
+    batch.require(program.origin, program.part, "counting", *steps)
+    return batch
 
 
 def _declarations(program: Program) -> Iterator[_Declaration]:
-    batch = analyse([program.code], "as_tokens", "declarations")
-    batch.require(program.origin, program.part, "counting")
     code = Part(program.part or "", 0, program.code, program.origin)
-    for start, length in batch.rows("declarations"):
+    for start, length in _analysed(program).rows("declarations"):
         token, body = code.word("a declaration", 4 * start), code.slice(4 * start + 4, 4 * length - 4, "a declaration")
         yield _Declaration(operation_name("sm4", token & 0x7FF), token, body)
 
@@ -88,8 +74,8 @@ def resources(container: Container, salvage: Salvage) -> tuple[Resource, ...]:
 
     Where RDEF is stripped or damaged, they have no names, and a constant buffer's size is only what the code reads.
     """
-    declarations = _declarations(container.program) if container.program else ()
-    found = [_resource(one) for one in declarations if one.name in _BINDINGS]
+    rows = _analysed(container.program, "resources").rows("resources") if container.program else ()
+    found = [named_resource(row, None) for row in rows]
     if (part := container.part("RDEF")) and (named := salvage.attempt(parse_rdef, part)) is not None:
         declared = {(resource.class_, resource.id): resource for resource in found}
         found = [_with_ordering(one, declared.get((one.class_, one.id), one)) for one in named]
@@ -99,40 +85,6 @@ def resources(container: Container, salvage: Salvage) -> tuple[Resource, ...]:
 def _with_ordering(named: Resource, declared: Resource) -> Resource:
     """RDEF does not say how a UAV is ordered."""
     return named._replace(globally_coherent=declared.globally_coherent, rasterizer_ordered=declared.rasterizer_ordered)
-
-
-def _resource(found: _Declaration) -> Resource:
-    """Model 5.1 declares [id, first, last] and ends with a space. Before it, a register is its own ID."""
-    class_, kind = _BINDINGS[found.name]
-    has_value = kind in ("typed", "StructuredBuffer")
-    indices, _ = found.register_and_values(0)
-    if len(indices) == 3:
-        values = list(found.register_and_values(1 + (has_value or kind == "CBuffer"))[1][:-1])
-        space = found.body.word("a declaration", len(found.body.data) - 4)  # vkd3d can put a spare token before it
-        resource = Resource(None, class_, indices[0], space, indices[1], range_size(*indices[1:]), kind)
-    else:
-        values = [*indices[1:], *found.register_and_values(has_value)[1]]
-        resource = Resource(None, class_, indices[0], 0, indices[0], 1, kind)
-    if class_ == "uav":
-        flags: dict[str, Any] = {flag: bool(found.controls >> bit & 1) for flag, bit in _UAV_FLAGS.items()}
-        resource = resource._replace(**flags)
-    return _with_details(resource, found.controls, values[-1] if values else 0)
-
-
-def _with_details(resource: Resource, controls: int, value: int) -> Resource:
-    """`value` is a constant buffer's length in registers, a structure's stride, or the types of four components."""
-    if resource.kind == "CBuffer":
-        return resource._replace(size=16 * value or None)
-    if resource.kind == "Sampler":
-        return resource._replace(comparison=controls >> 11 & 15 == _COMPARISON_MODE)
-    if resource.kind in UNTYPED_FORMATS:
-        return resource._replace(format=UNTYPED_FORMATS[resource.kind], stride=value or None)
-    kind = name_in(_DIMENSIONS, controls >> 11 & 31)
-    return resource._replace(
-        kind="TBuffer" if (kind, resource.class_, value & 15) == ("TypedBuffer", "srv", _MIXED) else kind,
-        format=name_in(RETURN_FORMATS, value & 15),
-        samples=(controls >> 16 & 0x7F or None) if "MS" in kind else None,
-    )
 
 
 def properties(program: Program) -> dxil.Properties:
@@ -154,7 +106,7 @@ def properties(program: Program) -> dxil.Properties:
         elif name == "dcl_global_flags" and setting & _EARLY_DEPTH_STENCIL:
             found["early_depth_stencil"] = True
         elif name == "dcl_stream":
-            found["stream_mask"] = streams = streams | 1 << (declaration.register_and_values(0)[0][0] & 3)
+            found["stream_mask"] = streams = streams | 1 << (declaration.register & 3)
     return found
 
 
@@ -185,6 +137,6 @@ def declared_interpolations(program: Program) -> dict[tuple[int, int], int]:
     for found in _declarations(program):
         operand = found.body.word("a declaration", 0) if found.name.startswith("dcl_input_ps") else 0
         if operand >> 12 & 0xFF == _INPUT_REGISTER:
-            register, mask = found.register_and_values(0)[0][0], operand >> 4
+            register, mask = found.register, operand >> 4
             modes |= {(register, column): found.controls >> 11 & 15 for column in range(4) if mask >> column & 1}
     return modes

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dxilkit.container.subobjects import Subobject
+from dxilkit.container.rdat import Subobject
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.schema import Malformed, blob, expect
 

@@ -7,7 +7,7 @@ from dxilkit.ir.module import Module
 from dxilkit.native import NONE
 from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.elements import Element
+from dxilkit.reflection.entries import Element
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.scope import Key
 from dxilkit.rewrite.influence import Influence

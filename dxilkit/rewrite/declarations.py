@@ -7,8 +7,7 @@ from dxilkit.container.enums import CLASSES, name_in
 from dxilkit.ir.codes import ConstantCode, TypeCode
 from dxilkit.reflection.annotations import StructAnnotation
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.elements import SIGNATURES
-from dxilkit.reflection.entries import Entry
+from dxilkit.reflection.entries import SIGNATURES, Entry
 from dxilkit.reflection.properties import Tag
 from dxilkit.reflection.scope import ResourceUse
 from dxilkit.reflection.variable_use import reach

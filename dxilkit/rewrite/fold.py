@@ -11,9 +11,8 @@ from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.reflection import Reflection
 from dxilkit.rewrite import declarations, rebuild
 from dxilkit.rewrite.changes import Changes, Unused, analysed, validator_of
-from dxilkit.rewrite.facts import Size
+from dxilkit.rewrite.facts import Size, Texture, checked_knowledge
 from dxilkit.rewrite.specialisation import Original, specialise
-from dxilkit.rewrite.texture_names import Texture, checked_knowledge
 from dxilkit.rewrite.writer.bitcode import write_bitcode
 
 _ALLOWS_ADDITIONS = 4  # a flag of a state object
@@ -45,9 +44,9 @@ def fold(
     try:
         known = checked_knowledge(source.resources, {"size": sizes or {}, "colour": colors or {}})
     except UsageError as error:  # a warning may say why a name is missing
-        raise UsageError("; ".join([f"{container.origin}: {error}", *reflection.warnings])) from None
+        raise UsageError("; ".join([f"{container.origin}: {error}", *reflection.salvage.warnings])) from None
     before, (result, notes) = source.analysis, specialise(source, known)
-    notes = [*reflection.warnings, *notes, *result.idle_facts()]
+    notes = [*reflection.salvage.warnings, *notes, *result.idle_facts()]
     if not result.folded:
         return Folded(rebuild.rewritten(container), before.counters, before.counters, (), tuple(notes))
 

@@ -15,7 +15,7 @@ from dxilkit.container.psv import PipelineState, parse_psv, rebuild_psv
 from dxilkit.container.signatures import parse_signature, rebuild_signature, signature_part
 from dxilkit.ir.module import Module
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.elements import SIGNATURES
+from dxilkit.reflection.entries import SIGNATURES
 from dxilkit.rewrite import declarations
 from dxilkit.rewrite.changes import Changes
 from dxilkit.rewrite.runtime_data import rebuild_runtime_data

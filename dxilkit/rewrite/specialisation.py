@@ -13,11 +13,11 @@ from dxilkit.reflection.entries import bare_name
 from dxilkit.reflection.reflection import Reflection
 from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.algebra import Algebra
+from dxilkit.rewrite.facts import Knowledge
 from dxilkit.rewrite.immediates import hide_refused_constants
 from dxilkit.rewrite.liveness import remove_dead_code
 from dxilkit.rewrite.propagation import propagate
 from dxilkit.rewrite.targets import Targets
-from dxilkit.rewrite.texture_names import Knowledge
 from dxilkit.rewrite.textures import Substituter
 from dxilkit.rewrite.writer.copy import load_draft
 from dxilkit.rewrite.writer.draft import Draft, Function, Instruction, Metadata

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from dxilkit import limits
 from dxilkit.reflection.reflection import Reflection
 from dxilkit.rewrite.changes import analysed, named_resources
-from dxilkit.rewrite.facts import Colour, Shape, Size, is_texture
+from dxilkit.rewrite.facts import Colour, Knowledge, Shape, Size, Texture, is_texture
 from dxilkit.rewrite.specialisation import Original, specialise
-from dxilkit.rewrite.texture_names import Knowledge, Texture
 from dxilkit.rewrite.textures import accesses, fact_for
 
 _FETCHES = ("tex_norm", "tex_bias", "tex_grad", "tex_cmp", "tex_load")

@@ -1,18 +1,17 @@
 """The resource or signature element that each call of a draft is about: the analysis' rows, by instruction."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from dxilkit.data.operations import opcodes, operations
 from dxilkit.ir.codes import ConstantCode, TypeCode
 from dxilkit.native import NONE
 from dxilkit.reflection.analysis import Analysis
-from dxilkit.reflection.elements import Element
-from dxilkit.reflection.handle_properties import annotated_resource
 from dxilkit.reflection.records import Resource
+from dxilkit.reflection.resources import annotated_resource
 from dxilkit.reflection.scope import Scope
 from dxilkit.rewrite.writer.draft import Constant, Draft, Global, Instruction, Value
 
+Port: TypeAlias = Any  # a `SignatureAccess` whose element and column are known
 _LONGEST_CHAIN = 8  # of annotations, or of steps in an address; a damaged file may have a cycle
 
 
@@ -20,17 +19,6 @@ class Handle(NamedTuple):
     resource: Resource | None = None  # None if it is from a heap, passed in, or one of several
     element: int | None = None  # of a resource array; None if it is chosen at run time
     is_from_heap: bool = False
-
-
-class Port(NamedTuple):
-    """A `SignatureAccess` of a declared column."""
-
-    instruction: int
-    signature: str
-    element: Element
-    row: int | None
-    column: int
-    is_store: bool
 
 
 class Targets:
@@ -80,10 +68,7 @@ def ports_by_instruction(draft: Draft, analysis: Analysis) -> dict[Instruction, 
 
 
 def ports(scope: Scope) -> Iterator[Port]:
-    for instruction, operation, signature, element, row, column in scope.signature_accesses:
-        if element and column is not None and column < element.columns:
-            is_store = operations("dxil")[opcodes("dxil")[operation]].signature in ("output", "patch_store")
-            yield Port(instruction, signature, element, row, column, is_store)
+    return (it for it in scope.signature_accesses if it.element and it.column in range(it.element.columns))
 
 
 def _loaded_from(value: Value) -> tuple[Global | None, int | None]:

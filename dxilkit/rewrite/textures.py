@@ -12,9 +12,8 @@ from dxilkit.ir.values import signed
 from dxilkit.reflection.records import Resource
 from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.arithmetic import exact_half, float_bits, real
-from dxilkit.rewrite.facts import Shape, Size, is_texture
+from dxilkit.rewrite.facts import Knowledge, Shape, Size, Texture, is_texture
 from dxilkit.rewrite.targets import Targets
-from dxilkit.rewrite.texture_names import Knowledge, Texture
 from dxilkit.rewrite.writer.draft import Draft, Function, Instruction, Type, Value, is_undef
 from dxilkit.text import plural
 

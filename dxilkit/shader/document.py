@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from dxilkit.container.part import Part
 
 if TYPE_CHECKING:
+    from dxilkit.container.rdat import Subobject
     from dxilkit.container.root_signature import RootSignature
-    from dxilkit.container.subobjects import Subobject
     from dxilkit.shader.shader import Shader
 
 SCHEMA = 1

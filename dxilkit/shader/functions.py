@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from dxilkit.container.features import feature_names
 from dxilkit.counters import Counters
 from dxilkit.reflection.analysis import Analysis
-from dxilkit.reflection.elements import SIGNATURES
-from dxilkit.reflection.entries import Entry, bare_name
+from dxilkit.reflection.entries import SIGNATURES, Entry, bare_name
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.reflection import Reflection
 from dxilkit.reflection.resource_use import HeapResource, by_key, heap_resources, touched_resources

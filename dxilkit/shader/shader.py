@@ -181,7 +181,7 @@ class Shader(StoredParts):
         with self._lock:
             for name in _OPTIONAL:
                 getattr(self, name)
-            return self._reflection.warnings
+            return tuple(self._reflection.salvage.warnings)
 
     def disassemble(self) -> str:
         """The text that `dxc -dumpbin` prints."""

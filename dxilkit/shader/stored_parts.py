@@ -23,9 +23,8 @@ from dxilkit.reflection.reflection import PdbPlace, Reflection
 if TYPE_CHECKING:
     from dxilkit.container.build_info import BuildInfo
     from dxilkit.container.psv import PipelineState
-    from dxilkit.container.rdat import RuntimeData
+    from dxilkit.container.rdat import RuntimeData, Subobject
     from dxilkit.container.root_signature import RootSignature
-    from dxilkit.container.subobjects import Subobject
 
 _T = TypeVar("_T")
 _UNNAMED = Origin()
@@ -46,40 +45,18 @@ class StoredParts:
     def __init__(self, data: Buffer, origin: Origin = _UNNAMED, pdb: "PdbPlace | None" = None) -> None:
         """`data` is a container or bare bitcode. `pdb` is its PDB, or a folder to look for it in."""
         self._container = read_container(data, origin)
-        self.origin = origin
+        self.origin, self.data, self.parts = origin, self._container.data, self._container.parts
+        self.path, self.member, self.offset = origin
+        self.size = len(self.data)
         self._reflection = Reflection(self._container, pdb)
         self._pdb = pdb
         self._attempt = self._reflection.salvage.attempt
         self._lock = threading.RLock()
 
     @property
-    def data(self) -> bytes:
-        return self._container.data
-
-    @property
-    def path(self) -> str:
-        return self.origin.path
-
-    @property
-    def member(self) -> str | None:
-        return self.origin.member
-
-    @property
-    def offset(self) -> int:
-        return self.origin.offset
-
-    @property
-    def size(self) -> int:
-        return len(self.data)
-
-    @property
     def contents(self) -> str:
         """One of "program", "reflection", "root signature", "debug information" and "no code"."""
         return self._container.contents
-
-    @property
-    def parts(self) -> tuple[Part, ...]:
-        return self._container.parts
 
     @lazy
     def digest_status(self) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from dxilkit.counters import COUNTER_NAMES
+from dxilkit.counters import COUNTER_NAMES, TOTALS
 from dxilkit.data.operations import opcodes
 from dxilkit.errors import UsageError
 from dxilkit.stages import STAGES
@@ -22,10 +22,6 @@ SCHEMA = 1
 STANDARD = (
     "schema", "path", "name", "member", "offset", "size", "format", "stage", "model", "hash", *COUNTER_NAMES, "error",
 )  # fmt: skip
-TOTALS = {
-    "all_array_bytes": ("array_local_bytes", "array_static_bytes", "array_tgsm_bytes"),
-    "all_array_accesses": ("array_local_ldst", "array_static_ldst", "array_tgsm_ldst"),
-}
 WASTE = ("code_hash", "debug_bytes", "reflection_bytes")
 BINDINGS = ("binds", "reads", "writes", "unused")
 HASHES = ("digest", "shader_hash", "vkd3d_proton", "migoto", "reshade")

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from dxilkit.counters import TOTALS
 from dxilkit.errors import UsageError
 from dxilkit.extras import require
 from dxilkit.histogram import Histograms, OpcodeMatrix
 from dxilkit.tables import columns
-from dxilkit.tables.columns import NULL, TOTALS, Column
+from dxilkit.tables.columns import NULL, Column
 from dxilkit.tables.expressions import Expression
-from dxilkit.text import plural, printable
+from dxilkit.text import html_table, plural, printable
 
 _STEP = 4096  # rows that are Python objects at one time
 _SHOWN_ROWS = 10
@@ -141,13 +142,8 @@ class Table:
         return "\n".join([self._caption(), *("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)])
 
     def _repr_html_(self) -> str:
-        from html import escape  # too slow to import for every scan
-
         header, *rows = self._preview([name for name in self.columns if name not in ("schema", "path")])
-        lines = ["".join(f"<th>{escape(cell)}</th>" for cell in header)]
-        lines += ["".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows]
-        page = f"<p>{escape(self._caption())}</p><table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
-        return page.replace("$", "<span>$</span>")  # a notebook would typeset what lies between two dollar signs
+        return html_table(self._caption(), header, rows)
 
     def _caption(self) -> str:
         shape = f"Table of {plural(len(self), 'row')} and {plural(len(self.columns), 'column')}"

@@ -4,7 +4,7 @@ from operator import or_
 import pytest
 from analysis.shaders import COMPILED, load
 
-from dxilkit.reflection.elements import SIGNATURES
+from dxilkit.reflection.entries import SIGNATURES
 
 
 def test_use_adds_up_to_the_masks_that_dxc_stored_for_each_element():

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dxilkit.compare.join import ABSENT, join
+from dxilkit.compare.pairs import ABSENT, join
 from dxilkit.tables import columns
 from dxilkit.tables.table import Table
 

@@ -11,9 +11,10 @@ from support import dumpbin, expected, fixture_bytes, join_parts
 from dxilkit import Shader
 from dxilkit._core import compute_digest
 from dxilkit.container.container import build_container, read_container
-from dxilkit.container.features import FEATURES, build_features, feature_names, parse_features
+from dxilkit.container.features import build_features, feature_names, parse_features
 from dxilkit.container.identity import build_hash, parse_compiler_version, parse_debug_name, parse_hash
 from dxilkit.container.signatures import mask_letters, parse_signature, rebuild_signature, signature_part
+from dxilkit.data.flags import FEATURES
 from dxilkit.errors import FormatError, LimitError
 
 SHADER = fixture_bytes("odd/shipped.dxil")

@@ -4,7 +4,7 @@ from fold.shaders import WHITE, shader
 from support import FIXTURES, join_parts, split_parts
 
 import dxilkit
-from dxilkit.rewrite.texture_names import checked_knowledge
+from dxilkit.rewrite.facts import checked_knowledge
 
 COLOURS = {
     "t0": (0.1, 0.2, 0.3, 0.7),

@@ -36,7 +36,7 @@ def test_text_is_dxcs(name):
     shader = dxilkit.load(FIXTURES / name)
 
     assert shader.disassemble().rstrip("\n") == dumpbin(name).rstrip("\n")
-    assert not shader._reflection.warnings
+    assert not shader._reflection.salvage.warnings
 
 
 def test_rare_forms_are_printed_as_llvm_does():
@@ -109,7 +109,7 @@ def test_a_damaged_part_costs_only_its_section(part):
 
     assert all(line in whole for line in text.splitlines())
     assert "; ViewId state:" in text
-    assert [warning.split()[0] for warning in shader._reflection.warnings] == [part]
+    assert [warning.split()[0] for warning in shader._reflection.salvage.warnings] == [part]
 
 
 @pytest.mark.parametrize(("name", "part"), [(PLAIN, b"STAT"), (DEBUG, b"ILDB")])
@@ -119,7 +119,7 @@ def test_the_program_stands_in_for_a_damaged_module(name, part):
     shader = dxilkit.Shader(with_part(name, part, data[:40].ljust(len(data), b"\xff")))
 
     assert shader.disassemble() == dxilkit.Shader(join_parts([each for each in parts if each[0] != part])).disassemble()
-    assert [warning.split()[0] for warning in shader._reflection.warnings] == [part.decode()]
+    assert [warning.split()[0] for warning in shader._reflection.salvage.warnings] == [part.decode()]
 
 
 def test_a_debug_name_of_the_wrong_length_is_reported_as_dxc_does():

@@ -8,8 +8,7 @@ from reflection import samples
 from reflection.samples import walk
 from support import dumpbin, expected
 
-from dxilkit.container.features import FEATURES
-from dxilkit.data.flags import feature_mask
+from dxilkit.data.flags import FEATURES, feature_mask
 from dxilkit.reflection.bindings_table import table_order, table_row
 
 shader = cache(samples.shader)

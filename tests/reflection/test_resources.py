@@ -7,8 +7,8 @@ from reflection.samples import CORNERS, altered, by_name, shader, walk
 
 from dxilkit import limits
 from dxilkit.reflection.bindings_table import table_row
-from dxilkit.reflection.handle_properties import annotated_resource
 from dxilkit.reflection.records import Variable
+from dxilkit.reflection.resources import annotated_resource
 from dxilkit.reflection.variable_use import with_use
 
 

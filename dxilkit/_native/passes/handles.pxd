@@ -234,7 +234,7 @@ cdef inline int32_t sole_resource(Analysis* a, int32_t value) noexcept nogil:
 
 
 cdef inline ResourceRow annotated_resource(int64_t basic, int64_t extra) noexcept nogil:
-    """What the passes need of an annotation's two words. reflection/handle_properties.py names all of it."""
+    """What the passes need of an annotation's two words. reflection/resources.py names all of it."""
     cdef int64_t kind = basic & 0xff
     cdef ResourceRow row = blank_resource(
         CBUFFER if kind == CONSTANT_BUFFER else SAMPLER if kind == SAMPLER_STATE else UAV if basic & 0x1000 else SRV

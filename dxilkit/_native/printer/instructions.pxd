@@ -1,4 +1,4 @@
-# An instruction as text: its form, which ir/printer/instructions.py gives and explains, filled in with its operands.
+# An instruction as text: its form, which ir/printer/bodies.py gives and explains, filled in with its operands.
 
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcmp

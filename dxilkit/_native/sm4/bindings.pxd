@@ -1,4 +1,4 @@
-# The registers that a shader of model 4 or 5 binds, for scans. A test holds them equal to what `Shader` reads.
+# What a shader of model 4 or 5 binds. `Shader` parses RDEF for itself, and a test holds the two readers equal.
 
 from dxilkit._native.bitcode.bits cimport word_at
 from dxilkit._native.container cimport Span, find_part
@@ -6,7 +6,7 @@ from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.declarations cimport add_resource, blank_resource, unless_unset
 from dxilkit._native.sm4.tokens cimport (
     OP_DCL_CONSTANT_BUFFER, OP_DCL_RESOURCE, OP_DCL_RESOURCE_RAW, OP_DCL_RESOURCE_STRUCTURED, OP_DCL_SAMPLER,
-    OP_DCL_UAV_STRUCTURED, OP_DCL_UAV_TYPED, take_extended, take_token,
+    OP_DCL_UAV_RAW, OP_DCL_UAV_STRUCTURED, OP_DCL_UAV_TYPED, take_extended, take_token,
 )
 
 
@@ -37,33 +37,59 @@ cdef inline bint read_rdef_bindings(Analysis* a, const uint8_t* rdef, uint64_t s
     return True
 
 
+cdef inline void describe_view(ResourceRow* row, uint32_t token, uint32_t types) noexcept nogil:
+    """A typed resource has its dimension and samples in its opcode token. A tbuffer's return type is 6, "mixed"."""
+    cdef const char* kinds = b"\0\12\1\2\3\4\5\6\7\10\11"
+    cdef const char* formats = b"\0\16\15\4\5\11\5\12"
+    row.kind = kinds[token >> 11 & 31] if token >> 11 & 31 <= 10 else 0
+    row.format = formats[types & 15] if types & 15 < 8 else 0
+    if row.kind == TYPED_BUFFER and row.class_ == SRV and types & 15 == 6:
+        row.kind = TEXTURE_BUFFER
+    if row.kind == TEXTURE_2D_MS or row.kind == TEXTURE_2D_MS_ARRAY:
+        row.samples = token >> 16 & 0x7f
+
+
 cdef inline void read_declared_binding(Analysis* a, DeclarationRow declaration) noexcept nogil:
-    """Model 5.1 declares [id, first, last] and ends with a space. Before it, there is only the register."""
+    """Model 5.1 declares [id, first, last] and ends with a space. Before it, a register is its own id."""
     cdef Decoder* d = &a.decoder
     cdef uint64_t end = declaration.start + declaration.length
     d.position, d.entry = declaration.start, <uint64_t>declaration.start * 32
-    cdef unsigned opcode = take_extended(d, end) % SM4_OPCODES
+    cdef uint32_t token = take_extended(d, end), opcode = token % SM4_OPCODES
     cdef ResourceRow row = blank_resource(CBUFFER if opcode == OP_DCL_CONSTANT_BUFFER else SAMPLER)
     if opcode in (OP_DCL_RESOURCE, OP_DCL_RESOURCE_RAW, OP_DCL_RESOURCE_STRUCTURED):
         row.class_ = SRV
     elif OP_DCL_UAV_TYPED <= opcode <= OP_DCL_UAV_STRUCTURED:
-        row.class_ = UAV
+        row.class_, row.globally_coherent = UAV, token >> 16 & 1
+        row.rasterizer_ordered, row.counter = token >> 17 & 1, token >> 23 & 1
     elif opcode != OP_DCL_CONSTANT_BUFFER and opcode != OP_DCL_SAMPLER:
         return
     cdef unsigned dimensions = take_extended(d, end) >> 20 & 3
-    row.first_register, row.count, row.space = take_token(d, end), 1, 0
-    if dimensions == 3:
+    if not dimensions:
+        fail(d, "the register of a declaration has no number", 0, 0)
+    row.id = take_token(d, end)
+    row.first_register, row.count, row.space = row.id, 1, 0
+    if dimensions == 3:  # vkd3d can put a spare token before the space
         row.first_register, row.space = take_token(d, end), word_at(d.data + 4 * end - 4)
         row.count = unless_unset(take_token(d, end))
         row.count = NONE if row.count == NONE else max(row.count - row.first_register + 1, <int64_t>0)
+    if row.class_ == CBUFFER:  # its length in rows, which is 0 if it is not known
+        row.kind, row.size = CONSTANT_BUFFER, (16 * <int64_t>take_token(d, end) if dimensions > 1 else 0) or NONE
+    elif row.class_ == SAMPLER:
+        row.kind, row.comparison = SAMPLER_STATE, token >> 11 & 15 == 1
+    elif opcode in (OP_DCL_RESOURCE_STRUCTURED, OP_DCL_UAV_STRUCTURED):
+        row.kind, row.stride = STRUCTURED_BUFFER, <int64_t>take_token(d, end) or NONE
+    elif opcode in (OP_DCL_RESOURCE_RAW, OP_DCL_UAV_RAW):
+        row.kind = RAW_BUFFER
+    else:
+        describe_view(&row, token, take_token(d, end))
     add_resource(a, &row)
 
 
 cdef inline void read_sm4_bindings(Analysis* a, const uint8_t* container) noexcept nogil:
-    """RDEF knows the length of an array, where the code declares each register apart."""
-    cdef Span rdef = find_part(container, "RDEF")
+    """RDEF knows the length of an array, where the code declares each register apart. `container` may be NULL."""
+    cdef Span rdef = find_part(container, "RDEF") if container != NULL else Span(0, 0)
     cdef size_t i
-    if not read_rdef_bindings(a, container + rdef.start, rdef.size):
+    if not rdef.size or not read_rdef_bindings(a, container + rdef.start, rdef.size):
         a.resources.count = 0
         for i in range(a.decoder.declarations.count):
             read_declared_binding(a, (<DeclarationRow*>a.decoder.declarations.items)[i])

@@ -67,7 +67,7 @@ class _Printer:
             initializer is None and variable.linkage == "external" and "external",
             *_qualifiers(variable),
             variable.address_space and f"addrspace({variable.address_space})",
-            variable.is_externally_initialized and "externally_initialized",
+            variable.fields["externally_initialized"] and "externally_initialized",
             "constant" if variable.is_constant else "global",
             self._types[variable.value_type.row],
             initializer and self._values.names[initializer.row],
@@ -97,9 +97,9 @@ class _Printer:
         heading = _words(
             "declare" if function.is_declaration else "define",
             *_linkage(function),
-            convention(function.convention).lstrip(),
+            convention(function.fields["convention"]).lstrip(),
             self._signature(function, attributes),
-            function.has_unnamed_address and "unnamed_addr",
+            function.fields["unnamed_address"] and "unnamed_addr",
             group.lstrip(),
             *_placement(function),
             function.collector and f'gc "{function.collector}"',
@@ -148,7 +148,7 @@ def _linkage(item: Global) -> tuple[str | None, ...]:
 def _qualifiers(item: Global) -> tuple[object, ...]:
     model = item.thread_model
     thread_local = model and ("thread_local" if model == "generaldynamic" else f"thread_local({model})")
-    return *_linkage(item), thread_local, item.has_unnamed_address and "unnamed_addr"
+    return *_linkage(item), thread_local, item.fields["unnamed_address"] and "unnamed_addr"
 
 
 def _placement(item: Global) -> Iterator[str]:

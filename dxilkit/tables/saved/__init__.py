@@ -1,1 +1,1 @@
-"""Saved scans. A format's module has `header`, `rows` or `chunks`, the `UNIT` it numbers, and `text_of` or `write`."""
+"""Saved scans. A format's module has `header`, `rows`, the `UNIT` it numbers, and `text_of` or `write`."""

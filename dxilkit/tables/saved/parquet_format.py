@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 from dxilkit.extras import require
@@ -28,11 +29,11 @@ def header(path: str) -> list[str]:
         return list(file.schema_arrow.names)
 
 
-def chunks(path: str, headings: Sequence[str]) -> Iterator[list[Sequence[Any]]]:
+def rows(path: str, headings: Sequence[str]) -> Iterator[Sequence[object]]:
     with _opened(path) as file:
         done = 0
         for batch in file.iter_batches(_CHUNK_ROWS, columns=headings, use_threads=False):
-            yield [range(done + 1, done + 1 + len(batch)), *(_cells(batch[heading]) for heading in headings)]
+            yield from zip(count(done + 1), *(_cells(batch[heading]) for heading in headings), strict=False)
             done += len(batch)
         if done != file.metadata.num_rows:
             raise Malformed(f"it should have {file.metadata.num_rows:,} rows, and has {done:,}")

@@ -89,9 +89,6 @@ def _lacking(path: str, missing: list[str]) -> Exception:
 
 def _chunks(reader: ModuleType, file: str, headings: list[str]) -> Iterator[list[Sequence[Any]]]:
     """Some rows at a time, by column: first the numbers of their lines or rows, then the cells under each heading."""
-    if hasattr(reader, "chunks"):
-        yield from reader.chunks(file, headings)
-        return
     rows, width = reader.rows(file, headings), 1 + len(headings)
     while cells := list(chain.from_iterable(islice(rows, _CHUNK_ROWS))):
         yield [cells[at::width] for at in range(width)]
