@@ -1,4 +1,4 @@
-"""Counters and opcode histograms: of many buffers as numpy arrays, and of one shader as mappings."""
+"""Counters, opcode histograms and lookup hashes: of many buffers as numpy arrays, and of one shader as mappings."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -103,3 +103,21 @@ def _batches(buffers: Iterable[Buffer], wish: Wish, strict: bool) -> Iterator[tu
 def _listed_opcodes(table: str) -> NDArray[np.int64]:
     """The tables are in the order of their opcodes."""
     return np.array(list(opcodes(table).values()), np.int64)
+
+
+def lookup_hashes(batch: Batch) -> dict[str, list[str | None]]:
+    """A list for each kind of hash, with an item for each input, spelled as the tool that uses it names its files."""
+    rows = batch.tables["hashes"]
+
+    def digests(name: str) -> list[str | None]:
+        return [
+            words.tobytes().hex() if has else None for words, has in zip(rows[name], rows[f"has_{name}"], strict=True)
+        ]
+
+    return {
+        "digest": digests("digest"),
+        "shader_hash": digests("shader_hash"),
+        "vkd3d_proton": [f"{number:016x}" for number in rows["vkd3d_proton"].tolist()],
+        "migoto": [f"{number:016x}" for number in rows["migoto"].tolist()],
+        "reshade": [f"0x{number:08X}" for number in rows["reshade"].tolist()],
+    }

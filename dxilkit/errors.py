@@ -1,8 +1,12 @@
-"""Every failure that bad input can cause, and the place that it names."""
+"""Every failure that bad input can cause, the place that it names, and the warnings of damaged optional parts."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, ParamSpec, TypeVar
 
 from dxilkit.text import printable
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 
 class Origin(NamedTuple):
@@ -57,3 +61,22 @@ class LimitError(FormatError):
 
 class UnsupportedError(InputError):
     """The input may be sound, but is not what this request can read: SPIR-V, Oodle, or DXBC where DXIL is needed."""
+
+
+class Salvage:
+    """Collects one shader's warnings, each once."""
+
+    def __init__(self, origin: Origin) -> None:
+        self._origin = origin
+        self.warnings: dict[str, None] = {}  # in the order that they were met
+
+    def warn(self, message: str) -> None:
+        self.warnings[message] = None
+
+    def attempt(self, read: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T | None:
+        """What `read` gives, or None and a warning."""
+        try:
+            return read(*args, **kwargs)
+        except InputError as error:
+            self.warn(error.detail if error.path == str(self._origin) else str(error))
+            return None

@@ -7,8 +7,7 @@ import numpy as np
 from xxhash import xxh3_64_digest
 
 from dxilkit.counters import COUNTER_NAMES
-from dxilkit.counts import counted, opcode_matrix
-from dxilkit.hashes import lookup_hashes
+from dxilkit.counts import counted, lookup_hashes, opcode_matrix
 from dxilkit.native import DIGEST_STATUSES, FORMATS, NONE, OPCODE_TABLES, Batch, Buffer, Wish, analyse
 from dxilkit.stages import STAGES
 from dxilkit.tables import columns

@@ -78,21 +78,20 @@ def _start_batch(files: list[File], request: Request, workers: Workers, cache: C
             cache.put(keys, fresh)
         measured = batches.in_file_order(tables)
         measured.census.files = len(files)
-        measured.census.cached = len(files) - len(missing) - sum(map(_large_count, known))
+        measured.census.cached = len(files) - len(missing) - sum(len(_large(table)) for table in known)
         return _Batch(files, keys, measured)
 
     return finish
 
 
-def _large_count(measured: Table) -> int:
-    return int(np.count_nonzero(measured.columns["outcome"] == LARGE))
+def _large(measured: Table) -> list[int]:
+    return np.flatnonzero(measured.columns["outcome"] == LARGE).tolist()
 
 
 def _split_at_large(batch: _Batch, request: Request, workers: Workers, cache: Cache) -> Iterator[Callable[[], _Batch]]:
     files, keys, measured = batch
     start, census = 0, measured.census
-    large = np.flatnonzero(measured.columns["outcome"] == LARGE).tolist()
-    for stop in [*large, len(measured)]:
+    for stop in [*_large(measured), len(measured)]:
         if stop > start or not start:
             yield partial(_Batch, files, keys, Table(measured.take(slice(start, stop)).columns, census))
             census = Census()

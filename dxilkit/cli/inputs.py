@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def _job_count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"the number of jobs must be at least 1, and is {text}")
+        raise UsageError(f"the number of jobs must be at least 1, and is {text}")
     return int(text)
 
 

@@ -5,6 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from dxilkit.cli.terminal import paint, table
+from dxilkit.container.signatures import in_columns
 from dxilkit.reflection.bindings_table import TABLE_COLUMNS, table_order, table_row
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.signature_rows import SignatureRow
@@ -121,8 +122,8 @@ def _signature(rows: Sequence[SignatureRow]) -> str:
             row.stream if has_streams else None,
             row.register,
             row.min_precision or row.type,
-            _by_column(row.mask),
-            _by_column(row.stored_used if row.used is None else row.used),
+            in_columns(row.mask, "."),
+            None if (used := row.stored_used if row.used is None else row.used) is None else in_columns(used, "."),
             row.interpolation,
             row.system_value,
         )
@@ -130,10 +131,6 @@ def _signature(rows: Sequence[SignatureRow]) -> str:
     ]
     header = ("Semantic", "Index", "Stream", "Register", "Type", "Mask", "Used", "Interpolation", "System value")
     return _sparse_table(cells, header, "<>>>")
-
-
-def _by_column(letters: str | None) -> str | None:
-    return None if letters is None else "".join(letter if letter in letters else "." for letter in "xyzw")
 
 
 def _access(resource: Resource) -> str | None:

@@ -192,9 +192,9 @@ _PSV0 = Struct(
 )
 
 
-def parse_psv(part: Part, stage: str | None = None) -> PipelineState:
-    """`stage` is the program's. Only version 0, which stores none, needs it."""
-    raw = part.parse(_PSV0, stage=stage)
+def parse_psv(part: Part, stage: str | None = None, *, outline: bool = False) -> PipelineState:
+    """`stage` is the program's. Only version 0, which stores none, needs it. An `outline` has None for records."""
+    raw = part.parse(_PSV0, stage=stage, outline=outline)
     stage, info, version = raw["stage"], raw["info"], bisect_right(_INFO_SIZES, raw["info_size"]) - 1
     if version and stage == "geometry":
         raw.stage_info.max_vertex_count = info.stage_word
@@ -224,7 +224,7 @@ def rebuild_psv(part: Part, state: PipelineState) -> bytes:
 
 
 def _with_signatures(state: PipelineState, info: Any, raw: Any) -> PipelineState:
-    elements = tuple(_element(row, raw["strings"], raw["indices"]) for row in raw["elements"])
+    elements = tuple(row and _element(row, raw["strings"], raw["indices"]) for row in raw["elements"])
     inputs, outputs, _ = info["element_counts"]
     read = io.BytesIO(raw["masks"].data).read
     tables = [tuple([int.from_bytes(read(width), "little") for _ in range(rows)]) for rows, width in raw["shapes"]]

@@ -5,6 +5,7 @@ These are parsed through `Part.parse`, whose stream knows its part. `what` names
 
 from collections.abc import Container
 from contextlib import suppress
+from io import SEEK_CUR
 from itertools import count
 from typing import Any
 
@@ -61,7 +62,7 @@ class Record(Subconstruct):  # type: ignore[misc]
 
 
 class Table(Subconstruct):  # type: ignore[misc]
-    """An array of records whose count comes from the file."""
+    """An array of records whose count comes from the file. In a parse for an `outline`, each is None."""
 
     def __init__(self, what: str, count: Any, record: Record) -> None:
         super().__init__(Array(count, record))
@@ -69,8 +70,11 @@ class Table(Subconstruct):  # type: ignore[misc]
 
     def _parse(self, stream: PartStream, context: Any, path: str) -> tuple[Any, ...]:
         if count := self._count(context):
-            stream.part.require(stream.tell(), count * self._record.stride(stream, context), self._what)
+            stream.part.require(stream.tell(), size := count * self._record.stride(stream, context), self._what)
             stream.part.check_limit(count, limits.MAX_PART_RECORDS, f"records in {self._what}", stream.tell())
+            if context["_params"].get("outline"):
+                stream.seek(size, SEEK_CUR)
+                return tuple([None] * count)
         return tuple([self._record._parse(stream, context, path) for _ in range(count)])
 
 

@@ -71,6 +71,10 @@ def mask_letters(mask: int) -> str:
     return _LETTERS[mask & 15]
 
 
+def in_columns(letters: str, gap: str = " ") -> str:
+    return "".join([letter if letter in letters else gap for letter in "xyzw"])
+
+
 def signature_part(container: Container, which: str) -> Part | None:
     """The part that holds the "inputs", "outputs" or "patch_constants"."""
     return container.part(*_PARTS[which])

@@ -48,7 +48,7 @@ def shader_hash(part: Part) -> Iterator[str]:
 
 
 def pipeline_state(part: Part, stage: str | None) -> Iterator[str]:
-    state = parse_psv(part, stage)
+    state = parse_psv(part, stage, outline=True)
     yield from (";", "; Pipeline Runtime Information: ", ";", ";PSVRuntimeInfo:")
     yield from (f"; {line}" for line in (*_stage_state(state), *_shared_state(state)))
     yield ";"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from dxilkit.container.enums import SEMANTIC_KINDS, SIGNATURE_TYPES
 from dxilkit.container.part import Part
-from dxilkit.container.signatures import SignatureElement, mask_letters, parse_signature
+from dxilkit.container.signatures import SignatureElement, in_columns, mask_letters, parse_signature
 from dxilkit.ir.spelling import left
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.entries import INTERPOLATIONS, Element
@@ -58,13 +58,9 @@ def _stored_cells(row: SignatureElement, is_input: bool) -> str:
         other = "primID" if row.system_value == "PrimitiveID" else "special"
         mask, register, use = "N/A", _SPECIAL_REGISTERS.get(row.semantic.lower(), other), "YES" if used else "NO"
     else:
-        mask, register, use = _in_columns(row.mask), f" {row.register}", _in_columns(used)
+        mask, register, use = in_columns(mask_letters(row.mask)), f" {row.register}", in_columns(mask_letters(used))
     format_ = row.type if row.type in SIGNATURE_TYPES else "unknown"
     return f"{mask:>7}{register:>9}{_SYSTEM_VALUES.get(row.system_value, 'NONE'):>9}{format_:>8}{use:>7}"
-
-
-def _in_columns(mask: int) -> str:
-    return "".join([letter if mask >> bit & 1 else " " for bit, letter in enumerate("xyzw")])
 
 
 def _declared(title: str, elements: Sequence[Element]) -> Iterator[str]:

@@ -12,12 +12,11 @@ from dxilkit.disassembly.overloads import tidy_operation_names
 from dxilkit.disassembly.signatures import declared_signatures, stored_signature
 from dxilkit.disassembly.subobjects import subobjects
 from dxilkit.disassembly.view_id import view_id_state
-from dxilkit.errors import UnsupportedError
+from dxilkit.errors import Salvage, UnsupportedError
 from dxilkit.ir.module import Module
 from dxilkit.ir.printer.loaded import Loaded
 from dxilkit.ir.printer.module import module_lines
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.salvage import Salvage
 
 _PART_SECTIONS = {
     "SFI0": container_header.features,

@@ -1,6 +1,7 @@
 """The view ID state: which outputs depend on the view ID, and on which inputs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from dxilkit import limits
@@ -23,55 +24,46 @@ class _Outputs(NamedTuple):
     on_inputs: list[int]
 
 
-class _Reader:
-    def __init__(self, program: DxilModule, words: Sequence[int]) -> None:
-        self._program, self._words, self._at = program, words, 0
-
-    def count(self) -> int:
-        (scalars,) = self._take(1)
-        if scalars > limits.MAX_SIGNATURE_ROWS:
-            raise self._program.module.limit_error(f"dx.viewIdState has a signature of {scalars:,} scalars")
-        return scalars
-
-    def outputs(self, title: str, inputs: int) -> _Outputs:
-        size = self.count()
-        on_view_id = self.mask(size) if self._program.flags & FLAGS["view_id"] else 0
-        return _Outputs(title, size, on_view_id, [self.mask(size) for _ in range(inputs)])
-
-    def mask(self, size: int) -> int:
-        return sum([word << 32 * place for place, word in enumerate(self._take(-(-size // 32)))])
-
-    def _take(self, count: int) -> Sequence[int]:
-        self._at += count
-        if self._at > len(self._words):
-            raise self._program.module.error(f"dx.viewIdState needs {self._at} words, has {len(self._words)}")
-        return self._words[self._at - count : self._at]
-
-
 def view_id_state(program: DxilModule) -> Iterator[str]:
     if program.view_id_state is None:
         return
-    reader, stage = _Reader(program, program.view_id_state), program.stage
-    inputs, from_patch_constants = reader.count(), None
+    words, stage = iter(program.view_id_state), program.stage
+
+    def mask(size: int) -> int:
+        if len(taken := list(islice(words, -(-size // 32)))) * 32 < size:
+            raise program.module.error(f"dx.viewIdState needs more than its {len(program.view_id_state or ())} words")
+        return sum([word << 32 * place for place, word in enumerate(taken)])
+
+    def count() -> int:
+        if (scalars := mask(32)) > limits.MAX_SIGNATURE_ROWS:
+            raise program.module.limit_error(f"dx.viewIdState has a signature of {scalars:,} scalars")
+        return scalars
+
+    def outputs(title: str) -> _Outputs:
+        size = count()
+        on_view_id = mask(size) if program.flags & FLAGS["view_id"] else 0
+        return _Outputs(title, size, on_view_id, [mask(size) for _ in range(inputs)])
+
+    inputs, from_patch_constants = count(), None
     if stage == "geometry":
-        streams = [reader.outputs(f"Outputs for Stream {stream}", inputs) for stream in range(_STREAMS)]
+        streams = [outputs(f"Outputs for Stream {stream}") for stream in range(_STREAMS)]
         sizes = f"outputs per stream: {_set(stream.size for stream in streams)}"
         signatures = [stream for stream in streams if stream.size]
     else:
-        signatures = [reader.outputs("Outputs", inputs)]
+        signatures = [outputs("Outputs")]
         sizes = f"outputs: {signatures[0].size}"
     if stage in _THIRD_SIGNATURES:
         label, title = _THIRD_SIGNATURES[stage]
-        signatures.append(reader.outputs(title, inputs))
+        signatures.append(outputs(title))
         sizes += f", {label}: {signatures[1].size}"
     elif stage == "domain":
-        patch_constants = reader.count()
-        from_patch_constants = [reader.mask(signatures[0].size) for _ in range(patch_constants)]
+        patch_constants = count()
+        from_patch_constants = [mask(signatures[0].size) for _ in range(patch_constants)]
         sizes += f", patchconst: {patch_constants}"
 
     yield from (";", "; ViewId state:", ";", f"; Number of inputs: {inputs}, {sizes}")
-    for title, size, mask, _ in signatures:
-        yield f"; {title} dependent on ViewId: {_set(output for output in range(size) if mask >> output & 1)}"
+    for title, size, on_view_id, _ in signatures:
+        yield f"; {title} dependent on ViewId: {_set(bit for bit in range(size) if on_view_id >> bit & 1)}"
     for title, size, _, masks in signatures:
         yield from _contributions("Inputs", title, size, masks)
     if from_patch_constants is not None:

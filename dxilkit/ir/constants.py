@@ -41,6 +41,7 @@ class Constant(Value):
         self.module, self.row = module, row
         self._record = module.value_columns.source[row]
         self._code = module.record_columns.code[self._record]
+        self._is_c_string = self._code == ConstantCode.CSTRING
         self.kind = _KINDS.get(self._code, "undef")  # LLVM reads an unknown code as undef
         if self.kind in ("null", "integer", "float"):
             self._read_scalar()
@@ -87,10 +88,6 @@ class Constant(Value):
     @property
     def is_number(self) -> bool:
         return self.integer is not None or self.real is not None
-
-    @property
-    def _is_c_string(self) -> bool:
-        return self._code == ConstantCode.CSTRING
 
     def _read_scalar(self) -> None:
         type_, bits = self.type, self.module.value_columns.bits[self.row]

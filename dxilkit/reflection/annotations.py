@@ -4,13 +4,11 @@ from typing import NamedTuple
 
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
-from dxilkit.reflection.schema import Malformed, Node, checked_name, expect, fields, integers, items, tagged
+from dxilkit.reflection.schema import Malformed, Node, checked_name, expect, integers, items, tagged
 
 ROW_MAJOR, COLUMN_MAJOR = 1, 2
 _STRUCTS = 0
-_MATRIX, _USED, _BIT_FIELDS = 2, 9, 11
-# A field's name, offset, component type, vector size and bit width.
-_TAGS, _DEFAULTS, _SHAPE = (6, 3, 7, 13, 12), ("", 0, 0, 0, 0), (str, int, int, int, int)
+_MATRIX, _OFFSET, _NAME, _COMPONENT, _USED, _BIT_FIELDS, _BIT_WIDTH, _VECTOR_SIZE = 2, 3, 6, 7, 9, 11, 12, 13
 
 _SCALARS = (
     "unknown", "bool", "int16_t", "uint16_t", "int", "uint", "int64_t", "uint64_t", "half", "float", "double",
@@ -77,15 +75,14 @@ def _struct(struct: Type, node: Node) -> StructAnnotation:
 
 
 def _field(node: object, is_bit_field: bool = False) -> Field:
-    what = "a field annotation"
-    tags = tagged(node, what)
-    name, offset, component, vector_size, bit_width = fields(tuple(map(tags.get, _TAGS, _DEFAULTS)), _SHAPE, what)
-    matrix = _matrix(tags[_MATRIX]) if _MATRIX in tags else None
-    nodes = () if is_bit_field else items(tags.get(_BIT_FIELDS), what)
-    bit_fields = tuple(_field(bit_field, True) for bit_field in nodes)
-    return Field(
-        checked_name(name), offset, component, matrix, bool(tags.get(_USED)), vector_size, bit_width, bit_fields
-    )
+    tag = tagged(node, "a field annotation").get
+    name, offset, component = tag(_NAME, ""), tag(_OFFSET, 0), tag(_COMPONENT, 0)
+    vector_size, bit_width, bit_fields = tag(_VECTOR_SIZE, 0), tag(_BIT_WIDTH, 0), tag(_BIT_FIELDS)
+    if type(name) is not str or not type(offset) is type(component) is type(vector_size) is type(bit_width) is int:
+        raise Malformed("a field annotation is malformed")
+    matrix = _matrix(shape) if (shape := tag(_MATRIX)) else None
+    bits = [_field(one, True) for one in items(bit_fields, "a bit field")] if bit_fields and not is_bit_field else ()
+    return Field(checked_name(name), offset, component, matrix, bool(tag(_USED)), vector_size, bit_width, tuple(bits))
 
 
 def _matrix(node: object) -> Matrix:

@@ -3,9 +3,11 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate
 
 from dxilkit import limits
-from dxilkit.container.enums import KINDS, name_in
+from dxilkit.container.enums import KINDS
 from dxilkit.ir.types import Type
 from dxilkit.native import NONE
 from dxilkit.reflection.annotations import ROW_MAJOR, Field, hlsl_scalar
@@ -14,6 +16,7 @@ from dxilkit.reflection.records import Variable
 from dxilkit.reflection.resources import BUFFER_KINDS, Identity, row_identity, split_arrays
 
 _REGISTER = 16
+_BUFFER_CODES = set(map(KINDS.index, BUFFER_KINDS))
 _PREFIXES = re.compile(r"(dx\.alignment\.legacy\.|hostlayout\.)*(struct\.|class\.)?")
 _RENAME_SUFFIX = re.compile(r"(\.\d+)+$")  # LLVM numbers a type whose name is taken
 _OBJECTS = re.compile(
@@ -25,7 +28,7 @@ _HLSL_SPELLINGS = {"min16i": "min16int", "min16ui": "min16uint"}
 
 def buffer_layouts(program: DxilModule) -> dict[Identity, tuple[Variable, ...]]:
     """The variables of each buffer whose annotations have not been stripped."""
-    rows = [row for row in program.resource_rows if row.type != NONE and name_in(KINDS, row.kind) in BUFFER_KINDS]
+    rows = [row for row in program.resource_rows if row.kind in _BUFFER_CODES and row.type != NONE]
     if not rows or not program.annotations:
         return {}
     layouts = _Layouts(program)
@@ -38,6 +41,7 @@ class _Layouts:
 
     def __init__(self, program: DxilModule) -> None:
         self._program, self._budget = program, limits.MAX_VARIABLES
+        self._min_precision = program.min_precision
 
     def variables(self, kind: str, declared: Type) -> tuple[Variable, ...] | None:
         buffer, annotations = split_arrays(declared)[1], self._program.annotations
@@ -55,12 +59,13 @@ class _Layouts:
         """`in_registers` picks the packing of constant buffers, where arrays and matrices step by whole registers."""
         annotation = self._program.annotations.get(struct)
         fields = annotation.fields if annotation else ()
-        for member, packed_offset, field in zip(struct.members, struct.offsets, fields, strict=False):
-            self._spend(1 + len(field.bit_fields))
-            start = field.offset if in_registers else packed_offset
-            if not _is_object(split_arrays(member)[1]):
-                variable = self._variable(member, field, base + start, in_registers)
-                yield from _bit_fields(variable, field) if field.bit_fields else (variable,)
+        self._spend(len(fields))
+        for at, (member, field) in enumerate(zip(struct.members, fields, strict=False)):
+            leaf = split_arrays(member)[1]
+            if leaf.kind != "struct" or not _OBJECTS.fullmatch(_struct_name(leaf)):
+                start = base + (field.offset if in_registers else struct.offsets[at])
+                variable = self._variable(member, field, start, in_registers)
+                yield from self._bit_fields(variable, field) if field.bit_fields else (variable,)
 
     def _variable(self, type_: Type, field: Field, offset: int, in_registers: bool) -> Variable:
         lengths, leaf = split_arrays(type_)
@@ -70,11 +75,11 @@ class _Layouts:
             one = Variable(field.name, _struct_name(leaf), offset, size, members=members)
         else:
             one = self._numeric(leaf, field, offset)
-            lengths = _without_own_lengths(lengths, leaf, field)
+            lengths = lengths and _without_own_lengths(lengths, leaf, field)
         if not lengths:
             return one if in_registers else one._replace(size=type_.size)
         elements = math.prod(lengths)
-        stride = _round_up(one.size, _REGISTER) if in_registers else type_.size // max(elements, 1)
+        stride = one.size + -one.size % _REGISTER if in_registers else type_.size // max(elements, 1)
         return one._replace(
             type=one.type + "".join(f"[{length}]" for length in lengths),
             size=max(0, stride * (elements - 1) + one.size) if in_registers else type_.size,
@@ -84,19 +89,22 @@ class _Layouts:
 
     def _numeric(self, leaf: Type, field: Field, offset: int) -> Variable:
         """A scalar, vector or matrix, with the size that it has in a constant buffer."""
-        scalar = hlsl_scalar(field.component, self._program.min_precision)
-        scalar = _HLSL_SPELLINGS.get(scalar) or scalar.replace("_min16f", " min16float").replace("norm_", "norm ")
-        width = 8 if scalar.endswith(("double", "64_t")) else 2 if scalar.endswith(("half", "16_t")) else 4
+        scalar, width = _scalar(field.component, self._min_precision)
         if field.matrix:
             rows, columns, orientation = field.matrix
             row_major = orientation == ROW_MAJOR
             lines, line = (rows, columns * width) if row_major else (columns, rows * width)
-            size = (lines - 1) * _round_up(line, _REGISTER) + line
+            size = (lines - 1) * (line + -line % _REGISTER) + line
             spelled = f"{scalar}{rows}x{columns}"
             return Variable(field.name, spelled, offset, size, rows=rows, columns=columns, row_major=row_major)
         length = field.vector_size or (leaf.length if leaf.kind == "vector" else 0)
         columns = length or 1
         return Variable(field.name, f"{scalar}{length or ''}", offset, columns * width, rows=1, columns=columns)
+
+    def _bit_fields(self, storage: Variable, field: Field) -> Iterator[Variable]:
+        self._spend(len(field.bit_fields))
+        starts = accumulate((one.bit_width for one in field.bit_fields), initial=0)
+        return (storage._replace(name=one.name, bits=(next(starts), one.bit_width)) for one in field.bit_fields)
 
     def _spend(self, variables: int) -> None:
         self._budget -= variables
@@ -116,20 +124,13 @@ def _without_own_lengths(lengths: list[int], leaf: Type, field: Field) -> list[i
     return outer
 
 
-def _bit_fields(storage: Variable, field: Field) -> Iterator[Variable]:
-    first = 0
-    for bit_field in field.bit_fields:
-        yield storage._replace(name=bit_field.name, bits=(first, bit_field.bit_width))
-        first += bit_field.bit_width
-
-
-def _is_object(type_: Type) -> bool:
-    return type_.kind == "struct" and bool(_OBJECTS.fullmatch(_struct_name(type_)))
+@lru_cache(64)
+def _scalar(component: int, min_precision: bool) -> tuple[str, int]:
+    """As HLSL spells it, and its bytes."""
+    scalar = hlsl_scalar(component, min_precision)
+    scalar = _HLSL_SPELLINGS.get(scalar) or scalar.replace("_min16f", " min16float").replace("norm_", "norm ")
+    return scalar, 8 if scalar.endswith(("double", "64_t")) else 2 if scalar.endswith(("half", "16_t")) else 4
 
 
 def _struct_name(type_: Type) -> str:
     return _RENAME_SUFFIX.sub("", _PREFIXES.sub("", (type_.name or "")[: limits.MAX_NAME_LENGTH], count=1))
-
-
-def _round_up(size: int, step: int) -> int:
-    return -(-size // step) * step

@@ -57,7 +57,7 @@ _DIMENSIONS = (
 )  # fmt: skip
 _BUFFER_TYPES = {"CBuffer": 0, "TBuffer": 1, "StructuredBuffer": 3}  # D3D_CBUFFER_TYPE
 # By D3D_RESOURCE_RETURN_TYPE. The sixth is "mixed", which a tbuffer has and DXC gives as u32.
-RETURN_FORMATS = ("invalid", "unorm_f32", "snorm_f32", "i32", "u32", "f32", "u32", "f64")
+_RETURN_FORMATS = ("invalid", "unorm_f32", "snorm_f32", "i32", "u32", "f32", "u32", "f64")
 _COMPARISON, _USED = 0x2, 0x2  # flags of a binding and of a variable
 _SCALAR, _VECTOR, _ROW_MAJOR, _COLUMN_MAJOR, _OBJECT = range(5)  # D3D_SHADER_VARIABLE_CLASS; structs follow
 _SCALARS = {  # D3D_SHADER_VARIABLE_TYPE
@@ -145,7 +145,7 @@ def _resource(part: Part, row: Any, name: str) -> Resource:
         kind = name_in(_DIMENSIONS, row.dimension)
         return resource._replace(
             kind=kind,
-            format=name_in(RETURN_FORMATS, row.return_type),
+            format=name_in(_RETURN_FORMATS, row.return_type),
             components=(row.flags >> 2 & 3) + 1,
             samples=row.samples if "MS" in kind and row.samples not in (0, UNSET) else None,
         )

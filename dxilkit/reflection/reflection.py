@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from dxilkit.container import program as stored
 from dxilkit.container.container import Container
+from dxilkit.errors import Salvage
 from dxilkit.ir.cached import cached
 from dxilkit.ir.module import Module
 from dxilkit.reflection.analysis import Analysis
@@ -14,7 +15,6 @@ from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.layouts import buffer_layouts
 from dxilkit.reflection.records import Resource, Variable
 from dxilkit.reflection.resources import BUFFER_KINDS, Identity, identity, named_resource, row_identity
-from dxilkit.reflection.salvage import Salvage
 
 if TYPE_CHECKING:
     from dxilkit.container.pdb import PdbFinder

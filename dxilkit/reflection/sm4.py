@@ -11,6 +11,7 @@ from dxilkit.container.enums import name_in
 from dxilkit.container.part import Part
 from dxilkit.container.program import Program
 from dxilkit.data.operations import operation_name
+from dxilkit.errors import Salvage
 from dxilkit.native import Batch, Step, analyse
 from dxilkit.reflection import properties as dxil
 from dxilkit.reflection.bindings_table import table_order
@@ -18,7 +19,6 @@ from dxilkit.reflection.entries import INTERPOLATIONS
 from dxilkit.reflection.rdef import parse_rdef
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.resources import named_resource
-from dxilkit.reflection.salvage import Salvage
 from dxilkit.reflection.signature_rows import SignatureRow
 
 _INPUT_REGISTER = 1

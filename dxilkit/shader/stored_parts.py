@@ -13,9 +13,9 @@ from dxilkit.container.identity import ShaderHash, parse_compiler_version, parse
 from dxilkit.container.part import Part
 from dxilkit.container.program import holds_bitcode
 from dxilkit.container.statistics import parse_statistics
+from dxilkit.counts import lookup_hashes
 from dxilkit.data.flags import feature_mask
 from dxilkit.errors import Origin
-from dxilkit.hashes import lookup_hashes
 from dxilkit.ir.cached import cached
 from dxilkit.native import DIGEST_STATUSES, Buffer, analyse
 from dxilkit.reflection.reflection import PdbPlace, Reflection

@@ -22,10 +22,9 @@ from dxilkit.container.root_signature_text import root_signature_text
 from dxilkit.container.signatures import parse_signature
 from dxilkit.container.statistics import parse_statistics
 from dxilkit.counts import profile as profile_of
-from dxilkit.errors import InputError
+from dxilkit.errors import InputError, Salvage
 from dxilkit.reflection import sm4
 from dxilkit.reflection.rdef import parse_rdef
-from dxilkit.reflection.salvage import Salvage
 from dxilkit.reflection.sm4 import declared_interpolations
 from dxilkit.shader.document import as_json
 

@@ -26,9 +26,8 @@ from container.tokens import (
 from dxilkit.container.container import read_container
 from dxilkit.container.statistics import parse_statistics
 from dxilkit.counts import profile as profile_of
-from dxilkit.errors import FormatError, LimitError, Origin
+from dxilkit.errors import FormatError, LimitError, Origin, Salvage
 from dxilkit.reflection.rdef import parse_creator, parse_rdef
-from dxilkit.reflection.salvage import Salvage
 from dxilkit.reflection.sm4 import declared_interpolations, resources
 
 R0 = register(TEMP, 0)

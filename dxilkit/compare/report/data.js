@@ -1,4 +1,4 @@
-// The columns that payload.py packed, and what follows from them. A shader is a row number.
+// The columns that page.py packed, and what follows from them. A shader is a row number.
 
 const NULL = -1;
 const ARRAYS = { int8: Int8Array, int16: Int16Array, int32: Int32Array, float64: Float64Array };

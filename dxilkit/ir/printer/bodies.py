@@ -1,4 +1,16 @@
-"""Function bodies as text. Native code writes them, and asks here for all that is not a name."""
+"""Function bodies as text. Native code writes them, and asks here for all that is not a name.
+
+An instruction's form is its text, with gaps that native code fills.
+
+| Gap | What goes there |
+| --- | --- |
+| `$t`, `$p` | The next operand's type, and what that points to |
+| `$v`, `$b` | The next operand, and the next block; each then moves on |
+| `$r` | The result's type |
+| `$c`, `$f` | The type that a call shows, and the callee |
+| `$a` | What an alloca holds, and how many unless it is one |
+| `$$` | A dollar sign |
+"""
 
 from dxilkit import _core
 from dxilkit.ir.codes import BINARY, CASTS, FLOAT_BINARY, OPCODE_NAMES, PREDICATES, BlockId, UseListCode, flag_names
