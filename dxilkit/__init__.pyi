@@ -6,6 +6,7 @@ from .compare.contents import Difference as Difference
 from .compare.diff import Diff as Diff, diff as diff
 from .compare.gates import Offender as Offender, Verdict as Verdict
 from .compare.pairs import Change as Change, Move as Move, Total as Total
+from .compare.source_changes import LineChange as LineChange
 from .container.part import Part as Part
 from .container.psv import PipelineState as PipelineState, PsvElement as PsvElement, PsvResource as PsvResource
 from .container.rdat import RdatFunction as RdatFunction, RdatResource as RdatResource, RuntimeData as RuntimeData
@@ -30,6 +31,7 @@ from .errors import (
     UnsupportedError as UnsupportedError,
     UsageError as UsageError,
 )
+from .estimates import Estimates as Estimates
 from .histogram import Histogram as Histogram, Histograms as Histograms, OpcodeMatrix as OpcodeMatrix
 from .ir.constants import Constant as Constant
 from .ir.functions import (
@@ -43,6 +45,8 @@ from .ir.module import Module as Module
 from .ir.types import Type as Type
 from .ir.values import Value as Value
 from .reflection.entries import Element as Element
+from .reflection.cost import Cost as Cost, Loop as Loop, Peak as Peak, Share as Share, SourceLine as SourceLine
+from .reflection.cost import Work as Work
 from .reflection.records import Resource as Resource, Variable as Variable
 from .reflection.resource_use import HeapResource as HeapResource, IndexOrigin as IndexOrigin
 from .reflection.scope import SignatureAccess as SignatureAccess

@@ -17,6 +17,8 @@ _Buffer: TypeAlias = bytes | bytearray | memoryview | NDArray[Any]
 class Setup:
     """What native code is told. Names come with their bits, and operations as the rows of `data.operations`."""
 
+    priced: Mapping[int, Any]  # operations, by the `price` of a charge
+
     def __init__(
         self,
         limits: Mapping[str, int],

@@ -35,6 +35,7 @@ ctypedef fused Row:
     ShaderRow
     OpcodeRow
     HashRow
+    CostRow
     RecordRow
     TypeRow
     ValueRow
@@ -54,6 +55,8 @@ ctypedef fused Row:
     SpanRow
     ComponentRow
     AccessRow
+    LoopRow
+    ChargeRow
 
 cdef dict dtypes = {}
 
@@ -72,6 +75,7 @@ body_text = printed_bodies.body_text
 cdef class Setup:
     cdef Rules rules
     cdef list idle  # workspaces that no thread is using
+    cdef readonly dict priced
 
     def __cinit__(self, limits, tables, counters, dict usage, dict flags, stages, profiles, list system_values):
         cdef Rules* rules = &self.rules
@@ -83,6 +87,9 @@ cdef class Setup:
         for prefix, stage in profiles.items():
             memcpy(rules.profiles[stages.index(stage) & 15], PyBytes_AsString(prefix.encode().ljust(3, b"\0")), 3)
         read_operations(rules, tables["dxil"], usage, flags, stage_bits, system_values)
+        self.priced = {row.opcode: row for row in (*tables["llvm"], *tables["machine"])}
+        self.priced |= {FIRST_DXIL_PRICE + dxil_slot(row.opcode): row for row in tables["dxil"]}
+        read_prices(rules, self.priced)
         for row in tables["llvm"]:
             add_feeds(&rules.llvm, row.opcode, LLVM_OPCODES, map(counters.index, row.counters))
         for row in tables["dxil"]:
@@ -119,6 +126,8 @@ cdef object dtype_of(object probe):
     """The numpy type of a row whose every byte was 0x80, which shows each field's width and sign."""
     if isinstance(probe, dict):
         return np.dtype([(name, dtype_of(field)) for name, field in probe.items()], align=True)
+    if isinstance(probe, float):
+        return np.dtype(np.float64)
     if isinstance(probe, list):
         return np.dtype((dtype_of(probe[0]), len(probe)))
     return np.dtype(f"<{'i' if probe < 0 else 'u'}{(probe.bit_length() + 7) // 8}")
@@ -172,6 +181,9 @@ cdef dict input_tables(Analysis* a):
         tables["spans"] = export(<SpanRow*>a.spans.items, a.spans.count)
         tables["components"] = export(<ComponentRow*>a.components.items, a.components.count)
         tables["accesses"] = export(<AccessRow*>a.accesses.items, a.accesses.count)
+    if a.wanted.charges:
+        tables["loops"] = export(<LoopRow*>a.cost.loops.items, a.cost.loops.count)
+        tables["charges"] = export(<ChargeRow*>a.cost.charges.items, a.cost.charges.count)
     return tables
 
 
@@ -181,6 +193,8 @@ cdef dict batch_tables(Analysis* a):
         tables["opcodes"] = export(<OpcodeRow*>a.opcodes.items, a.opcodes.count)
     if a.wanted.hashes:
         tables["hashes"] = export(<HashRow*>a.hashes.items, a.hashes.count)
+    if a.wanted.cost:
+        tables["costs"] = export(<CostRow*>a.costs.items, a.costs.count)
     if a.wanted.registers:
         tables["registers"] = np.array((<char*>a.registers.items)[:a.registers.count].decode().splitlines(), object)
     return tables
@@ -189,7 +203,7 @@ cdef dict batch_tables(Analysis* a):
 cdef tuple describe(int32_t shader, int step, const Fault* fault):
     reason = fault.reason.decode("ascii").format(fault.first, fault.second)
     part = fault.part[:4].decode("ascii", "backslashreplace") if fault.part[0] else None
-    name = ("counting", "decoding", "target", "validator", "resources", "entries", "code")[step]
+    name = ("counting", "decoding", "target", "validator", "resources", "entries", "cost", "code")[step]
     return shader, name, reason, part, fault.offset, fault.past_limit, fault.lacks_memory
 
 
@@ -215,7 +229,7 @@ cdef class _Workspace:
         cdef FaultRow row
         a.shader = 0
         while a.shader < count or not runs:
-            a.shaders.count = a.faults.count = a.opcodes.count = a.hashes.count = a.registers.count = 0
+            a.shaders.count = a.faults.count = a.opcodes.count = a.hashes.count = a.registers.count = a.costs.count = 0
             with nogil:
                 while a.shader < count and has_memory and a.decoder.allocated <= RETAINED_BYTES:
                     has_memory = analyse_input(a, inputs[a.shader].data, inputs[a.shader].size)

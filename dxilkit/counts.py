@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from dxilkit.counters import COUNTER_NAMES, Counters
 from dxilkit.data.operations import opcodes
 from dxilkit.errors import Origin, UnsupportedError
+from dxilkit.estimates import FIGURES, REASONS, Estimates
 from dxilkit.histogram import Histogram, Histograms, OpcodeMatrix
 from dxilkit.native import NONE, OPCODE_TABLES, Batch, Buffer, Wish, analyse
 
@@ -80,6 +81,14 @@ def profile(data: Buffer, origin: Origin) -> Profile | None:
     llvm, dxil, sm4 = map(Histogram, OPCODE_TABLES, counts)
     functions = {row.value: Counters(row.counters) for row in batch.rows("functions")}
     return Profile(Counters(batch.tables["shaders"]["counters"][0]), llvm, dxil, sm4, functions)
+
+
+def estimate(data: Buffer) -> Estimates:
+    """The `cost` columns of one shader."""
+    row = analyse([data], "cost").rows("costs")[0]
+    return Estimates._make(
+        [*(None if figure == NONE else figure for figure in row[: len(FIGURES)]), REASONS[row.reason]]
+    )
 
 
 def _batches(buffers: Iterable[Buffer], wish: Wish, strict: bool) -> Iterator[tuple[Batch, NDArray[np.bool_]]]:

@@ -21,9 +21,10 @@ Buffer: TypeAlias = bytes | bytearray | memoryview
 # The fields of `Wanted`, in _native/passes/analysis.pxd.
 Wish: TypeAlias = Literal[
     "counters", "opcodes", "hashes", "digest_status", "registers", "target", "tables", "declarations", "usage",
-    "access", "ranges", "signatures", "requirements", "functions", "as_bitcode", "as_tokens", "no_shortcuts",
+    "access", "ranges", "signatures", "requirements", "functions", "cost", "charges", "as_bitcode", "as_tokens",
+    "no_shortcuts",
 ]  # fmt: skip
-Step: TypeAlias = Literal["counting", "decoding", "target", "validator", "resources", "entries", "code"]
+Step: TypeAlias = Literal["counting", "decoding", "target", "validator", "resources", "entries", "cost", "code"]
 
 # Raise this with any change that can alter a shader's row: stored scan caches are then rebuilt.
 RULES_VERSION = 2
@@ -88,7 +89,7 @@ def read_files(paths: Sequence[str], arena: Buffer, largest: int) -> tuple[NDArr
 @cache
 def decoder_setup() -> _core.Setup:
     caps = {name.removeprefix("MAX_").lower(): value for name, value in vars(limits).items()}
-    tables = {table: operations(table).values() for table in OPCODE_TABLES}
+    tables = {table: operations(table).values() for table in (*OPCODE_TABLES, "machine")}
     return _core.Setup(caps, tables, COUNTER_NAMES, USAGE_BITS, FLAGS, STAGES, PROFILES, system_values())
 
 

@@ -10,6 +10,7 @@ from libc.stdlib cimport abort, calloc, free, getenv
 
 from dxilkit._native.analyse cimport COUNTING, DECODING, FaultRow, Step, analyse_input, complete
 from dxilkit._native.base.bytewise cimport find_container_magic
+from dxilkit._native.cost.facts cimport loop_at
 from dxilkit._native.passes.access cimport use_at
 from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.signatures cimport element_at
@@ -100,6 +101,24 @@ cdef void check_passes(const Analysis* a) noexcept nogil:
         require_row((<AccessRow*>a.accesses.items)[i].element, a.elements.count, NONE)
 
 
+cdef void check_cost(const Analysis* a) noexcept nogil:
+    cdef const CostRow* row = a.cost.row
+    cdef size_t instructions = a.decoder.tables.instructions.count, loops = a.cost.loops.count, i
+    require((row.reason == ESTIMATED) == (min(row.est_insts, row.est_cycles, row.est_live, row.est_vgprs) >= 0))
+    require(row.est_live <= row.est_vgprs and row.loop_count in (NONE, <int64_t>loops))
+    require_row(row.culprit, instructions, NONE)
+    require_row(row.peak, instructions, NONE)
+    require_row(row.peak_loop, loops, NONE)
+    for i in range(0 if row.loop_count == NONE else loops):
+        require_row(loop_at(a, i).parent, i, NONE)
+        require_row(loop_at(a, i).branch, instructions, 0)
+        require_row(i + loop_at(a, i).size, loops + 1, 1)
+    for i in range(a.cost.charges.count):
+        require_row((<ChargeRow*>a.cost.charges.items)[i].instruction, instructions, NONE)
+        require_row((<ChargeRow*>a.cost.charges.items)[i].loop, loops, NONE)
+        require(rules.prices[(<ChargeRow*>a.cost.charges.items)[i].price].is_priced)
+
+
 cdef void run(const uint8_t* data, size_t size) noexcept nogil:
     cdef Wanted wanted
     cdef Analysis* ways[3]
@@ -109,13 +128,14 @@ cdef void run(const uint8_t* data, size_t size) noexcept nogil:
     wanted.tables = wanted.no_shortcuts = True
     cdef Analysis* slow = analysed(data, size, wanted)
     wanted.declarations = wanted.registers = wanted.ranges = wanted.signatures = wanted.requirements = True
-    wanted.functions, wanted.no_shortcuts = True, False
+    wanted.functions, wanted.charges, wanted.no_shortcuts = True, True, False
     wanted.hashes = wanted.digest_status = size % 16 == 0
     cdef Analysis* whole = analysed(data, size, wanted)
     cdef const Tables* tables = &whole.decoder.tables
     if is_decoded(whole):
         check_module(whole)
         check_passes(whole)
+        check_cost(whole)
     if is_decoded(slow) and is_decoded(whole):
         require(not has_fault(counted, COUNTING))
         require(not memcmp(counted.decoder.dxil, slow.decoder.dxil, sizeof(slow.decoder.dxil)))

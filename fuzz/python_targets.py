@@ -27,6 +27,7 @@ from native import bitstream
 from support import join_parts, split_parts
 
 from dxilkit.checks.verdicts import check_shader
+from dxilkit.shader.document import as_json
 from dxilkit.sources.reader import read_buffer
 
 _PROGRAM_HEADER = 24
@@ -40,13 +41,17 @@ def read_pack(data: bytes) -> None:
 def use_shader(data: bytes) -> None:
     with suppress(dxilkit.Error):
         shader = dxilkit.load(data)
-        for use in (_describe, check_shader, dxilkit.Shader.disassemble, _fold):
+        for use in (_describe, _cost, check_shader, dxilkit.Shader.disassemble, _fold):
             with suppress(dxilkit.Error):
                 use(shader)
 
 
 def _describe(shader: dxilkit.Shader) -> None:
     json.dumps(shader.to_dict(), allow_nan=False)
+
+
+def _cost(shader: dxilkit.Shader) -> None:
+    json.dumps(as_json(shader.cost), allow_nan=False)
 
 
 def _fold(shader: dxilkit.Shader) -> None:

@@ -14,7 +14,8 @@ _TYPE_NAME, _STRING = 19, 1
 
 def native_seeds() -> Iterator[bytes]:
     """Small inputs run faster, so each keeps little that the native code does not read."""
-    for name in (*expected(), *(f"analysis/{path.name}" for path in sorted(FIXTURES.glob("analysis/*.dxil")))):
+    others = (path for folder in ("analysis", "costs") for path in sorted(FIXTURES.glob(f"{folder}/*.dxil")))
+    for name in (*expected(), *(f"{path.parent.name}/{path.name}" for path in others)):
         data = fixture_bytes(name)
         parts = dict(split_parts(data)) if data.startswith(b"DXBC") else {}
         yield join_parts([(b"DXIL", parts[b"DXIL"])]) if b"DXIL" in parts else data

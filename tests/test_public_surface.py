@@ -15,12 +15,15 @@ from dxilkit.cli.main import COMMANDS
 from dxilkit.tables.columns import GROUPS
 
 PINNED = Path(__file__).with_name("public_surface.txt")
-CASES, FEATURES, ODD = (FIXTURES / name for name in ("cases", "features", "odd"))
+CASES, COSTS, FEATURES, ODD = (FIXTURES / name for name in ("cases", "costs", "features", "odd"))
 OLD, NEW = FEATURES / "cs_doubles.cs.dxil", FEATURES / "cs_doubles.od.dxil"
 FOLDABLE = CASES / "fold_one_colour.ps_dxc16.dxil"
 JSON_COMMANDS = [
     ("inspect", "--json", FEATURES, ODD / "shipped.pdb", CASES / "bindless.heap.dxil"),
     ("scan", "--format", "jsonl", "--columns", ",".join(name for name in GROUPS if "_ops" not in name), OLD),
+    ("cost", "--json", COSTS / "lit.debug.dxil", COSTS / "loops.nested.dxil"),
+    ("diff", "--json", COSTS / "taps.few.dxil", COSTS / "taps.many.dxil"),
+    ("diff", "--json", COSTS / "lit.debug.dxil", COSTS / "lit_edited.debug.dxil"),
     ("check", "--json", CASES / "link_stages.vs.dxil", CASES / "link_stages.lacking.dxil"),
     ("diff", "--json", OLD, NEW, "--fail-if", "new.insts > old.insts"),
     ("fold", "--json", FOLDABLE, "--suggest"),
@@ -28,7 +31,7 @@ JSON_COMMANDS = [
 ]
 # Objects whose keys are data, or are the same in several places.
 OPEN_OBJECTS = {"llvm_ops", "dxil_ops", "sm4_ops", "evaluated", "per_vertex", "precise", "read_back", "system_values"}
-OPEN_OBJECTS |= {"defines", "members", "counters", "stored_counters", "before", "after", "totals", "functions"}
+OPEN_OBJECTS |= {"defines", "members", "counters", "stored_counters", "before", "after", "totals", "functions", "estimates"}
 
 
 def keys_of(value, path):

@@ -5,6 +5,7 @@ from dxilkit._native.bitcode.bodies cimport read_body
 from dxilkit._native.bitcode.layout cimport lay_out
 from dxilkit._native.bitcode.module cimport read_module
 from dxilkit._native.container cimport Span, locate_program
+from dxilkit._native.cost.estimate cimport analyse_cost, begin_cost
 from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.counters cimport count_function, list_opcodes, read_counters
 from dxilkit._native.passes.declarations cimport read_entries, read_resources, read_target, read_validator
@@ -19,7 +20,7 @@ cdef enum:
 
 # A fault costs only what its step would have told, and the steps that build on that one.
 cdef enum Step:
-    COUNTING, DECODING, TARGET, VALIDATOR, RESOURCES, ENTRIES, CODE_PASSES
+    COUNTING, DECODING, TARGET, VALIDATOR, RESOURCES, ENTRIES, COST, CODE_PASSES
 
 cdef struct FaultRow:
     int32_t shader
@@ -31,7 +32,8 @@ cdef inline void complete(Wanted* wanted) noexcept nogil:
     """Add what the wishes depend on."""
     wanted.access |= wanted.ranges
     wanted.usage |= wanted.access or wanted.signatures or wanted.requirements
-    wanted.counters |= wanted.usage or wanted.opcodes or wanted.functions
+    wanted.cost |= wanted.charges
+    wanted.counters |= wanted.usage or wanted.cost or wanted.opcodes or wanted.functions
 
 
 cdef inline bint settle(Analysis* a, Step step, uint64_t start) noexcept nogil:
@@ -62,7 +64,7 @@ cdef inline void read_bitcode(Analysis* a, const uint8_t* bitcode, uint64_t size
     cdef size_t i
     a.functions.count, d.building = 0, building
     read_module(d, bitcode, size)
-    d.building = building and (a.wanted.usage or a.wanted.tables)
+    d.building = building and (a.wanted.usage or a.wanted.cost or a.wanted.tables)
     for i in range(d.body_blocks.count if a.wanted.counters else 0):
         if failed(d):
             return
@@ -90,7 +92,7 @@ cdef inline void run_passes(Analysis* a, ShaderRow* row, uint64_t start) noexcep
     if asked.declarations or asked.requirements:
         read_validator(a)
         settle(a, VALIDATOR, start)
-    if asked.declarations or asked.registers or asked.access or asked.requirements:
+    if asked.declarations or asked.registers or asked.access or asked.requirements or asked.cost:
         read_resources(a)
         a.has_resources = settle(a, RESOURCES, start)
     if not a.has_resources:
@@ -99,6 +101,9 @@ cdef inline void run_passes(Analysis* a, ShaderRow* row, uint64_t start) noexcep
         read_entries(a)
         if not settle(a, ENTRIES, start):
             a.wanted.signatures = a.wanted.requirements = a.entries.count = 0
+    if asked.cost and is_sound:
+        analyse_cost(a)
+        settle(a, COST, start)
     if asked.usage and is_sound:
         analyse_code(a)
         settle(a, CODE_PASSES, start)
@@ -112,7 +117,7 @@ cdef inline bint analyse_bitcode(Analysis* a, ShaderRow* row, const uint8_t* dat
     """Whether it could be counted. Counting skips what it does not need, so it can succeed where building fails."""
     cdef const Wanted* wanted = &a.wanted
     cdef bint needs_target = wanted.target and row.major == NONE
-    if wanted.tables or wanted.declarations or wanted.registers or wanted.usage or needs_target:
+    if wanted.tables or wanted.declarations or wanted.registers or wanted.usage or wanted.cost or needs_target:
         read_bitcode(a, data + span.start, span.size, True)
         if settle(a, DECODING, span.start):
             run_passes(a, row, span.start)
@@ -128,6 +133,8 @@ cdef inline bint analyse_tokens(Analysis* a, const uint8_t* data, Span span, bin
         walk_tokens(&a.decoder)
     if not settle(a, COUNTING, span.start):
         return False
+    if a.wanted.cost:
+        a.cost.row.reason = NOT_DXIL
     if a.decoder.building:
         read_sm4_bindings(a, data if is_container else NULL)
         a.has_resources = settle(a, RESOURCES, span.start)
@@ -151,6 +158,8 @@ cdef inline bint analyse_input(Analysis* a, const uint8_t* data, uint64_t size) 
     forget_input(a)
     cdef ShaderRow* row = <ShaderRow*>append(d, &a.shaders, sizeof(ShaderRow))
     cdef HashRow* hashes = <HashRow*>append(d, &a.hashes, sizeof(HashRow)) if a.wanted.hashes else NULL
+    if a.wanted.cost:
+        begin_cost(a)
     if not reserve(d, &a.faults, a.faults.count + CODE_PASSES + 1, sizeof(FaultRow)) or failed(d):
         return False
     memset(row, 0, sizeof(ShaderRow))

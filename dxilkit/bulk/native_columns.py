@@ -8,6 +8,7 @@ from xxhash import xxh3_64_digest
 
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.counts import counted, lookup_hashes, opcode_matrix
+from dxilkit.estimates import FIGURES, REASONS
 from dxilkit.native import DIGEST_STATUSES, FORMATS, NONE, OPCODE_TABLES, Batch, Buffer, Wish, analyse
 from dxilkit.stages import STAGES
 from dxilkit.tables import columns
@@ -35,6 +36,10 @@ def measure(buffers: Sequence[Buffer], names: tuple[str, ...]) -> tuple[Batch, d
     if "usage" in _wishes(names):
         flags = rows["usage"] & np.array([*USAGE_BITS.values()])[:, None] != 0
         found |= zip(USAGE_BITS, np.where(rows["usage"] == NONE, NONE, flags), strict=True)
+    if "costs" in batch.tables:
+        costs = batch.tables["costs"]
+        found |= {name: costs[name].copy() for name in FIGURES}
+        found["cost_reason"] = np.array(REASONS, object)[np.where(ok, costs["reason"], 0)]
     if "registers" in batch.tables:
         lists = batch.tables["registers"].reshape(-1, len(BINDINGS)).T
         found |= zip(BINDINGS, np.where(lists == "", np.array(None), lists), strict=True)
@@ -56,6 +61,7 @@ def _wishes(names: tuple[str, ...]) -> list[Wish]:
         "access": BINDINGS[1:],
         "hashes": columns.HASHES,
         "digest_status": ["digest_status"],
+        "cost": columns.COST,
     }
     wishes: list[Wish] = [
         "counters",

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator
 from dxilkit.checks.findings import Finding, Subject, finding
 from dxilkit.counters import COUNTER_NAMES, TOTALS
 from dxilkit.errors import UsageError
+from dxilkit.estimates import Estimates
 from dxilkit.tables.expressions import Expression
 from dxilkit.text import printable
 from dxilkit.usage import Usage
 
 _COUNTERS = (*COUNTER_NAMES, *TOTALS)
-COLUMNS = ("path", "member", "size", "format", "stage", "model", "digest_status", *_COUNTERS, *Usage._fields)
+_OWN = ("path", "member", "size", "format", "stage", "model", "digest_status")
+COLUMNS = (*_OWN, *_COUNTERS, *Usage._fields, *Estimates._fields)
 _MODEL = re.compile(r"([0-9]{1,2})[._]([0-9]{1,2})")
 
 
@@ -33,6 +35,8 @@ class Budget:
             unknown = [name for name in expression.figures if row[name] is None]
             if verdict is None and unknown:
                 message = f"{expression.text} was not checked: this shader has no figure for {', '.join(unknown)}"
+                if set(unknown) & set(Estimates._fields) and (reason := _value(shader, "cost_reason")):
+                    message += f" ({reason})"
                 yield finding(shader.origin, "unchecked-budget", expression.text, message)
             elif verdict:
                 values = ", ".join(f"{name} = {value}" for name, value in row.items())
@@ -50,5 +54,7 @@ def _value(shader: Subject, name: str) -> object:
         return shader.counters[name] if shader.counters else None
     if name in Usage._fields:
         return int(getattr(shader._analysis.shader.usage, name)) if shader._analysis else None
+    if name in Estimates._fields:
+        return getattr(shader.estimates, name, None)
     value = getattr(shader, name)
     return printable(value) if isinstance(value, str) else value

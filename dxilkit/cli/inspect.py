@@ -24,8 +24,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    return print_each(args, _as_json if args.json else detail if args.all else sources if args.sources else summary)
+
+
+def print_each(args: argparse.Namespace, view: Callable[[Shader], str]) -> int:
+    """Print a view of each shader in `args.files`, and give the exit code."""
     shaders = Shaders(find(expand(args.files), args.member), args.pdb)
-    view = _as_json if args.json else detail if args.all else sources if args.sources else summary
     gap = ""
     # The other views are coloured for this process's terminal.
     for _, found, (text, warnings) in shaders.map(partial(_with_warnings, view), args.jobs if args.json else 1):

@@ -6,6 +6,7 @@ from typing import Any
 
 from dxilkit.cli.terminal import paint, table
 from dxilkit.container.signatures import in_columns
+from dxilkit.estimates import CAVEAT, FIGURES, Estimates
 from dxilkit.reflection.bindings_table import TABLE_COLUMNS, table_order, table_row
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.signature_rows import SignatureRow
@@ -29,14 +30,20 @@ def summary(shader: Shader, commonest: int | None = _COMMONEST) -> str:
         section("Functions", _functions(shader)),
         section("Subobjects", table((one.kind, one.name) for one in shader.subobjects)),
         section("Build", _build(shader)),
+        section(f"Cost ({CAVEAT})", _estimates(shader.estimates)),
         section("Counters", counter_grid(shader.counters or {})),
         section("Commonest operations" if commonest else "Operations", _operations(shader, commonest)),
     ]
     return "\n\n".join(filter(None, sections))
 
 
-def section(title: str, body: str) -> str:
-    return f"{paint(title, 'bold')}\n{body}" if body else ""
+def title(shader: Shader) -> str:
+    place = f"{shader.origin} at {shader.offset:#x}" if shader.offset else str(shader.origin)
+    return f"{paint(place, 'cyan')}: {paint(shader.describe(), 'bold')}, {shader.size:,} bytes"
+
+
+def section(heading: str, body: str) -> str:
+    return f"{paint(heading, 'bold')}\n{body}" if body else ""
 
 
 def facts(rows: Mapping[str, object]) -> str:
@@ -94,7 +101,6 @@ def _sparse_table(rows: Sequence[Sequence[object]], header: Sequence[str], align
 
 def _heading(shader: Shader) -> str:
     usage = shader.usage._asdict() if shader.usage else {}
-    place = f"{shader.origin} at {shader.offset:#x}" if shader.offset else str(shader.origin)
     rows = {
         "entry": shader.entry,
         "threads": " × ".join(map(str, shader.threads or ())),
@@ -109,8 +115,14 @@ def _heading(shader: Shader) -> str:
         "PDB": shader.pdb,
         "parts": [f"{part.name} {len(part.data)}" for part in shader.parts],
     }
-    title = f"{paint(place, 'cyan')}: {paint(shader.describe(), 'bold')}, {shader.size:,} bytes"
-    return f"{title}\n{facts(rows)}".rstrip()
+    return f"{title(shader)}\n{facts(rows)}".rstrip()
+
+
+def _estimates(estimates: Estimates | None) -> str:
+    if estimates is None:
+        return ""
+    figures = [f"{name} {value:,}" for name, value in zip(FIGURES, estimates, strict=False) if value is not None]
+    return table([line] for line in (", ".join(figures), estimates.cost_reason) if line)
 
 
 def _signature(rows: Sequence[SignatureRow]) -> str:

@@ -15,6 +15,7 @@ from dxilkit.errors import Error
 
 COMMANDS = {
     "inspect": "show what a shader is, costs, binds and uses",
+    "cost": "estimate what a shader costs, and show where that comes from",
     "scan": "one row for each shader in folders, caches and archives",
     "disasm": "print the text that dxc -dumpbin prints",
     "extract": "write each container found as a file of its own",

@@ -14,6 +14,7 @@ from dxilkit.cli.inputs import add_options, expand
 from dxilkit.cli.scan_summary import Summary
 from dxilkit.cli.terminal import complain, progress
 from dxilkit.errors import UsageError
+from dxilkit.estimates import RANKS
 from dxilkit.sources.files import walk
 from dxilkit.tables.columns import GROUPS, STANDARD, WASTE
 from dxilkit.tables.query import Query
@@ -37,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--top", type=int, metavar="N", help="keep the first N rows, by --sort or else by insts")
     add("--unique", action="store_true", help="keep only the first of containers that are the same, byte for byte")
     add("--summary", action="store_true", help="print the full summary even when saving or listing rows")
+    add("--rank", choices=RANKS, help="print the summary by this figure, not by insts; est_ ones are estimates")
     add_options(parser, "--member", "--jobs")
     add("--cache", metavar="FILE", help="read only what has changed since the last scan with this cache")
     add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler; a PATH may then be an fsspec URL")
@@ -48,14 +50,16 @@ def run(args: argparse.Namespace) -> int:
     paths = _without_output(input_paths(expand(args.paths)), saved)
     names, query = output_columns(paths, args.columns), Query(args.where, args.sort, args.top, args.unique)
     asks_for_rows = args.columns or any(option is not None for option in (args.where, args.sort, args.top))
-    summary = Summary() if args.summary or not (saved or streamed or asks_for_rows) else None
-    waste = available(paths, WASTE) if summary else ()
+    summary = (
+        Summary(args.rank or "insts") if args.summary or args.rank or not (saved or streamed or asks_for_rows) else None
+    )
+    summed = (*available(paths, WASTE), *summary.columns) if summary else ()
     totals = scan_view.Totals()
     # A bar would be drawn over rows that are being printed.
     quiet = not sys.stderr.isatty() or (sys.stdout.isatty() and not saved and (streamed or asks_for_rows))
     with nullcontext() if quiet else progress("scanning") as update:
         batches = scan_batches(
-            paths, (*names, *query.columns, *waste), member=args.member, jobs=args.jobs, cache=args.cache,
+            paths, (*names, *query.columns, *summed), member=args.member, jobs=args.jobs, cache=args.cache,
             cluster=args.cluster, progress=update and _with_total(update, paths), outputs=filter(None, [saved]),
         )  # fmt: skip
         with closing(batches):
@@ -84,7 +88,7 @@ def _check_output(args: argparse.Namespace) -> str | None:
             raise UsageError("the cache and the output must be two files")
         return None
     streamed: str | None = args.format or (args.output and "csv")
-    if streamed and args.summary:
+    if streamed and (args.summary or args.rank):
         raise UsageError("--summary and the rows cannot share standard output: save the rows with -o")
     return streamed
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from dxilkit.cli.scan_view import ROW_COLUMNS, SHOWN, row_table
 from dxilkit.cli.terminal import paint, table
+from dxilkit.estimates import CAVEAT, FIGURES
 from dxilkit.tables.columns import WASTE, Column, hash_numbers
 from dxilkit.tables.table import Table, concatenate, labels, narrowed
 from dxilkit.text import plural
 
-_KEPT = ("format", "stage", "model", "insts", "size", "hash", *WASTE)
-_COST_COLUMNS = ("floats", "tex_norm", "tex_load", "branches")
+_KEPT = ("format", "stage", "model", "size", "hash", *WASTE)
+_COUNTERS = ("floats", "tex_norm", "tex_load", "branches")
 _PERCENTILES = {"median": 50, "90%": 90, "99%": 99, "most": 100}
 _LONGEST_LABEL = 72
 _LONG_HASH = re.compile(r"([0-9a-fA-F]{8})[0-9a-fA-F]{16,}")
@@ -23,15 +24,17 @@ _LONG_HASH = re.compile(r"([0-9a-fA-F]{8})[0-9a-fA-F]{16,}")
 class Summary:
     """Takes batches of sound and damaged rows, and keeps about 80 bytes of each sound one."""
 
-    def __init__(self) -> None:
+    def __init__(self, rank: str = "insts") -> None:
+        self._rank = rank
+        self.columns = _COUNTERS if rank == "insts" else FIGURES
         self._kept: list[Table] = []
         self._heaviest: list[Table] = []
         self._labels: list[bytes] = []
 
     def add(self, batch: Table) -> None:
         if len(batch := Table(batch.columns).take(batch.columns["insts"] >= 0)):
-            self._kept.append(narrowed(batch.select(name for name in _KEPT if name in batch.columns)))
-            self._heaviest = [_heaviest(concatenate([*self._heaviest, _heaviest(batch)]))]
+            self._kept.append(narrowed(batch.select(name for name in (*_KEPT, self._rank) if name in batch.columns)))
+            self._heaviest = [self._leaders(concatenate([*self._heaviest, self._leaders(batch)]))]
             self._labels.append(zlib.compress("\0".join(labels(batch)).encode(), 1))
 
     def sections(self) -> list[str]:
@@ -40,16 +43,23 @@ class Summary:
     def _tables(self) -> Iterator[tuple[str, str]]:
         self._kept = [concatenate(self._kept)]
         rows, (heaviest,) = self._kept[0].columns, self._heaviest
-        stages = [stage for stage, _ in Counter(rows["stage"]).most_common()]
-        spreads = [_spread(stage or "unknown", rows["insts"][rows["stage"] == stage]) for stage in stages]
-        spreads += [_spread("all", rows["insts"])] if len(stages) > 1 else []
-        yield "Instructions by stage", table(spreads, ["stage", "shaders", "insts", *_PERCENTILES], "<>>>>>>")
+        rated = rows[self._rank] >= 0
+        figures, stages = rows[self._rank][rated], rows["stage"][rated]
+        spreads = [_spread(stage or "unknown", figures[stages == stage]) for stage, _ in Counter(stages).most_common()]
+        spreads += [_spread("all", figures)] if len(spreads) > 1 else []
+        spread = table(spreads, ["stage", "shaders", self._rank, *_PERCENTILES], "<>>>>>>")
+        if not rated.all():
+            spread += f"\n  {_sum(~rated):,} more with no estimate: the column cost_reason says why"
+        yield "Instructions by stage" if self._rank == "insts" else f"{self._rank} by stage ({CAVEAT})", spread
         models = Counter(zip(rows["format"], rows["model"], strict=True))
         in_order = sorted(models, key=lambda words: [(len(str(word)), str(word)) for word in words])
         yield "Models", table([(*key, models[key]) for key in in_order], ["format", "model", "shaders"], "<<>")
-        yield "Heaviest", row_table(heaviest, [*ROW_COLUMNS, *_COST_COLUMNS], map(_short, labels(heaviest)))
+        yield "Heaviest", row_table(heaviest, [*ROW_COLUMNS, *self.columns], map(_short, labels(heaviest)))
         yield f"Waste, of {_bytes(_sum(rows['size']))}", table(_waste(rows), align="<>>>")
         yield from self._identical(rows)
+
+    def _leaders(self, rows: Table) -> Table:
+        return rows.take(np.argsort(-rows.columns[self._rank], kind="stable")[:SHOWN])
 
     def _identical(self, rows: dict[str, Column]) -> Iterator[tuple[str, str]]:
         hashes = hash_numbers(rows.get("code_hash", rows["hash"]))
@@ -69,14 +79,10 @@ class Summary:
         yield title, table(groups, ["shaders", "each", "such as"], ">><")
 
 
-def _heaviest(rows: Table) -> Table:
-    return rows.take(np.argsort(-rows.columns["insts"], kind="stable")[:SHOWN])
-
-
-def _spread(stage: str, insts: Column) -> tuple[object, ...]:
-    """Each percentile is the least count that this share of the shaders does not pass."""
-    ranks = [-(-share * len(insts) // 100) - 1 for share in _PERCENTILES.values()]
-    return stage, len(insts), _sum(insts), *np.sort(insts)[ranks].tolist()
+def _spread(stage: str, figures: Column) -> tuple[object, ...]:
+    """Each percentile is the least figure that this share of the shaders does not pass."""
+    ranks = [-(-share * len(figures) // 100) - 1 for share in _PERCENTILES.values()]
+    return stage, len(figures), _sum(figures), *np.sort(figures)[ranks].tolist()
 
 
 def _waste(rows: dict[str, Column]) -> Iterator[tuple[str, ...]]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,18 @@ from dxilkit.bulk.scan import Path
 from dxilkit.compare.contents import Difference, differences
 from dxilkit.compare.corrections import with_folders, with_lost_shaders, with_wrong_digests, without_repeated_pdbs
 from dxilkit.compare.gates import Gate, Verdict
-from dxilkit.compare.pairs import COMPARED, SIDES, STATUSES, Change, Pairs, Total
+from dxilkit.compare.pairs import COMPARED, SIDES, STATUSES, Change, Move, Pairs, Total
 from dxilkit.compare.sides import Side, Source, read_side
+from dxilkit.compare.source_changes import LineChange, line_changes
 from dxilkit.compare.summary import markdown
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import UsageError
+from dxilkit.estimates import FIGURES
 from dxilkit.tables.columns import NULL
 from dxilkit.text import plural, printable
+
+if TYPE_CHECKING:
+    from dxilkit.shader import Shader
 
 
 def diff(
@@ -36,7 +41,10 @@ class Diff:
 
     def __init__(self, old: Side, new: Side, pdb: Path | None = None) -> None:
         self.old, self.new = old.title, new.title
-        self.contents: list[Difference] | None = _contents(old, new, pdb)
+        self._shaders = _single_shaders(old, new, pdb)
+        self.contents: list[Difference] | None = None
+        if self._shaders:
+            self.contents = differences(*(shader.to_dict() for shader in self._shaders))
         # Two files that were named side by side are the same file, whatever they are called.
         one_file = any(side.file for side in (old, new)) and all(map(_is_one_file, (old, new)))
         old, new, self._shared_names = (old, new, []) if one_file else with_folders(old, new)
@@ -52,6 +60,27 @@ class Diff:
     def totals(self) -> dict[str, Total]:
         """Each counter, over the shaders that could be compared."""
         return {name: self.pairs.total(name) for name in COUNTER_NAMES}
+
+    @cached_property
+    def estimates(self) -> dict[str, Total] | None:
+        """As `totals`, for loops and estimated cost. None if a side was saved without them."""
+        return {name: self.pairs.total(name) for name in FIGURES} if all(map(self.pairs.has, FIGURES)) else None
+
+    @cached_property
+    def new_loops(self) -> list[Move] | None:
+        """The shaders that have more loops than before, with both counts."""
+        if not self.pairs.has("loop_count"):
+            return None
+        rows = self.pairs.compared[self.pairs.change("loop_count", self.pairs.compared) > 0]
+        return list(
+            map(Move, self.pairs.labels(rows), *(self.pairs.values(f"{side}.loop_count", rows) for side in SIDES))
+        )
+
+    @cached_property
+    def lines(self) -> list[LineChange] | None:
+        """For two single shaders with debug information, the source lines whose code changed."""
+        sides = [shader.cost.lines for shader in self._shaders if shader.cost and shader.cost.lines]
+        return line_changes(*sides) if len(sides) == len(SIDES) else None
 
     @property
     def problems(self) -> list[str]:
@@ -90,7 +119,7 @@ class Diff:
     def columns(self) -> dict[str, NDArray[Any]]:
         """Every shader, for a data frame: name, member, stage, status, old_insts, new_insts... Null numbers are NaN."""
         found = {name: self.pairs.column(name) for name in ("name", "member", "stage", "status")}
-        for name in (*COUNTER_NAMES, "size"):
+        for name in (*COUNTER_NAMES, "size", *filter(self.pairs.has, FIGURES)):
             for side in SIDES:
                 numbers = self.pairs.column(f"{side}.{name}")
                 found[f"{side}_{name}"] = np.where(numbers == NULL, np.nan, numbers)
@@ -130,11 +159,11 @@ def _is_one_file(side: Side) -> bool:
     return side.file is not None or (not side.roots and len(names) > 0 and bool((names == names[0]).all()))
 
 
-def _contents(old: Side, new: Side, pdb: Path | None) -> list[Difference] | None:
+def _single_shaders(old: Side, new: Side, pdb: Path | None) -> "list[Shader]":
     # A pipe cannot be read again.
     files = [side.file for side in (old, new) if side.file and len(side.table) == 1 and os.path.isfile(side.file)]
     if len(files) < 2:
-        return None
+        return []
     from dxilkit.sources.load import load  # a diff of builds needs no Shader
 
-    return differences(*(load(file, member=new.member, pdb=pdb).to_dict() for file in files))
+    return [load(file, member=new.member, pdb=pdb) for file in files]

@@ -1,7 +1,7 @@
 """Gates: SQL expressions over old and new values, which fail when they are true."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +9,12 @@ import numpy as np
 from dxilkit.compare.pairs import SIDES, STATUSES, Pairs, Rows, in_steps
 from dxilkit.counters import COUNTER_NAMES, TOTALS
 from dxilkit.errors import UsageError
+from dxilkit.estimates import FIGURES
 from dxilkit.tables.columns import CHOICES
 from dxilkit.tables.expressions import Expression
 
-NUMBERS = (*COUNTER_NAMES, *TOTALS, "size")
-_TEXTS = ("name", "member", "stage", "model", "format", "hash", "digest_status")
+NUMBERS = (*COUNTER_NAMES, *TOTALS, "size", *FIGURES)
+_TEXTS = ("name", "member", "stage", "model", "format", "hash", "digest_status", "cost_reason")
 _SHADER_COLUMNS = (*_TEXTS, "status", *(f"{side}.{name}" for name in (*NUMBERS, *_TEXTS) for side in SIDES))
 _TOTAL_COLUMNS = ("compared", *STATUSES, *(f"{side}.{name}" for name in NUMBERS for side in SIDES))
 
@@ -57,6 +58,9 @@ class Verdict:
             rose = any(totals.get(f"old.{name}") == 0 and totals.get(f"new.{name}") for name in self._numbers)
             self.tripped = rose if truth is None else bool(truth)
             rows = self._moving(totals) if self.tripped else np.empty(0, np.int64)
+            lacking = reduce(np.union1d, (pairs.lacking(name) for name in self._numbers if name in FIGURES), rows[:0])
+            self.untested, self.tripped = len(lacking), self.tripped or len(lacking) > 0
+            rows = np.union1d(rows, lacking)
         self._rows = self._worst_first(rows)
 
     @property
@@ -82,7 +86,10 @@ class Verdict:
         return f"<Verdict {self.expression!r}: {outcome}; offenders: {self.offender_count:,}>"
 
     def _total(self, name: str) -> int:
-        if "." in name:
+        side, _, bare = name.rpartition(".")
+        if bare in FIGURES:
+            return int(getattr(self._pairs.total(bare), side))
+        if side:
             return int(self._pairs.column(name, self._pairs.compared).sum())
         return len(self._pairs.compared if name == "compared" else self._pairs.having(name))
 

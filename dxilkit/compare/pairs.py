@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import UsageError
+from dxilkit.estimates import FIGURES
 from dxilkit.tables import columns
 from dxilkit.tables.columns import Column, hash_numbers, numbered
 from dxilkit.tables.table import Table, concatenate, labels
@@ -81,6 +82,15 @@ class Pairs:
     def having(self, *statuses: str) -> Rows:
         return np.flatnonzero(np.isin(self._statuses, [STATUSES.index(status) for status in statuses]))
 
+    def has(self, name: str) -> bool:
+        """Whether both sides have a column that a saved scan may lack."""
+        return all(name in table.columns or not len(table) for table in self.tables.values())
+
+    def lacking(self, name: str) -> Rows:
+        """Of the shaders that could be compared, those that have no value on a side."""
+        old, new = (self.column(f"{side}.{name}", self.compared) for side in SIDES)
+        return self.compared[(old < 0) | (new < 0)]
+
     def column(self, name: str, rows: Rows | slice = slice(None)) -> Column:
         """`old.insts`, `status`, `was`, or a bare `name`, which is the new side's unless the shader is gone."""
         if name == "was":
@@ -94,7 +104,11 @@ class Pairs:
             gone = self._rows["new"][rows] == ABSENT
             found = self.column(f"new.{name}", rows)
             return np.where(gone, self.column(f"old.{name}", rows), found) if gone.any() else found
-        if bare == "digest_status" and bare not in self.tables[side].columns:
+        if (
+            bare in ("digest_status", *columns.COST)
+            and bare not in self.tables[side].columns
+            and len(self.tables[side])
+        ):
             raise UsageError(f"the {side} side was saved without {bare}: {columns.how_to_scan([bare])}")
         positions = self._rows[side][rows]
         if not len(self.tables[side]):
@@ -127,13 +141,14 @@ class Pairs:
             yield from map(Change, *(self.values(name, step) for name in _FIELDS), errors, counters)
 
     def total(self, name: str) -> Total:
-        """What happened to one counter, over the shaders that could be compared."""
-        old, new = (self.column(f"{side}.{name}", self.compared) for side in SIDES)
+        """What happened to one figure, over the shaders that could be compared and have it."""
+        rows = np.setdiff1d(self.compared, self.lacking(name), assume_unique=True) if name in FIGURES else self.compared
+        old, new = (self.column(f"{side}.{name}", rows) for side in SIDES)
         sums = (old.sum(), new.sum(), old[old != new].sum(), new[old != new].sum())
         helped, hurt = int((new < old).sum()), int((new > old).sum())
 
         def move(at: np.intp) -> Move:
-            return Move(self.labels(self.compared[[at]])[0], int(old[at]), int(new[at]))
+            return Move(self.labels(rows[[at]])[0], int(old[at]), int(new[at]))
 
         best, worst = move((new - old).argmin()) if helped else None, move((new - old).argmax()) if hurt else None
         return Total._make([*map(int, sums), helped, hurt, best, worst])

@@ -13,7 +13,7 @@ from dxilkit.tables.table import Table, concatenate, narrowed
 Source: TypeAlias = Path | Iterable[Path] | Table
 
 COLUMNS = tuple(name for name in columns.STANDARD if name not in ("schema", "path"))
-OPTIONAL = ("path", "digest_status")
+OPTIONAL = ("path", "digest_status", *columns.COST)
 NO_CODE = "it holds no shader code"
 
 

@@ -1,6 +1,8 @@
 """A diff for a person to read: titled tables, and their Markdown for a pull request or a notebook."""
 
+import ntpath
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,6 +12,8 @@ import numpy as np
 from dxilkit.compare.contents import Difference
 from dxilkit.compare.gates import NUMBERS, Verdict
 from dxilkit.compare.pairs import SIDES, Change, Move, Pairs, Rows, Total
+from dxilkit.compare.source_changes import LineChange
+from dxilkit.estimates import CAVEAT
 from dxilkit.text import plural, printable
 
 if TYPE_CHECKING:
@@ -17,6 +21,7 @@ if TYPE_CHECKING:
 
 DEFAULT_TOP = 10
 _OTHER_COUNTERS = 4
+_LONGEST_TEXT = 72  # of a source line
 _TOPICS = {
     "shader": "Shader", "llvm_ops": "LLVM opcodes", "dxil_ops": "DXIL operations", "sm4_ops": "SM4 and SM5 opcodes",
     "resources": "Bindings", "variables": "Variables", "heap": "Heap resources", "inputs": "Inputs",
@@ -44,16 +49,20 @@ class Section(NamedTuple):
 def sections(diff: "Diff", verdicts: Sequence[Verdict] = (), top: int = DEFAULT_TOP) -> list[Section]:
     # Counters that no shader has are left out, and insts comes first.
     totals = {name: total for name, total in ({"insts": diff.totals["insts"]} | diff.totals).items() if any(total)}
+    estimates = {name: total for name, total in (diff.estimates or {}).items() if any(total)}
     if diff.contents is not None:
-        found = [_counters_of_one(totals), *_contents(diff.contents), *_unpaired(diff.pairs, top)]
+        found = [_figures_of_one(f"Cost ({CAVEAT})", estimates), *_sources(diff.lines or [], top)]
+        found += [_figures_of_one("Counters", totals), *_contents(diff.contents)]
     else:
-        found = [_totals(totals), _extremes(totals), *_changed(diff.pairs, top), *_unpaired(diff.pairs, top)]
+        found = [_totals("Totals", totals), _totals(f"Cost ({CAVEAT})", estimates), *_costs(diff, top)]
+        found += [_extremes(totals), *_changed(diff.pairs, top)]
+    found += _unpaired(diff.pairs, top)
     found.append(Section("Passed over", (), "<", [[note] for note in diff.notes]))
     found = [section for section in found if section.rows or section.left_out]
     return found + [_gate(verdict, top) for verdict in verdicts]
 
 
-def _totals(totals: Mapping[str, Total]) -> Section:
+def _totals(title: str, totals: Mapping[str, Total]) -> Section:
     def affected(total: Total) -> tuple[object, ...]:
         if not (total.helped or total.hurt):
             return ("",) * 5
@@ -61,12 +70,49 @@ def _totals(totals: Mapping[str, Total]) -> Section:
 
     header = ("counter", "old", "new", "change", "affected old", "affected new", "change", "helped", "hurt")
     rows = [(name, *_before_and_after(total.old, total.new), *affected(total)) for name, total in totals.items()]
-    return Section("Totals", header, "<" + ">" * 8, rows)
+    return Section(title, header, "<" + ">" * 8, rows)
 
 
-def _counters_of_one(totals: Mapping[str, Total]) -> Section:
+def _figures_of_one(title: str, totals: Mapping[str, Total]) -> Section:
     rows = [(name, *_before_and_after(old, new)) for name, (old, new, *_) in totals.items() if old != new]
-    return Section("Counters", ("counter", "old", "new", "change"), "<>>>", rows)
+    return Section(title, ("counter", "old", "new", "change"), "<>>>", rows)
+
+
+def _costs(diff: "Diff", top: int) -> Iterator[Section]:
+    """A new loop can shorten the code, and more trips change no counter, so both get lists of their own."""
+    pairs = diff.pairs
+    if diff.estimates is None:
+        if len(pairs.having("changed", "recompiled")):
+            yield Section("Not compared", (), "<", [["loops and estimates: save the scans with --columns cost"]])
+        return
+    cycles, loops = (pairs.change(name, pairs.compared) for name in ("est_cycles", "loop_count"))
+    order = np.argsort(-cycles, kind="stable")
+    header = ("shader", "stage", "old cycles", "new cycles", "change", "old loops", "new loops")
+    for title, chosen in (("New loops", loops > 0), ("More estimated cycles", (cycles > 0) & (loops <= 0))):
+        found = pairs.compared[order[chosen[order]]]
+        names = ("stage", *(f"{side}.{name}" for name in ("est_cycles", "loop_count") for side in SIDES))
+        shaders = zip(pairs.labels(found[:top]), *(pairs.values(name, found[:top]) for name in names), strict=True)
+        rows = [(label, stage, *_before_and_after(old, new), *rest) for label, stage, old, new, *rest in shaders]
+        yield Section(title, header, "<<>>>>>", rows, len(found) - len(rows))
+
+
+def _sources(lines: Sequence[LineChange], top: int) -> Iterator[Section]:
+    def changes(some: Sequence[LineChange]) -> tuple[str, str]:
+        cycles = sum(line.new_est_cycles - line.old_est_cycles for line in some)
+        return f"{cycles:+,.0f}", f"{sum(line.new_insts - line.old_insts for line in some):+,}"
+
+    def cells(line: LineChange) -> tuple[str, ...]:
+        state = "new" if line.old_line is None else "gone" if line.new_line is None else ""
+        place = f"{ntpath.basename(line.file)}:{line.new_line or line.old_line or 0}"
+        return *changes([line]), place, state, textwrap.shorten(line.text or "", _LONGEST_TEXT, placeholder="…")
+
+    files: dict[str, list[LineChange]] = {}
+    for line in lines:
+        files.setdefault(ntpath.basename(line.file), []).append(line)
+    rows = [(*changes(some), file) for file, some in islice(files.items(), top)]
+    yield Section("Source files", ("est_cycles", "insts", "file"), ">><", rows, len(files) - len(rows))
+    shown = list(map(cells, lines[:top]))
+    yield Section("Source lines", ("est_cycles", "insts", "line", "", "text"), ">><<<", shown, len(lines) - len(shown))
 
 
 def _extremes(totals: Mapping[str, Total]) -> Section:
@@ -128,9 +174,9 @@ def _gate(verdict: Verdict, top: int) -> Section:
         outcome = "passed" if verdict.passed else f"failed because {verdict.problems[0]}"
     elif verdict.totals is None:
         outcome = f"failed for {plural(verdict.offender_count, 'shader')}"
-        outcome += f" ({verdict.untested:,} could not be tested)" if verdict.untested else ""
     else:
         outcome = ", ".join(["failed", *(f"{name} = {value:,}" for name, value in verdict.totals.items())])
+    outcome += f" ({verdict.untested:,} could not be tested)" if verdict.untested else ""
     title = f"Gate {outcome}" if verdict.totals is None else f"Gate on totals {outcome}"
     rows = [(offender.shader, *offender.values.values()) for offender in islice(verdict.offenders(), top)]
     listing = Section(title, ("shader", *verdict.columns), _alignment(verdict.columns), rows)
@@ -142,8 +188,8 @@ def _alignment(columns: Sequence[str]) -> str:
     return "<" + "".join(">" if name.rpartition(".")[2] in NUMBERS else "<" for name in columns)
 
 
-def _before_and_after(old: int, new: int) -> tuple[int, int, str]:
-    if old == new:
+def _before_and_after(old: int | None, new: int | None) -> tuple[int | None, int | None, str]:
+    if old == new or old is None or new is None:
         return old, new, ""
     return old, new, f"{(new - old) / old:+.2%}" if old else "from 0"
 

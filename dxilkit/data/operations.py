@@ -25,6 +25,10 @@ class Operation(NamedTuple):
     access: tuple[str, ...] = ()  # operand:access, for each operand that is a resource or a sampler
     footprint: str = ""  # which bytes of a buffer it reaches
     signature: str = ""  # what it does with a signature, or the system value that it reads
+    unit: str = ""  # the kind of work that it is. Without one it has no price
+    result: str = ""  # how that varies between lanes
+    insts: str = ""  # its fitted price, in machine instructions
+    cycles: str = ""
 
 
 _LISTS = {name for name, default in Operation._field_defaults.items() if default == ()}

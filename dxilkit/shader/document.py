@@ -5,19 +5,21 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from dxilkit.container.part import Part
+from dxilkit.estimates import GPU
 
 if TYPE_CHECKING:
     from dxilkit.container.rdat import Subobject
     from dxilkit.container.root_signature import RootSignature
+    from dxilkit.reflection.cost import Cost
     from dxilkit.shader.shader import Shader
 
 SCHEMA = 1
 _ATTRIBUTES = (
     "path", "member", "offset", "size", "contents", "format", "stage", "model", "entry", "threads", "properties",
-    "features", "min_feature_level", "parts", "digest_status", "hashes", "counters", "stored_counters", "llvm_ops",
-    "dxil_ops", "sm4_ops", "resources", "heap", "inputs", "outputs", "patch_constants", "signature_use", "usage",
-    "functions", "root_signature", "subobjects", "pipeline_state", "runtime_data", "compiler", "debug_name", "pdb",
-    "build",
+    "features", "min_feature_level", "parts", "digest_status", "hashes", "counters", "stored_counters", "estimates",
+    "llvm_ops", "dxil_ops", "sm4_ops", "resources", "heap", "inputs", "outputs", "patch_constants", "signature_use",
+    "usage", "functions", "root_signature", "subobjects", "pipeline_state", "runtime_data", "compiler", "debug_name",
+    "pdb", "build",
 )  # fmt: skip
 
 
@@ -35,6 +37,13 @@ def document(shader: "Shader") -> dict[str, Any]:
         for function in found["runtime_data"]["functions"]:
             function["resources"] = [resource["name"] for resource in function["resources"]]
     return {"schema": SCHEMA} | found | {"warnings": list(shader.warnings)}
+
+
+def cost_document(shader: "Shader", cost: "Cost") -> dict[str, Any]:
+    """What `cost --json` prints. docs/cost.md lists every key."""
+    identity = {name: getattr(shader, name) for name in ("path", "member", "offset", "stage", "model")}
+    parts = as_json(cost)
+    return {"schema": SCHEMA, **identity, "gpu": GPU, **parts.pop("estimates"), **parts}
 
 
 def as_json(value: Any) -> Any:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 from dxilkit.container.program import Program, parse_program
 from dxilkit.container.signatures import parse_signature, signature_part
 from dxilkit.counters import Counters
-from dxilkit.counts import Profile, profile
+from dxilkit.counts import Profile, estimate, profile
 from dxilkit.errors import UnsupportedError
+from dxilkit.estimates import Estimates
 from dxilkit.histogram import Histogram
 from dxilkit.ir.module import Module
 from dxilkit.reflection.analysis import Analysis
@@ -24,6 +25,7 @@ from dxilkit.usage import Usage
 if TYPE_CHECKING:
     from dxilkit.checks.findings import Finding
     from dxilkit.container.root_signature import RootSignature
+    from dxilkit.reflection.cost import Cost
     from dxilkit.rewrite.facts import Size
     from dxilkit.rewrite.fold import Folded
     from dxilkit.rewrite.suggestions import Suggestion
@@ -106,6 +108,25 @@ class Shader(StoredParts):
     @property
     def sm4_ops(self) -> Histogram | None:
         return self._profile.sm4_ops if self._profile and self.format == "dxbc" else None
+
+    @lazy
+    def estimates(self) -> Estimates | None:
+        """Loops and estimated cost, as in a scan's `cost` columns."""
+        return estimate(self.data) if self._profile else None
+
+    @lazy
+    def cost(self) -> "Cost | None":
+        """Where the estimates come from: kinds of work, loops, and with debug information the source lines."""
+        from dxilkit.reflection.cost import Cost, explain
+
+        estimates = self.estimates
+        if estimates is None or self.format != "dxil":
+            return estimates and Cost(estimates)
+        sources = self.build.sources if self.build else ()
+        for program in self._reflection.side_programs("ILDB"):
+            if found := self._attempt(explain, estimates, program.module, sources):
+                return found
+        return explain(estimates, self.module, sources)
 
     @lazy
     def bindings(self) -> tuple[Resource, ...]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from dxilkit.counters import COUNTER_NAMES, TOTALS
 from dxilkit.data.operations import opcodes
 from dxilkit.errors import UsageError
+from dxilkit.estimates import Estimates
 from dxilkit.stages import STAGES
 from dxilkit.text import decode, encode
 from dxilkit.usage import Usage
@@ -25,15 +26,16 @@ STANDARD = (
 WASTE = ("code_hash", "debug_bytes", "reflection_bytes")
 BINDINGS = ("binds", "reads", "writes", "unused")
 HASHES = ("digest", "shader_hash", "vkd3d_proton", "migoto", "reshade")
+COST = Estimates._fields
 HISTOGRAMS = ("llvm_ops", "dxil_ops", "sm4_ops")
-GROUPS = ("waste", "usage", "bindings", "hashes", "digest_status", *HISTOGRAMS)
+GROUPS = ("waste", "usage", "bindings", "hashes", "digest_status", "cost", *HISTOGRAMS)
 CHOICES = {"stage": STAGES, "format": ("dxil", "dxbc"), "digest_status": ("valid", "unsigned", "bypass", "wrong")}
 
 # A column's kind is its numpy type. Null is -1 in a number, None in text, and b"" in a hash.
 NUMBER, TEXT, HASH = np.dtype(np.int64), np.dtype(object), np.dtype("S16")
 NULL = -1
 _NULLS = {NUMBER: NULL, TEXT: None, HASH: b""}
-_TEXT_COLUMNS = {"path", "name", "member", "format", "stage", "model", "error", "digest_status", *BINDINGS, *HASHES}
+_TEXT_COLUMNS = {"path", "name", "member", "model", "error", "cost_reason", *CHOICES, *BINDINGS, *HASHES}
 _BYTES = re.compile("[\udc80-\udcff]+")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # The `bindings` columns are lists of these spans of registers: `t0 u2-u5 t8-,space1`.
@@ -51,7 +53,8 @@ def group(name: str) -> tuple[str, ...]:
     if name in HISTOGRAMS:
         table = name.removesuffix("_ops")
         return tuple(f"{table}_{operation}" for operation in (*opcodes(table), "other"))
-    return {"waste": WASTE, "usage": Usage._fields, "bindings": BINDINGS, "hashes": HASHES}.get(name, (name,))
+    groups = {"waste": WASTE, "usage": Usage._fields, "bindings": BINDINGS, "hashes": HASHES, "cost": COST}
+    return groups.get(name, (name,))
 
 
 @cache

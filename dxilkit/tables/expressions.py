@@ -33,7 +33,8 @@ class Expression:
             translation = Translation(text, names, choices, condition)
         self.columns = tuple(dict.fromkeys(translation.columns))
         # No member and no error are answers. In any other column, null means that nobody knows.
-        self.figures = [name for name in self.columns if name.rpartition(".")[2] not in ("member", "error")]
+        may_be_null = ("member", "error", "cost_reason")
+        self.figures = [name for name in self.columns if name.rpartition(".")[2] not in may_be_null]
         self._sql = f"NOT NOT ({translation.sql})" if condition else translation.sql
         if translation.kind == Kind.MODEL:
             self._sql = f"version({self._sql})"

@@ -29,7 +29,9 @@ def test_the_terminal_shows_totals_and_each_kind_of_shader_apart(cli, tmp_path):
 def test_top_shortens_lists_and_says_so_but_json_is_complete(cli, tmp_path):
     sides = hostile_packs(tmp_path, [f"{number}.dxil" for number in range(5)])
 
-    assert cli("diff", *sides, "--top", 2).out.count("and 3 more") == 1
+    listed = cli("diff", *sides, "--top", 2).out.split("\n\n")
+
+    assert [section.count("and 3 more") for section in listed if section.startswith("More instructions")] == [1]
     assert len(as_json(cli, *sides, "--top", 2)["changed"]) == 5
     assert cli("diff", *sides, "--top", -1).code == 2
 

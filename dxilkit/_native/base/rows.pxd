@@ -35,6 +35,9 @@ cdef enum Access:
     MODIFY = 4  # atomically
     QUERY = 8
 
+cdef enum NoEstimate:
+    ESTIMATED, NOT_READ, NOT_DXIL, PAST_LIMIT, RECURSION, OUTSIDE_CALL, UNPRICED_OPERATION, TOO_COSTLY
+
 # ---- One or more for each input of a batch.
 
 cdef struct ShaderRow:
@@ -55,6 +58,12 @@ cdef struct HashRow:
     uint64_t digest[2]
     uint64_t shader_hash[2]
     uint32_t reshade, has_digest, has_shader_hash
+
+cdef struct CostRow:
+    int64_t loop_count, loop_depth, est_insts, est_cycles, est_live, est_vgprs
+    int32_t reason  # why some of those are NONE
+    int32_t culprit, peak  # instructions: the one behind that reason, and where the most values are live
+    int32_t peak_loop
 
 # ---- The module. A front end fills these, and the passes read them.
 
@@ -205,3 +214,17 @@ cdef struct ComponentRow:  # masks over one row of a signature element, in which
 cdef struct AccessRow:  # a load or store of a signature. What is not a constant, or not declared, is NONE
     int64_t operation, row, column
     int32_t instruction, signature, element, is_store
+
+# ---- What the code costs.
+
+cdef struct LoopRow:  # followed by the loops inside it, which make `size` in all
+    double copies, runs  # of its body, for one call of its function
+    int64_t trips  # the most times that its body runs
+    int32_t parent, size, depth
+    int32_t header  # a block, counted through the module
+    int32_t branch  # the instruction that leads back to it
+    int32_t is_irreducible, is_tested_first, is_unrolled
+
+cdef struct ChargeRow:  # an instruction pays a price so often in the machine code, and so often in a wave's run
+    double copies, runs, insts, cycles
+    int32_t instruction, loop, price  # the last is a place in `Rules.prices`

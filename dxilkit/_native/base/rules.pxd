@@ -15,6 +15,25 @@ cdef enum Port:  # what an operation does with a signature
     NO_PORT, LOADS_INPUT, EVALUATES, LOADS_VERTEX, LOADS_CONTROL_POINT, LOADS_PATCH, STORES_OUTPUT, STORES_PATCH
     EMITS, CUTS, EMITS_THEN_CUTS, READS_SYSTEM_VALUE
 
+cdef enum Unit:
+    NO_UNIT, ARITHMETIC, TEXTURE, MEMORY, OTHER
+
+cdef enum Variance:  # how it varies between lanes
+    AS_OPERANDS, IN_VECTOR_UNIT, FOR_LANE, FOR_WAVE
+
+cdef enum Effect:
+    NO_EFFECT, READS, WRITES
+
+cdef enum Fusion:  # what it can be in a machine instruction that does the work of two
+    NO_FUSION, PRODUCT, SUM, BITWISE, EXTREME, MODIFIES, CLAMPS
+
+cdef enum:
+    FIRST_DXIL_PRICE = 128  # LLVM's opcodes come first, and then the rows of machine_ops.tsv
+
+cdef struct Price:
+    float insts, cycles
+    uint8_t is_priced, unit, result, effect, fusion, commutes, is_ray_query
+
 # Positions count a call's arguments, so 0, the opcode's, means none.
 cdef struct Operation:
     uint64_t flags
@@ -52,6 +71,7 @@ cdef struct Rules:
     char profiles[16][4]  # the prefix of each stage's target, or ""
     Feeds llvm, dxil, sm4
     Operation operations[1025]  # by histogram slot; the last stands for all that have none
+    Price prices[1153]  # the same, from FIRST_DXIL_PRICE on
 
 
 cdef inline int dxil_slot(uint32_t opcode) noexcept nogil:
@@ -128,3 +148,26 @@ cdef inline void read_operations(Rules* rules, rows, dict usage, dict flags, dic
             operation.port = ports[row.signature]
         if row.access or row.handle or operation.is_barrier:
             read_operands(operation, row)
+
+
+cdef inline void read_prices(Rules* rules, dict rows) except *:
+    """What the tables lack, or give no unit, has no price and may do anything."""
+    cdef dict effects = {"": NO_EFFECT, "none": NO_EFFECT, "read": READS, "any": WRITES}
+    cdef dict results = {"": AS_OPERANDS, "vector": IN_VECTOR_UNIT, "lane": FOR_LANE, "wave": FOR_WAVE}
+    cdef dict units = {"none": NO_UNIT, "arithmetic": ARITHMETIC, "texture": TEXTURE, "memory": MEMORY, "other": OTHER}
+    cdef dict fusions = {
+        "product": PRODUCT, "sum": SUM, "bitwise": BITWISE, "extreme": EXTREME, "modifier": MODIFIES, "clamp": CLAMPS,
+    }
+    cdef Price* price
+    cdef int slot
+    for slot in range(FIRST_DXIL_PRICE + 2 * DXIL_RANGE + 1):
+        price, row = &rules.prices[slot], rows.get(slot)
+        if row is None or not row.unit:
+            price.result, price.effect = FOR_LANE, WRITES
+            continue
+        price.is_priced, price.insts, price.cycles = True, float(row.insts or 0), float(row.cycles or 0)
+        price.unit, price.result = units[row.unit], results[row.result]
+        price.effect = NO_EFFECT if "stable" in row.traits or row.handle else effects[row.memory]
+        price.commutes, price.is_ray_query = "commutes" in row.traits, "ray_query" in row.traits
+        for trait in row.traits:
+            price.fusion = fusions.get(trait, price.fusion)

@@ -5,11 +5,13 @@
 from dxilkit._native.base cimport *
 from dxilkit._native.bitcode.codes cimport *
 from dxilkit._native.bitcode.types cimport type_at
+from dxilkit._native.cost.state cimport Costing
 
 cdef enum:
     STEPS_PER_INSTRUCTION = 2  # allowed on top of the limit, so that size alone never reaches it
 
 cdef enum:  # as DXIL numbers stages and kinds of resource
+    PIXEL, VERTEX
     HULL = 3
     LIBRARY = 6
 
@@ -28,6 +30,7 @@ cdef struct Wanted:
     bint tables  # the module's rows
     bint declarations, usage, access, ranges, signatures, requirements
     bint functions  # each one's counters, and with `usage` its scope
+    bint cost, charges  # the `cost` columns; and the loops and charges behind them
     bint as_bitcode, as_tokens  # the input is a program with no header
     bint no_shortcuts  # for tests, which hold the two ways equal
 
@@ -48,7 +51,7 @@ cdef struct Analysis:
     const char* malformed  # the fault for the metadata that is being read
     ModuleRow module
 
-    Vector shaders, faults, opcodes, hashes, registers  # of the batch
+    Vector shaders, faults, opcodes, hashes, registers, costs  # of the batch
     Vector resources, entries, elements, semantic_indices, functions, mentions, handles
     Vector scopes, uses, pairs, spans, components, accesses
 
@@ -58,6 +61,7 @@ cdef struct Analysis:
     int32_t scope, search  # the present stamps
     Vector bodies, body_stamps  # of the present scope
     Vector pending, found, sources, heap_sources, scope_pairs, chosen, bounds  # scratch
+    Costing cost
 
 
 cdef inline bint spend(Analysis* a, uint64_t steps) noexcept nogil:

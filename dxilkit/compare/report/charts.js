@@ -7,7 +7,7 @@ const STAGE_COLOURS = new Map(Object.entries({
 const HISTOGRAM_BINS = 48;
 const MOST_OPCODES = 12;
 // A saved scan that has no opcode columns still has these.
-const OPERATION_COUNTERS = METRICS.filter(metric => !/^(insts|size|array_.*_bytes)$/.test(metric));
+const OPERATION_COUNTERS = METRICS.filter(metric => !/^(insts|size|est_.*|loop_.*|array_.*_bytes)$/.test(metric));
 
 const colour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const stageColour = stage => STAGE_COLOURS.get(stage) ?? "#8792a8";

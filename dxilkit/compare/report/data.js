@@ -22,9 +22,11 @@ const ALL_ROWS = Array.from(data.new.insts.keys());
 const textOf = (column, row) => data.text[column][row];
 const choices = column => [...new Set(data.text[column])].filter(Boolean).sort();
 const isCounted = row => data.new.insts[row] !== NULL;
-const isCompared = row => comparing && isCounted(row) && data.old.insts[row] !== NULL;
-const changeOf = (metric, row) => isCompared(row) ? data.new[metric][row] - data.old[metric][row] : null;
-const ratioOf = (metric, row) => isCompared(row) ? relative(data.old[metric][row], data.new[metric][row]) : null;
+// A shader that was counted may still have no estimate.
+const hasFigure = (metric, row) => data.new[metric][row] !== NULL;
+const isCompared = (metric, row) => comparing && hasFigure(metric, row) && data.old[metric][row] !== NULL;
+const changeOf = (metric, row) => isCompared(metric, row) ? data.new[metric][row] - data.old[metric][row] : null;
+const ratioOf = (metric, row) => isCompared(metric, row) ? relative(data.old[metric][row], data.new[metric][row]) : null;
 const relative = (before, after) => after === before ? 0 : (after - before) / before;
 const valueOf = (side, metric, row) => data[side][metric][row] === NULL ? null : data[side][metric][row];
 
@@ -55,6 +57,7 @@ function totalsOf(metric, compared) {
   const totals = { old: 0, new: 0, helped: 0, hurt: 0 };
   const before = data.old[metric], after = data.new[metric];
   for (const row of compared) {
+    if (!isCompared(metric, row)) continue;
     totals.old += before[row];
     totals.new += after[row];
     totals.helped += after[row] < before[row];

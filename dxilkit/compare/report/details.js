@@ -9,7 +9,7 @@ function showDetails(row) {
 }
 
 function factsOf(row) {
-  const columns = [...(comparing ? ["status", "was"] : []), "error", "stage", "model", "format", "hash"];
+  const columns = [...(comparing ? ["status", "was"] : []), "error", "cost_reason", "stage", "model", "format", "hash"];
   const facts = columns.map(column => [column, textOf(column, row)]).filter(([, text]) => text);
   if (data.offsets[row] > 0) facts.push(["offset", `0x${data.offsets[row].toString(16)}`]);
   return element("dl", "", ...facts.flatMap(([name, text]) => [element("dt", "", name), element("dd", "", text)]));

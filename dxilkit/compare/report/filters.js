@@ -1,9 +1,9 @@
 // Which rows the whole page shows.
 
 const state = {
-  search: "", stage: "", status: "", metric: "insts",
+  search: "", stage: "", status: "", metric: data.rank,
   scope: null, // { label, includes(row) }: a folder or a set of duplicates that was clicked
-  sort: { key: comparing ? "change" : "insts", descending: true },
+  sort: { key: comparing ? "change" : data.rank, descending: true },
 };
 const SEARCHED = ["label", "was", "hash", "stage", "model", "error"];
 const COMPARISONS = {
@@ -27,7 +27,7 @@ function searchTests(search) {
   const tests = [];
   const words = search.replace(COMPARISON, (whole, metric, operator, limit) => {
     if (!METRICS.includes(metric)) return whole; // permutations have names such as lights=4
-    tests.push(row => isCounted(row) && COMPARISONS[operator](data.new[metric][row], Number(limit)));
+    tests.push(row => hasFigure(metric, row) && COMPARISONS[operator](data.new[metric][row], Number(limit)));
     return " ";
   });
   return [...tests, ...words.split(/\s+/).filter(Boolean).map(wordTest)];

@@ -2,15 +2,16 @@
 
 const PAGE_SIZE = 50;
 const LONGEST_LIST = 100;
-const MAIN_COUNTERS = ["insts", "floats", "ints", "uints", "branches", "tex_norm", "tex_load", "size"];
+const MAIN_COUNTERS = ["insts", "est_cycles", "est_vgprs", "loop_count", "floats", "ints", "uints", "branches", "tex_norm", "tex_load", "size"]
+  .filter(metric => METRICS.includes(metric));
 
 function tile(title, figure, note, style = "") {
   return element("div", "tile", element("span", "", title), element("strong", style, figure), element("span", "", note));
 }
 
-function drawTiles({ rows, counted, compared, duplicates }) {
+function drawTiles({ rows, counted, rated, compared, duplicates }) {
   const withStatus = status => sum(rows, row => textOf("status", row) === status);
-  const total = sum(counted, row => data.new[state.metric][row]);
+  const total = sum(rated, row => data.new[state.metric][row]);
   const tiles = [tile("Shaders", number(counted.length), bytes(sum(counted, row => data.new.size[row])))];
   if (comparing) {
     const totals = totalsOf(state.metric, compared), change = totals.new - totals.old;
@@ -22,7 +23,7 @@ function drawTiles({ rows, counted, compared, duplicates }) {
       tile("Added / removed", `${number(withStatus("added"))} / ${number(withStatus("removed"))}`, `${number(withStatus("renamed"))} renamed`),
     );
   } else {
-    const sorted = Float64Array.from(counted, row => data.new[state.metric][row]).sort();
+    const sorted = Float64Array.from(rated, row => data.new[state.metric][row]).sort();
     const quantile = share => number(sorted[Math.ceil(share * sorted.length) - 1] ?? null);
     tiles.push(
       tile(`Total ${state.metric}`, number(total), `at most ${quantile(1)} in a shader`),
@@ -31,6 +32,7 @@ function drawTiles({ rows, counted, compared, duplicates }) {
   }
   const wasted = bytes(sum(duplicates, group => group.wasted)), unreadable = withStatus("unreadable");
   tiles.push(tile("Duplicates", number(sum(duplicates, group => group.copies.length - 1)), `${wasted} wasted`));
+  if (rated.length < counted.length) tiles.push(tile("No estimate", number(counted.length - rated.length), "each one's details say why"));
   if (unreadable) {
     tiles.push(clickable(tile("Unreadable", number(unreadable), "click to list them", "worse"), () => narrow({ status: "unreadable" })));
   }
@@ -61,7 +63,7 @@ function drawTotals({ counted, compared }) {
     all.sort((a, b) => b.helped + b.hurt - a.helped - a.hurt);
     showTable("totals", table(["counter", "old", "new", "%", "helped", "hurt"], all, cellsOf, pick), "No shader is in both builds");
   } else {
-    const all = METRICS.map(metric => ({ metric, total: sum(counted, row => data.new[metric][row]) })).filter(({ total }) => total);
+    const all = METRICS.map(metric => ({ metric, total: sum(counted, row => valueOf("new", metric, row)) })).filter(({ total }) => total);
     const cellsOf = ({ metric, total }) => [
       textCell(metric), numberCell(total), numberCell(extent(counted, data.new[metric])[1]),
       numberCell(sum(counted, row => data.new[metric][row] > 0)),

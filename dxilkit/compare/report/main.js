@@ -11,7 +11,8 @@ async function update(changes) {
   for (const label of document.querySelectorAll("[data-metric]")) label.textContent = state.metric;
 
   const rows = filteredRows(), counted = rows.filter(isCounted);
-  view = { rows, counted, compared: counted.filter(isCompared), duplicates: duplicatesAmong(counted) };
+  const rated = counted.filter(row => hasFigure(state.metric, row)), compared = counted.filter(row => isCompared("insts", row));
+  view = { rows, counted, rated, compared, duplicates: duplicatesAmong(counted) };
   byId("search-problem").textContent = searchProblem(rows);
   drawTiles(view);
   drawTotals(view);
@@ -21,7 +22,7 @@ async function update(changes) {
   // Charts take longer, so the tables are painted first.
   await new Promise(painted => requestAnimationFrame(() => setTimeout(painted)));
   if (view.counted !== counted) return;
-  await Promise.all([drawDistribution(counted), drawMix(counted), drawTreemap(counted), comparing && drawScatter(view.compared)]);
+  await Promise.all([drawDistribution(rated), drawMix(counted), drawTreemap(rated), comparing && drawScatter(view.compared)]);
   if (view.counted === counted) document.body.setAttribute("aria-busy", "false");
 }
 
@@ -40,6 +41,7 @@ function setTheme(dark) {
 fillSelect("stage", choices("stage"), "all");
 fillSelect("status", choices("status"), "all");
 fillSelect("metric", METRICS);
+byId("caveat").hidden = !METRICS.includes("est_cycles");
 fillSelect("mix-kind", [...new Set(data.opcodes.kinds), "Counters"]);
 byId("status").parentElement.hidden = choices("status").length < 2;
 

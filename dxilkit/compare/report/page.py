@@ -14,13 +14,14 @@ from dxilkit.compare.diff import Diff
 from dxilkit.compare.pairs import Pairs
 from dxilkit.compare.sides import COLUMNS, Side
 from dxilkit.counters import COUNTER_NAMES
+from dxilkit.estimates import CAVEAT, FIGURES
 from dxilkit.extras import require
 from dxilkit.tables import columns
 from dxilkit.tables.columns import NULL, Column
 from dxilkit.tables.table import Table, empty
 from dxilkit.text import plural, printable
 
-_METRICS = ("insts", *(name for name in COUNTER_NAMES if name != "insts"), "size")
+_METRICS = (*COUNTER_NAMES, "size")
 _TEXTS = ("name", "stage", "model", "format", "hash", "error", "status", "was")
 _KINDS = {"dxil": "DXIL operations", "llvm": "LLVM opcodes", "sm4": "SM4 and SM5 opcodes"}
 _OPCODES = {name: code for code, name in enumerate(columns.expand(f"{kind}_ops" for kind in _KINDS))}
@@ -30,7 +31,8 @@ EXTRA_COLUMNS = ("code_hash", *_OPCODES)
 class Page:
     """Made before anything is scanned, so that a missing extra shows at once."""
 
-    def __init__(self) -> None:
+    def __init__(self, rank: str = "insts") -> None:
+        self._rank = rank
         jinja = require("jinja2", "report")
         environment = jinja.Environment(loader=jinja.FileSystemLoader(os.path.dirname(__file__)), autoescape=True)
         self._template = environment.get_template("page.html")
@@ -50,7 +52,8 @@ class Page:
             title=printable(new.title),
             baseline=old and printable(old.title),
             warnings=map(printable, warnings),
-            data=payload(pairs, comparing=old is not None),
+            data=payload(pairs, comparing=old is not None, rank=self._rank),
+            caveat=CAVEAT,
             plotly=self._plotly,
         ).dump(path, encoding="utf-8")
         return warnings, len(pairs.broken) > 0
@@ -69,12 +72,14 @@ def with_sparse_opcodes(batch: Table) -> Table:
     return sparse
 
 
-def payload(pairs: Pairs, comparing: bool) -> str:
+def payload(pairs: Pairs, comparing: bool, rank: str = "insts") -> str:
+    metrics = dict.fromkeys(["insts", *filter(pairs.has, FIGURES), rank, *_METRICS])
     twin_key = "code_hash" if "code_hash" in pairs.tables["new"].columns else "hash"
     return _pack(
         {
-            "new": {name: pairs.column(f"new.{name}") for name in _METRICS},
-            "old": {name: pairs.column(f"old.{name}") for name in _METRICS} if comparing else None,
+            "new": {name: pairs.column(f"new.{name}") for name in metrics},
+            "old": {name: pairs.column(f"old.{name}") for name in metrics} if comparing else None,
+            "rank": rank,
             "offsets": pairs.column("offset"),
             "text": _texts(pairs, comparing),
             "twins": _twins(pairs.column(f"new.{twin_key}")),
@@ -88,6 +93,7 @@ def _texts(pairs: Pairs, comparing: bool) -> dict[str, list[Any]]:
     texts = {name: pairs.values(name) for name in _TEXTS}
     if not comparing:
         texts["status"] = ["unreadable" if error else "readable" for error in texts["error"]]
+    texts["cost_reason"] = pairs.values("cost_reason") if pairs.has("cost_reason") else [None] * len(pairs)
     texts |= {"label": pairs.labels(), "within": _within(pairs)}
     return {name: [text and printable(text) for text in values] for name, values in texts.items()}
 

@@ -4,7 +4,8 @@ const MOST_POINTS = 1500;
 const FINEST_GRID = 1024;
 const TRENDS = { faint: "unchanged", better: "helped", worse: "hurt" };
 
-async function drawScatter(compared) {
+async function drawScatter(paired) {
+  const compared = paired.filter(row => isCompared(state.metric, row));
   const before = data.old[state.metric], after = data.new[state.metric];
   const [least, most] = extent(compared, before, after);
   const ends = [Math.log1p(least) - 1, Math.log1p(most) + 1];

@@ -1,0 +1,162 @@
+"""`dxilkit cost`: what a shader is estimated to cost, and where to look."""
+
+import argparse
+import json
+import ntpath
+import shutil
+from collections.abc import Sequence
+from functools import partial
+
+from dxilkit.cli.inputs import add_options
+from dxilkit.cli.inspect import print_each
+from dxilkit.cli.inspect_summary import section, title
+from dxilkit.cli.terminal import paint, table
+from dxilkit.errors import UnsupportedError, UsageError
+from dxilkit.estimates import GPU, GUESSED_TRIPS, TYPICAL_ERRORS
+from dxilkit.reflection.cost import UNITS, Cost, Loop, Peak, Share
+from dxilkit.shader import Shader
+from dxilkit.shader.document import cost_document
+from dxilkit.text import printable
+
+_DEFAULT_TOP = 6
+_BAR_WIDTH = 10
+_DEEPEST_INDENT = 6
+_MEANINGS = {
+    "est_insts": "machine instructions",
+    "est_cycles": "cycles for a wave",
+    "est_live": "vector values live at once",
+    "est_vgprs": "vector registers",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a shader, PDB, pack or folder; - is standard input")
+    parser.add_argument("--json", action="store_true", help="print everything, as one JSON object a line")
+    parser.add_argument("--top", type=int, default=_DEFAULT_TOP, metavar="N", help=f"rows in a list ({_DEFAULT_TOP})")
+    add_options(parser, "--member", "--pdb", "--jobs")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.top < 0:
+        raise UsageError(f"--top needs a count, not {args.top}")
+    return print_each(args, _as_json if args.json else partial(_screen, top=args.top))
+
+
+def _cost_of(shader: Shader) -> Cost:
+    if shader.cost is None:
+        raise UnsupportedError("it holds no shader code", str(shader.origin))
+    return shader.cost
+
+
+def _as_json(shader: Shader) -> str:
+    return json.dumps(cost_document(shader, _cost_of(shader)))
+
+
+def _screen(shader: Shader, top: int) -> str:
+    cost = _cost_of(shader)
+    sections = [
+        title(shader),
+        section(f"Estimates, fitted to {GPU}", _estimates(cost)),
+        section("Work", _work(cost)),
+        section("Loops", _loops(cost, top)),
+        section("Costliest files", _shares(cost, cost.files or (), top // 2)),
+        section("Costliest functions", _shares(cost, cost.functions, top)),
+        section("Costliest lines", _lines(cost, top)),
+    ]
+    if cost.lines is None and shader.format == "dxil":
+        sections.append(paint("For source lines, compile with -Zi, and with -Qembed_debug or else give --pdb.", "dim"))
+    return "\n\n".join(filter(None, sections))
+
+
+def _estimates(cost: Cost) -> str:
+    figures = cost.estimates._asdict()
+    rows = [
+        (figures[name], meaning, f"typically within {TYPICAL_ERRORS[name]}%") for name, meaning in _MEANINGS.items()
+    ]
+    lines = [table([row for row in rows if row[0] is not None], align=">")]
+    if cost.peak:
+        lines.append(_fitted([[f"Most are live {_peak(cost, cost.peak)}"]]))
+    if reason := cost.estimates.cost_reason:
+        lines.append(_fitted([[f"No estimate: {reason}" + (f" ({cost.culprit})" if cost.culprit else "")]]))
+    return "\n".join(filter(None, lines))
+
+
+def _peak(cost: Cost, peak: Peak) -> str:
+    place = f"at {_place(peak)}" if peak.line else f"at instruction {peak.instruction + 1:,}, {peak.operation}"
+    return place if peak.loop is None else f"{place}, in loop {peak.loop + 1}"
+
+
+def _work(cost: Cost) -> str:
+    rows = []
+    for unit in UNITS:
+        if found := [work for work in cost.work if work.unit == unit]:
+            runs, insts, cycles = (sum(column) for column in list(zip(*found, strict=True))[2:])
+            commonest = ", ".join(work.name.replace("_", " ") for work in found[:3])
+            rows.append((unit, *_part(cost, cycles), round(insts), round(runs), commonest))
+    return _fitted(rows, ("", "cycles", "", "in code", "run", "mostly"), "<><>>")
+
+
+def _loops(cost: Cost, top: int) -> str:
+    """The costliest, in the code's order. A loop costs at least as much as those inside it, so it is listed first."""
+    shown = sorted(sorted(range(len(cost.loops)), key=lambda at: -(cost.loops[at].est_cycles or 0))[: 2 * top])
+    rows = []
+    for at in shown:
+        loop = cost.loops[at]
+        number = "  " * min(loop.depth - 1, _DEEPEST_INDENT) + str(at + 1)
+        notes = ["unrolled"] if loop.unrolled and loop.trips else ["irreducible"] if loop.irreducible else []
+        notes += [_place(loop)] if loop.line else [loop.function] if loop.function and len(cost.functions) > 1 else []
+        trips = "?" if loop.trips is None else loop.trips or "never"
+        rows.append((number, *_part(cost, loop.est_cycles), trips, ", ".join(notes)))
+    lines = [_fitted(rows, ("loop", "cycles", "", "trips", ""), "<><>"), _rest(len(cost.loops) - len(shown))]
+    if cost.work and any(loop.trips is None for loop in cost.loops):
+        lines.append(paint(f"  ? depends on the data, and is counted as {GUESSED_TRIPS} trips", "dim"))
+    return "\n".join(filter(None, lines))
+
+
+def _shares(cost: Cost, shares: Sequence[Share], top: int) -> str:
+    rows = [(*_part(cost, share.est_cycles), share.name) for share in shares[:top]]
+    return _fitted(rows, align=">", keep_end=True) if len(shares) > 1 else ""
+
+
+def _lines(cost: Cost, top: int) -> str:
+    shown = [line for line in cost.lines or () if line.line][:top]
+    rows = [
+        (_part(cost, line.est_cycles)[0], line.insts, f"{ntpath.basename(line.file)}:{line.line}", _squeezed(line.text))
+        for line in shown
+    ]
+    return _fitted(rows, ("cycles", "insts", "line", ""), ">>")
+
+
+def _squeezed(text: str | None) -> str:
+    return " ".join((text or "").split())
+
+
+def _place(place: Loop | Peak) -> str:
+    return f"{ntpath.basename(place.file or '')}:{place.line}" + (f" in {place.function}" if place.function else "")
+
+
+def _part(cost: Cost, cycles: float | None) -> tuple[str, str]:
+    """Of the whole, as a percentage and as a bar."""
+    if cycles is None or not cost.estimates.est_cycles:
+        return "-", ""
+    part = min(cycles / cost.estimates.est_cycles, 1)
+    return "<1%" if 0 < part < 0.005 else f"{part:.0%}", "█" * round(part * _BAR_WIDTH)
+
+
+def _rest(count: int) -> str:
+    return paint(f"  and {count:,} more (--top N lists more)", "dim") if count else ""
+
+
+def _fitted(
+    rows: Sequence[Sequence[object]], header: Sequence[str] = (), align: str = "", keep_end: bool = False
+) -> str:
+    """A table whose last column is cut to the terminal's width."""
+    if not rows:
+        return ""
+    others = table([[*row[:-1], "."] for row in (header or rows[0], *rows)], align=align)
+    room = max(shutil.get_terminal_size((120, 24)).columns - len(others.partition("\n")[0]), 20)
+
+    def cut(text: str) -> str:
+        return text if len(text) <= room else f"…{text[1 - room :]}" if keep_end else f"{text[: room - 1]}…"
+
+    return table([[*row[:-1], cut(printable(str(row[-1])))] for row in rows], header, align)

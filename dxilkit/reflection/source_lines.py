@@ -1,0 +1,87 @@
+"""Where instructions came from: the files, lines and functions of debug information, and the lines' text."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dxilkit import limits
+from dxilkit.container.build_info import SourceFile
+from dxilkit.ir.metadata import DebugNode, Location
+from dxilkit.ir.module import Module
+from dxilkit.native import NONE
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_LINE_DIRECTIVE = re.compile(r'\s*#\s*line\s+([0-9]{1,9})\s*(?:"(.*)")?')
+
+
+class Place(NamedTuple):
+    file: str | None = None
+    line: int | None = None
+    functions: tuple[str, ...] = ()  # the one that holds the line, then those that it was inlined into
+
+
+def places_of(module: Module) -> tuple[list[Place], NDArray[np.intp]]:
+    """The distinct places, of which the first is nowhere, and each instruction's number among them."""
+    rows, records, words = module.tables.instructions, module.tables.records, module.tables.words
+    located = np.flatnonzero(rows["location"] != NONE)
+    starts = records["start"][rows["location"][located]]  # of [line, column, scope, inlined at]
+    keys = np.column_stack([rows["body"][located].astype(np.uint64), *(words[starts + field] for field in (0, 2, 3))])
+    _, firsts, kinds = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    numbers = np.zeros(len(rows), np.intp)
+    numbers[located] = 1 + kinds.ravel()
+    names: dict[object, str] = {}
+    locations = map(module.location, rows["location"][located[firsts]].tolist())
+    return [Place(), *(_place(location, names) if location else Place() for location in locations)], numbers
+
+
+def _place(location: Location, names: dict[object, str]) -> Place:
+    scopes, caller = [location.scope], location.inlined_at
+    while caller and len(scopes) < limits.MAX_METADATA_DEPTH:
+        scopes.append(_field(caller, "scope"))
+        caller = _field(caller, "inlinedAt")
+    functions = filter(None, (_function(scope, names) for scope in scopes))
+    file = _field(_field(location.scope, "file"), "filename")
+    return Place(file, location.line if file else None, tuple(dict.fromkeys(functions)))
+
+
+def _function(scope: object, names: dict[object, str]) -> str:
+    """The name of the function around a scope. `names` keeps each answer, so that no path is walked twice."""
+    path = []
+    while scope not in names:
+        names[scope] = _field(scope, "name") or ""
+        path.append(scope)
+        scope = scope if names[scope] else _field(scope, "scope")
+    names.update(dict.fromkeys(path, names[scope]))
+    return names[scope]
+
+
+def _field(node: object, name: str) -> Any:
+    return node.fields.get(name) if isinstance(node, DebugNode) else None
+
+
+class SourceText:
+    """The lines of a build's sources, under the names and numbers that `#line` gives them."""
+
+    def __init__(self, sources: Iterable[SourceFile]) -> None:
+        self._files: dict[str, dict[int, str]] = {}
+        for name, text in sources:
+            lines, number = self._files.setdefault(_plain(name), {}), 1
+            for line in _LINE_END.split(text):
+                if directive := _LINE_DIRECTIVE.match(line):
+                    lines = self._files.setdefault(_plain(directive[2]), {}) if directive[2] else lines
+                    number = int(directive[1])
+                else:
+                    lines[number], number = line, number + 1
+
+    def line(self, file: str, number: int) -> str | None:
+        text = self._files.get(_plain(file), {}).get(number)
+        return text and text.strip()
+
+
+def _plain(path: str) -> str:
+    """DXC spells one path in several ways."""
+    return posixpath.normpath(path.replace("\\", "/")).lower()
