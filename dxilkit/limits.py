@@ -1,5 +1,7 @@
 """Every cap on size, count and nesting. docs/limits.md says what happens past each, and what real shaders need."""
 
+import os
+
 # Bitcode.
 MAX_BITCODE_BYTES = 128 << 20  # one program
 MAX_MODULE_BYTES = 256 << 20  # memory that the decoder takes for one program
@@ -54,12 +56,14 @@ MAX_SUGGESTION_BYTES = 512 << 20  # decoded tables, times the textures that fold
 # Packs and archives.
 MAX_HELD_BYTES = 256 << 20  # a container, or a member that is held whole
 MAX_UNPACKED_BYTES = 256 << 30  # one unpacked member or stream
-MAX_EXPANSION = 400  # unpacked bytes for each stored one
-MAX_FREE_BYTES = 32 << 20  # what a member may unpack to on top of that
-MAX_FILE_SHARES = 4  # what all members of a file may unpack to, in allowances of one member
+_expansion = os.environ.get("DXILKIT_MAX_EXPANSION", "").strip()
+MAX_EXPANSION = int(_expansion) if _expansion.isdecimal() else 1 << 15  # work of unpacking for each stored byte
+MAX_FREE_BYTES = 2 << 30  # work that a member may take on top of that
+MAX_FILE_SHARES = 2  # work that all members of a file may take, in allowances of one member
+MAX_ZSTD_WINDOW_BYTES = 2 << 30  # what zstd keeps of its output, as with --long=31
 MAX_NESTING = 12  # packs inside packs
 MAX_MEMBER_NAME_BYTES = 4096  # the name of a member
-MAX_TABLE_BYTES = 128 << 20  # the tables of an Unreal archive
+MAX_TABLE_BYTES = 128 << 20  # the tables of an Unreal archive, or the shaders of one material
 MAX_TEXT_SEARCHED = 4 << 20  # text searched for the start of an array that holds a shader
 MAX_SQL_STEPS_PER_BYTE = 50  # SQLite's steps for each byte of a database
 MAX_VARIANT_STAGES = 32  # stages in one variant of a Godot shader

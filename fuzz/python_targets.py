@@ -8,6 +8,7 @@ import pkgutil
 import random
 import struct
 import sys
+import tempfile
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,6 +25,7 @@ with atheris.instrument_imports(include=["dxilkit"]):
             import_module(found.name)
 
 from native import bitstream
+from sources.test_damage import read_io_store
 from support import join_parts, split_parts
 
 from dxilkit.checks.verdicts import check_shader
@@ -34,6 +36,9 @@ _PROGRAM_HEADER = 24
 
 
 def read_pack(data: bytes) -> None:
+    if data.startswith(b"-==-", 4):
+        with tempfile.TemporaryDirectory() as folder:
+            read_io_store(data, Path(folder))
     for _ in read_buffer(data):
         pass
 

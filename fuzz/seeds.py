@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from container.building import pdb, pdb_info
 from container.tokens import CBUFFER, INDEXABLE, INPUT, RESOURCE, TGSM, literal, op, register, scene, shader
 from native import bitstream
+from sources.test_damage import IO_STORE_SEEDS
 from sources.test_damage import SEEDS as PACKS
 from support import FIXTURES, expected, fixture_bytes, join_parts, split_parts
 
@@ -64,5 +65,5 @@ FOR_TARGET = {
     "native": (native_seeds, 4000),
     "shaders": (shader_seeds, 12_000),
     "pdbs": (pdb_seeds, 12_000),
-    "packs": (PACKS.values, 60_000),
+    "packs": (lambda: [*PACKS.values(), *IO_STORE_SEEDS], 60_000),
 }

@@ -15,20 +15,21 @@ from dxilkit import native
 from dxilkit.bulk.native_columns import measure
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.counts import counted
-from dxilkit.errors import FormatError, InputError, Origin
+from dxilkit.errors import FormatError, LimitError, Origin
 from dxilkit.sources.files import STDIN, File
 from dxilkit.sources.items import Damaged, Found, Item, Skipped, runs
+from dxilkit.sources.media import has_media_name
 from dxilkit.sources.members import NoSuchMember, select
 from dxilkit.tables import columns
 from dxilkit.tables.columns import NULL, STANDARD, Column
 from dxilkit.tables.table import Table, concatenate
 
 # The outcomes. All but ROW, CODELESS, LARGE and END have their reason in `error`.
-ROW = 0  # a shader, sound or damaged
+ROW = 0  # a shader: sound, damaged or out of reach
 UNREADABLE = 1  # a row too, but one that a cache must not keep: the next attempt may succeed
 CODELESS = 2
 FOREIGN = 3
-OUT_OF_REACH = 4  # a known pack whose shaders cannot be read
+NOTED = 4  # a known pack that has no shader to read
 LARGE = 5  # a file that is left to be measured in pieces
 END = 6  # closes the last piece of a large file
 
@@ -57,10 +58,7 @@ class Request(NamedTuple):
 
 def read_small_files(files: Sequence[File]) -> Iterator[Contents]:
     """The contents of one run of files after another. Each run is read over the last."""
-    # A pipe can be opened only once.
-    paths = [
-        file.path if not file.named or (file.path != STDIN and os.path.isfile(file.path)) else "" for file in files
-    ]
+    paths = [file.path if _is_read_ahead(file) else "" for file in files]
     view = np.empty(_ARENA_BYTES, np.uint8).data
     while paths:
         starts, sizes = native.read_files(paths, view, LARGE_BYTES)
@@ -69,24 +67,49 @@ def read_small_files(files: Sequence[File]) -> Iterator[Contents]:
         del paths[: len(starts)]
 
 
+def _is_read_ahead(file: File) -> bool:
+    """A pipe can be opened only once, and of a texture only the start is wanted."""
+    return file.path != STDIN and os.path.isfile(file.path) if file.named else not has_media_name(file.path)
+
+
 def measure_files(
     files: Sequence[File], request: Request, read: Callable[[Sequence[File]], Iterable[Contents]] = read_small_files
 ) -> Table:
     """A file that is one sound container is measured as it lies. Any other is handed to `sources`, or marked LARGE."""
     tables, done = [], 0
     for contents in read(files) if request.member is None else [[None] * len(files)]:
-        run, buffers = files[done : done + len(contents)], [data or b"" for data in contents]
-        batch, table = _measured(buffers, request.names)
-        rows = batch.tables["shaders"]
-        lone = (rows["size"] == list(map(len, buffers))) & (rows["code_start"] > 0)
-        lone &= ~_needs_keys(batch, buffers)
-        lone[[fault.shader for fault in batch.faults]] = False
-        table.columns |= {"offset": np.zeros(len(run), np.int64), "file": done + np.arange(len(run))}
-        tables.append(table if lone.all() else table.take(lone))
-        entries = ((done + at, item) for at in np.flatnonzero(~lone).tolist() for item in _items(run[at], contents[at]))
-        tables += (measure_entries(piece, request.names) for piece in _pieces(entries))
+        run = dict(enumerate(zip(files[done:], contents, strict=False), done))
         done += len(run)
+        if containers := {at: data for at, (_, data) in run.items() if data is not None and data[:4] == b"DXBC"}:
+            tables.append(_lone_containers(containers, request.names))
+            for at in tables[-1].columns["file"].tolist():
+                del run[at]
+        if run:
+            tables += _other_files(run, request.names)
     return in_file_order(tables)
+
+
+def _lone_containers(files: dict[int, native.Buffer], names: Sequence[str]) -> Table:
+    buffers = list(files.values())
+    batch, table = _measured(buffers, names)
+    rows = batch.tables["shaders"]
+    lone = (rows["size"] == list(map(len, buffers))) & (rows["code_start"] > 0) & ~_needs_keys(batch, buffers)
+    lone[[fault.shader for fault in batch.faults]] = False
+    table.columns |= {"offset": np.zeros(len(files), np.int64), "file": np.array(list(files))}
+    return table if lone.all() else table.take(lone)
+
+
+def _other_files(files: dict[int, tuple[File, native.Buffer | None]], names: Sequence[str]) -> Iterator[Table]:
+    from dxilkit.sources.glance import glance  # which imports construct
+
+    passed = {at: reason for at, (file, data) in files.items() if (reason := glance(file, data))}
+    if passed:
+        lines = {name: columns.nulls(name, len(passed)) for name in names if name not in _KEYS}
+        lines |= {name: np.zeros(len(passed), np.int64) for name in _KEYS}
+        lines |= {"file": np.array(list(passed)), "error": np.array(list(passed.values()), object)}
+        yield Table(lines | {"outcome": np.full(len(passed), FOREIGN, np.int8)})
+    entries = ((at, item) for at, (file, data) in files.items() if at not in passed for item in _items(file, data))
+    yield from (measure_entries(piece, names) for piece in _pieces(entries))
 
 
 def measure_entries(entries: Sequence[Entry], names: Sequence[str]) -> Table:
@@ -131,14 +154,12 @@ def _pieces(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
 
 
 def _items(file: File, data: native.Buffer | None) -> Iterable[Item | int]:
-    from dxilkit.sources.reader import read_buffer  # which imports construct
+    from dxilkit.sources.reader import read_file
 
-    if file.problem:
-        return [Damaged(Origin(file.path), InputError(file.problem, file.path))]
-    if data is None:
+    if data is None and not file.problem:
         return [LARGE]
     # A small file can unpack to any number of rows, and a batch holds all of its own.
-    first, *more = islice(_pieces(zip(repeat(0), read_buffer(data, file.path))), 2)
+    first, *more = islice(_pieces(zip(repeat(0), read_file(file, data))), 2)
     return [LARGE] if more else [item for _, item in first]
 
 
@@ -172,8 +193,9 @@ def _outcome(item: Item | int, fault: native.Fault) -> tuple[int, str]:
     if isinstance(item, int):
         return item, ""
     if isinstance(item, Skipped):
-        return OUT_OF_REACH if item.known else FOREIGN, item.reason
+        return ROW if item.fails else NOTED if item.known else FOREIGN, item.reason
     if isinstance(item, Found) and item.data.startswith(b"STAT"):  # a reflection blob
         return CODELESS, ""
     error = fault.error(item.origin) if isinstance(item, Found) else item.error
-    return ROW if isinstance(error, FormatError) else UNREADABLE, error.detail
+    may_be_raised = isinstance(item, Damaged) and isinstance(error, LimitError)  # a limit on unpacking
+    return ROW if isinstance(error, FormatError) and not may_be_raised else UNREADABLE, error.detail

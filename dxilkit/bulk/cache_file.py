@@ -4,9 +4,11 @@ A key hashes the file's name, size and times with all else that decides its line
 An entry is an LZ4 frame, for its checksum: the lines' text as JSON, a zero byte, and their numbers as a matrix.
 """
 
+import glob
 import hashlib
 import mimetypes
 import os
+import re
 import sqlite3
 import stat
 import sys
@@ -31,7 +33,7 @@ from dxilkit.tables.columns import NUMBER, Column, kind
 from dxilkit.tables.saved import formats
 from dxilkit.tables.table import Table, from_rows
 
-_VERSION = 2
+_VERSION = 3
 _VERSION_1_MAGIC = b"\x89dxilkit cache\n\0"
 _APPLICATION_ID, _APPLICATION_ID_AT = b"dxkc", 68
 _LAYOUT = "CREATE TABLE entries (key INTEGER PRIMARY KEY, lines BLOB)"
@@ -40,6 +42,7 @@ _CHANGE_TIME_IS_KEPT = sys.platform != "win32"  # there, st_ctime is when the fi
 _FINE_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000  # FAT's
 _SECOND_NS = 1_000_000_000
+_SQLITE_PAGE = 512  # the smallest
 
 
 @contextmanager
@@ -127,10 +130,22 @@ def _file_key(file: File, now: int, rules: int) -> int:
         if file.path != STDIN and stat.S_ISREG(about.st_mode) and not is_fresh:
             # The last of these facts gives away a file whose size and time of writing were put back.
             change = about.st_ctime_ns if _CHANGE_TIME_IS_KEPT else _content_hash(file.path)
-            return xxh3_64_intdigest(
-                b"%a %d %d %d %d" % (file.name, about.st_size, written, about.st_ino, change), rules
-            )
+            facts = b"%a %d %d %d %d %d" % (file.name, file.named, about.st_size, written, about.st_ino, change)
+            return xxh3_64_intdigest(facts + _companions(file.path, about.st_size), rules)
     return UNCACHED
+
+
+def _companions(path: str, size: int) -> bytes:
+    """The sizes and times of the files that are read with this one: IoStore's two kinds, or a database and its log."""
+    if path.endswith((".utoc", ".ucas")):
+        stem = glob.escape(re.sub(r"(_s\d+)?\.u...$", "", path))
+        paths = [*glob.glob(f"{stem}.u[tc][oa][cs]"), *sorted(glob.glob(f"{stem}_s*.ucas"))]
+    elif size % _SQLITE_PAGE == 0 or path.endswith("-wal"):
+        database = os.path.realpath(path).removesuffix("-wal")
+        paths = list(filter(os.path.isfile, [database, f"{database}-wal"]))
+    else:
+        return b""
+    return ascii([(about.st_size, about.st_mtime_ns) for about in map(os.stat, paths)]).encode()
 
 
 def _content_hash(path: str) -> int:

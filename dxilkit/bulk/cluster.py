@@ -14,8 +14,8 @@ from dxilkit.bulk.batches import LARGE_BYTES, Contents, Request
 from dxilkit.bulk.workers import Pending, Workers
 from dxilkit.errors import Error, InputError, UsageError
 from dxilkit.extras import require
-from dxilkit.sources.files import STDIN, File, walk
-from dxilkit.sources.reader import read_path
+from dxilkit.sources.files import STDIN, File, not_excluded, walk
+from dxilkit.sources.reader import read_file
 from dxilkit.tables.table import Table, concatenate
 
 _RUN_FILES = 128  # that a worker holds at one time
@@ -26,7 +26,7 @@ class _Cluster(Workers):
         if STDIN in roots:
             raise UsageError("a cluster's workers cannot read standard input")
         for root in roots:
-            yield from _walk_url(root) if "://" in root else walk([root])
+            yield from not_excluded(root, _walk_url(root)) if "://" in root else walk([root])
 
     def measure_batch(self, files: Sequence[File], request: Request) -> Pending:
         return self._submit(batches.measure_files, list(map(_located, files)), request, _read_small_files)
@@ -116,7 +116,7 @@ def _small_contents(file: File, resolve: Callable[[str], Any]) -> bytes | None:
 
 
 def _measure_large(file: File, request: Request, done: int) -> Table:
-    items = read_path(file.path, partial(_opened, resolve=require("fsspec", "cluster").url_to_fs))
+    items = read_file(file, None, partial(_opened, resolve=require("fsspec", "cluster").url_to_fs))
     pieces = islice(batches.pieces_of_file(file, items, request.member), done, None)
     return concatenate(batches.measure_entries(piece, request.names) for piece in pieces)
 

@@ -8,7 +8,7 @@ import tempfile
 import weakref
 from typing import BinaryIO
 
-from dxilkit.sources.files import STDIN, Pipe
+from dxilkit.sources.files import STDIN, Pipe, Root
 from dxilkit.sources.reader import open_file, unreadable_file
 from dxilkit.tables.saved.formats import HEAD_BYTES, by_content
 
@@ -17,14 +17,14 @@ class _Copy(Pipe):
     file: str  # the temporary file that has all that the pipe gave, where a saved scan's reader looks
 
 
-def look_into(path: str) -> str:
+def look_into(path: str) -> Root:
     """The same path, with its stream at its start. Unless it is plainly no saved scan, it is copied to a file."""
     try:
         stream = open_file(path) if path != STDIN else sys.stdin.buffer if sys.stdin else io.BytesIO()
         head = stream.peek()[:HEAD_BYTES] if isinstance(stream, io.BufferedReader) else b""
         if len(head) == HEAD_BYTES and not by_content(head):
             if path == STDIN:
-                return path
+                return Root(path)
             pipe = Pipe(path)
             pipe.stream = stream
             return pipe

@@ -12,8 +12,9 @@ from dxilkit.bulk.batches import Request
 from dxilkit.bulk.scheduler import Cache, scan_files
 from dxilkit.bulk.workers import Workers, threads
 from dxilkit.errors import InputError, UnsupportedError, UsageError
-from dxilkit.sources.files import STDIN, File
-from dxilkit.sources.items import Damaged
+from dxilkit.sources.files import STDIN, File, Root
+from dxilkit.sources.items import Found, Skipped
+from dxilkit.sources.wildcards import excluding
 from dxilkit.tables.columns import STANDARD, expand, stored
 from dxilkit.tables.query import Query
 from dxilkit.tables.saved.reader import SHADER_SUFFIXES, read_saved, saved_columns
@@ -36,12 +37,13 @@ def scan(
     jobs: int | None = None,
     cache: Path | None = None,
     cluster: str | None = None,
+    exclude: str | Iterable[str] = (),
 ) -> Table:
     """One row for each shader in these files, folders, packs or saved scans. The options are those of the command.
 
     A damaged shader is a row with `error`. What gave no row is in the table's `census`.
     """
-    roots = input_paths(paths)
+    roots = excluding(input_paths(paths), exclude)
     names = output_columns(roots, [columns] if isinstance(columns, str) else columns)
     query = Query(where, sort, top, unique)
     batches = scan_batches(roots, (*names, *query.columns), member=member, jobs=jobs, cache=cache, cluster=cluster)
@@ -55,7 +57,8 @@ def input_paths(paths: Path | Iterable[Path]) -> list[str]:
         if _is_pipe(path):
             from dxilkit.bulk.pipes import look_into
 
-            roots[at] = look_into(path)
+            roots[at] = pipe = look_into(path)
+            pipe.leaves_out = path.leaves_out if isinstance(path, Root) else None
     return roots
 
 
@@ -117,8 +120,9 @@ def _refuse_lone_file(path: str, census: Census, rows: int) -> None:
 
     if not rows and census.examples:
         raise UnsupportedError("; ".join(census.examples), path)
-    item = next(read_path(path)) if rows == 1 else None
-    if isinstance(item, Damaged) and isinstance(item.error, UnsupportedError) and item.origin.member is None:
+    items = read_path(path) if rows == 1 else ()
+    item = next((item for item in items if not isinstance(item, Skipped) or item.fails), None)
+    if item and not isinstance(item, Found) and isinstance(item.error, UnsupportedError) and not item.origin.member:
         raise item.error
 
 
@@ -126,7 +130,17 @@ def _saved_rows(paths: Iterable[str], names: Sequence[str], member: str | int | 
     for path in paths:
         if member is not None:
             raise UsageError(f"{path}: --member picks from packs; in a saved scan, use --where \"member = '...'\"")
-        yield from read_saved(path, stored(names))
+        places = available([path], ["path", "name"]) if isinstance(path, Root) and path.leaves_out else []
+        for batch in read_saved(path, stored([*names, *places])):
+            yield without_excluded(batch, path)
+
+
+def without_excluded(rows: Table, root: str) -> Table:
+    """Those of a finished scan's rows whose files `root` does not leave out."""
+    if not (isinstance(root, Root) and root.leaves_out):
+        return rows
+    files = zip(rows.values("path" if "path" in rows.columns else "name"), rows.values("name"), strict=True)
+    return rows.take([at for at, (path, name) in enumerate(files) if not root.leaves_out(path or name, name)])
 
 
 def _workers(jobs: int | None, cluster: str | None) -> AbstractContextManager[Workers]:

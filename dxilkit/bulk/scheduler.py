@@ -10,7 +10,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from dxilkit.bulk import batches
-from dxilkit.bulk.batches import CODELESS, END, FOREIGN, LARGE, OUT_OF_REACH, UNREADABLE, Request
+from dxilkit.bulk.batches import CODELESS, END, FOREIGN, LARGE, NOTED, UNREADABLE, Request
 from dxilkit.bulk.workers import Pending, Workers, in_order
 from dxilkit.errors import Origin
 from dxilkit.sources.files import File
@@ -149,13 +149,13 @@ def _count_rowless(files: Sequence[File], lines: Table) -> None:
     census, skipped_files = lines.census, set()
     for at, outcome, member, reason in zip(*map(lines.values, ("file", "outcome", "member", "error")), strict=True):
         census.codeless += outcome == CODELESS
-        if outcome in (FOREIGN, OUT_OF_REACH):
+        if outcome in (FOREIGN, NOTED):
             census.skipped[reason] += 1
             if member is None and at not in skipped_files:
                 skipped_files.add(at)
             else:
                 census.skipped_members[reason] += 1
-            if outcome == OUT_OF_REACH or (files[at].named and member is None):
+            if outcome == NOTED or (files[at].named and member is None):
                 census.examples.setdefault(reason, str(Origin(files[at].path, member)))
 
 

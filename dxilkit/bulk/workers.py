@@ -40,9 +40,9 @@ class Workers:
 
     def measure_large(self, file: File, request: Request, done: int) -> Iterator[Pending]:
         """A file's pieces after the first `done`. The calling thread finds the containers, and the others count."""
-        from dxilkit.sources.reader import read_path
+        from dxilkit.sources.reader import read_file
 
-        for piece in islice(pieces_of_file(file, read_path(file.path), request.member), done, None):
+        for piece in islice(pieces_of_file(file, read_file(file), request.member), done, None):
             yield self._submit(measure_entries, piece, request.names)
 
 

@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--alone", action="store_true", help="do not take the files as the stages of a pipeline")
     parser.add_argument("--ignore", action="append", default=[], metavar="RULE", help="leave out a rule, or all advice")
     parser.add_argument("--json", action="store_true", help="one JSON object a line for each finding")
-    inputs.add_options(parser, "--member", "--pdb", "--jobs")
+    inputs.add_options(parser, "--member", "--exclude", "--pdb", "--jobs")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     _budget(fail_if, args.max_model)  # a wrong one is refused before any shader is read
     report, stages = _Report(args.json, args.ignore), _Stages()
     root = _given_root_signature(args.root_signature, report) if args.root_signature else None
-    shaders = Shaders(each_shader_once(find(inputs.expand(args.files), args.member)), args.pdb)
+    shaders = Shaders(each_shader_once(find(inputs.expand(args.files, args.exclude), args.member)), args.pdb)
     for file, found, (findings, stage) in shaders.map(partial(_check, root, fail_if, args.max_model), args.jobs):
         report.add(findings)
         if file.named and stage in GRAPHICS_STAGES and not args.alone:

@@ -14,13 +14,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="files, folders, packs or wildcards; - reads stdin")
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help="the folder to write into")
     parser.add_argument("--part", type=_part_name, metavar="NAME", help="write only this part's data, such as RTS0")
-    inputs.add_options(parser, "--member")
+    inputs.add_options(parser, "--member", "--exclude")
 
 
 def run(args: argparse.Namespace) -> int:
-    tally, lacking = inputs.Tally(), 0
+    roots, tally, lacking = inputs.expand(args.paths, args.exclude), inputs.Tally(), 0
     with progress("extracting") as update:
-        for outcome in extract(inputs.expand(args.paths), args.output, member=args.member, part=args.part):
+        for outcome in extract(roots, args.output, member=args.member, part=args.part):
             if isinstance(outcome, InputError):
                 tally.report(outcome)
             elif isinstance(outcome, Skipped):

@@ -19,6 +19,7 @@ def _job_count(text: str) -> int:
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--member": {"metavar": "NAME|N", "help": "pick from a pack by name, wildcard or position from 0"},
+    "--exclude": {"action": "append", "default": [], "metavar": "GLOB", "help": "leave these files out; repeats"},
     "--pdb": {"metavar": "DIR", "help": "where to find the PDB that gives a stripped shader its names"},
     "-j --jobs": {"type": _job_count, "metavar": "N", "help": "cores to use (default: all)"},
 }
@@ -46,7 +47,7 @@ class Tally:
     read = failed = notes = 0
 
     def report(self, error: Error, *, is_note: bool = False) -> None:
-        """A note, on a pack that was met in a folder and cannot be read, is no failure."""
+        """A note, on a pack that was met in a folder and has no shader to read, is no failure."""
         self.notes += is_note
         self.failed += not is_note
         complain(error)

@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--unique", action="store_true", help="keep only the first of containers that are the same, byte for byte")
     add("--summary", action="store_true", help="print the full summary even when saving or listing rows")
     add("--rank", choices=RANKS, help="print the summary by this figure, not by insts; est_ ones are estimates")
-    add_options(parser, "--member", "--jobs")
+    add_options(parser, "--member", "--exclude", "--jobs")
     add("--cache", metavar="FILE", help="read only what has changed since the last scan with this cache")
     add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler; a PATH may then be an fsspec URL")
 
@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     streamed = _check_output(args)
     saved = args.output if args.output != _STDOUT else None
-    paths = _without_output(input_paths(expand(args.paths)), saved)
+    paths = _without_output(input_paths(expand(args.paths, args.exclude)), saved)
     names, query = output_columns(paths, args.columns), Query(args.where, args.sort, args.top, args.unique)
     asks_for_rows = args.columns or any(option is not None for option in (args.where, args.sort, args.top))
     summary = (

@@ -29,7 +29,7 @@ class Shaders(Tally):
         for task, results in _done(partial(_do_task, work, self.make), self._found, jobs):
             for (file, item), result in zip(task, results, strict=True):
                 if isinstance(result, InputError):
-                    self.report(result, is_note=isinstance(item, Skipped) and not file.named)
+                    self.report(result, is_note=isinstance(item, Skipped) and not (file.named or item.fails))
                 elif isinstance(item, Found):
                     self.read += 1
                     yield file, item, result

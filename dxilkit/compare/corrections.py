@@ -102,7 +102,7 @@ def with_lost_shaders(side: Side, missing: dict[str, set[str | None]]) -> Side:
     with_rows, lost = set(side.table.column("name")), list[dict[str, str | None]]()
     for file in walk(side.roots):
         if (name := _spelled(file.name)) in missing and os.path.isfile(file.path) and not name.endswith(_PDB):
-            skipped = (item for item in read_path(file.path) if isinstance(item, Skipped))
+            skipped = (item for item in read_path(file.path) if isinstance(item, Skipped) and not item.fails)
             named = {item.origin.member and _spelled(item.origin.member): item for item in skipped}
             reasons = {key: item.reason for key, item in named.items() if (key in missing[name] if key else item.known)}
             if name not in with_rows:

@@ -2,10 +2,9 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
 from struct import Struct
 from typing import Any, BinaryIO, TypeAlias, cast
 
@@ -14,7 +13,10 @@ from dxilkit.errors import InputError, LimitError, Origin
 from dxilkit.sources.items import Item
 
 CHUNK = 256 << 10  # small enough to stay in the processor's cache between being read and being searched
-DETOUR = 16 << 10  # opening a member, or judging a false start, takes about as long as unpacking this much
+# Work is counted in the time that the quickest codecs take to give one byte.
+DETOUR = 128 << 10  # the work of opening a member, taking a container or judging a false start
+_SPOOL_WORK = 64  # for each byte, which keeps a temporary file to a thousand times the size of its pack
+_FIRST_READ = 8 << 10  # often only a header is wanted
 _FURTHEST_SEEK = 1 << 42  # file systems refuse to seek much further
 _U32 = Struct("<I")
 
@@ -27,23 +29,24 @@ class ByteStream:
         self.depth: int = parent.depth + 1 if parent else 0
         self.size: int | None = None
         self.position = 0
+        self.holds_shaders = False  # of the root: something in it was made to hold them
+        self.chunks_from: Callable[[int], Iterable[bytes]] | None = None  # the chunks from any position, if it can seek
         self._root: ByteStream | None = (parent._root or parent) if parent else None
         self._file: BinaryIO | None = None
         self._chunks = iter(chunks)
         self._buffer, self._at = b"", 0
         self._failure: InputError | None = None
-        self._unpacked = 0  # by all members, if this is the root
+        self._work = 0  # of all members, if this is the root
 
     @classmethod
     def of_file(cls, file: BinaryIO, path: str) -> "ByteStream":
-        origin, chunks = Origin(path), iter(partial(file.read, CHUNK), b"")
+        origin = Origin(path)
         if not (hasattr(file, "seekable") and file.seekable() and file.tell() == 0):
-            return cls(origin, chunks)
+            return cls(origin, iter(partial(file.read, CHUNK), b""))
         file.seek(0, io.SEEK_END)
         size = file.tell()
-        file.seek(0)
-        source = cls(origin, chain(chunks, _unless_shrunk(file, origin, size)))
-        source._file, source.size = file, size
+        source = cls(origin, _file_chunks(file, origin, size, 0))
+        source._file, source.size, source.chunks_from = file, size, partial(_file_chunks, file, origin, size)
         return source
 
     def place(self, name: str | None, offset: int = 0) -> Origin:
@@ -55,6 +58,9 @@ class ByteStream:
     def member(self, name: str | None, chunks: Iterable[bytes]) -> "ByteStream":
         self.charge(DETOUR)
         return ByteStream(self.place(name), chunks, self)
+
+    def expect_shaders(self) -> None:
+        (self._root or self).holds_shaders = True
 
     def peek(self, count: int) -> bytes:
         """The next `count` bytes, or as many as can be had."""
@@ -74,6 +80,20 @@ class ByteStream:
         """Pass over bytes that `peek` or `window` has shown."""
         self._at += count
         self.position += count
+
+    def skip_to(self, position: int, what: str) -> None:
+        """Go to a position. If this source can seek, what lies between is not read, and a failure there is left."""
+        count = position - self.position
+        if 0 <= count <= len(self._buffer) - self._at and not (self._failure and self.chunks_from):
+            self.advance(count)
+        elif self.chunks_from and 0 <= position <= (self.size or 0):
+            self._chunks, self._buffer, self._at = iter(self.chunks_from(position)), b"", 0
+            self.position, self._failure = position, None
+        elif count < 0 or self.chunks_from:
+            raise self.origin.error(f"truncated or damaged: {what} cannot be at {position:#x}")
+        else:
+            for _ in self.span(count, what):
+                pass
 
     def at_end(self) -> bool:
         """Whether no byte is left. Raises if that is because of a failure, such as a wrong checksum."""
@@ -107,6 +127,14 @@ class ByteStream:
 
     def u32(self, what: str) -> int:
         return int(self.fields(_U32, what)[0])
+
+    def string(self, what: str) -> bytes:
+        """The bytes before the next zero, which is passed over too."""
+        data, at = self.window(limits.MAX_MEMBER_NAME_BYTES)
+        end = data.find(0, at, at + limits.MAX_MEMBER_NAME_BYTES)
+        if end < 0:
+            raise self.origin.error(f"{what} does not end", at=self.position)
+        return self.take(end + 1 - at, what)[:-1]
 
     def chunks(self) -> Iterator[bytes]:
         """All that is left."""
@@ -158,35 +186,34 @@ class ByteStream:
             yield path
 
     def tail(self, count: int) -> bytes:
-        """The last bytes of a seekable file, and nothing for any other source."""
+        """The last bytes of a seekable file or a small buffer, and nothing for any other source."""
         if self._file is None or not self.size:
-            return b""
-        here = self._file.tell()
+            return self.peek(CHUNK)[-count:] if self.size and self.size <= CHUNK else b""
         self._file.seek(max(self.size - count, 0))
-        data = self._file.read(count)
-        self._file.seek(here)
-        return data
+        return self._file.read(count)
 
-    def check_expansion(self, stored: int, plain: int) -> None:
+    def check_expansion(self, stored: int, plain: int, work_per_byte: int = 1) -> None:
         """Refuse to unpack `stored` bytes of this source to `plain` ones, if that is past a limit."""
         if plain > limits.MAX_UNPACKED_BYTES:
             raise self.past_limit(f"unpacking to {plain:,} bytes", "MAX_UNPACKED_BYTES")
-        if plain > _allowance(stored):
+        if plain * work_per_byte > _allowance(stored):
             raise self.past_limit(f"unpacking {stored:,} bytes to {plain:,}", "MAX_EXPANSION")
 
-    def charge(self, count: int) -> None:
-        """Count unpacked bytes against the whole file, whose members may overlap or multiply through nesting."""
+    def charge(self, work: int) -> None:
+        """Count work against the whole file, whose members may overlap or multiply through nesting."""
         root = self._root or self
-        root._unpacked += count
-        if root._unpacked > limits.MAX_FILE_SHARES * _allowance(root.size or root.position):
+        root._work += work
+        if root._work > limits.MAX_FILE_SHARES * _allowance(root.size or root.position):
             root._failure = root._failure or root.past_limit("the work of unpacking it all", "MAX_EXPANSION")
             raise root._failure
 
     def past_limit(self, what: str, limit: str) -> LimitError:
-        return LimitError(f"{what} is past the limit {limit} ({getattr(limits, limit):,})", str(self.origin))
+        advice = f"; set DXILKIT_{limit} to raise it" if limit == "MAX_EXPANSION" else ""
+        return LimitError(f"{what} is past the limit {limit} ({getattr(limits, limit):,}){advice}", str(self.origin))
 
     def _copy_to(self, file: BinaryIO) -> None:
         for chunk in self.chunks():
+            self.charge(len(chunk) * _SPOOL_WORK)
             file.write(chunk)
         self.size = self.position
 
@@ -229,22 +256,30 @@ def file_span(file: BinaryIO, origin: Origin, start: int, count: int) -> Iterato
         chunk = b""
         if 0 <= start < _FURTHEST_SEEK:
             file.seek(start + done)
-            chunk = file.read(min(count - done, CHUNK))
+            chunk = file.read(min(count - done, max(done, _FIRST_READ), CHUNK))
         if not chunk:
             raise origin.error(f"truncated: needs {count:,} bytes at {start:#x} of the pack, has {done:,}")
         done += len(chunk)
         yield chunk
 
 
+def file_part(file: BinaryIO, origin: Origin, start: int, count: int) -> ByteStream:
+    """`count` bytes of a seekable file, whose errors name their place in it."""
+    return ByteStream(origin._replace(offset=start), file_span(file, origin, start, count))
+
+
 def unreadable(origin: Origin, error: OSError) -> InputError:
     return InputError(f"cannot read: {error.strerror or error}", str(origin))
 
 
-def _unless_shrunk(file: BinaryIO, origin: Origin, size: int) -> Iterator[bytes]:
-    """No more chunks. A cut between two containers would otherwise pass for the end."""
-    if (end := file.tell()) < size:
-        raise origin.error(f"truncated: the file had {size:,} bytes, and shrank while it was read", at=end)
-    yield from ()
+def _file_chunks(file: BinaryIO, origin: Origin, size: int, at: int) -> Iterator[bytes]:
+    file.seek(at)
+    while chunk := file.read(CHUNK):
+        at += len(chunk)
+        yield chunk
+        file.seek(at)
+    if at < size:  # a cut between two containers would otherwise pass for the end
+        raise origin.error(f"truncated: the file had {size:,} bytes, and shrank while it was read", at=at)
 
 
 def _allowance(stored: int) -> int:

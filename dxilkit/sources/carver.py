@@ -11,17 +11,18 @@ from dxilkit.limits import MAX_PARTS
 from dxilkit.native import decoder_setup
 from dxilkit.sources.byte_stream import DETOUR, ByteStream
 from dxilkit.sources.files import promises_shaders, suggests_shaders
-from dxilkit.sources.items import Damaged, Found, Item, Skipped
+from dxilkit.sources.items import Damaged, Found, Item, Skipped, out_of_reach
 
 _VERSION_SIZE_COUNT = Struct("<20xIII")
 _CODE_PARTS = ("DXIL", "SHEX", "SHDR", "STAT")
+_HOLDING_PARTS = ("FX10", "LIBF")  # of FXC's effects and libraries, whose shaders are containers inside them
 _FIRST_PARTS = (b"SFI0", b"RDEF", b"ISGN", b"ISG1", b"Aon9", b"VERS", b"DXIL", b"SHEX", b"SHDR")
 _MAGIC_STARTS = (MAGIC[:1], MAGIC[:2], MAGIC[:3])
 # These caches have no published layout, and only their folders tell them.
 _DRIVER_FOLDERS = frozenset({"d3dscache", "dxcache", "dxccache", "nv_cache"})
 # Text that may quote a shading language without being in one.
 _OTHER_TEXT = (".c", ".cc", ".cpp", ".cs", ".h", ".hpp", ".html", ".js", ".json", ".md", ".py", ".rs", ".rst", ".xml")
-_PIECES = "some of its containers are not whole: the file is damaged, or compressed in a way that dxilkit does not know"
+PIECES = "some of its containers are not whole: the file is damaged, or compressed in a way that dxilkit does not know"
 
 
 def carve(source: ByteStream) -> Iterator[Found | Damaged]:
@@ -48,14 +49,14 @@ def carve_unknown(source: ByteStream, reason: str | None = None) -> Iterator[Ite
             yield item
         else:
             broken += 1
-    if reason and not whole:
+    if reason and not whole and not broken:
         yield Skipped(source.origin, reason)
     elif broken and promises_shaders(source.origin.member or source.origin.path):
-        yield Damaged(source.origin, UnsupportedError(_PIECES, str(source.origin)))
+        yield Damaged(source.origin, UnsupportedError(PIECES, str(source.origin)))
     elif broken:
-        yield Skipped(source.origin, _PIECES)
+        yield out_of_reach(source.origin, PIECES)
     elif not whole:
-        yield _shaderless(head, source.origin)
+        yield shaderless(head, source.origin)
 
 
 def carve_entry(data: bytes, origin: Origin) -> list[Found | Damaged]:
@@ -72,7 +73,7 @@ def no_container(origin: Origin) -> Damaged:
     return Damaged(origin, origin.error("expected a Direct3D shader here, but its header is missing or damaged"))
 
 
-def _shaderless(head: bytes, origin: Origin) -> Skipped | Damaged:
+def shaderless(head: bytes, origin: Origin) -> Skipped | Damaged:
     """Why a file has no shader. That is damage if its name or its remains show that it should have one."""
     if not _DRIVER_FOLDERS.isdisjoint(origin.path.lower().replace("\\", "/").split("/")):
         return Skipped(origin, "a cache of Windows or of a GPU driver holds machine code, and seldom any shaders")
@@ -119,6 +120,17 @@ def _examine(source: ByteStream, origin: Origin) -> Iterator[Found | Damaged]:
     if is_first:
         source.at_end()  # if this is all of an archive's member, its checksum is verified now
     yield Found(origin, data)
+    if data.find(MAGIC, len(MAGIC)) >= 0:
+        yield from _held(source, origin, data)
+
+
+def _held(source: ByteStream, origin: Origin, data: bytes) -> Iterator[Found | Damaged]:
+    for name, start, size in read_part_table(data, origin)[1]:
+        if name in _HOLDING_PARTS:
+            if source.depth >= limits.MAX_NESTING:
+                raise source.past_limit("the nesting of containers", "MAX_NESTING")
+            place = origin._replace(offset=origin.offset + start)
+            yield from carve(ByteStream(place, (data[start : start + size],), source))
 
 
 def _container_here(source: ByteStream, origin: Origin) -> bytes | None:

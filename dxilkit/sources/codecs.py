@@ -10,32 +10,45 @@ from dxilkit.errors import Origin
 from dxilkit.sources.byte_stream import CHUNK, ByteStream
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+LZ4_BLOCK = "LZ4 block"  # with no frame around it
 _STEP = 32 << 10  # what follows a frame in the same step is copied, so this bounds the cost of many small frames
 _ZLIB_WINDOWS = {"gzip": 31, "zlib": 15, "deflate": -15}
+# Roughly each codec's time. With these, MAX_EXPANSION is just above the most that one pass of any but bzip2 can give.
+WORK_PER_BYTE = {"zstd": 1, "LZ4": 1, "xz": 4, "LZMA": 4, "gzip": 16, "zlib": 16, "deflate": 16, "bzip2": 32}
 
 
-def frame(source: ByteStream, codec: str) -> Iterator[bytes]:
-    """Unpack the compressed stream that starts here, and leave `source` just after it."""
+def frame(source: ByteStream, codec: str, size: int = sys.maxsize) -> Iterator[bytes]:
+    """Unpack the compressed stream that starts here, and leave `source` just after it. It is cut at `size` bytes."""
     decoder, failure = _decoder(codec)
-    start, plain = source.position, 0
-    while not decoder.eof:
+    # LZMA's 5 bytes of settings and an unknown size make the header of an .lzma file.
+    header = source.take(5, "the LZMA settings") + b"\xff" * 8 if codec == "LZMA" else b""
+    start, plain, work = source.position, 0, WORK_PER_BYTE[codec]
+    while not decoder.eof and plain < size:
         if source.at_end():
             raise source.origin.error(f"truncated: the {codec} stream does not end", at=source.position)
-        step = data = source.peek(_STEP)
-        while not decoder.eof and (data or not decoder.needs_input):
+        step = source.peek(_STEP)
+        data, header = header + step, b""
+        while not decoder.eof and plain < size and (data or not decoder.needs_input):
             try:
-                chunk, data = decoder.decompress(data, CHUNK), b""
+                chunk, data = decoder.decompress(data, min(CHUNK, size - plain)), b""
             except failure as error:
                 raise source.origin.error(f"damaged {codec} stream: {error}", at=start) from error
             plain += len(chunk)
-            source.check_expansion(source.position - start + len(step), plain)
+            source.check_expansion(source.position - start + len(step), plain, work)
+            source.charge(len(chunk) * work)
             yield chunk
         source.advance(len(step) - len(decoder.unused_data or b""))
 
 
-def block(source: ByteStream, origin: Origin, data: bytes, codec: str) -> bytes:
-    """Unpack one small frame that was taken from `source`."""
-    return ByteStream(origin, frame(ByteStream(origin, (data,)), codec), source).whole()
+def block(source: ByteStream, origin: Origin, data: bytes, codec: str | None, size: int | None = None) -> bytes:
+    """Unpack one small frame or `LZ4_BLOCK` that was taken from `source`. No codec means that it is stored."""
+    if codec == LZ4_BLOCK:
+        data = lz4_block(source, origin, data, size or 0)
+    elif codec:
+        data = ByteStream(origin, frame(ByteStream(origin, (data,), source), codec)).whole()
+    if size not in (None, len(data)):
+        raise origin.error(f"expected it to unpack to {size:,} bytes, found {len(data):,}")
+    return data
 
 
 def lz4_block(source: ByteStream, origin: Origin, data: bytes, most: int, history: bytes = b"") -> bytes:
@@ -75,7 +88,8 @@ def _decoder(codec: str) -> tuple[Any, type[Exception]]:
             from compression import zstd
         else:
             from backports import zstd
-        return zstd.ZstdDecompressor(), zstd.ZstdError
+        window = {int(zstd.DecompressionParameter.window_log_max): limits.MAX_ZSTD_WINDOW_BYTES.bit_length() - 1}
+        return zstd.ZstdDecompressor(options=window), zstd.ZstdError
     if codec == "bzip2":
         import bz2
 

@@ -34,7 +34,7 @@ def extract(
         first = list(islice(items, 2))
         for item in chain(first, items):
             if not isinstance(item, Found):
-                yield item if isinstance(item, Skipped) and not file.named else item.error
+                yield item if isinstance(item, Skipped) and not (file.named or item.fails) else item.error
             elif (data := item.data if part is None else _part(item, part)) is None:
                 yield None
             else:

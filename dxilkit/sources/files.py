@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
@@ -10,11 +10,12 @@ STDIN = "-"
 
 # Shaders are found by content. A suffix only tells a shader that was lost from a file that never was one.
 _ALWAYS_SHADERS = "dxil|dxbc|cso|qsb|mgfxo|ushaderbytecode"
-_OFTEN_SHADERS = r"bin|fxc|fxo|vso|pso|d3d12\.cache|sodb|rdc|zip|tar|tgz"
+_OFTEN_SHADERS = r"bin|fxc|fxo|vso|pso|d3d12\.cache|sodb|rdc|assets|bundle|unity3d|pak|utoc|pck|vcs"
 # macOS keeps the attributes of `a.dxil` in `._a.dxil`, in archives and on other systems' disks.
 _NAME = r"(?is)(?:.*[/\\])?+(?!\._).*\.(%s)(\.(gz|zst|xz|bz2|lz4))?"
 promises_shaders = partial(re.fullmatch, _NAME % _ALWAYS_SHADERS)
-suggests_shaders = partial(re.fullmatch, _NAME % f"{_ALWAYS_SHADERS}|{_OFTEN_SHADERS}")
+suggests_shaders = partial(re.fullmatch, _NAME % f"{_ALWAYS_SHADERS}|{_OFTEN_SHADERS}|zip|tar|tgz")
+names_shaders = partial(re.fullmatch, _NAME % f"{_ALWAYS_SHADERS}|{_OFTEN_SHADERS}" + "|.*shader.*")
 
 
 class File(NamedTuple):
@@ -24,13 +25,14 @@ class File(NamedTuple):
     problem: str | None  # why this folder could not be listed
 
 
-class Match(str):
-    """A path that a wildcard matched. `name` is its part below the pattern's fixed folders, with "/"."""
+class Root(str):
+    """A path that carries how it was asked for."""
 
-    name: str
+    name = ""  # if a wildcard matched it: its part below the pattern's fixed folders, with "/"
+    leaves_out: Callable[[str, str], bool] | None = None  # whether a file, by its path and name, is excluded
 
 
-class Pipe(str):
+class Pipe(Root):
     """The path of a pipe that is open already, since its start had to be looked at."""
 
     stream: BinaryIO
@@ -49,11 +51,16 @@ def walk(roots: Iterable[str | os.PathLike[str]], without: str | None = None) ->
     `without` is the `real_folder` of a folder to leave out.
     """
     for root in map(os.fsdecode, roots):
-        name = root.name if isinstance(root, Match) else ""
+        name = root.name if isinstance(root, Root) else ""
         if root != STDIN and os.path.isdir(root):
-            yield from _walk_folder(root, name and f"{name}/", without)
+            yield from not_excluded(root, _walk_folder(root, name and f"{name}/", without))
         else:
-            yield File(root, name or os.path.basename(root), True, None)
+            yield from not_excluded(root, [File(root, name or os.path.basename(root), True, None)])
+
+
+def not_excluded(root: str, files: Iterable[File]) -> Iterable[File]:
+    leaves_out = root.leaves_out if isinstance(root, Root) else None
+    return (file for file in files if not leaves_out(file.path, file.name)) if leaves_out else files
 
 
 def _walk_folder(root: str, name: str, without: str | None) -> Iterator[File]:

@@ -5,6 +5,9 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from dxilkit.errors import InputError, Origin, UnsupportedError
 
+# Starts the reason of shaders that are there and cannot be read. Saved scans hold it, so it never changes.
+OUT_OF_REACH = "shaders out of reach: "
+
 
 class Found(NamedTuple):
     """A container whose header and part table are whole, bare bitcode, or a `-Fre` reflection blob."""
@@ -25,7 +28,12 @@ class Skipped(NamedTuple):
 
     origin: Origin
     reason: str
-    known: bool = True  # a pack whose shaders are out of reach, as opposed to a file that has nothing to do with them
+    known: bool = True  # a pack that is worth a note, as opposed to a file that has nothing to do with shaders
+
+    @property
+    def fails(self) -> bool:
+        """Whether shaders were missed. That is an error wherever it is met, and a scan's row, as damage is."""
+        return self.reason.startswith(OUT_OF_REACH)
 
     @property
     def error(self) -> InputError:
@@ -34,6 +42,10 @@ class Skipped(NamedTuple):
 
 Item: TypeAlias = Found | Damaged | Skipped
 _Entry = TypeVar("_Entry", bound=tuple[object, object])
+
+
+def out_of_reach(origin: Origin, reason: str) -> Skipped:
+    return Skipped(origin, OUT_OF_REACH + reason)
 
 
 def runs(entries: Iterable[_Entry], most_items: int, most_bytes: int) -> Iterator[list[_Entry]]:

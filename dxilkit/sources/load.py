@@ -14,6 +14,7 @@ from dxilkit.sources.items import Found, Item
 from dxilkit.sources.pdb import each_shader_once
 from dxilkit.sources.reader import BUFFER, read_buffer, read_path
 from dxilkit.sources.search import find, find_in_file, find_one
+from dxilkit.sources.wildcards import excluding
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -41,14 +42,16 @@ def load_all(
     member: str | int | None = None,
     pdb: Path | None = None,
     on_error: Callable[[InputError], None] | None = None,
+    exclude: str | Iterable[str] = (),
 ) -> Iterator[Shader]:
     """Every container in a file, folder or buffer, one at a time and in a stable order.
 
     A PDB is left out if its shader is there too, and otherwise comes last.
     Damage, and a pack whose shaders cannot be read, raise an error, or go to `on_error` and cost only themselves.
+    `exclude` has patterns of files to leave out.
     """
     if isinstance(source, str | os.PathLike):
-        found = find([source], member)
+        found = find(excluding([os.fsdecode(source)], exclude), member)
     else:
         found = zip(repeat(File(BUFFER, BUFFER, True, None)), find_in_file(read_buffer(source), BUFFER, member))
     return _shaders((item for _, item in each_shader_once(found)), shader_maker(pdb), on_error)

@@ -24,6 +24,9 @@ def select(items: Iterable[Item], member: str | int | None, path: str) -> Iterat
         if is_named(item.origin.member):
             matched = True
             yield item
+        elif isinstance(item, Skipped) and item.fails and "*" in str(member) and not item.origin.member:
+            matched = True  # it may stand for members that match
+            yield item
         if isinstance(item, Skipped):
             skipped = more_telling(skipped, item)
             continue
@@ -67,8 +70,8 @@ class Listing:
 
 
 def more_telling(kept: Sequence[Skipped], item: Skipped) -> list[Skipped]:
-    """Of the reasons why a file gave nothing, keep the one to tell: the first about a known pack, if any."""
-    if not kept or (item.known and not kept[0].known):
+    """Of the reasons why a file gave nothing, keep the one to tell: the first of those that matter most."""
+    if not kept or (item.fails, item.known) > (kept[0].fails, kept[0].known):
         return [item]
     if kept[0].known:
         return [kept[0]]

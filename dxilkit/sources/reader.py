@@ -6,39 +6,50 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
 from dxilkit import limits
 from dxilkit.container.container import shader_wrapping
-from dxilkit.errors import InputError, Origin
-from dxilkit.sources import pdb
-from dxilkit.sources.byte_stream import CHUNK, ByteStream, Contents, unreadable
+from dxilkit.errors import FormatError, InputError, Origin
+from dxilkit.sources import media, pdb
+from dxilkit.sources.byte_stream import CHUNK, DETOUR, ByteStream, Contents, unreadable
 from dxilkit.sources.carver import carve
-from dxilkit.sources.files import STDIN, Pipe
+from dxilkit.sources.files import STDIN, File, Pipe, names_shaders
 from dxilkit.sources.items import Damaged, Found, Item, Skipped
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
 BUFFER = Origin().path
+_Opener: TypeAlias = Callable[[str], AbstractContextManager[BinaryIO]]
+PDB_MAGIC = b"Microsoft C/C++ MSF 7.00"
+_UNRELATED = "this archive is damaged, and nothing in what is left of it is a shader"
 
 
-def read_path(path: str, opener: Callable[[str], AbstractContextManager[BinaryIO]] | None = None) -> Iterator[Item]:
+def read_file(file: File, data: "ReadableBuffer | None" = None, opener: _Opener | None = None) -> Iterator[Item]:
+    """A file from a walk, perhaps with its bytes. Less is asked of one that was only met in a folder."""
+    if file.problem:
+        return iter([Damaged(Origin(file.path), InputError(file.problem, file.path))])
+    found_as = None if file.named else file.name
+    return read_path(file.path, opener, found_as) if data is None else read_buffer(data, file.path, found_as)
+
+
+def read_path(path: str, opener: _Opener | None = None, found_as: str | None = None) -> Iterator[Item]:
     try:
         with (opener or _opened)(path) as file:
-            yield from _read(ByteStream.of_file(file, path), [])
+            yield from _read_whole(ByteStream.of_file(file, path), found_as)
     except OSError as error:
         yield unreadable_file(path, error)
 
 
-def read_buffer(data: "ReadableBuffer", path: str = BUFFER) -> Iterator[Item]:
+def read_buffer(data: "ReadableBuffer", path: str = BUFFER, found_as: str | None = None) -> Iterator[Item]:
     # No view outlives a read: one kept alive by a traceback would stop the caller from closing a mapping.
     with memoryview(data) as view:
         size, flat = view.nbytes, data if view.c_contiguous else view.tobytes()
     chunks = (memoryview(flat).cast("B")[at : at + CHUNK].tobytes() for at in range(0, size, CHUNK))
     source = ByteStream(Origin(path), chunks)
     source.size = size
-    return _read(source, [])
+    return _read_whole(source, found_as)
 
 
 def unreadable_file(path: str, error: OSError) -> Damaged:
@@ -72,6 +83,25 @@ def open_file(path: str) -> BinaryIO:
     return open(descriptor, "rb")
 
 
+def _read_whole(source: ByteStream, found_as: str | None) -> Iterator[Item]:
+    """`found_as` is the name of a file in a folder. There, a broken archive with no sign of shaders is only a note."""
+    waiting: list[Item] = []
+    is_related = found_as is None or bool(names_shaders(found_as))
+    for item in _read(source, []):
+        if not is_related:
+            is_damage = type(item) is Damaged and type(item.error) is FormatError
+            is_related = source.holds_shaders or type(item) is Found
+            is_related |= is_damage and bool(names_shaders(item.origin.member or ""))
+            if is_damage and not is_related:
+                waiting.append(item)
+                continue
+            if is_related:
+                yield from waiting
+        yield item
+    if waiting and not is_related:
+        yield Skipped(source.origin, _UNRELATED)
+
+
 def _read(source: ByteStream, last_error: list[InputError]) -> Iterator[Item]:
     """At least one item, and no note twice. A failure that ends nested streams is reported for the innermost."""
     item, notes = None, set()
@@ -80,6 +110,7 @@ def _read(source: ByteStream, last_error: list[InputError]) -> Iterator[Item]:
             if isinstance(item, ByteStream):
                 yield from _read(item, last_error)
             elif isinstance(item, Found):
+                source.charge(DETOUR)
                 yield item
             elif isinstance(item, Damaged):
                 last_error[:] = [item.error]
@@ -97,11 +128,13 @@ def _read(source: ByteStream, last_error: list[InputError]) -> Iterator[Item]:
         yield Damaged(source.origin, InputError("out of memory", str(source.origin)))
     else:
         if item is None:
-            yield Skipped(source.origin, "this pack is empty", known=False)
+            yield Skipped(source.origin, "this pack holds no shaders", known=False)
 
 
 def _contents(source: ByteStream) -> Contents:
     wrapping = shader_wrapping(head := source.peek(24))
+    if wrapping or head == PDB_MAGIC:
+        source.expect_shaders()
     if wrapping == "container":
         return carve(source)
     if wrapping == "bitcode":
@@ -110,8 +143,10 @@ def _contents(source: ByteStream) -> Contents:
         return bitcode.read(source)
     if wrapping:
         return iter([Found(source.origin, source.whole())])
-    if head == b"Microsoft C/C++ MSF 7.00":
+    if head == PDB_MAGIC:
         return pdb.read(source)
+    if source.origin.member and media.is_media(source.origin.member, head):
+        return iter([Skipped(source.origin, media.REASON, known=False)])
     if source.depth >= limits.MAX_NESTING:
         raise source.past_limit("the nesting of packs", "MAX_NESTING")
     from dxilkit.sources.formats import read_by_content

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from dxilkit.container.container import MAGIC, read_part_table
-from dxilkit.errors import InputError, Origin, UsageError
+from dxilkit.errors import Origin, UsageError
 from dxilkit.sources.files import File, walk
+from dxilkit.sources.glance import glance, small_contents
 from dxilkit.sources.items import Damaged, Item, Skipped
 from dxilkit.sources.members import Listing, NoSuchMember, more_telling, select
-from dxilkit.sources.reader import read_path
+from dxilkit.sources.reader import read_file
 
 _NOTHING, _NO_CODE, _PROGRAM = range(3)
 
@@ -17,7 +18,7 @@ _NOTHING, _NO_CODE, _PROGRAM = range(3)
 def find(
     roots: Iterable[str | os.PathLike[str]], member: str | int | None = None, without: str | None = None
 ) -> Iterator[tuple[File, Item]]:
-    """Each root gives at least one item, and no note twice.
+    """Each root that is not excluded gives at least one item, and no note twice.
 
     In a folder, files that are no shaders or lack `member` are passed over.
     """
@@ -25,12 +26,12 @@ def find(
         pair, told = None, set()
         for file in walk([root], without):
             for item in _items(file, member):
-                if isinstance(item, Skipped):
+                if isinstance(item, Skipped) and not item.fails:
                     if item.reason in told:
                         continue
                     told.add(item.reason)
                 yield (pair := (file, item))
-        if pair is None:
+        if pair is None and os.path.isdir(root):
             reason = "no shaders in this folder" if member is None else f"no member {member!r} in this folder"
             yield File(root, ".", True, None), Skipped(Origin(root), reason, known=False)
 
@@ -88,10 +89,8 @@ def _rank(item: Item) -> int:
 
 
 def _items(file: File, member: str | int | None) -> Iterator[Item]:
-    if file.problem:
-        yield Damaged(Origin(file.path), InputError(file.problem, file.path))
-        return
-    for item in find_in_file(read_path(file.path), file.path, member):
+    data = small_contents(file)
+    for item in () if glance(file, data) else find_in_file(read_file(file, data), file.path, member):
         is_foreign = isinstance(item, Skipped) and not item.known
         lacks_member = isinstance(item, Damaged) and isinstance(item.error, NoSuchMember)
         if file.named or not (is_foreign or lacks_member):

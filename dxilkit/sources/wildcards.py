@@ -4,13 +4,34 @@ import glob
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatch
+from functools import partial
 
-from dxilkit.sources.files import Match, walk
+from dxilkit.sources.files import Root, walk
 
 
-def expand(arguments: Iterable[str]) -> list[str]:
+def expand(arguments: Iterable[str], exclude: Iterable[str] = ()) -> list[str]:
     """Expand wildcards, since Windows shells do not. A pattern that matches nothing stays, and fails when read."""
-    return [path for argument in arguments for path in _matches(argument) or [argument]]
+    return excluding([path for argument in arguments for path in _matches(argument) or [argument]], exclude)
+
+
+def excluding(roots: list[str], exclude: str | Iterable[str]) -> list[str]:
+    """The same roots, which leave out the files that match these patterns wherever they are walked."""
+    patterns = [_steps(pattern) for pattern in ([exclude] if isinstance(exclude, str) else exclude)]
+    if not patterns:
+        return roots
+    marked = [root if isinstance(root, Root) else Root(root) for root in roots]
+    for root in marked:
+        root.leaves_out = partial(_is_excluded, list(filter(None, patterns)))
+    return [*marked]
+
+
+def _is_excluded(patterns: list[list[str]], path: str, name: str) -> bool:
+    """A pattern matches a file or a folder at any depth. Only one of several steps can reach above the root."""
+    return any(_match_ends(_steps(path if len(pattern) > 1 else name), ["**", *pattern]) for pattern in patterns)
+
+
+def _steps(path: str) -> list[str]:
+    return [step for step in path.replace("\\", "/").split("/") if step not in ("", os.curdir)]
 
 
 def _matches(pattern: str) -> list[str]:
@@ -30,8 +51,8 @@ def _has_any(path: str, wildcards: str) -> bool:
     return any(wildcard in os.path.splitdrive(path)[1] for wildcard in wildcards)  # a long Windows path starts with ?
 
 
-def _named(path: str, fixed: str) -> Match:
-    match, name = Match(path), os.path.relpath(path, fixed or os.curdir)
+def _named(path: str, fixed: str) -> Root:
+    match, name = Root(path), os.path.relpath(path, fixed or os.curdir)
     match.name = "" if name == os.curdir else name.replace(os.sep, "/")
     return match
 
@@ -62,5 +83,7 @@ def _match_ends(steps: Sequence[str], pattern: Sequence[str]) -> set[int]:
         if wanted == "**" and ends:
             ends = set(range(min(ends), len(steps) + 1))
         else:
-            ends = {end + 1 for end in ends if end < len(steps) and fnmatch(steps[end], wanted)}
+            ends = {
+                end + 1 for end in ends if end < len(steps) and (steps[end] == wanted or fnmatch(steps[end], wanted))
+            }
     return ends

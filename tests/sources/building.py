@@ -116,6 +116,13 @@ def godot_pack(files, version=3, flags=0):
     return start + struct.pack("<QQ64x", 104, 104 + len(body)) + body + directory
 
 
+def godot_executable(files, version=3, flags=0, program=b"MZ" + bytes(200)):
+    pack = bytearray(godot_pack(files, version, flags))
+    if version == 2 and not flags & 2:  # where its files start counts from the start of the executable
+        struct.pack_into("<Q", pack, 24, len(program) + struct.unpack_from("<Q", pack, 24)[0])
+    return program + pack + struct.pack("<Q", len(pack)) + b"GDPC"
+
+
 def qsb(*shaders):
     """Each shader is a language, its version, a variant and code."""
     body = struct.pack(">II40xI", 9, 4, len(shaders))
@@ -130,6 +137,10 @@ def mgfx(shaders, version=11, profile=2):
         names = b"\x0aC:\\fx\\a.fx" + bytes([len(entry)]) + entry.encode() if version >= 11 else b""
         body += b"\0" + names + u32(len(code)) + code + bytes(3)
     return b"MGFX" + bytes([version, profile]) + u32(7, 0, len(shaders)) + body
+
+
+def kni(code, backend=0x21):
+    return b"KNIF" + struct.pack("<HHHHII", 12, 0, 1, backend, 7, 20) + u32(len(code) + 4, len(code)) + code
 
 
 def xnb(effect, flags=0):

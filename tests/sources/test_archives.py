@@ -1,12 +1,17 @@
 import bz2
 import gzip
+import io
 import lzma
+import os
+import subprocess
+import sys
 import tarfile
 import zipfile
-from functools import reduce
+from functools import partial, reduce
 
 import lz4.frame
 import pytest
+from sources import building
 from sources.building import COMPUTE, PIXEL, VERTEX, contents, errors, flipped, tar_of, u32, zip_of, zstd
 
 from dxilkit import LimitError, limits
@@ -18,7 +23,8 @@ MIDDLE_LOST = [("a.cso", PIXEL), ("b.cso", "damaged"), ("c.cso", COMPUTE)]
 
 @pytest.fixture
 def small_allowance(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_FREE_BYTES", 1 << 20)
+    monkeypatch.setattr(limits, "MAX_FREE_BYTES", 4 << 20)
+    monkeypatch.setattr(limits, "MAX_EXPANSION", 400)
 
 
 @pytest.mark.parametrize("compress", CODECS)
@@ -67,10 +73,24 @@ def test_zip_members_that_are_out_of_reach_are_named(field, value, named):
 
 
 @pytest.mark.parametrize("wrap", [bytes, gzip.compress])
-def test_a_zip_with_no_directory_is_damage_and_is_carved(wrap):
-    data = zip_of(THREE, zipfile.ZIP_STORED)
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_LZMA])
+def test_a_zip_with_no_directory_is_damage_and_keeps_its_members(wrap, method):
+    data = zip_of(THREE, method)
 
-    assert contents(wrap(data[: data.index(b"c.cso")])) == [(None, "damaged"), (None, PIXEL), (None, VERTEX)]
+    assert contents(wrap(data[: data.index(b"c.cso")])) == [(None, "damaged"), ("a.cso", PIXEL), ("b.cso", VERTEX)]
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_streamed_zip_with_no_directory_keeps_its_shaders(method):
+    class Unseekable(io.BytesIO):
+        def seek(self, *_):
+            raise OSError
+
+    with zipfile.ZipFile(file := Unseekable(), "w", method) as archive:
+        for name, data in THREE.items():
+            archive.writestr(name, data)
+
+    assert [data for _, data in contents(file.getvalue()[:-30])] == ["damaged", *THREE.values()]
 
 
 @pytest.mark.parametrize("layout", [tarfile.PAX_FORMAT, tarfile.GNU_FORMAT, tarfile.USTAR_FORMAT])
@@ -145,3 +165,40 @@ def test_false_starts_count_as_unpacking(small_allowance):
     [error] = errors(gzip.compress(b"\0" + b"DXBC" * 100_000))
 
     assert isinstance(error, LimitError)
+
+
+def test_xz_streams_may_be_padded():
+    data = lzma.compress(PIXEL) + bytes(10_000) + lzma.compress(VERTEX) + bytes(4)
+
+    assert contents(data) == [(None, PIXEL), (None, VERTEX)]
+
+
+def test_zstd_may_have_a_long_window():
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+
+    assert contents(packer.compress(PIXEL) + packer.flush()) == [(None, PIXEL)]
+
+
+@pytest.mark.parametrize(
+    "compress", [gzip.compress, zstd.compress, lz4.frame.compress, partial(lzma.compress, preset=0)]
+)
+def test_one_pass_of_a_codec_is_within_the_limits(monkeypatch, compress):
+    monkeypatch.setattr(limits, "MAX_FREE_BYTES", 1 << 20)
+
+    assert contents(compress(bytes(24 << 20) + PIXEL)) == [(None, PIXEL)]
+
+
+def test_zeroed_memory_and_solid_permutations_are_within_the_limits(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FREE_BYTES", 1 << 20)
+    permutations = {f"{at}.cso": PIXEL[:4] + u32(at) + PIXEL[8:] for at in range(3000)}
+
+    assert contents(building.renderdoc(bytes(64 << 20) + PIXEL, 4, block_size=1 << 17)) == [(None, PIXEL)]
+    assert contents(lzma.compress(tar_of(permutations), preset=1)) == list(permutations.items())
+
+
+def test_the_limit_on_expansion_can_be_raised(tmp_path):
+    (path := tmp_path / "zeros.bz2").write_bytes(bz2.compress(bytes(1 << 20)) * 80 + bz2.compress(PIXEL))
+    command = [sys.executable, "-m", "dxilkit", "check", path]
+
+    assert "set DXILKIT_MAX_EXPANSION" in errors(path.read_bytes())[0].reason
+    assert subprocess.run(command, env=os.environ | {"DXILKIT_MAX_EXPANSION": "1000000"}, check=False).returncode == 0

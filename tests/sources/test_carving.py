@@ -66,11 +66,11 @@ def test_a_corrupt_lone_container_is_damage(at, value):
     assert contents(PIXEL[:at] + u32(value) + PIXEL[at + 4 :]) == [(None, "damaged")]
 
 
-def test_a_broken_container_in_an_unknown_file_is_a_note():
+def test_a_broken_container_in_an_unknown_file_is_out_of_reach():
     found, note = contents(NOISE + VERTEX + PIXEL[:100])
 
     assert found == (None, VERTEX)
-    assert "not whole" in note
+    assert "out of reach" in note and "not whole" in note
 
 
 def test_a_container_cut_in_its_last_part_does_not_swallow_the_next():
@@ -127,8 +127,7 @@ def test_a_foreign_file_is_named(data, named):
         (b"VKS\4", "vkd3d-proton"),
         (b"DXVK" + u32(17), "DXVK"),
         (b"\x81FOSSILIZEDB", "Fossilize"),
-        (b"UnityFS\0", "Unity"),
-        (b"-==--==--==--==-", "IoStore"),
+        (b"UnityRaw\0", "Unity"),
         (b"7z\xbc\xaf\x27\x1c", "7-Zip"),
     ],
 )

@@ -1,5 +1,9 @@
+import base64
+import json
+import textwrap
+
 import pytest
-from sources.building import PIXEL, ROOT_SIGNATURE, VERTEX, bgfx, c_array, contents, errors, shadermake
+from sources.building import PIXEL, ROOT_SIGNATURE, VERTEX, bgfx, c_array, contents, errors, shadermake, u32
 
 SPELLINGS = {
     "hex": {},
@@ -13,6 +17,11 @@ SPELLINGS = {
     "words": {"spell": "0x{:08X}UL".format, "layout": "I"},
     "decimal words": {"spell": str, "layout": "i"},
     "long words": {"spell": "0x{:016x}ull".format, "layout": "Q"},
+    "std::byte": {"spell": "std::byte{{0x{:02x}}}".format},
+    "static_cast": {"spell": "static_cast<unsigned char>({})".format},
+    "C casts": {"spell": "(unsigned char) 0x{:02x}".format},
+    "Java": {"spell": lambda n: f"(byte){n:#x}" if n > 127 else hex(n)},
+    "C#": {"spell": "unchecked((sbyte){})".format},
 }
 
 
@@ -79,3 +88,44 @@ def test_other_lists_of_numbers_are_not_damage():
     text = "int a[] = {0x42, 0x43, 0x100, 1, 2, 3, 4, 5};\nfixes 64, 65, 66, 67, 68, 69, 6A, 6B\n143425844" + ", 1" * 9
 
     assert contents(text.encode()) == []
+
+
+BASE64 = base64.b64encode(PIXEL).decode()
+LINES = textwrap.wrap(BASE64, 76)
+ESCAPES = textwrap.wrap("".join(map("\\x{:02X}".format, PIXEL)), 64)
+STRINGS = {
+    "C#": 'static readonly byte[] sky = Convert.FromBase64String(\n  "' + '" +\n  "'.join(LINES) + '");',
+    "JSON": json.dumps({"stage": "ps", "sky": BASE64}).replace("/", "\\/"),
+    "JSON with lines": json.dumps({"sky": "\n".join(LINES)}),
+    "YAML": "sky: !!binary |\r\n  " + "\r\n  ".join(LINES) + "\r\nstage: ps\r\n",
+    "for URLs": "const sky: string = '" + base64.urlsafe_b64encode(PIXEL).decode().rstrip("=") + "';",
+    "hex": "// it's lit\nstatic const char sky[] =\n  \"" + '"\n  "'.join(ESCAPES) + '";',
+    "octal": 'char sky[] = "' + "".join(map("\\{:03o}".format, PIXEL)) + '";',
+    "Python": f"sky = {PIXEL!r}",
+    "Rust": 'const sky: &[u8] = b"' + "".join(ESCAPES).lower() + '";',
+}
+
+
+@pytest.mark.parametrize("kind", STRINGS)
+def test_strings_are_named_by_what_they_are_assigned_to(kind):
+    assert contents(STRINGS[kind].encode()) == [("sky", PIXEL)]
+
+
+@pytest.mark.parametrize("padding", [b"", b"\0", b"\0\0"])
+def test_each_line_of_base64_may_be_a_shader(padding):
+    lines = [base64.b64encode(code + padding) for code in (PIXEL, VERTEX)]
+    heaps = b"VERSION" + u32(1) + b"".join(u32(3) + b"key" + u32(len(line)) + line + b"\n" for line in lines * 9)
+
+    assert contents(b"\n".join(lines)) == [(None, PIXEL), (None, VERTEX)]
+    assert contents(heaps) == [(None, PIXEL), (None, VERTEX)] * 9
+
+
+@pytest.mark.parametrize("kind", ["C#", "hex"])
+def test_a_string_that_lacks_a_line_is_damage(kind):
+    lines = STRINGS[kind].split("\n")
+
+    assert contents("\n".join(lines[:9] + lines[10:]).encode()) == [("sky", "damaged")]
+
+
+def test_text_that_only_names_the_magic_is_no_damage():
+    assert contents(b'if (memcmp(data, "\\x44\\x58\\x42\\x43", 4) || starts_with(text, "RFhCQ")) return;') == []

@@ -1,14 +1,20 @@
 import gzip
 import hashlib
 import json
+import os
 import random
+import shutil
+import sqlite3
 import zlib
+from contextlib import closing
 
 import pytest
 from sources import building
+from sources import building_engines as engines
 from sources.building import COMPUTE, PIXEL, ROOT_SIGNATURE, SPIRV, VERTEX, contents, flipped, u32, zstd
-from support import FIXTURES, fixture_bytes
+from support import FIXTURES, fixture_bytes, join_parts
 
+import dxilkit
 from dxilkit.sources.reader import read_buffer, read_path
 
 PACKS = [json.loads(line) for line in (FIXTURES / "odd" / "packs.jsonl").read_text().splitlines()]
@@ -45,6 +51,10 @@ def test_a_pdb_gives_its_container():
         (building.mgfx({"main": b"void main() {}"}, profile=0), "OpenGL"),
         (building.xnb(b"effect", flags=0x80), "LZX"),
         (building.xnb(b"\xcf\x0b\xf0\xbc"), "Direct3D 9"),
+        (building.xnb(building.kni(b"void main() {}", 0x11)), "OpenGL"),
+        (building.kni(b"void main() {}", 0x14), "OpenGL"),
+        (building.xnb(b"effect", flags=0xC0), "Brotli"),
+        (engines.vcs([SPIRV]), "no programs for Direct3D 11"),
         (building.renderdoc(SPIRV, 2, api=b"Vulkan"), "Vulkan"),
         (building.renderdoc(bytes(99), 2), "no Direct3D shader"),
         (building.unreal([PIXEL, VERTEX], lambda plain: b"\x8c\x06" + random.Random(0).randbytes(900)), "Oodle"),
@@ -58,14 +68,6 @@ def test_a_known_pack_with_nothing_to_read_says_why_once(data, named):
     [note] = contents(data)
 
     assert named in note
-
-
-def test_an_unreal_pak_is_known_by_its_footer(tmp_path):
-    (path := tmp_path / "game.pak").write_bytes(bytes(8) + b"\x55" * 900 + b"\xe1\x12\x6f\x5a" + bytes(200))
-
-    [item] = read_path(str(path))
-
-    assert "UnrealPak" in item.reason
 
 
 def test_shadermake_permutations_are_named_and_damaged_one_by_one():
@@ -205,3 +207,52 @@ def test_a_database_may_have_any_file_name(tmp_path):
 
 def test_an_unreal_count_that_looks_like_a_zlib_header_is_no_qt_pack():
     assert contents(building.unreal([PIXEL], maps=0x0178)) == [(HASHES[0], PIXEL)]
+
+
+@pytest.mark.parametrize(("version", "flags"), [(2, 0), (2, 2), (3, 2)])
+@pytest.mark.parametrize("wrap", [bytes, gzip.compress])
+def test_a_godot_pack_may_end_an_executable(version, flags, wrap):
+    files = {"shader_cache/a.cache": building.godot(building.godot_variant("A:0", [PIXEL]))}
+    data = building.godot_executable(files, version, flags, b"MZ" + bytes(99) + b"pck" + bytes(9) + COMPUTE)
+
+    assert contents(wrap(data)) == [
+        (None, COMPUTE),
+        *(("shader_cache/a.cache/A:0", c) for c in (PIXEL, ROOT_SIGNATURE)),
+    ]
+
+
+@pytest.mark.parametrize("part", [b"FX10", b"LIBF"])
+def test_effects_and_libraries_hold_containers(part):
+    outer = join_parts([(part, bytes(12) + VERTEX), (b"PRIV", COMPUTE), (part, PIXEL + PIXEL[:96])])
+
+    assert contents(outer) == [(None, outer), (None, VERTEX), (None, PIXEL), (None, "damaged")]
+    assert [item.origin.offset for item in read_buffer(b"pack" + outer)][1] == 4 + outer.index(VERTEX)
+
+
+def test_kni_effects_for_direct3d_are_read():
+    assert contents(building.xnb(building.kni(PIXEL), 0x40)) == [(None, PIXEL)]
+    assert contents(building.kni(flipped(PIXEL, 0))) == [(None, "damaged")]
+
+
+def test_a_damaged_source_2_block_costs_only_itself():
+    data = engines.vcs([VERTEX, PIXEL], [COMPUTE])
+
+    assert contents(data) == [(None, VERTEX), (None, PIXEL), (None, COMPUTE)]
+    assert contents(flipped(data, 200)) == [(None, "damaged"), (None, COMPUTE)]
+
+
+def test_rows_in_the_write_ahead_log_are_read_and_no_file_changes(tmp_path):
+    (live := tmp_path / "live.sodb").write_bytes(building.state_objects(shader_bytecode=[(b"\1", None, PIXEL)]))
+    (folder := tmp_path / "in").mkdir()
+    with closing(sqlite3.connect(live, isolation_level=None)) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+        os.utime(shutil.copy(live, folder), (0, 0))
+        assert dxilkit.scan(folder, cache=tmp_path / "cache").values("member") == ["01"]
+        database.execute("INSERT INTO shader_bytecode VALUES (x'02', NULL, ?)", [VERTEX])
+        shutil.copy(f"{live}-wal", folder)
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+
+    assert dxilkit.scan(folder, cache=tmp_path / "cache").values("member") == ["01", "02"]
+    assert [shader.stage for shader in dxilkit.load_all(folder)] == ["pixel", "vertex"]
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+    assert "out of reach" in contents(building.zip_of({path.name: data for path, data in sorted(before.items())}))[1]

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from dxilkit.sources.byte_stream import ByteStream, Contents
 from dxilkit.sources.carver import carve
-from dxilkit.sources.codecs import ZSTD_MAGIC, frame
+from dxilkit.sources.codecs import WORK_PER_BYTE, ZSTD_MAGIC, frame
 from dxilkit.sources.items import Found
 
 _CODECS = {b"\x1f\x8b": "gzip", ZSTD_MAGIC: "zstd", b"\xfd7zX": "xz", b"BZh": "bzip2", b"\x04\x22\x4d\x18": "LZ4"}
 _SKIPPABLE_FRAME = b"\x2a\x4d\x18"  # after one of 16 first bytes; zstd and LZ4 share it
+_PADDING_STEP = 4096
 
 
 def read(source: ByteStream) -> Contents:
@@ -24,7 +25,10 @@ def _frames(source: ByteStream, ended: list[bool]) -> Iterator[bytes]:
         for chunk in frame(source, codec):
             plain += len(chunk)
             yield chunk
-        source.check_expansion(source.position, plain)
+        source.check_expansion(source.position, plain, WORK_PER_BYTE[codec])
+        while source.peek(1) == b"\0":  # xz allows padding between streams
+            padded = source.peek(_PADDING_STEP)
+            source.advance(len(padded) - len(padded.lstrip(b"\0")))
     ended.append(True)
 
 

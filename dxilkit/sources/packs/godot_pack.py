@@ -1,38 +1,72 @@
-"""An exported Godot 4 game's `.pck`, which holds a shader cache if the shader baker was on."""
+"""An exported Godot 4 game's pack, as a `.pck` or at the end of its executable. It holds a shader cache if the shader
+baker was on.
+"""
 
+import re
 from collections.abc import Iterator
 from struct import Struct
+from typing import BinaryIO
 
 from dxilkit import text
-from dxilkit.sources.byte_stream import ByteStream, Contents, file_span
-from dxilkit.sources.items import Skipped
+from dxilkit.sources.byte_stream import ByteStream, Contents, file_part, file_span
+from dxilkit.sources.carver import carve_unknown
+from dxilkit.sources.items import Skipped, out_of_reach
 
+_START = re.compile(rb"GDPC[\x02-\x0f]\0\0\0")  # Godot 3, with version 1, had no Direct3D
+_TRAILER = Struct("<Q4s")  # of an executable: the pack's size, and its magic again
 _HEADER = Struct("<4xI12xIQQ")  # version, flags, where files start, where the directory starts (from version 3)
 _ENTRY = Struct("<QQ16xI")  # offset, size, flags
 _VERSION_2_DIRECTORY = 96
-_ENCRYPTED, _REMOVED, _FILES_ELSEWHERE = 0x1, 0x2, 0x4
+_ENCRYPTED, _RELATIVE, _FILES_ELSEWHERE = 0x1, 0x2, 0x4  # of the pack
+_REMOVED = 0x2  # of a file
 _LOCKED = "this Godot pack is encrypted"
 
 
 def read(source: ByteStream) -> Contents:
+    is_executable = source.peek(2) == b"MZ"
+    # The end of a stream cannot be looked at first, but Godot's executables have a section for the pack.
+    if is_executable and source.tail(4) != b"GDPC" and b"pck\0\0\0\0\0" not in source.peek(4096):
+        yield from carve_unknown(source)
+        return
     with source.random_access() as file:
-        size = source.size or 0
-        header = ByteStream(source.origin, file_span(file, source.origin, 0, _HEADER.size))
-        version, flags, base, start = header.fields(_HEADER, "the header")
-        if flags & (_ENCRYPTED | _FILES_ELSEWHERE):
-            yield Skipped(source.origin, _LOCKED if flags & _ENCRYPTED else "this Godot pack only lists other files")
-            return
-        start = start if version > 2 else _VERSION_2_DIRECTORY
-        directory = ByteStream(source.place(None, start), file_span(file, source.origin, start, max(size - start, 4)))
-        has_cache = False
-        for name, offset, length, entry_flags in _entries(directory):
-            has_cache |= name.endswith(".cache") and "shader_cache/" in name
-            if entry_flags & _ENCRYPTED:
-                yield Skipped(source.origin, _LOCKED)
-            elif not entry_flags & _REMOVED:
-                yield source.member(name, file_span(file, source.place(name), base + offset, length))
-        if not has_cache:
-            yield Skipped(source.origin, "this Godot pack has no shader cache; export it with the shader baker on")
+        start = _embedded_start(source, file) if is_executable else 0
+        if is_executable:
+            yield from carve_unknown(file_part(file, source.origin, 0, start or source.size or 0))
+        if start or not is_executable:
+            yield from _files(source, file, start)
+
+
+def _embedded_start(source: ByteStream, file: BinaryIO) -> int:
+    """0 if there is no pack."""
+    end = (source.size or 0) - _TRAILER.size
+    size, magic = file_part(file, source.origin, end, _TRAILER.size).fields(_TRAILER, "the end")
+    if magic != b"GDPC":
+        return 0
+    head = file_part(file, source.origin, end - size, 8).take(8, "the embedded pack")
+    if not head.startswith(magic):
+        raise source.origin.error("its embedded Godot pack is not where its last bytes say", at=end)
+    return int(end - size) if _START.match(head) else 0
+
+
+def _files(source: ByteStream, file: BinaryIO, start: int) -> Contents:
+    version, flags, base, at = file_part(file, source.origin, start, _HEADER.size).fields(_HEADER, "the header")
+    if flags & _ENCRYPTED:
+        yield out_of_reach(source.origin, _LOCKED)
+        return
+    if flags & _FILES_ELSEWHERE:
+        yield Skipped(source.origin, "this Godot pack only lists other files")
+        return
+    base += start if version > 2 or flags & _RELATIVE else 0
+    at = start + (at if version > 2 else _VERSION_2_DIRECTORY)
+    has_cache = False
+    for name, offset, length, flags in _entries(file_part(file, source.origin, at, max((source.size or 0) - at, 4))):
+        has_cache |= (is_cache := name.endswith(".cache") and "shader_cache/" in name)
+        if flags & _ENCRYPTED:
+            yield out_of_reach(source.origin, _LOCKED) if is_cache else Skipped(source.origin, _LOCKED)
+        elif not flags & _REMOVED:
+            yield source.member(name, file_span(file, source.place(name), base + offset, length))
+    if not has_cache:
+        yield Skipped(source.origin, "this Godot pack has no shader cache; export it with the shader baker on")
 
 
 def _entries(directory: ByteStream) -> Iterator[tuple[str, int, int, int]]:

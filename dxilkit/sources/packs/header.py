@@ -1,48 +1,58 @@
-"""Source code with containers as arrays of bytes or words, as `dxc -Fh`, `fxc /Fh`, `xxd -i` and bin2c write them."""
+"""Text with containers: as arrays, as `dxc -Fh`, `fxc /Fh` and `xxd -i` write them, as strings, or as base64."""
 
+import base64
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from json import detect_encoding
 
 from dxilkit import limits
-from dxilkit.sources.byte_stream import ByteStream, Contents
+from dxilkit.sources.byte_stream import DETOUR, ByteStream, Contents
 from dxilkit.sources.carver import carve_unknown
 from dxilkit.sources.items import Damaged
-
-_GAP = r"[\s\\]*+(?:(?://.{,200}+|/\*[^*]{,200}+\*/)\s*+){,3}+"
-_COMMA = rf"[uU_8]{{,3}}{_GAP},{_GAP}"
-# `DXBC` as four bytes or as the low half of a word, in hex and in decimal. A search for one leading literal is fast.
-_MAGICS = (
-    re.compile(rf"44{_COMMA}0[xX]0*58{_COMMA}0[xX]0*42{_COMMA}0[xX]0*43"),
-    re.compile(rf"68{_COMMA}88{_COMMA}66{_COMMA}67{_COMMA}"),
-    re.compile(r"43425844(?:(?<=[xX].{8})|(?<=[xX].{16}))"),
-    re.compile(r"1128421444(?<!\d.{10})(?!\d)"),
-)
+from dxilkit.sources.spellings import BASE64, CAST_ELEMENT, ESCAPED, has_numbers, spells_container
 
 _CONDITIONAL = re.compile(r"^[^\S\n]*+#[^\S\n]*+(if[^\S\n]++0\b(?!\s*\|)|if|el|endif).*", re.MULTILINE)
 _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*+"?|//.*|/\*(?s:.*?)(?:\*/|\Z)|\\\n')
 _NUMBERS = re.compile(r"(?<![\w.])-?\d\w*+(?:\s*+,\s*+-?\d\w*+){7,}+")
+_HAS_CASTS = re.compile(r"[)}]\s*+(?:,|-?\d)")
 _NUMBER = re.compile(r"(-?)(?:0x([\da-f]{1,16})|(0[0-7]{,22})|([1-9]\d{,19}))_?(?:u?l{,2}|[ui]\d+)")
 _BRACKETED = re.compile(r"\[[^][]*\]|<[^<>]*>|\([^()]*\)")
 _DECLARATION = re.compile(r"(?<!\w)(\w++)\s*+(?::[^:=;]*)?(?:=[^=;{}]*)?[{[]\s*$")
+_STRING_NAME = re.compile(r"""(?<![\w+/])([A-Za-z_]\w{,60}+)["']?\s*+(?::[^:=;,"]*)?[=:][^=;:,"]*"?$""")
 _DECLARATION_WITHIN = 300
 _NULS_IN_A_CONTAINER = 12  # at the least, in its header
+_SEARCH_WORK = 16  # for each byte
+
+_LITERAL = r""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'"""
+_LITERALS_OR_COMMENT = re.compile(
+    rf"(?:{_LITERAL})(?:[\s\\+b]*+(?:{_LITERAL}))*+|//[^\n]*|/\*.*?(?:\*/|\Z)|[\"'][^\n]*", re.DOTALL
+)
+_ESCAPE = re.compile(r"\\(?:x([\da-fA-F]{1,2})|([0-3]?[0-7]{1,2})|(.))", re.DOTALL)
+_ESCAPED_LETTERS = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\n": ""}
+# Base64 goes on over line ends, and from one string to the next.
+_BASE64_JOINT = re.compile(r"""["'][\s\\+,&_.b]*+["']|(?:\\[rn])+|\\?\n[ \t]*+|\\(?=/)""")
+_BASE64_RUN = re.compile(rf"(?:[A-Za-z0-9+/_-]++|(?:{_BASE64_JOINT.pattern})(?!RFhCQ))*+")
 
 
 def read(source: ByteStream) -> Contents:
     head = source.peek(limits.MAX_TEXT_SEARCHED)
+    source.charge(len(head) * _SEARCH_WORK)
     encoding = detect_encoding(head)
     start = head.decode(encoding, "replace").rstrip("\0")
-    is_text = start.count("\0") < _NULS_IN_A_CONTAINER
+    is_text = start.count("\0") < _NULS_IN_A_CONTAINER or start.startswith("VERSION")
     # A compiler's disassembly comes first, and can be of any length.
-    is_source = is_text and (_has_magic(start) or "#if 0" in start[:1000])
+    is_source = is_text and (spells_container(start) or "#if 0" in start[:1000])
     item = None
     if is_source:
         data = source.peek(limits.MAX_HELD_BYTES + 1)
         if len(data) > limits.MAX_HELD_BYTES:
             raise source.past_limit("the size of this header", "MAX_HELD_BYTES")
-        for item in _arrays(source, data.decode(encoding, "replace")):
+        source.charge(len(data) * _SEARCH_WORK * 16)
+        text = "".join(_live_text(data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")))
+        for item in chain(_arrays(source, text), _strings(source, text), _base64(source, text)):
+            source.expect_shaders()
             yield item
     if item is None:
         yield from carve_unknown(source)
@@ -50,14 +60,12 @@ def read(source: ByteStream) -> Contents:
         source.window(len(data) + 1)  # raises if the text was cut short by a failure
 
 
-def _has_magic(text: str) -> bool:
-    return "8" in text and any(magic.search(text) for magic in _MAGICS)  # each spelling has an 8
-
-
 def _arrays(source: ByteStream, text: str) -> Iterator[ByteStream | Damaged]:
-    code = _STRING_OR_COMMENT.sub(" ", "".join(_live_text(text.replace("\r\n", "\n").replace("\r", "\n"))))
+    code = _STRING_OR_COMMENT.sub(" ", text)
+    if _HAS_CASTS.search(code):
+        code = CAST_ELEMENT.sub(r"\1", code)
     for numbers in _NUMBERS.finditer(code):
-        if not _has_magic(numbers[0]):
+        if not has_numbers(numbers[0]):
             continue
         name = _name(code[max(numbers.start() - _DECLARATION_WITHIN, 0) : numbers.start()])
         try:
@@ -67,6 +75,34 @@ def _arrays(source: ByteStream, text: str) -> Iterator[ByteStream | Damaged]:
         else:
             if b"DXBC" in data:
                 yield source.member(name, (data,))
+
+
+def _strings(source: ByteStream, text: str) -> Iterator[ByteStream]:
+    for literals in _LITERALS_OR_COMMENT.finditer(text) if ESCAPED.search(text) else ():
+        if literals[0][0] != "/" and ESCAPED.search(literals[0]):
+            parts = (_ESCAPE.sub(_unescaped, literal[1:-1]) for literal in re.findall(_LITERAL, literals[0], re.DOTALL))
+            yield _member(source, text, literals.start(), "".join(parts).encode("latin-1", "replace"))
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    hexadecimal, octal, letter = escape.groups()
+    return _ESCAPED_LETTERS.get(letter, letter) if letter else chr(int(hexadecimal or octal, 16 if hexadecimal else 8))
+
+
+def _base64(source: ByteStream, text: str) -> Iterator[ByteStream]:
+    end = 0
+    while (start := BASE64.search(text, end)) and (run := _BASE64_RUN.match(text, start.start())):
+        end, digits = run.end(), _BASE64_JOINT.sub("", run[0])
+        # What follows the container may have been taken too, and a last lone digit is no byte.
+        data = base64.urlsafe_b64decode(digits[: len(digits) - (len(digits) % 4 == 1)] + "==")
+        yield _member(source, text, run.start(), data)
+
+
+def _member(source: ByteStream, text: str, at: int, data: bytes) -> ByteStream:
+    """It is named by what the string is assigned to, or else has the string's place in the text."""
+    source.charge(DETOUR)
+    name = _STRING_NAME.search(_BRACKETED.sub(" ", text[max(at - _DECLARATION_WITHIN, 0) : at]))
+    return ByteStream(source.place(name[1]) if name else source.place(None, at), (data,), source)
 
 
 def _live_text(text: str) -> Iterator[str]:

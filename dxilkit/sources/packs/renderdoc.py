@@ -6,7 +6,7 @@ from struct import Struct
 from dxilkit.sources.byte_stream import ByteStream, Contents
 from dxilkit.sources.carver import carve_unknown
 from dxilkit.sources.codecs import block, lz4_block
-from dxilkit.sources.items import Skipped
+from dxilkit.sources.items import OUT_OF_REACH, Skipped
 
 _HEADER = Struct("<8xII20xI")  # version, the header's size, the thumbnail's size
 _API_NAME_AT = 13  # after the thumbnail
@@ -20,7 +20,7 @@ def read(source: ByteStream) -> Contents:
     version, header_size, thumbnail_size = source.fields(_HEADER, "the header")
     if version < _FIRST_WITH_SECTIONS:
         yield from carve_unknown(
-            source, "this capture is from before RenderDoc 1.0, whose layout dxilkit does not know"
+            source, OUT_OF_REACH + "this capture is from before RenderDoc 1.0, whose layout dxilkit does not know"
         )
         return
     api = source.take(max(header_size - _HEADER.size, 0), "the header")[thumbnail_size + _API_NAME_AT :]

@@ -4,16 +4,18 @@ These cannot be carved: a large row goes on in other pages, so a sound header wo
 """
 
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from itertools import count
+from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 from dxilkit import limits, text
 from dxilkit.sources.byte_stream import ByteStream, Contents
-from dxilkit.sources.carver import carve_entry, no_container
-from dxilkit.sources.items import Damaged, Item, Skipped
+from dxilkit.sources.carver import carve, carve_entry, no_container
+from dxilkit.sources.items import Damaged, Item, Skipped, out_of_reach
 
 _APPLICATION_ID = slice(68, 72), b"\x0d\x3d\x50\xdb"
 _BLOB_COLUMNS = {"shader_bytecode": "Bytecode", "root_signatures": "value"}
@@ -31,10 +33,14 @@ _ERRORS = (sqlite3.Error, UnicodeDecodeError)  # SQLite's messages can quote a d
 
 
 def read(source: ByteStream) -> Contents:
+    if source.peek(6) != b"SQLite":
+        yield _log_alone(source)
+        return
     where, application_id = _APPLICATION_ID
     is_ours, item = source.peek(100)[where] == application_id, None
     try:
-        with source.local_path() as path, closing(_connect(path, source.size or 0)) as database:
+        with ExitStack() as stack:
+            database = stack.enter_context(closing(_opened(source, stack)))
             tables = [name for (name,) in database.execute(_STORED_TABLES)]
             is_ours |= "shader_bytecode" in tables
             for item in _state_objects(source, database, tables) if is_ours else _blobs(source, database, tables):
@@ -47,11 +53,33 @@ def read(source: ByteStream) -> Contents:
         yield Skipped(source.origin, f"this {kind} holds no shaders", known=is_ours)
 
 
-def _connect(path: str, size: int) -> sqlite3.Connection:
-    """Open it without writing beside it, and so that a schema cannot compute without end."""
+def _log_alone(log: ByteStream) -> Skipped:
+    """A write-ahead log holds pages, so it cannot be carved either."""
+    path = log.origin.path
+    if not log.depth and path.endswith("-wal") and os.path.isfile(path.removesuffix("-wal")):
+        return Skipped(log.origin, "this write-ahead log is read with its SQLite database", known=False)
+    if next(carve(log), None):
+        return out_of_reach(log.origin, "a write-ahead log needs its SQLite database beside it, in a local folder")
+    return Skipped(log.origin, "this write-ahead log holds no shaders", known=False)
+
+
+def _opened(source: ByteStream, stack: ExitStack) -> sqlite3.Connection:
+    """SQLite writes beside a database to read its log, and may merge the two. So it is given copies."""
+    path = os.path.realpath(source.origin.path)
+    log = f"{path}-wal"
+    if source.depth or not (os.path.isfile(log) and os.path.getsize(log)):
+        return _connect(stack.enter_context(source.local_path()), "immutable=1", source.size or 0)
+    copy = os.path.join(stack.enter_context(TemporaryDirectory(prefix="dxilkit-")), "database")
+    copies = shutil.copyfile(path, copy), shutil.copyfile(log, f"{copy}-wal")
+    source.size = sum(map(os.path.getsize, copies))
+    return _connect(copy, "mode=ro", source.size)
+
+
+def _connect(path: str, mode: str, size: int) -> sqlite3.Connection:
+    """Open it so that a schema cannot compute without end."""
     # Path.as_uri would make a Windows share's server the URI's host, which SQLite refuses.
     uri = "file:///" + quote(os.fsencode(os.path.abspath(path).replace(os.sep, "/").removeprefix("/")))
-    database = sqlite3.connect(f"{uri}?immutable=1", uri=True, check_same_thread=False)
+    database = sqlite3.connect(f"{uri}?{mode}", uri=True, check_same_thread=False)
     database.text_factory = text.decode
     database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, min(size + 4096, limits.MAX_HELD_BYTES))
     database.set_authorizer(

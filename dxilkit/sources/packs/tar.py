@@ -5,7 +5,8 @@ import tarfile
 
 from dxilkit import limits, text
 from dxilkit.sources.byte_stream import ByteStream, Contents
-from dxilkit.sources.items import Damaged, Skipped
+from dxilkit.sources.files import names_shaders
+from dxilkit.sources.items import OUT_OF_REACH, Damaged, Skipped
 
 _BLOCK = tarfile.BLOCKSIZE
 _PAX_RECORD = re.compile(rb"^\d+ (path|size|GNU\.sparse\.name)=(.*)$", re.MULTILINE)
@@ -63,7 +64,8 @@ def _member(source: ByteStream, header: tarfile.TarInfo, overrides: dict[bytes, 
     name = text.decode(overrides[b"path"][: limits.MAX_MEMBER_NAME_BYTES]) if b"path" in overrides else header.name
     data = source.span(_data_size(header, overrides), "a tar member")
     if header.issparse() or b"GNU.sparse.name" in overrides:
-        yield Skipped(source.origin, "dxilkit does not unpack a tar archive's sparse files; unpack it first")
+        loss = OUT_OF_REACH if names_shaders(name) else ""
+        yield Skipped(source.origin, f"{loss}dxilkit does not unpack a tar archive's sparse files; unpack it first")
     elif header.isreg():
         yield source.member(name.removeprefix("./"), data)
     for _ in data:

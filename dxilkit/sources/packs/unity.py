@@ -6,11 +6,11 @@ from struct import Struct
 from dxilkit.sources.byte_stream import ByteStream, Contents
 from dxilkit.sources.carver import carve, carve_unknown, no_container
 from dxilkit.sources.items import Skipped
+from dxilkit.sources.packs.unity_assets import OTHER_API
 
 _HEADER = Struct("<II")  # the format's date and a digit, as a decimal number; the program type
 _DATE = re.compile(r"20[1-9]\d(0[1-9]|1[0-2])[0-3]\d\d")
 _DIRECT3D_11_TYPES = range(13, 23)
-_OTHER_API = "this Unity shader was built for OpenGL, Vulkan, Metal, Direct3D 9 or a console"
 
 
 def read(source: ByteStream) -> Contents:
@@ -23,4 +23,4 @@ def read(source: ByteStream) -> Contents:
     for item in carve(source):
         yield item
     if item is None:
-        yield no_container(source.origin) if program_type in _DIRECT3D_11_TYPES else Skipped(source.origin, _OTHER_API)
+        yield no_container(source.origin) if program_type in _DIRECT3D_11_TYPES else Skipped(source.origin, OTHER_API)

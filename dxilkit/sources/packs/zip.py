@@ -1,21 +1,25 @@
 """A zip archive. `zipfile` reads the directory; its own reader does not bound what bzip2 and LZMA unpack to."""
 
 import struct
+import sys
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Iterator
-from itertools import chain
 from typing import BinaryIO
 
+from dxilkit import text
 from dxilkit.errors import Origin
-from dxilkit.sources.byte_stream import ByteStream, Contents, file_span
-from dxilkit.sources.carver import carve
+from dxilkit.sources.byte_stream import ByteStream, Contents, file_part, file_span
 from dxilkit.sources.codecs import frame
-from dxilkit.sources.items import Damaged, Found, Skipped
+from dxilkit.sources.files import names_shaders
+from dxilkit.sources.items import OUT_OF_REACH, Damaged, Skipped
 
-_LOCAL_HEADER = struct.Struct("<4s22xHH")  # magic, and the sizes of the name and extra field that follow
+_LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")  # magic, flags, method, CRC, and four sizes: stored, plain, name, extra
+_MAGIC = b"PK\x03\x04"
 _CODECS = {0: None, 8: "deflate", 12: "bzip2", 14: "LZMA", 93: "zstd", 95: "xz"}
-_ENCRYPTED, _LZMA_END_MARKER = 0x1, 0x2
+_ENCRYPTED, _SIZES_FOLLOW = 0x1, 0x8
+_UNKNOWN = sys.maxsize  # the size of a member that was written as a stream
 _DIRECTORY_ERRORS = (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, struct.error)
 
 
@@ -26,24 +30,47 @@ def read(source: ByteStream) -> Contents:
         except _DIRECTORY_ERRORS as error:
             cause = "truncated: the zip archive has no directory" if "not a zip" in str(error) else error
             yield Damaged(source.origin, source.origin.error(f"cannot list its members: {cause}"))
-            stored = ByteStream(source.origin, file_span(file, source.origin, 0, source.size or 0))
-            yield from (item for item in carve(stored) if isinstance(item, Found))
+            yield from _without_directory(source, file)
             return
         for entry in entries:
             name = entry.filename.replace("\\", "/").removeprefix("./")
             if name.endswith("/") and not entry.file_size:
                 continue
+            loss = OUT_OF_REACH if names_shaders(name) else ""
             if entry.flag_bits & _ENCRYPTED:
-                yield Skipped(source.origin, "this zip archive has encrypted members; unpack it first")
+                yield Skipped(source.origin, f"{loss}this zip archive has encrypted members; unpack it first")
             elif entry.compress_type not in _CODECS:
-                yield Skipped(source.origin, "this zip archive uses a rare method such as Deflate64; unpack it first")
+                yield Skipped(source.origin, f"{loss}this zip uses a rare method such as Deflate64; unpack it first")
             else:
-                yield source.member(name, _checked(file, entry, source.place(name)))
+                yield source.member(name, _checked(source, file, entry, source.place(name)))
 
 
-def _checked(file: BinaryIO, entry: zipfile.ZipInfo, origin: Origin) -> Iterator[bytes]:
+def _without_directory(source: ByteStream, file: BinaryIO) -> Contents:
+    """The members that are left, each known by its own header."""
+    rest = ByteStream(source.origin, file_span(file, source.origin, 0, source.size or 0), source)
+    while len(header := rest.read(_LOCAL_HEADER.size)) == _LOCAL_HEADER.size and header.startswith(_MAGIC):
+        _, flags, method, _, stored, plain, name_size, extra_size = _LOCAL_HEADER.unpack(header)
+        name = text.decode(rest.read(name_size + extra_size)[:name_size]).replace("\\", "/")
+        if flags & _ENCRYPTED or method not in _CODECS or rest.at_end():
+            return
+        end = rest.position + stored
+        yield source.member(name, chunks := _unpacked(rest, method, _UNKNOWN if flags & _SIZES_FOLLOW else plain))
+        if flags & _SIZES_FOLLOW:
+            deque(chunks, 0)
+            end = rest.position + max(rest.peek(32).find(_MAGIC), 0)
+        rest.skip_to(min(end, source.size or 0), "a member")
+
+
+def _checked(source: ByteStream, file: BinaryIO, entry: zipfile.ZipInfo, origin: Origin) -> Iterator[bytes]:
+    header = file_part(file, origin, entry.header_offset, _LOCAL_HEADER.size)
+    magic, *_, name_size, extra_size = header.fields(_LOCAL_HEADER, "a member's header")
+    if magic != _MAGIC:
+        raise origin.error("damaged zip member: its header is not where the directory says")
+    start = entry.header_offset + _LOCAL_HEADER.size + name_size + extra_size
+    stored = ByteStream(origin, file_span(file, origin, start, entry.compress_size), source)
+    stored.check_expansion(entry.compress_size, entry.file_size)
     size = checksum = 0
-    for chunk in _unpacked(file, entry, origin):
+    for chunk in _unpacked(stored, entry.compress_type, entry.file_size):
         size, checksum = size + len(chunk), zlib.crc32(chunk, checksum)
         if size > entry.file_size:
             break
@@ -52,16 +79,11 @@ def _checked(file: BinaryIO, entry: zipfile.ZipInfo, origin: Origin) -> Iterator
         raise origin.error("damaged zip member: its size or CRC-32 is not the one in the directory")
 
 
-def _unpacked(file: BinaryIO, entry: zipfile.ZipInfo, origin: Origin) -> Iterator[bytes]:
-    header = b"".join(file_span(file, origin, entry.header_offset, _LOCAL_HEADER.size))
-    magic, name_size, extra_size = _LOCAL_HEADER.unpack(header)
-    if magic != b"PK\x03\x04":
-        raise origin.error("damaged zip member: its header is not where the directory says")
-    start = entry.header_offset + _LOCAL_HEADER.size + name_size + extra_size
-    stored = ByteStream(origin, file_span(file, origin, start, entry.compress_size))
-    stored.check_expansion(entry.compress_size, entry.file_size)
-    codec = _CODECS[entry.compress_type]
-    if codec == "LZMA":  # a version, a size and 5 bytes of settings, which with the plain size make an .lzma header
-        size = b"\xff" * 8 if entry.flag_bits & _LZMA_END_MARKER else entry.file_size.to_bytes(8, "little")
-        stored = ByteStream(origin, chain([stored.take(9, "the LZMA header")[4:] + size], stored.chunks()))
-    return frame(stored, codec) if codec else stored.chunks()
+def _unpacked(stored: ByteStream, method: int, size: int) -> Iterator[bytes]:
+    codec = _CODECS[method]
+    if codec == "LZMA":  # which need not mark its end
+        stored.take(4, "the LZMA header")
+        return frame(stored, codec, size)
+    if codec:
+        return frame(stored, codec)
+    return stored.chunks() if size == _UNKNOWN else stored.span(size, "a member")
