@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form.add_argument("--markdown", action="store_true", help="write Markdown for a pull request")
     form.add_argument("--json", action="store_true", help="write one JSON object, with complete lists")
     parser.add_argument("--top", type=int, default=DEFAULT_TOP, metavar="N", help=f"rows in each list ({DEFAULT_TOP})")
-    add_options(parser, "--member", "--pdb", "--jobs")
+    add_options(parser, "--member", "--exclude", "--pdb", "--jobs")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -55,7 +55,8 @@ def run(args: argparse.Namespace) -> int:
 
 def side(argument: str, args: argparse.Namespace, **options: Any) -> Side:
     with progress("Reading") as update:
-        return read_side(expand([argument]), args.member, args.jobs, update, **options)._replace(title=argument)
+        paths = expand([argument], args.exclude)
+        return read_side(paths, args.member, args.jobs, update, **options)._replace(title=argument)
 
 
 def _print(diff: Diff, verdicts: Sequence[Verdict], top: int) -> None:

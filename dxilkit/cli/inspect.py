@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shown.add_argument("--json", action="store_true", help="print everything, as one JSON object a line")
     shown.add_argument("-a", "--all", action="store_true", help="add buffer layouts, hashes, and every opcode and part")
     shown.add_argument("--sources", action="store_true", help="print the sources in a PDB or debug build instead")
-    add_options(parser, "--member", "--pdb", "--jobs")
+    add_options(parser, "--member", "--exclude", "--pdb", "--jobs")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
 
 def print_each(args: argparse.Namespace, view: Callable[[Shader], str]) -> int:
     """Print a view of each shader in `args.files`, and give the exit code."""
-    shaders = Shaders(find(expand(args.files), args.member), args.pdb)
+    shaders = Shaders(find(expand(args.files, args.exclude), args.member), args.pdb)
     gap = ""
     # The other views are coloured for this process's terminal.
     for _, found, (text, warnings) in shaders.map(partial(_with_warnings, view), args.jobs if args.json else 1):

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--baseline", metavar="OLD", help="an earlier build or saved scan to compare with")
     parser.add_argument("-o", "--output", required=True, metavar="OUT.html", help="the page to write")
     parser.add_argument("--rank", choices=RANKS, default="insts", help="open on this figure; est_ ones are estimates")
-    add_options(parser, "--member", "--jobs")
+    add_options(parser, "--member", "--exclude", "--jobs")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -27,13 +27,21 @@ if TYPE_CHECKING:
 
 
 def diff(
-    old: Source, new: Source, *, member: str | None = None, jobs: int | None = None, pdb: Path | None = None
+    old: Source,
+    new: Source,
+    *,
+    member: str | None = None,
+    jobs: int | None = None,
+    pdb: Path | None = None,
+    exclude: str | Iterable[str] = (),
 ) -> "Diff":
     """Compare two builds. Each is a file, folder, pack or saved scan, a list of those, or a table from `scan`.
 
-    `pdb` is a PDB or a folder of them, which gives two single shaders their names back.
+    `pdb` is a PDB or a folder of them, which gives two single shaders their names back. `exclude` has patterns of
+    files to leave out.
     """
-    return Diff(read_side(old, member, jobs), read_side(new, member, jobs), pdb)
+    patterns = [exclude] if isinstance(exclude, str) else list(exclude)
+    return Diff(read_side(old, member, jobs, exclude=patterns), read_side(new, member, jobs, exclude=patterns), pdb)
 
 
 class Diff:
@@ -45,6 +53,7 @@ class Diff:
         self.contents: list[Difference] | None = None
         if self._shaders:
             self.contents = differences(*(shader.to_dict() for shader in self._shaders))
+        self._out_of_reach = list(dict.fromkeys(new.out_of_reach + old.out_of_reach))
         # Two files that were named side by side are the same file, whatever they are called.
         one_file = any(side.file for side in (old, new)) and all(map(_is_one_file, (old, new)))
         old, new, self._shared_names = (old, new, []) if one_file else with_folders(old, new)
@@ -94,7 +103,7 @@ class Diff:
             problems.append(f"several files are named {names[0]}, so they cannot be paired; scan their common folder")
         if broken := len(self.pairs.broken):
             problems.append(f"{plural(broken, 'shader')} became unreadable")
-        return problems
+        return problems + self._out_of_reach
 
     @property
     def headline(self) -> str:

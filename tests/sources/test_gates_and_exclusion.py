@@ -46,7 +46,7 @@ def fill(folder, files):
 
 
 def commands(tmp_path):
-    return [["check", "--fail-if", "insts > 9999"], ["scan"], ["extract", "-o", tmp_path / "out"]]
+    return [["check", "--fail-if", "insts > 9999"], ["scan"], ["inspect"], ["extract", "-o", tmp_path / "out"]]
 
 
 @pytest.mark.parametrize("name", UNREACHED)
@@ -60,6 +60,28 @@ def test_each_file_with_shaders_out_of_reach_gets_a_line_and_fails(cli, tmp_path
         assert code == 0 and name not in err
     assert cli("scan", folder / name)[0] == cli("check", folder / name)[0] == 2
     assert dxilkit.scan(folder, where="error is not null").values("name").count(name) == 1
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_no_gate_of_a_diff_passes_though_both_builds_have_the_file(cli, tmp_path, saved):
+    old, new = (fill(tmp_path / side, {"locked.pak": UNREACHED["locked.pak"]}) for side in ("old", "new"))
+    if saved:
+        cli("scan", old, "-o", old := tmp_path / "old.csv")
+    command = ["diff", old, new, "--fail-if", "new.insts > old.insts"]
+
+    code, _, err = cli(*command)
+
+    assert code == 1 and "locked.pak: shaders out of reach" in err
+    assert cli(*command, "--exclude", "*.pak")[0] == 0
+    assert not dxilkit.diff(old, new).gate("removed > 0", totals=True)
+    assert dxilkit.diff(dxilkit.scan(old), new, exclude="*.pak").gate("removed > 0", totals=True)
+
+
+def test_a_report_names_what_is_out_of_reach(cli, tmp_path):
+    command = ["report", fill(tmp_path / "in", UNREACHED), "-o", tmp_path / "page.html"]
+
+    assert cli(*command).err.count("shaders out of reach") == len(UNREACHED)
+    assert cli(*command, "--exclude", "[!g]*", "--exclude", "*.pck")[::2] == (0, "")
 
 
 @pytest.mark.parametrize("name", UNRELATED)

@@ -41,7 +41,7 @@ class Page:
     def write(self, path: str, new: Side, old: Side | None = None) -> tuple[list[str], bool]:
         """Gives the warnings at the top of the page, and whether one of them is of damage."""
         if old is None:
-            pairs, warnings = Pairs(empty(COLUMNS), new.table), new.table.census.notes
+            pairs, warnings = Pairs(empty(COLUMNS), new.table), new.table.census.notes + new.out_of_reach
             warnings += [f"{plural(len(pairs.broken), 'shader')} could not be read"] if len(pairs.broken) else []
             warnings += [] if len(pairs) else ["no shaders were found"]
         else:
