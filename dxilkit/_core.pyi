@@ -36,6 +36,13 @@ def analyse(
     setup: Setup, buffers: Iterable[Any], wanted: Mapping[str, bool]
 ) -> tuple[dict[str, NDArray[Any]], list[tuple[Any, ...]]]: ...
 def read_files(paths: Sequence[str], arena: _Buffer, largest: int, starts: _Buffer, sizes: _Buffer) -> int: ...
+
+class Words:
+    """A few short strings of bytes, all sought in one pass."""
+
+    def __init__(self, words: Iterable[bytes]) -> None: ...
+    def occur_in(self, data: _Buffer) -> bool: ...
+
 def find_magic(data: _Buffer, start: int, end: int) -> int:
     """The first offset in [start, end - 4] that holds `DXBC`, or -1. Runs at memory speed, without the GIL."""
 

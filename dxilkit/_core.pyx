@@ -11,7 +11,7 @@ from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_WRITABLE, PyBuffer_Release, PyOb
 from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
 
 from dxilkit._native.analyse cimport FaultRow, analyse_input, complete
-from dxilkit._native.base.bytewise cimport find_container_magic
+from dxilkit._native.base.bytewise cimport find_container_magic, has_any_word
 from dxilkit._native.bitcode.bits cimport word_at
 from dxilkit._native.bitcode.packing cimport LONGEST_FIELD, put_field
 from dxilkit._native.bitcode.types cimport type_at
@@ -296,6 +296,17 @@ def find_magic(data, int64_t start, int64_t end):
     cdef _View held = view(data)
     end = max(min(end, held.size), 0)
     return search(held.data, min(max(start, 0), end), end)
+
+
+cdef class Words:
+    cdef bytes packed
+
+    def __cinit__(self, words):
+        self.packed = b"".join([bytes([len(word)]) + word for word in words if word])
+
+    def occur_in(self, data):
+        cdef _View held = view(data)
+        return has_any_word(held.data, held.size, <const uint8_t*>PyBytes_AsString(self.packed))
 
 
 def find_containers(Setup setup not None, data, int64_t start):

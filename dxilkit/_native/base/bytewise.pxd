@@ -1,8 +1,8 @@
-# Loops over every byte of an input, which Python is too slow for: the search for containers, and MD5.
+# Loops over every byte of an input, which Python is too slow for: searches, and MD5.
 
 from libc.math cimport fabs, sin
 from libc.stdint cimport int64_t, uint32_t, uint8_t
-from libc.string cimport memcmp
+from libc.string cimport memcmp, memset
 
 from dxilkit._native.bitcode.bits cimport word_at
 
@@ -27,6 +27,26 @@ cdef inline int64_t find_container_magic(const uint8_t* data, int64_t start, int
             return start
         start += 1
     return -1
+
+
+cdef inline bint has_any_word(const uint8_t* data, int64_t size, const uint8_t* words) noexcept nogil:
+    """Each word follows its length, and a length of 0 ends them. They are sought by their last bytes."""
+    cdef uint8_t[256] is_last
+    cdef const uint8_t* word = words
+    cdef int64_t at
+    memset(is_last, 0, 256)
+    while word[0]:
+        is_last[word[word[0]]] = 1
+        word += 1 + word[0]
+    for at in range(size):
+        if is_last[data[at]]:
+            word = words
+            while word[0]:
+                if word[0] <= at + 1 and word[1] == data[at + 1 - word[0]]:
+                    if not memcmp(word + 1, data + at + 1 - word[0], word[0]):
+                        return True
+                word += 1 + word[0]
+    return False
 
 
 cdef inline void md5_block(uint32_t* state, const uint32_t* sines, const uint8_t* block) noexcept nogil:
