@@ -31,7 +31,17 @@ JSON_COMMANDS = [
 ]
 # Objects whose keys are data, or are the same in several places.
 OPEN_OBJECTS = {"llvm_ops", "dxil_ops", "sm4_ops", "evaluated", "per_vertex", "precise", "read_back", "system_values"}
-OPEN_OBJECTS |= {"defines", "members", "counters", "stored_counters", "before", "after", "totals", "functions", "estimates"}
+OPEN_OBJECTS |= {
+    "defines",
+    "members",
+    "counters",
+    "stored_counters",
+    "before",
+    "after",
+    "totals",
+    "functions",
+    "estimates",
+}
 
 
 def keys_of(value, path):

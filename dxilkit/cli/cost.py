@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="a shader, PDB, pack or folder; - is standard input")
     parser.add_argument("--json", action="store_true", help="print everything, as one JSON object a line")
     parser.add_argument("--top", type=int, default=_DEFAULT_TOP, metavar="N", help=f"rows in a list ({_DEFAULT_TOP})")
-    add_options(parser, "--member", "--pdb", "--jobs")
+    add_options(parser, "--member", "--exclude", "--pdb", "--jobs")
 
 
 def run(args: argparse.Namespace) -> int:

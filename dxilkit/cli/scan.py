@@ -50,9 +50,8 @@ def run(args: argparse.Namespace) -> int:
     paths = _without_output(input_paths(expand(args.paths, args.exclude)), saved)
     names, query = output_columns(paths, args.columns), Query(args.where, args.sort, args.top, args.unique)
     asks_for_rows = args.columns or any(option is not None for option in (args.where, args.sort, args.top))
-    summary = (
-        Summary(args.rank or "insts") if args.summary or args.rank or not (saved or streamed or asks_for_rows) else None
-    )
+    summarises = args.summary or args.rank or not (saved or streamed or asks_for_rows)
+    summary = Summary(args.rank or "insts") if summarises else None
     summed = (*available(paths, WASTE), *summary.columns) if summary else ()
     totals = scan_view.Totals()
     # A bar would be drawn over rows that are being printed.
