@@ -22,6 +22,7 @@ _MAGIC_STARTS = (MAGIC[:1], MAGIC[:2], MAGIC[:3])
 _DRIVER_FOLDERS = frozenset({"d3dscache", "dxcache", "dxccache", "nv_cache"})
 # Text that may quote a shading language without being in one.
 _OTHER_TEXT = (".c", ".cc", ".cpp", ".cs", ".h", ".hpp", ".html", ".js", ".json", ".md", ".py", ".rs", ".rst", ".xml")
+NO_SHADER = "not a shader, and no shader was found in it"
 PIECES = "some of its containers are not whole: the file is damaged, or compressed in a way that dxilkit does not know"
 
 
@@ -75,13 +76,12 @@ def no_container(origin: Origin) -> Damaged:
 
 def shaderless(head: bytes, origin: Origin) -> Skipped | Damaged:
     """Why a file has no shader. That is damage if its name or its remains show that it should have one."""
-    if not _DRIVER_FOLDERS.isdisjoint(origin.path.lower().replace("\\", "/").split("/")):
+    if in_driver_cache(origin.path):
         return Skipped(origin, "a cache of Windows or of a GPU driver holds machine code, and seldom any shaders")
     name = origin.member or origin.path
     kind = describe_foreign(head, languages=not name.endswith(_OTHER_TEXT))
-    reason = refusal(kind) if kind else "not a shader, and no shader was found in it"
-    first_part = int.from_bytes(head[HEADER.size : HEADER.size + 4], "little")
-    if first_part > HEADER.size and head.startswith(_FIRST_PARTS, first_part):
+    reason = refusal(kind) if kind else NO_SHADER
+    if is_headless(head):
         reason, is_lost = f"the start of this container is damaged: expected {MAGIC!r}, found {head[:4]!r}", True
     elif not head or head.startswith(b"version https://git-lfs"):
         is_lost = bool(suggests_shaders(name))
@@ -89,6 +89,17 @@ def shaderless(head: bytes, origin: Origin) -> Skipped | Damaged:
         is_other_binary = kind and b"\0" in head  # a .cso can be for Direct3D 9
         is_lost = not is_other_binary and bool(promises_shaders(name))
     return Damaged(origin, UnsupportedError(reason, str(origin))) if is_lost else Skipped(origin, reason, known=False)
+
+
+def in_driver_cache(path: str) -> bool:
+    path = path.lower()
+    return "cache" in path and not _DRIVER_FOLDERS.isdisjoint(path.replace("\\", "/").split("/"))
+
+
+def is_headless(head: bytes) -> bool:
+    """Whether this is a container but for its header."""
+    first_part = int.from_bytes(head[HEADER.size : HEADER.size + 4], "little")
+    return first_part > HEADER.size and head.startswith(_FIRST_PARTS, first_part)
 
 
 def _skip_to_magic(source: ByteStream) -> bool:

@@ -10,6 +10,7 @@ from dxilkit.sources.items import OUT_OF_REACH, Skipped
 
 HEAD_BYTES = 4096
 TEXT = "header"
+_LEAST_TEXT, _TEXT_WITHIN = 32, 1024
 # The first match wins. The formats at the end have no magic: their modules check further, and carve what is not theirs.
 _MODULES = {
     rb".{257}ustar[ \0]": "tar",
@@ -32,9 +33,10 @@ _MODULES = {
     rb"[\x01\x02]\0\0\0...\0": "unreal",
     rb"[\0-\x0f]...\x78[\x01\x5e\x9c\xda]": "qsb",
     rb"(?:...\0)?...\x0c[\0-\x3f]\0\0\0": "unity",
-    rb"[^\0]{1024}|[^\0]{32,}+\Z|\xff\xfe|\xfe\xff|(?:[\t-~]\0){8}|(?:\0[\t-~]){8}": TEXT,
+    rb"\xff\xfe|\xfe\xff|(?:[\t-~]\0){8}|(?:\0[\t-~]){8}": TEXT,
 }
-_FOR_ANY_FILES = ("tar", "zip", "compressed", TEXT)
+# Files of these kinds seldom hold shaders, so a module that sees a sign of some says so itself.
+_FOR_ANY_FILES = ("tar", "zip", "compressed", "sqlite", "godot_pack", TEXT)
 # Files that are carved in case they hold a container, and why they are not expected to.
 _NOTES = {
     rb"VK[SLB][\x01-\x08]": "a vkd3d-proton cache holds only SPIR-V and driver data; set VKD3D_SHADER_DUMP_PATH",
@@ -62,6 +64,8 @@ def format_of(name: str, head: bytes) -> str | None:
     """The module that reads a file with this name and start, or a note on it."""
     match = _ANY_FORMAT.match(head)
     meaning = _ROWS[match.lastindex - 1][1] if match and match.lastindex else None
+    if meaning is None and len(head) >= _LEAST_TEXT and head.find(0, 0, _TEXT_WITHIN) < 0:
+        meaning = TEXT
     return (_by_name(name) or meaning) if meaning in _WITHOUT_MAGIC else meaning
 
 

@@ -1,48 +1,62 @@
 """Passes over a file in a folder that plainly holds no shader, in little more time than it takes to open it."""
 
 import os
-import re
+from functools import lru_cache
 
-from dxilkit.container.container import MAGIC, shader_wrapping
-from dxilkit.errors import Origin
+from dxilkit import _core
+from dxilkit.container.container import shader_wrapping
+from dxilkit.container.foreign import describe_foreign, refusal
 from dxilkit.native import Buffer
 from dxilkit.sources import media
 from dxilkit.sources.byte_stream import CHUNK
-from dxilkit.sources.carver import shaderless
-from dxilkit.sources.files import File
+from dxilkit.sources.carver import NO_SHADER, in_driver_cache, is_headless
+from dxilkit.sources.files import File, promises_shaders
 from dxilkit.sources.formats import HEAD_BYTES, TEXT, format_of
-from dxilkit.sources.items import Skipped
-from dxilkit.sources.reader import PDB_MAGIC
-from dxilkit.sources.spellings import spells_container
+from dxilkit.sources.spellings import MARKS, spells_container
 
-_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
-_WIDE_TEXT = re.compile(rb"\xff\xfe|\xfe\xff|.?\0", re.DOTALL)
+_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+_LFS_POINTER = b"version https://git-lfs"
+_NEEDS_READING = (_LFS_POINTER, b"Microsoft C/C++", b"\xff\xfe", b"\xfe\xff")  # and a PDB, and UTF-16
+# Telling a language by its words would cost more than all the rest.
+_SOURCES = {
+    **dict.fromkeys(["hlsl", "hlsli", "fx", "fxh", "usf", "ush", "cginc"], refusal("HLSL source")),
+    **dict.fromkeys(["glsl", "vert", "frag", "comp"], refusal("GLSL source")),
+}
 
 
 def glance(file: File, data: Buffer | None) -> str | None:
     """Why the file has no shader, if that is so easily known. `data` is all of it, if it is small."""
-    if file.named or file.problem:
+    path, name, named, problem = file
+    if named or problem:
         return None
-    if media.has_media_name(file.name):
-        head = _start(file.path, media.HEAD_BYTES) if data is None else bytes(data[: media.HEAD_BYTES])
-        return media.REASON if head and media.is_media(file.name, head) else None
-    if data is None:
+    if media.has_media_name(name):
+        head = _start(path, media.HEAD_BYTES) if data is None else bytes(data[: media.HEAD_BYTES])
+        if head and head.startswith(_LFS_POINTER):
+            return _describe(_LFS_POINTER)
+        return media.REASON if head and media.is_media(name, head) else None
+    if not data or _core.find_magic(data, 0, len(data)) >= 0 or promises_shaders(name) or in_driver_cache(path):
         return None
-    whole = bytes(data)
-    head = whole[:HEAD_BYTES]
-    meaning = format_of(file.name, head)
-    if meaning not in (None, TEXT) or head.startswith(PDB_MAGIC) or MAGIC in whole or shader_wrapping(head):
+    head = bytes(data[:HEAD_BYTES])
+    if head.startswith(_NEEDS_READING) or shader_wrapping(head):
         return None
-    if meaning and (_WIDE_TEXT.match(head) or spells_container(whole.decode("latin-1"))):
+    meaning = format_of(name, head)
+    if meaning is None:
+        return None if is_headless(head) else _describe(head[:4])
+    if meaning != TEXT or 0 in head[:4] or (MARKS.occur_in(data) and spells_container(str(data, "latin-1"))):
         return None
-    item = shaderless(head, Origin(file.path))
-    return item.reason if type(item) is Skipped and not item.known else None
+    return _SOURCES.get(name.rpartition(".")[2], NO_SHADER)
 
 
 def small_contents(file: File) -> bytes | None:
     """All of a file that `glance` could judge by it."""
     data = None if file.named or file.problem or media.has_media_name(file.name) else _start(file.path, CHUNK)
     return data if data and len(data) < CHUNK else None
+
+
+@lru_cache(256)
+def _describe(magic: bytes) -> str:
+    kind = describe_foreign(magic + b"\0")
+    return refusal(kind) if kind else NO_SHADER
 
 
 def _start(path: str, count: int) -> bytes | None:

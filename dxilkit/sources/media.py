@@ -2,7 +2,7 @@
 
 import re
 
-HEAD_BYTES = 16
+HEAD_BYTES = 32
 REASON = "this is a texture, a sound or a video, and was not searched"
 
 # Unity and Unreal keep bulk data in these, with no header.

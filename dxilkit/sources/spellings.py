@@ -2,6 +2,8 @@
 
 import re
 
+from dxilkit import _core
+
 _GAP = r"[\s\\]*+(?:(?://.{,200}+|/\*[^*]{,200}+\*/)\s*+){,3}+"
 _CAST = r"(?:\(\s*+[\w: ]{1,30}+\)\s*+|[A-Za-z_][\w:]{,30}+(?:<[\w: ]{1,30}+>)?[({]\s*+)"
 _COMMA = rf"[uU_8]{{,3}}(?:\s*+[)}}]){{,2}}{_GAP},{_GAP}{_CAST}{{,2}}"
@@ -17,6 +19,20 @@ BASE64 = re.compile(r"RFhCQ(?<![A-Za-z\d+/].{5})(?:\\?[\w+/-]){22}BAAAA")
 ESCAPED = re.compile(
     r"(?:\\x44\\x58\\x42\\x43|\\104\\130\\102\\103|DXBC)(?s:.{16,160}?)" r"""\\(?:x0|0{,2})1(?:["'\s+b\\]*\\x?0+){3}"""
 )
+# Each of those has one of these, which are far quicker to rule out.
+MARKS = _core.Words(
+    [
+        b"x58",
+        b"X58",
+        b"058",
+        b"434258",
+        b"1128",
+        b"RFhCQ",
+        b"\\104\\",
+        b"DXBC",
+        *(b"%c88" % gap for gap in b" ,\t\r\n(){/"),
+    ]
+)
 # An element in a cast, such as `(byte) 0x44` or `std::byte{0x44}`.
 CAST_ELEMENT = re.compile(rf"(?<![\w:]){_CAST}{{1,2}}+(-?\d\w*+)(?:\s*+\)){{,2}}(?:\s*+}}(?=\s*+[,}}]))?")
 
@@ -26,8 +42,6 @@ def has_numbers(text: str) -> bool:
 
 
 def spells_container(text: str) -> bool:
-    return bool(
-        ("8" in text and has_numbers(text))  # each of these spellings has an 8
-        or ("Q" in text and BASE64.search(text))
-        or ("\\" in text and ("\\x44" in text or "\\104" in text or "DXBC" in text) and ESCAPED.search(text))
+    return MARKS.occur_in(text.encode("ascii", "replace")) and any(
+        magic.search(text) for magic in (*_NUMBERS, BASE64, ESCAPED)
     )
