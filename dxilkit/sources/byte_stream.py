@@ -15,7 +15,8 @@ from dxilkit.sources.items import Item
 CHUNK = 256 << 10  # small enough to stay in the processor's cache between being read and being searched
 # Work is counted in the time that the quickest codecs take to give one byte.
 DETOUR = 128 << 10  # the work of opening a member, taking a container or judging a false start
-_SPOOL_WORK = 64  # for each byte, which keeps a temporary file to a thousand times the size of its pack
+COPY_WORK = 64  # for a byte that is copied. It keeps a temporary file to a thousand times the size of its pack
+KEEP_WORK = 4096  # for a byte of a table or name that is kept as Python's objects, which bounds their memory
 _FIRST_READ = 8 << 10  # often only a header is wanted
 _FURTHEST_SEEK = 1 << 42  # file systems refuse to seek much further
 _U32 = Struct("<I")
@@ -36,7 +37,7 @@ class ByteStream:
         self._chunks = iter(chunks)
         self._buffer, self._at = b"", 0
         self._failure: InputError | None = None
-        self._work = 0  # of all members, if this is the root
+        self._work = self._allowed = 0  # of all members, if this is the root
 
     @classmethod
     def of_file(cls, file: BinaryIO, path: str) -> "ByteStream":
@@ -117,6 +118,12 @@ class ByteStream:
             self._at += count
             self.position += count
             return data
+        chunk, missing = self._next_chunk(), count - len(data)
+        if 0 < missing <= len(chunk):  # only what is taken is copied, and not the whole chunk
+            self._buffer, self._at = chunk, missing
+            self.position += count
+            return data + chunk[:missing]
+        self._buffer, self._at = self._buffer[self._at :] + chunk, 0
         data = self.read(count)
         if len(data) < count:
             raise self._truncated(what, count, len(data))
@@ -203,7 +210,10 @@ class ByteStream:
         """Count work against the whole file, whose members may overlap or multiply through nesting."""
         root = self._root or self
         root._work += work
-        if root._work > limits.MAX_FILE_SHARES * _allowance(root.size or root.position):
+        if root._work <= root._allowed:
+            return
+        root._allowed = limits.MAX_FILE_SHARES * _allowance(root.size or root.position)
+        if root._work > root._allowed:
             root._failure = root._failure or root.past_limit("the work of unpacking it all", "MAX_EXPANSION")
             raise root._failure
 
@@ -213,7 +223,7 @@ class ByteStream:
 
     def _copy_to(self, file: BinaryIO) -> None:
         for chunk in self.chunks():
-            self.charge(len(chunk) * _SPOOL_WORK)
+            self.charge(len(chunk) * COPY_WORK)
             file.write(chunk)
         self.size = self.position
 

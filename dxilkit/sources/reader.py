@@ -89,11 +89,10 @@ def _read_whole(source: ByteStream, found_as: str | None) -> Iterator[Item]:
     is_related = found_as is None or bool(names_shaders(found_as))
     for item in _read(source, []):
         if not is_related:
-            is_damage = type(item) is Damaged and type(item.error) is FormatError
             is_related = source.holds_shaders or type(item) is Found
-            is_related |= is_damage and bool(names_shaders(item.origin.member or ""))
-            if is_damage and not is_related:
-                waiting.append(item)
+            is_related |= type(item) is Damaged and bool(names_shaders(item.origin.member or ""))
+            if type(item) is Damaged and type(item.error) is FormatError and not is_related:
+                waiting.append(item._replace(error=FormatError(*item.error.args)))  # which keeps no frames
                 continue
             if is_related:
                 yield from waiting
@@ -132,7 +131,10 @@ def _read(source: ByteStream, last_error: list[InputError]) -> Iterator[Item]:
 
 
 def _contents(source: ByteStream) -> Contents:
-    wrapping = shader_wrapping(head := source.peek(24))
+    head = source.peek(24)
+    wrapping = shader_wrapping(head)
+    if wrapping == "program" and 0 not in head:  # text can have `DXIL` where a program's header does
+        wrapping = None
     if wrapping or head == PDB_MAGIC:
         source.expect_shaders()
     if wrapping == "container":

@@ -9,7 +9,7 @@ import zlib
 
 from sources.building import lz4_block, u32, zstd
 
-SHADER, TEXT_ASSET, COMPUTE_SHADER, TEXTURE, SCRIPT = 48, 49, 72, 28, 114
+SHADER, TEXT_ASSET, COMPUTE_SHADER, TEXTURE, SCRIPT, IMPORTER = 48, 49, 72, 28, 114, 2089858483
 DIRECT3D_11, VULKAN = 4, 18
 PACKAGE_TAG = b"\xc1\x83\x2a\x9e"
 
@@ -53,10 +53,12 @@ def unity_shader(name, platforms, year=2022, editor=b"", dependencies=0, parsed_
 
 def unity_assets(objects, version=22, trees=False):
     """Each object is a class and its bytes."""
-    classes, start = [SCRIPT, *dict.fromkeys(kind for kind, _ in objects)], 48 if version >= 22 else 20
+    classes, start = [SCRIPT, IMPORTER, *dict.fromkeys(kind for kind, _ in objects)], 48 if version >= 22 else 20
     tables = b"2022.3.20f1\0" + u32(19) + bytes([trees]) + u32(len(classes))
     for kind in classes:
-        tables += u32(kind) + b"\0\xff\xff" + bytes(32 if kind == SCRIPT else 16)
+        tables += struct.pack("<Ixh", kind, 0 if kind == IMPORTER else -1) + bytes(
+            32 if kind in (SCRIPT, IMPORTER) else 16
+        )
         if trees:
             tree = u32(2, 5) + bytes(2 * (32 if version >= 19 else 24)) + b"Base\0"
             tables += bytes(16) + u32(8 + len(tree)) + b"mhtt" + u32(version) + tree if version >= 23 else tree

@@ -105,6 +105,7 @@ def test_files_with_no_container_header_are_given_whole(name):
         (b"float4 main() : SV_Target { return 0; }\n" * 3, "HLSL source"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         (NOISE, "no shader was found"),
+        (b"# About DXIL and its containers\n" * 3, "no shader was found"),
         (b"GDSC" + u32(101, 900) + NOISE, "no shader was found"),  # a compiled Godot 4 script
         (b"GDSC" + u32(13, 20, 5) + NOISE, "no shader was found"),
         (bitcode("x86_64-pc-windows-msvc"), "LLVM bitcode for another target"),

@@ -12,6 +12,7 @@ from sources.test_damage import SEEDS, mutated
 import dxilkit
 from dxilkit.sources.files import File
 from dxilkit.sources.glance import glance
+from dxilkit.sources.items import Skipped
 from dxilkit.sources.reader import read_file
 
 NOISE = random.Random(0).randbytes(5000)
@@ -25,6 +26,7 @@ UNREACHED = {
 }
 UNRELATED = {
     "manual.zip": zip_of({"index.html": NOISE})[:-200],
+    "tools.zip": zip_of({"setup.exe": b"MZ\0" + NOISE})[:-200],
     "logs.tar.gz": gzip.compress(tar_of({"a.log": NOISE}))[:-200],
     "notes.gz": flipped(gzip.compress(NOISE), -6),
     "art.7z": b"7z\xbc\xaf\x27\x1c" + NOISE,
@@ -161,7 +163,7 @@ def test_a_glance_agrees_with_a_full_reading():
     for seed in (*SEEDS.values(), *others):
         for data in (seed, *(mutated(seed, chance) for _ in range(20))):
             file = File(name := chance.choice(["a", "a.txt", "a.bin", "a.cso", "a.uexp"]), name, False, None)
-            if reason := glance(file, data):
+            if glance(file, data):
                 passed += 1
-                assert [(item.reason, item.known) for item in read_file(file, data)] == [(reason, False)]
+                assert [(type(item), item.known) for item in read_file(file, data)] == [(Skipped, False)]
     assert passed > 30

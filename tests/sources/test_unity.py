@@ -96,7 +96,7 @@ def test_a_truncated_file_keeps_what_came_before():
 
 
 def test_an_object_of_no_type_is_damage():
-    assert "type" in errors(ASSETS.replace(u32(len(LIT), 2), u32(len(LIT), 99)))[0].reason
+    assert "type" in errors(ASSETS.replace(u32(len(LIT), 3), u32(len(LIT), 99)))[0].reason
 
 
 @pytest.mark.parametrize(

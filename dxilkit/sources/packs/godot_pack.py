@@ -28,6 +28,7 @@ def read(source: ByteStream) -> Contents:
     if is_executable and source.tail(4) != b"GDPC" and b"pck\0\0\0\0\0" not in source.peek(4096):
         yield from carve_unknown(source)
         return
+    source.expect_shaders()
     with source.random_access() as file:
         start = _embedded_start(source, file) if is_executable else 0
         if is_executable:

@@ -49,7 +49,7 @@ def read(source: ByteStream) -> Contents:
         data = source.peek(limits.MAX_HELD_BYTES + 1)
         if len(data) > limits.MAX_HELD_BYTES:
             raise source.past_limit("the size of this header", "MAX_HELD_BYTES")
-        source.charge(len(data) * _SEARCH_WORK * 16)
+        source.charge(len(data) * _SEARCH_WORK)
         text = "".join(_live_text(data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")))
         for item in chain(_arrays(source, text), _strings(source, text), _base64(source, text)):
             source.expect_shaders()

@@ -47,6 +47,7 @@ def read(source: ByteStream) -> Contents:
                 yield item
     except _ERRORS as error:
         if is_ours or item:
+            source.expect_shaders()
             raise source.origin.error(f"damaged SQLite database: {error}") from error
     if item is None:
         kind = "state object database" if is_ours else "SQLite database"

@@ -4,6 +4,7 @@ A shader's fields change with every release, and players have no type trees to d
 name are found by their shape, which has stayed the same.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from struct import Struct
@@ -13,22 +14,24 @@ import numpy as np
 from dxilkit import text
 from dxilkit.container.container import MAGIC
 from dxilkit.errors import FormatError
-from dxilkit.sources.byte_stream import DETOUR, ByteStream, Contents
+from dxilkit.sources.byte_stream import DETOUR, KEEP_WORK, ByteStream, Contents
 from dxilkit.sources.carver import carve_entry
 from dxilkit.sources.codecs import LZ4_BLOCK, block
 from dxilkit.sources.items import Damaged, Item, Skipped, out_of_reach
 
 _HEADER = Struct(">8xIIB3x")  # format, where the data starts, whether the rest is big-endian
 _LARGE_HEADER = Struct(">12xQ8x")  # where the data starts
-_TYPE = Struct("<i19x")  # its class
+_TYPE = Struct("<ixh16x")  # its class, and its script if that is not negative
 _TREE = Struct("<II")  # nodes, and the size of their strings
 # The first format that has each of these.
 _BLOBS, _LONG_NODES, _DEPENDENCIES, _LARGE_FILES, _SIZED_TREES = 17, 19, 21, 22, 23
-_SHADER, _TEXT_ASSET, _COMPUTE_SHADER, _SCRIPT, _RAY_TRACING_SHADER = 48, 49, 72, 114, 825902497
+_SHADER, _TEXT_ASSET, _COMPUTE_SHADER, _RAY_TRACING_SHADER = 48, 49, 72, 825902497
+_SCRIPTS = (114, -1)
 _CLASSES = (_SHADER, _TEXT_ASSET, _COMPUTE_SHADER, _RAY_TRACING_SHADER)
-_DIRECT3D_11 = 4
+_EDITOR = 0xFFFFFFFE  # the platform of a project's own files, whose shaders are not compiled
 _OTHER_PLATFORMS = frozenset({1, 5, 9, 14, 15, 18})  # Direct3D 9, OpenGL ES 2 and 3, Metal, OpenGL, Vulkan
-_MOST_PLATFORMS, _MOST_SEGMENTS, _LONGEST_NAME = 32, 4096, 512
+_MOST_PLATFORMS, _MOST_SEGMENTS = 32, 4096
+_STRING = re.compile(rb"\0\0([ -\xff]+)")  # the high half of a length, then text
 _NAME_WITHIN = 2048  # bytes before a shader's tables
 
 OTHER_API = "this Unity shader was built for OpenGL, Vulkan, Metal, Direct3D 9 or a console"
@@ -45,22 +48,31 @@ def read(source: ByteStream) -> Contents:
     if version >= _LARGE_FILES:
         (data_start,) = source.fields(_LARGE_HEADER, "the header")
     source.string("Unity's version")
+    platform = source.u32("the platform")
+    has_shaders = has_programs = False
     for start, size, kind in _objects(source, version, _classes(source, version)):
         source.charge(DETOUR)
+        has_shaders |= kind != _TEXT_ASSET
         try:
             source.skip_to(data_start + start, "an object")
-            yield from _object(source, size, kind)
+            for item in _object(source, size, kind):
+                has_programs |= kind != _TEXT_ASSET
+                yield item
         except FormatError as error:
+            has_programs = True
             yield Damaged(source.place(None, data_start + start), error)
+    if has_shaders and not has_programs and platform != _EDITOR:
+        yield Skipped(source.origin, OTHER_API)
 
 
 def _classes(source: ByteStream, version: int) -> list[int]:
     """The class of each type."""
-    classes, has_trees = list[int](), source.take(5, "the platform")[4]
+    classes, has_trees = list[int](), source.take(1, "the header")[0]
     for _ in range(source.u32("the count of types")):
         source.charge(DETOUR // 8)
-        classes += source.fields(_TYPE, "a type")
-        source.take(16 if classes[-1] == _SCRIPT else 0, "a script's hash")
+        kind, script = source.fields(_TYPE, "a type")
+        classes.append(kind)
+        source.take(16 if kind in _SCRIPTS or script >= 0 else 0, "a script's hash")
         if not has_trees:
             continue
         if version >= _SIZED_TREES:
@@ -100,9 +112,7 @@ def _object(source: ByteStream, size: int, kind: int) -> Contents:
         yield source.member(name, source.span(min(source.u32("a text's size"), size), "a text asset"))
     else:
         origin = source.place(name, source.position)
-        code = source.take(max(end - source.position, 0), "a shader")
-        items = carve_entry(code, origin)
-        yield from items if items else [Skipped(source.origin, OTHER_API)]
+        yield from carve_entry(source.take(max(end - source.position, 0), "a shader"), origin)
 
 
 def _shader(source: ByteStream, data: bytes) -> Iterator[Item]:
@@ -113,7 +123,7 @@ def _shader(source: ByteStream, data: bytes) -> Iterator[Item]:
             raise source.origin.error("a shader's tables are damaged, or of an unknown layout", at=source.position)
         return
     start, segments, blob = tables
-    name, offset = _name(data[max(start - _NAME_WITHIN, 0) : start]), 0
+    name, offset = _name(source, data[max(start - _NAME_WITHIN, 0) : start]), 0
     for platform, at, stored, plain in segments:
         if platform not in _OTHER_PLATFORMS and plain:
             origin = source.place(name, offset)
@@ -123,8 +133,6 @@ def _shader(source: ByteStream, data: bytes) -> Iterator[Item]:
             except FormatError as error:
                 yield Damaged(origin, error)
             offset += plain
-    if not offset and all(platform != _DIRECT3D_11 for platform, *_ in segments):
-        yield Skipped(source.origin, OTHER_API)
 
 
 def _possible_tables(data: bytes) -> list[int]:
@@ -138,11 +146,11 @@ def _possible_tables(data: bytes) -> list[int]:
 
 def _tables(source: ByteStream, data: bytes, start: int) -> tuple[int, list[tuple[int, ...]], bytes] | None:
     """If the tables are at `start`: that, each segment's platform, offset, stored and plain size, and the blob."""
-    source.charge(DETOUR)
     for is_nested in (True, False):  # before 2019.3, a platform had one segment
         words = iter(memoryview(data)[start : len(data) // 4 * 4].cast("I"))
         platforms = _vector(words)
         lists = [_segment_values(words, len(platforms), is_nested) for _ in range(3)]
+        source.charge(DETOUR + KEEP_WORK * sum(len(vector) for values in lists for vector in values))
         if not all(lists) or len({tuple(map(len, values)) for values in lists}) > 1:
             continue
         segments = [
@@ -169,15 +177,16 @@ def _vector(words: Iterator[int]) -> list[int]:
     return list(islice(words, min(next(words, 0), _MOST_SEGMENTS)))
 
 
-def _name(before: bytes) -> str | None:
+def _name(source: ByteStream, before: bytes) -> str | None:
     """The string from which just the fields between a shader's name and its tables lead to the end of these bytes."""
     words = memoryview(before).cast("I")
+    strings = [match for match in _STRING.finditer(before) if match.start() % 4 == 2]
+    source.charge(len(strings) * DETOUR // 4)
     for lists in (2, 1):  # of dependencies, and from 2021 on, of editors
-        for at in reversed(range(len(words))):
-            if 0 < words[at] < _LONGEST_NAME and _after_fields(words, at, lists) == len(words) - 1:
-                name = before[4 * at + 4 : 4 * at + 4 + words[at]]
-                if min(name) >= ord(" "):
-                    return text.decode(name)
+        for match in reversed(strings):
+            at = match.start() // 4
+            if 0 < words[at] <= len(match[1]) and _after_fields(words, at, lists) == len(words) - 1:
+                return text.decode(match[1][: words[at]])
     return None
 
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 from struct import Struct
 from typing import BinaryIO
 
-from dxilkit.sources.byte_stream import CHUNK, DETOUR, ByteStream, Contents, file_part, file_span
+from dxilkit.sources.byte_stream import CHUNK, DETOUR, KEEP_WORK, ByteStream, Contents, file_part, file_span
 from dxilkit.sources.codecs import LZ4_BLOCK, block, frame
 from dxilkit.sources.items import out_of_reach
 
@@ -20,7 +20,6 @@ _FILE = Struct(">QQ4x")  # offset, size
 _CODEC_BITS, _TABLE_AT_END, _PADDED_BLOCKS, _ENCRYPTED = 0x3F, 0x80, 0x200, 0x1400
 _STORED, _LZMA, _LAST_LZ4 = 0, 1, 3
 _FIRST_PADDED = 7
-_TABLE_WORK = 1024  # for each byte of the table of blocks, which becomes Python objects
 _PADDED_EARLY = re.compile(rb"2019\.4\.(1[5-9]|[2-9]\d)")
 _RESOURCES = (b".resS", b".resource")  # textures, meshes, audio and video
 
@@ -41,7 +40,7 @@ def read(source: ByteStream) -> Contents:
         table = _unpacked(source, file, table_start, plain, stored, flags)
         table.take(16, "the table's hash")
         rows = table.take(_BLOCK.size * table.fields(_COUNT, "the count of blocks")[0], "the table of blocks")
-        source.charge(len(rows) * _TABLE_WORK)
+        source.charge(len(rows) * KEEP_WORK)
         blocks = _Blocks(source, file, start + (-start % 16 if flags & _PADDED_BLOCKS else 0), rows)
         for offset, size in sorted(_files(source, table)):
             member = source.member(None, blocks.chunks(offset, size, 0))

@@ -16,7 +16,7 @@ import numpy as np
 from dxilkit import limits
 from dxilkit.container.container import MAGIC
 from dxilkit.errors import FormatError, Origin
-from dxilkit.sources.byte_stream import DETOUR, ByteStream, Contents
+from dxilkit.sources.byte_stream import COPY_WORK, DETOUR, ByteStream, Contents
 from dxilkit.sources.carver import PIECES, carve_entry, shaderless
 from dxilkit.sources.codecs import block
 from dxilkit.sources.items import Damaged, Found, Item, out_of_reach
@@ -73,12 +73,15 @@ class _Asset:
 
     def _place(self, at: int) -> Origin:
         """In the old global cache, a shader's record starts with the name of its type."""
-        name = _TYPE_NAME.search(self._data, self._done, at) if self.is_global_cache else None
+        if not self.is_global_cache:
+            return self._source.place(None, self._shift + at)
+        self._source.charge((at - self._done) * COPY_WORK)
+        name = _TYPE_NAME.search(self._data, self._done, at)
         return self._source.place(name and name[1].decode(), self._shift + at)
 
     def _bare(self, at: int) -> Iterator[Item]:
         data = self._data[at : at + _SIZE.unpack_from(self._data, at + 24)[0]]
-        self._source.charge(len(data) + DETOUR)
+        self._source.charge(len(data) * COPY_WORK + DETOUR)
         items = carve_entry(data, self._place(at))
         if items and isinstance(items[0], Found):
             self._done = at + len(data)
@@ -91,11 +94,12 @@ class _Asset:
         if end < at + _LEAST_CODE:
             return
         origin, data = self._place(at), self._data[at:end]
+        self._source.charge(len(data) * COPY_WORK + DETOUR)
         try:
             code = block(self._source, origin, data, "zlib")
         except FormatError as error:
             if data.startswith(_USUAL_ZLIB):  # the other headers are often mere numbers
-                self.bad_streams.append(Damaged(origin, error))
+                self.bad_streams.append(Damaged(origin, origin.error(error.reason)))  # which keeps no frames
                 self._done = at
         else:
             self._done = min(end, len(self._data))
@@ -131,7 +135,8 @@ def _possible_maps(data: bytes, start: int, stop: int) -> Iterator[tuple[int, in
     words = np.ndarray(len(data) - 3, "<u4", data, strides=1)  # one at every byte
     counts = start + np.flatnonzero(words[start:stop] - 1 < _MOST_IN_A_MAP)
     counts = counts[counts + _LEAST_CODE < len(words)]
-    counts = counts[(words[counts + 4] > 0xFF) & (words[counts + 8] > 0xFF)]  # as a hash is, and most fields are not
+    first, second = words[counts + 4], words[counts + 8]
+    counts = counts[(first > 0xFF) & (second > 0xFF) & (first | second > 0xFFFF)]  # as in a hash
     for size in _HASH_SIZES if len(counts) else ():
         again = np.minimum(counts + 4 + words[counts].astype(np.int64) * size, len(words) - 5)
         first_size = words[again + 4]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dxilkit import text
 from dxilkit.errors import FormatError, Origin
-from dxilkit.sources.byte_stream import DETOUR, ByteStream
+from dxilkit.sources.byte_stream import COPY_WORK, DETOUR, ByteStream
 from dxilkit.sources.carver import carve_entry
 from dxilkit.sources.codecs import LZ4_BLOCK, ZSTD_MAGIC, block
 from dxilkit.sources.items import Item, Skipped
@@ -35,7 +35,7 @@ def is_oodle(data: bytes) -> bool:
 
 
 def unpack(source: ByteStream, origin: Origin, data: bytes, plain: int) -> bytes:
-    source.charge(DETOUR)
+    source.charge(len(data) * COPY_WORK + DETOUR)
     if len(data) == plain:
         return data
     if data.startswith(ZSTD_MAGIC):

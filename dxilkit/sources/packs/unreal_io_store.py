@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 from dxilkit import limits
 from dxilkit.errors import FormatError, InputError, Origin, UnsupportedError
-from dxilkit.sources.byte_stream import DETOUR, ByteStream, Contents, file_part
+from dxilkit.sources.byte_stream import DETOUR, KEEP_WORK, ByteStream, Contents, file_part
 from dxilkit.sources.codecs import block
 from dxilkit.sources.items import Damaged, Item, out_of_reach
 from dxilkit.sources.packs.unreal import io_store_tables
@@ -124,7 +124,7 @@ class _Container:
         """Its part of the table of blocks."""
         (start, size), step = self._span(chunk), self._block_size or 1
         rows = self._blocks[start // step * _BLOCK_SIZE : -(-(start + size) // step) * _BLOCK_SIZE]
-        self._source.charge(len(rows))
+        self._source.charge(len(rows) * KEEP_WORK)
         return rows
 
     def _is_readable(self, chunk: int) -> bool:
@@ -172,7 +172,9 @@ class _Container:
             if at in folders:
                 name, child, sibling, file = folders.pop(at)
                 path = parent if name == _NONE else f"{parent}{names.get(name)}/"[: limits.MAX_MEMBER_NAME_BYTES]
+                source.charge(len(path) * KEEP_WORK)
                 waiting += (sibling, parent), (child, path)
                 while file in files:
                     name, file, chunk = files.pop(file)
+                    source.charge(len(path) * KEEP_WORK)
                     yield chunk, f"{path}{names.get(name)}"[: limits.MAX_MEMBER_NAME_BYTES]

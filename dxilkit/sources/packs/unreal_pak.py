@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 from dxilkit import limits, text
 from dxilkit.errors import FormatError, Origin
-from dxilkit.sources.byte_stream import CHUNK, DETOUR, ByteStream, Contents, file_part, file_span
+from dxilkit.sources.byte_stream import CHUNK, DETOUR, KEEP_WORK, ByteStream, Contents, file_part, file_span
 from dxilkit.sources.carver import carve_unknown
 from dxilkit.sources.codecs import block
 from dxilkit.sources.formats import is_unreal_asset
@@ -28,7 +28,6 @@ _FLAT_INDEX = Struct("<4x6I4x")  # folders, files, folders to an anchor, the siz
 _NO_TIMES, _BLOCKS, _LOCKED_INDEX, _CODEC_NAMES, _FROZEN_INDEX, _ENCODED_INDEX = 2, 3, 4, 8, 9, 10
 _IS_ENCRYPTED, _IS_DELETED = 0x1, 0x2
 _NOWHERE = 1 << 31
-_NAME_WORK = 256  # for each byte of a name or list that is kept, since many entries can share theirs
 _ARCHIVE = ".ushaderbytecode"
 _MEDIA_CLASS = re.compile(rb"\0(?:Texture2D|TextureCube|SoundWave|AnimSequence)\0")
 _SHADER_CLASS = re.compile(rb"Material|Niagara")
@@ -78,7 +77,7 @@ class _Pak:
             return
         try:
             for name, offset in self._index():
-                source.charge(DETOUR + len(name) * _NAME_WORK)
+                source.charge(DETOUR + len(name) * KEEP_WORK)
                 offsets[name] = offset
         except FormatError as error:
             yield Damaged(source.origin, error)
@@ -154,7 +153,7 @@ class _Pak:
         origin = self._source.place(name)
         header = file_part(self._file, origin, offset, max((self._source.size or 0) - offset, 1))
         entry, start = self._entry(header), offset + header.position
-        self._source.charge(len(entry.spans) * _NAME_WORK)
+        self._source.charge(len(entry.spans) * KEEP_WORK)
         if entry.offset not in (0, offset) or (not entry.codec and entry.stored != entry.plain):
             raise origin.error("damaged .pak entry: its header is not where the index says", at=offset)
         if entry.flags & _IS_ENCRYPTED or entry.codec not in self._codecs:

@@ -53,12 +53,14 @@ def _without_directory(source: ByteStream, file: BinaryIO) -> Contents:
         name = text.decode(rest.read(name_size + extra_size)[:name_size]).replace("\\", "/")
         if flags & _ENCRYPTED or method not in _CODECS or rest.at_end():
             return
-        end = rest.position + stored
-        yield source.member(name, chunks := _unpacked(rest, method, _UNKNOWN if flags & _SIZES_FOLLOW else plain))
         if flags & _SIZES_FOLLOW:
+            yield source.member(name, chunks := _unpacked(rest, method, _UNKNOWN))
             deque(chunks, 0)
-            end = rest.position + max(rest.peek(32).find(_MAGIC), 0)
-        rest.skip_to(min(end, source.size or 0), "a member")
+            rest.advance(max(rest.peek(32).find(_MAGIC), 0))
+        else:
+            end, data = rest.position + stored, ByteStream(source.place(name), rest.span(stored, "a member"), source)
+            yield source.member(name, _unpacked(data, method, plain))
+            rest.skip_to(min(end, source.size or 0), "a member")
 
 
 def _checked(source: ByteStream, file: BinaryIO, entry: zipfile.ZipInfo, origin: Origin) -> Iterator[bytes]:
