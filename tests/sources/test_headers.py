@@ -95,6 +95,7 @@ LINES = textwrap.wrap(BASE64, 76)
 ESCAPES = textwrap.wrap("".join(map("\\x{:02X}".format, PIXEL)), 64)
 STRINGS = {
     "C#": 'static readonly byte[] sky = Convert.FromBase64String(\n  "' + '" +\n  "'.join(LINES) + '");',
+    "appended": 'std::string sky = "' + '";\n  sky += "'.join(LINES) + '";',
     "JSON": json.dumps({"stage": "ps", "sky": BASE64}).replace("/", "\\/"),
     "JSON with lines": json.dumps({"sky": "\n".join(LINES)}),
     "YAML": "sky: !!binary |\r\n  " + "\r\n  ".join(LINES) + "\r\nstage: ps\r\n",
@@ -129,3 +130,4 @@ def test_a_string_that_lacks_a_line_is_damage(kind):
 
 def test_text_that_only_names_the_magic_is_no_damage():
     assert contents(b'if (memcmp(data, "\\x44\\x58\\x42\\x43", 4) || starts_with(text, "RFhCQ")) return;') == []
+    assert contents(f'char known[] = "{"".join(ESCAPES[:3])}", other[] = "{BASE64[:64]}";'.encode()) == []

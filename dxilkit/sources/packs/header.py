@@ -23,6 +23,7 @@ _DECLARATION = re.compile(r"(?<!\w)(\w++)\s*+(?::[^:=;]*)?(?:=[^=;{}]*)?[{[]\s*$
 _STRING_NAME = re.compile(r"""(?<![\w+/])([A-Za-z_]\w{,60}+)["']?\s*+(?::[^:=;,"]*)?[=:][^=;:,"]*"?$""")
 _DECLARATION_WITHIN = 300
 _NULS_IN_A_CONTAINER = 12  # at the least, in its header
+_LONGEST_QUOTATION = 96  # a string this short is the start of a shader, to recognise it by
 _SEARCH_WORK = 16  # for each byte
 
 _LITERAL = r""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'"""
@@ -32,7 +33,7 @@ _LITERALS_OR_COMMENT = re.compile(
 _ESCAPE = re.compile(r"\\(?:x([\da-fA-F]{1,2})|([0-3]?[0-7]{1,2})|(.))", re.DOTALL)
 _ESCAPED_LETTERS = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\n": ""}
 # Base64 goes on over line ends, and from one string to the next.
-_BASE64_JOINT = re.compile(r"""["'][\s\\+,&_.b]*+["']|(?:\\[rn])+|\\?\n[ \t]*+|\\(?=/)""")
+_BASE64_JOINT = re.compile(r"""["'](?:;\s*+\w++\s*+\+=)?[\s\\+,&_.b]*+["']|(?:\\[rn])+|\\?\n[ \t]*+|\\(?=/)""")
 _BASE64_RUN = re.compile(rf"(?:[A-Za-z0-9+/_-]++|(?:{_BASE64_JOINT.pattern})(?!RFhCQ))*+")
 
 
@@ -81,7 +82,8 @@ def _strings(source: ByteStream, text: str) -> Iterator[ByteStream]:
     for literals in _LITERALS_OR_COMMENT.finditer(text) if ESCAPED.search(text) else ():
         if literals[0][0] != "/" and ESCAPED.search(literals[0]):
             parts = (_ESCAPE.sub(_unescaped, literal[1:-1]) for literal in re.findall(_LITERAL, literals[0], re.DOTALL))
-            yield _member(source, text, literals.start(), "".join(parts).encode("latin-1", "replace"))
+            if len(data := "".join(parts).encode("latin-1", "replace")) > _LONGEST_QUOTATION:
+                yield _member(source, text, literals.start(), data)
 
 
 def _unescaped(escape: re.Match[str]) -> str:
@@ -95,7 +97,8 @@ def _base64(source: ByteStream, text: str) -> Iterator[ByteStream]:
         end, digits = run.end(), _BASE64_JOINT.sub("", run[0])
         # What follows the container may have been taken too, and a last lone digit is no byte.
         data = base64.urlsafe_b64decode(digits[: len(digits) - (len(digits) % 4 == 1)] + "==")
-        yield _member(source, text, run.start(), data)
+        if len(data) > _LONGEST_QUOTATION:
+            yield _member(source, text, run.start(), data)
 
 
 def _member(source: ByteStream, text: str, at: int, data: bytes) -> ByteStream:
