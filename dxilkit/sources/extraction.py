@@ -4,14 +4,14 @@ import os
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 
 from dxilkit import output, text
 from dxilkit.container.container import MAGIC, read_container, read_part_table
 from dxilkit.errors import Error, FormatError, InputError, UsageError
 from dxilkit.sources.files import STDIN, File, real_folder
-from dxilkit.sources.items import Found, Skipped
+from dxilkit.sources.items import Found, Item, Skipped
 from dxilkit.sources.search import find
 from dxilkit.stages import PROFILES
 
@@ -28,8 +28,13 @@ def extract(
     roots: Sequence[str], folder: str, *, member: str | None = None, part: str | None = None
 ) -> Iterator[str | InputError | Skipped | None]:
     """Give each path written; None for a container without `part`; each error; and notes on packs met in folders."""
-    target = _Output(folder, roots)
-    for file, pairs in groupby(find(roots, member, without=real_folder(folder)), key=lambda pair: pair[0]):
+    return write_each(find(roots, member, without=real_folder(folder)), OutputFolder(folder, roots), part)
+
+
+def write_each(
+    found: Iterable[tuple[File, Item]], target: "OutputFolder", part: str | None = None
+) -> Iterator[str | InputError | Skipped | None]:
+    for file, pairs in groupby(found, key=lambda pair: pair[0]):
         items = (item for _, item in pairs)
         first = list(islice(items, 2))
         for item in chain(first, items):
@@ -85,7 +90,7 @@ def _digest(name: str) -> str:
     return f"{zlib.crc32(text.encode(name)):08x}"
 
 
-class _Output:
+class OutputFolder:
     """The output folder. A name is used once, whatever its case, and never if it leads out or to an input."""
 
     def __init__(self, folder: str, roots: Sequence[str]) -> None:
@@ -113,13 +118,16 @@ class _Output:
     def _unused(self, stem: str, suffix: str) -> str:
         path = stem + suffix
         wanted = _folded(path)
-        while _folded(path) in self._uses or self._is_input(path):
+        while _folded(path) in self._uses or self.is_input(path):
             self._uses[wanted] = self._uses.get(wanted, 1) + 1
             path = f"{stem}-{self._uses[wanted]}{suffix}"
-        self._uses[_folded(path)] = 1
+        self.reserve(path)
         return path
 
-    def _is_input(self, path: str) -> bool:
+    def reserve(self, path: str) -> None:
+        self._uses[_folded(path)] = 1
+
+    def is_input(self, path: str) -> bool:
         real = real_folder(path)
         if not real.startswith(self._real):
             raise Error(f"{path}: cannot write: a link leads out of the output folder")

@@ -30,7 +30,7 @@ def glance(file: File, data: Buffer | None) -> str | None:
     if named or problem:
         return None
     if media.has_media_name(name):
-        head = _start(path, media.HEAD_BYTES) if data is None else bytes(data[: media.HEAD_BYTES])
+        head = file_start(path, media.HEAD_BYTES) if data is None else bytes(data[: media.HEAD_BYTES])
         if head and head.startswith(_LFS_POINTER):
             return _describe(_LFS_POINTER)
         return media.REASON if head and media.is_media(name, head) else None
@@ -49,7 +49,7 @@ def glance(file: File, data: Buffer | None) -> str | None:
 
 def small_contents(file: File) -> bytes | None:
     """All of a file that `glance` could judge by it."""
-    data = None if file.named or file.problem or media.has_media_name(file.name) else _start(file.path, CHUNK)
+    data = None if file.named or file.problem or media.has_media_name(file.name) else file_start(file.path, CHUNK)
     return data if data and len(data) < CHUNK else None
 
 
@@ -59,7 +59,7 @@ def _describe(magic: bytes) -> str:
     return refusal(kind) if kind else NO_SHADER
 
 
-def _start(path: str, count: int) -> bytes | None:
+def file_start(path: str, count: int) -> bytes | None:
     try:
         descriptor = os.open(path, _READING)
         try:

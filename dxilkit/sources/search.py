@@ -25,7 +25,7 @@ def find(
     for root in map(os.fsdecode, roots):
         pair, told = None, set()
         for file in walk([root], without):
-            for item in _items(file, member):
+            for item in items_of(file, member):
                 if isinstance(item, Skipped) and not item.fails:
                     if item.reason in told:
                         continue
@@ -88,7 +88,7 @@ def _rank(item: Item) -> int:
     return _PROGRAM if any(name in ("DXIL", "ILDB", "SHEX", "SHDR") for name, _, _ in parts) else _NO_CODE
 
 
-def _items(file: File, member: str | int | None) -> Iterator[Item]:
+def items_of(file: File, member: str | int | None) -> Iterator[Item]:
     data = small_contents(file)
     for item in () if glance(file, data) else find_in_file(read_file(file, data), file.path, member):
         is_foreign = isinstance(item, Skipped) and not item.known
