@@ -91,3 +91,5 @@ def list_functions(module: Module) -> list[tuple[Any, ...]]:
 
 def body_text(printer: BodyTexts, body: int, shuffles: dict[int, list[int]]) -> str:
     """The lines between a body's braces. `shuffles` has, by block, where each of its uses goes."""
+
+def token_lines(code: bytes, printer: object) -> list[str]: ...

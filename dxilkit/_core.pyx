@@ -7,6 +7,7 @@ cimport dxilkit._native.printer.metadata as printed_metadata
 cimport dxilkit._native.printer.structs as printed_structs
 cimport dxilkit._native.printer.types as printed_types
 cimport dxilkit._native.printer.values as printed_values
+cimport dxilkit._native.sm4.listing as printed_tokens
 from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
 
@@ -69,6 +70,7 @@ name_locals = printed_values.name_locals
 name_plain_constants = printed_values.name_plain_constants
 list_functions = printed_values.list_functions
 body_text = printed_bodies.body_text
+token_lines = printed_tokens.token_lines
 
 
 @cython.final
@@ -90,6 +92,7 @@ cdef class Setup:
         self.priced = {row.opcode: row for row in (*tables["llvm"], *tables["machine"])}
         self.priced |= {FIRST_DXIL_PRICE + dxil_slot(row.opcode): row for row in tables["dxil"]}
         read_prices(rules, self.priced)
+        read_meanings(rules, tables)
         for row in tables["llvm"]:
             add_feeds(&rules.llvm, row.opcode, LLVM_OPCODES, map(counters.index, row.counters))
         for row in tables["dxil"]:

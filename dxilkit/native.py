@@ -27,7 +27,7 @@ Wish: TypeAlias = Literal[
 Step: TypeAlias = Literal["counting", "decoding", "target", "validator", "resources", "entries", "cost", "code"]
 
 # Raise this with any change that can alter a shader's row: stored scan caches are then rebuilt.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 NONE = UNREAD = -1
 FORMATS = (None, "dxil", "dxbc")

@@ -45,10 +45,15 @@ cdef bint has_fault(const Analysis* a, Step step) noexcept nogil:
     return False
 
 
+cdef bint is_dxil(const Analysis* a) noexcept nogil:
+    return (<ShaderRow*>a.shaders.items).format == FORMAT_DXIL
+
+
 cdef bint is_decoded(const Analysis* a) noexcept nogil:
+    """Tokens become rows last of all, so any fault leaves those unfinished."""
     if not a.shaders.count or has_fault(a, COUNTING) or has_fault(a, DECODING):
         return False
-    return (<ShaderRow*>a.shaders.items).format == FORMAT_DXIL
+    return is_dxil(a) or not a.faults.count
 
 
 cdef void require_same(const Vector* one, const Vector* other, size_t row_size, size_t used) noexcept nogil:
@@ -66,8 +71,9 @@ cdef void check_module(const Analysis* a) noexcept nogil:
     for i in range(tables.values.count):
         require_row(value_of(a, i).type, a.decoder.types.count, 0)
         require_row(value_of(a, i).name, tables.records.count, NONE)
+    cdef int64_t least_operand = -<int64_t>tables.metadata.count if is_dxil(a) else NONE
     for i in range(tables.operands.count):
-        require_row((<int32_t*>tables.operands.items)[i], tables.values.count, -<int64_t>tables.metadata.count)
+        require_row((<int32_t*>tables.operands.items)[i], tables.values.count, least_operand)
     for i in range(tables.instructions.count):
         row = instruction(a, i)
         require_row(row.type, a.decoder.types.count, NONE)
@@ -85,7 +91,7 @@ cdef void check_passes(const Analysis* a) noexcept nogil:
         require_row(resource_of(a, i).name, tables.records.count, NONE)
         require_row(resource_of(a, i).symbol, tables.values.count, NONE)
         require_row(resource_of(a, i).type, a.decoder.types.count, NONE)
-    for i in range(a.elements.count if a.entries.count else 0):
+    for i in range(a.elements.count if a.entries.count and is_dxil(a) else 0):
         require_row(element_at(a, i).name, tables.records.count, 0)
         require_row(element_at(a, i).first_index + element_at(a, i).index_count, a.semantic_indices.count + 1, 0)
     for i in range(a.uses.count):
@@ -136,7 +142,7 @@ cdef void run(const uint8_t* data, size_t size) noexcept nogil:
         check_module(whole)
         check_passes(whole)
         check_cost(whole)
-    if is_decoded(slow) and is_decoded(whole):
+    if is_decoded(slow) and is_decoded(whole) and is_dxil(whole):
         require(not has_fault(counted, COUNTING))
         require(not memcmp(counted.decoder.dxil, slow.decoder.dxil, sizeof(slow.decoder.dxil)))
         require(not memcmp(counted.decoder.llvm, slow.decoder.llvm, sizeof(slow.decoder.llvm)))

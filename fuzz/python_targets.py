@@ -46,7 +46,7 @@ def read_pack(data: bytes) -> None:
 def use_shader(data: bytes) -> None:
     with suppress(dxilkit.Error):
         shader = dxilkit.load(data)
-        for use in (_describe, _cost, check_shader, dxilkit.Shader.disassemble, _fold):
+        for use in (_describe, _cost, check_shader, dxilkit.Shader.disassemble, _list_readably, _fold):
             with suppress(dxilkit.Error):
                 use(shader)
 
@@ -57,6 +57,10 @@ def _describe(shader: dxilkit.Shader) -> None:
 
 def _cost(shader: dxilkit.Shader) -> None:
     json.dumps(as_json(shader.cost), allow_nan=False)
+
+
+def _list_readably(shader: dxilkit.Shader) -> None:
+    shader.disassemble(readable=True)
 
 
 def _fold(shader: dxilkit.Shader) -> None:

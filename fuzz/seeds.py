@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from container.building import pdb, pdb_info
 from container.tokens import CBUFFER, INDEXABLE, INPUT, RESOURCE, TGSM, literal, op, register, scene, shader
+from legacy.every_opcode import every_opcode
 from native import bitstream
 from sources.test_damage import IO_STORE_SEEDS
 from sources.test_damage import SEEDS as PACKS
@@ -23,6 +24,8 @@ def native_seeds() -> Iterator[bytes]:
         for at in {data.find(bitstream.MAGIC), data.rfind(bitstream.MAGIC)}:
             yield b"RECS" + b"".join(map(_leb128, _script(bitstream.read(data[at:]))))
     yield from _token_streams()
+    for path in sorted(FIXTURES.glob("*/*.dxbc")):
+        yield join_parts([part for part in split_parts(path.read_bytes()) if part[0] not in (b"RDEF", b"STAT")])
 
 
 def _script(block: bitstream.Block) -> Iterator[int]:
@@ -40,8 +43,8 @@ def _leb128(number: int) -> bytes:
 
 
 def shader_seeds() -> Iterator[bytes]:
-    yield from (path.read_bytes() for path in sorted(FIXTURES.glob("*/*.dxil")))
-    yield from (fixture_bytes("odd/shipped.rts"), *_token_streams())
+    yield from (path.read_bytes() for path in sorted(FIXTURES.glob("*/*.dx[ib][lc]")))
+    yield from (fixture_bytes("odd/shipped.rts"), every_opcode(), *_token_streams())
 
 
 def pdb_seeds() -> Iterator[bytes]:

@@ -12,7 +12,9 @@ from dxilkit._native.passes.declarations cimport read_entries, read_resources, r
 from dxilkit._native.passes.hashes cimport digest_status, find_hashes, shader_hash
 from dxilkit._native.passes.registers cimport list_registers
 from dxilkit._native.passes.scopes cimport analyse_code
-from dxilkit._native.sm4.bindings cimport read_sm4_bindings
+from dxilkit._native.sm4.bindings cimport needs_rows, read_sm4_bindings
+from dxilkit._native.sm4.lowering cimport lower_program
+from dxilkit._native.sm4.signatures cimport read_signatures
 from dxilkit._native.sm4.tokens cimport walk_tokens
 
 cdef enum:
@@ -102,14 +104,11 @@ cdef inline void run_passes(Analysis* a, ShaderRow* row, uint64_t start) noexcep
         if not settle(a, ENTRIES, start):
             a.wanted.signatures = a.wanted.requirements = a.entries.count = 0
     if asked.cost and is_sound:
-        analyse_cost(a)
+        analyse_cost(a, True)
         settle(a, COST, start)
     if asked.usage and is_sound:
         analyse_code(a)
         settle(a, CODE_PASSES, start)
-    if a.scopes.count:
-        row.usage = (<ScopeRow*>a.scopes.items).usage
-        row.groupshared_bytes = (<ScopeRow*>a.scopes.items).groupshared_bytes
     a.wanted = asked
 
 
@@ -127,17 +126,36 @@ cdef inline bint analyse_bitcode(Analysis* a, ShaderRow* row, const uint8_t* dat
     return settle(a, COUNTING, span.start)
 
 
-cdef inline bint analyse_tokens(Analysis* a, const uint8_t* data, Span span, bint is_container) noexcept nogil:
-    a.decoder.building = a.wanted.declarations or a.wanted.registers
+cdef inline bint analyse_tokens(
+    Analysis* a, ShaderRow* row, const uint8_t* data, Span span, bint is_container
+) noexcept nogil:
+    """Whether it could be counted."""
+    cdef const uint8_t* container = data if is_container else NULL
+    a.decoder.building = a.wanted.declarations or a.wanted.registers or needs_rows(a)
     if (a.wanted.counters or a.decoder.building) and load_stream(&a.decoder, data + span.start, span.size):
         walk_tokens(&a.decoder)
     if not settle(a, COUNTING, span.start):
         return False
-    if a.wanted.cost:
-        a.cost.row.reason = NOT_DXIL
-    if a.decoder.building:
-        read_sm4_bindings(a, data if is_container else NULL)
-        a.has_resources = settle(a, RESOURCES, span.start)
+    if not a.decoder.building:
+        return True
+    cdef Wanted asked = a.wanted
+    a.module.stage = row.stage
+    read_sm4_bindings(a, container)
+    a.has_resources = settle(a, RESOURCES, span.start)
+    if asked.signatures and container != NULL:
+        read_signatures(a, container)
+    if not settle(a, ENTRIES, span.start) or not a.entries.count:
+        a.wanted.signatures = a.entries.count = 0
+    a.wanted.requirements = False
+    if needs_rows(a) and a.has_resources:
+        lower_program(a)
+        if asked.cost and not failed(&a.decoder):
+            analyse_cost(a, False)
+            settle(a, COST, span.start)
+        if asked.usage and not failed(&a.decoder):
+            analyse_code(a)
+        settle(a, CODE_PASSES, span.start)
+    a.wanted = asked
     return True
 
 
@@ -181,7 +199,10 @@ cdef inline bint analyse_input(Analysis* a, const uint8_t* data, uint64_t size) 
         if row.format == FORMAT_DXIL:
             is_sound = analyse_bitcode(a, row, data, span)
         else:
-            is_sound = analyse_tokens(a, data, span, is_container)
+            is_sound = analyse_tokens(a, row, data, span, is_container)
+        if a.scopes.count:
+            row.usage = (<ScopeRow*>a.scopes.items).usage
+            row.groupshared_bytes = (<ScopeRow*>a.scopes.items).groupshared_bytes
         if is_sound and a.wanted.counters:
             read_counters(a, row.format, row.counters)
         if is_sound and a.wanted.opcodes:

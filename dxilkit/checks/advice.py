@@ -23,7 +23,7 @@ def check_waste(shader: Subject) -> Iterator[Fault]:
             yield "sparse-cbuffer", name, f"the code reads {name} {message}"
     if (counters := counters_of(shader)) and (size := counters.array_local_bytes):
         yield "local-array", "array_local_bytes", f"local arrays take {plural(size, 'byte')} in each thread"
-    if analysis.shader.usage.fp64 if analysis else "doubles" in (shader.features or ()):
+    if shader.usage and shader.usage.fp64:
         yield "doubles", "double", "the code computes with doubles"
     if analysis:
         yield from _loose_packing(analysis.program)

@@ -53,7 +53,7 @@ def _value(shader: Subject, name: str) -> object:
     if name in _COUNTERS:
         return shader.counters[name] if shader.counters else None
     if name in Usage._fields:
-        return int(getattr(shader._analysis.shader.usage, name)) if shader._analysis else None
+        return int(getattr(shader.usage, name)) if shader.usage else None
     if name in Estimates._fields:
         return getattr(shader.estimates, name, None)
     value = getattr(shader, name)

@@ -16,7 +16,11 @@ from dxilkit.data.flags import FLAGS, feature_mask
 from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.entries import Element, Entry, bare_name, semantic_name
+from dxilkit.reflection.records import Resource
+from dxilkit.reflection.resource_use import by_key
+from dxilkit.reflection.scope import Scope
 from dxilkit.reflection.signature_rows import SignatureRow, declared_rows
+from dxilkit.reflection.sm4_module import Sm4Module
 from dxilkit.text import plural
 
 _MODULE_BLOCK = 8
@@ -55,6 +59,21 @@ def check_parts(shader: Subject, analysis: Analysis) -> Iterator[Fault]:
     yield from _features(shader, analysis)
     yield from _undeclared(analysis)
     yield from _stale_parts(shader)
+
+
+def check_tokens(shader: Subject, module: Sm4Module) -> Iterator[Fault]:
+    """What `check_parts` is to DXIL."""
+    scope = module.scope
+    for which, name in zip(SIGNATURES, ("ISGN", "OSGN", "PCSG"), strict=True):
+        is_needed = which != "patch_constants" or shader.stage in ("hull", "domain")
+        if is_needed and not signature_part(shader._container, which):
+            yield "missing-part", name, f"the runtime needs a {name} part"
+    usage = scope.usage
+    for name, is_needed in {"doubles": usage.fp64, "minimum_precision": usage.min_fp16 or usage.min_int16}.items():
+        if is_needed and name not in (shader.features or ()):
+            yield "feature-flags", name, f"the code needs {name}, which is not in SFI0"
+    yield from _undeclared_resources(scope, shader.bindings)
+    yield from _undeclared_elements(scope, shader.stage, "the code")
 
 
 def _spare_bytes(bitcode: bytes) -> int:
@@ -103,17 +122,24 @@ def _features(shader: Subject, analysis: Analysis) -> Iterator[Fault]:
 
 
 def _undeclared(analysis: Analysis) -> Iterator[Fault]:
-    declared = {(resource.class_, resource.id) for resource in analysis.program.resources}
-    for class_, id_ in sorted(analysis.shader.resources.keys() - declared):
-        name = f"{class_} {id_}" if id_ >= 0 else f"a {class_} binding"
-        yield "undeclared-use", name, f"the code uses {name}, which the module does not declare"
+    yield from _undeclared_resources(analysis.shader, analysis.program.resources)
     for entry in analysis.program.entries:
         is_whole = entry is analysis.program.entry or entry.function not in analysis.bodies
         scope = analysis.shader if is_whole else analysis.function(entry.function or 0)
-        for _, operation, which, element, row, column in scope.signature_accesses:
-            if element is None or (row or 0) >= element.rows or (column or 0) >= element.columns:
-                name = element.semantic if element else f"the {noun(which, entry.stage)}s"
-                yield "undeclared-use", name, f"a {operation} in {bare_name(entry.name)} is outside {name} as declared"
+        yield from _undeclared_elements(scope, entry.stage, bare_name(entry.name))
+
+
+def _undeclared_resources(scope: Scope, declared: Iterable[Resource]) -> Iterator[Fault]:
+    for class_, id_ in sorted(scope.resources.keys() - by_key(declared).keys()):
+        name = f"{class_} {id_}" if id_ >= 0 else f"a {class_} binding"
+        yield "undeclared-use", name, f"the code uses {name}, which the module does not declare"
+
+
+def _undeclared_elements(scope: Scope, stage: str | None, function: str) -> Iterator[Fault]:
+    for _, operation, which, element, row, column in scope.signature_accesses:
+        if element is None or (row or 0) >= element.rows or (column or 0) >= element.columns:
+            name = element.semantic if element else f"the {noun(which, stage)}s"
+            yield "undeclared-use", name, f"a {operation} in {function} is outside {name} as declared"
 
 
 def _stale_parts(shader: Subject) -> Iterator[Fault]:

@@ -154,13 +154,12 @@ def _used(row: SignatureRow) -> int:
 
 
 def _unread(link: _Link) -> Iterator[Finding]:
-    # FXC stores what is always read, and that leaves out what is read under a condition.
     read = defaultdict(int, {key: 0xF if row.used is None else _used(row) for key, row in link.declared.items()})
-    analysis, entry = link.producer._analysis, link.producer._entry
-    if analysis and entry:  # a hull shader can read its own outputs
-        for element in entry.outputs if link.which == "inputs" else entry.patch_constants:
+    analysis, entry, scope = link.producer._analysis, link.producer._entry, link.producer._scope
+    if scope and (elements := scope.signatures.elements):  # a hull shader can read its own outputs
+        for element in elements.outputs if link.which == "inputs" else elements.patch_constants:
             for position, index in enumerate(element.indices):
-                mask = analysis.shader.signatures.mask(element, position, "read_back")
+                mask = scope.signatures.mask(element, position, "read_back")
                 read[element.semantic.lower(), index] |= mask >> max(element.start_column, 0)
     reader = _described(link.consumer)
     for key, row in link.offered.items():
@@ -172,10 +171,14 @@ def _unread(link: _Link) -> Iterator[Finding]:
             yield finding(link.producer.origin, "unread-output", name, f"{what} {name}{part} is never read by {reader}")
     if analysis and entry:
         yield from _savings(link, signatures_of(analysis.program, entry), read)
+    elif link.producer.format == "dxbc":  # how FXC would pack them again is not known, so only empty rows count
+        before = {row.register for row in link.offered.values()}
+        after = {row.register for key, row in link.offered.items() if read[key] or row.system_value}
+        yield from _droppable(link, "outputs" if link.which == "inputs" else link.which, len(before), len(after))
 
 
 def _savings(link: _Link, signatures: Iterable[Signature], read: dict[_Name, int]) -> Iterator[Finding]:
-    reader, feeding = _described(link.consumer), ["outputs" if link.which == "inputs" else link.which]
+    feeding = ["outputs" if link.which == "inputs" else link.which]
     feeding += ["patch_constants"] if link.producer.stage == "mesh" else []
     for signature in signatures:
         if signature.which not in feeding or signature.stream:
@@ -187,10 +190,15 @@ def _savings(link: _Link, signatures: Iterable[Signature], read: dict[_Name, int
         }
         narrowed = {one.id: columns[one.id] for one in signature.elements if columns.get(one.id, 4) < one.columns}
         before, after = signature.rows(), signature.narrowed(narrowed).rows(optimized=False)
-        if narrowed and before and after is not None and after < before:
-            what = f"{noun(signature.which, signature.stage)}s"
-            message = f"without what {reader} never reads, its {what} would take {plural(after, 'row')}, not {before}"
-            yield finding(link.producer.origin, "droppable-rows", what, message)
+        if narrowed and before and after is not None:
+            yield from _droppable(link, signature.which, before, after)
+
+
+def _droppable(link: _Link, which: str, before: int, after: int) -> Iterator[Finding]:
+    if after < before:
+        what, reader = f"{noun(which, link.producer.stage)}s", _described(link.consumer)
+        message = f"without what {reader} never reads, its {what} would take {plural(after, 'row')}, not {before}"
+        yield finding(link.producer.origin, "droppable-rows", what, message)
 
 
 def check_shared_buffers(shaders: Sequence[Subject], root: RootSignature | None) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from dxilkit.checks.advice import check_waste
 from dxilkit.checks.budgets import Budget
-from dxilkit.checks.consistency import check_container, check_parts
+from dxilkit.checks.consistency import check_container, check_parts, check_tokens
 from dxilkit.checks.declarations import check_declarations
 from dxilkit.checks.findings import ERROR, Fault, Finding, Subject, finding
 from dxilkit.checks.linkage import check_linkage, check_shared_buffers
@@ -20,6 +20,7 @@ def check_shader(shader: Subject, root: RootSignature | None = None, budget: Bud
         findings += check_root_signature(shader.origin, shader.root_signature)
     if shader._container.program:
         findings += _findings(shader, check_parts(shader, shader._analysis) if shader._analysis else ())
+        findings += _findings(shader, check_tokens(shader, shader._sm4) if shader._sm4 else ())
         findings += _findings(shader, check_declarations(shader))
         if covering := root or shader.root_signature:
             findings += check_coverage(shader, covering, embedded=root is None)

@@ -17,7 +17,7 @@ COMMANDS = {
     "inspect": "show what a shader is, costs, binds and uses",
     "cost": "estimate what a shader costs, and show where that comes from",
     "scan": "one row for each shader in folders, caches and archives",
-    "disasm": "print the text that dxc -dumpbin prints",
+    "disasm": "print the listing that DXC or FXC prints",
     "extract": "write each container found as a file of its own",
     "check": "check shaders, budgets, and whether stages fit together",
     "diff": "compare two builds",

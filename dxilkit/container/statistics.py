@@ -5,6 +5,8 @@ from construct import Padding, StopIf, this
 from dxilkit.container.part import Part
 from dxilkit.container.schema import Record, words
 
+# These are no counts.
+_SETTINGS = ("sample_frequency", "instances", "control_points", "output_primitive", "partitioning", "domain")
 _FIGURES = Record(
     "the list of figures",
     *words("insts", "temp_registers", "defs", "declarations", "floats", "ints", "uints"),
@@ -12,11 +14,19 @@ _FIGURES = Record(
     Padding(4),
     *words("temp_array_registers", "array_insts", "gs_cut", "gs_emit"),
     *words("tex_norm", "tex_load", "tex_cmp", "tex_bias", "tex_grad", "movs", "conditional_movs", "conversions"),
+    StopIf(this._.size < 116),
+    Padding(24),
+    *words(*_SETTINGS[:1]),
     StopIf(this._.size < 148),  # model 4
-    Padding(48),  # the geometry and tessellation settings, which are no counts
+    *words(*_SETTINGS[1:]),
     *words("barrier", "atomic", "tex_store"),
 )
 
 
-def parse_statistics(part: Part) -> dict[str, int]:
+def parse_settings(part: Part) -> dict[str, int]:
+    """The figures too."""
     return {name: figure for name, figure in part.parse(_FIGURES, size=len(part.data)).items() if name != "_io"}
+
+
+def parse_statistics(part: Part) -> dict[str, int]:
+    return {name: figure for name, figure in parse_settings(part).items() if name not in _SETTINGS}

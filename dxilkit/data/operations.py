@@ -29,6 +29,9 @@ class Operation(NamedTuple):
     result: str = ""  # how that varies between lanes
     insts: str = ""  # its fitted price, in machine instructions
     cycles: str = ""
+    spelling: str = ""  # FXC's, where that is not its name
+    literals: str = ""  # how FXC shows them: float, int, or any where they are only moved
+    converted: tuple[str, ...] = ()  # the operands, from 0, that take the result's precision
 
 
 _LISTS = {name for name, default in Operation._field_defaults.items() if default == ()}

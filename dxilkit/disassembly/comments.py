@@ -4,6 +4,7 @@ from functools import cache, lru_cache
 
 from dxilkit.container.enums import FORMATS, KINDS
 from dxilkit.data.operations import opcodes, operations
+from dxilkit.disassembly.names import Names
 from dxilkit.ir.constants import Constant
 from dxilkit.ir.functions import Instruction, MetadataArgument
 from dxilkit.ir.metadata import DebugNode
@@ -12,6 +13,8 @@ from dxilkit.ir.printer.loaded import Loaded
 from dxilkit.ir.spelling import TextLimit
 from dxilkit.ir.values import Value
 from dxilkit.native import NONE
+from dxilkit.reflection.analysis import Analysis
+from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.resources import FEEDBACK_KINDS, TYPED_KINDS, annotated_resource
 
 _COMPONENTS: dict[str | None, str] = {
@@ -42,6 +45,38 @@ def add_comments(loaded: Loaded) -> None:
             elif (location := module.location(record)) and location.line:
                 comment = comments[row] or _operation(columns.operation[row])
                 comments[row] = f" ; line:{location.line} col:{location.column}{comment}"
+
+
+def add_names(loaded: Loaded, names: Names) -> None:
+    """Name the resources that each operation takes, and the field that each part of a constant buffer's row is."""
+    analysis = Analysis(DxilModule(loaded.module))
+    known = (row for row in analysis.batch.rows("handles") if row.resource != NONE)
+    resources = {row.value: names.resource(*analysis.program.resources[row.resource][1:3]) for row in known}
+
+    def comment(instruction: Instruction, found: list[str]) -> None:
+        if found:
+            usual = loaded.comments[instruction.index] or _operation(columns.operation[instruction.index])
+            loaded.comments[instruction.index] = loaded.budget.spend(f"{usual}  ; {', '.join(dict.fromkeys(found))}")
+
+    columns = loaded.module.instruction_columns
+    for call in loaded.module.calls(*(opcode for opcode, row in operations("dxil").items() if row.access)):
+        taken = [resources.get(argument.row) for argument in call.arguments]
+        comment(call, [name for resource in taken for name in names.fields(resource, ())])
+        if operations("dxil")[call.operation or 0].footprint == "row" and len(taken) > 2 and call.type.members:
+            width, row = 16 // len(call.type.members), call.arguments[2]
+            start = _constant_term(row)
+            for user in call.users if start is not None else ():
+                offsets = [16 * (start or 0) + width * member for member in user.literals[:1]]
+                if user.opcode == "extractvalue":
+                    comment(user, names.fields(taken[1], offsets, is_indexed=row.integer is None))
+
+
+def _constant_term(index: Value) -> int | None:
+    """A compiler adds an array's start to its index."""
+    if isinstance(index, Instruction):
+        terms = [operand.signed for operand in index.operands] if index.opcode in ("add", "or") else []
+        return sum(filter(None, terms))
+    return index.integer
 
 
 @cache

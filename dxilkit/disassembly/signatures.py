@@ -9,6 +9,10 @@ from dxilkit.ir.spelling import left
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.entries import INTERPOLATIONS, Element
 
+STORED_HEADING = (
+    " Name                 Index   Mask Register SysValue  Format   Used",
+    " -------------------- ----- ------ -------- -------- ------- ------",
+)
 _TITLES = {"ISG1": "Input", "OSG1": "Output", "PSG1": "Patch Constant"}
 _SYSTEM_VALUES: dict[str | None, str] = {
     "ClipDistance": "CLIPDST", "CullDistance": "CULLDST", "Position": "POS", "RenderTargetArrayIndex": "RTINDEX",
@@ -29,15 +33,18 @@ _SEMANTICS = {kind: f"SV_{kind}".replace("ViewPort", "Viewport") for kind in SEM
 
 
 def stored_signature(part: Part) -> Iterator[str]:
-    rows = parse_signature(part)
+    rows = [row if row.type in SIGNATURE_TYPES else row._replace(type="unknown") for row in parse_signature(part)]
     yield from _heading(_TITLES[part.name])
-    yield "; Name                 Index   Mask Register SysValue  Format   Used"
-    yield "; -------------------- ----- ------ -------- -------- ------- ------"
+    yield from (f";{line}" for line in (*STORED_HEADING, *stored_lines(rows, part.name == "ISG1")))
+    yield ";" if rows else "; no parameters"
+
+
+def stored_lines(rows: Sequence[SignatureElement], is_input: bool) -> Iterator[str]:
+    """As both compilers print them after the mark of a comment."""
     has_streams = any(row.stream for row in rows)
     for row in rows:
         name = f"m{row.stream}:{left(row.semantic, 17)}" if has_streams else left(row.semantic, 20)
-        yield f"; {name} {row.index:5}{_stored_cells(row, part.name == 'ISG1')}"
-    yield ";" if rows else "; no parameters"
+        yield f" {name} {row.index:5}{_stored_cells(row, is_input)}"
 
 
 def declared_signatures(program: DxilModule) -> Iterator[str]:
@@ -59,8 +66,7 @@ def _stored_cells(row: SignatureElement, is_input: bool) -> str:
         mask, register, use = "N/A", _SPECIAL_REGISTERS.get(row.semantic.lower(), other), "YES" if used else "NO"
     else:
         mask, register, use = in_columns(mask_letters(row.mask)), f" {row.register}", in_columns(mask_letters(used))
-    format_ = row.type if row.type in SIGNATURE_TYPES else "unknown"
-    return f"{mask:>7}{register:>9}{_SYSTEM_VALUES.get(row.system_value, 'NONE'):>9}{format_:>8}{use:>7}"
+    return f"{mask:>7}{register:>9}{_SYSTEM_VALUES.get(row.system_value, 'NONE'):>9}{row.type:>8}{use:>7}"
 
 
 def _declared(title: str, elements: Sequence[Element]) -> Iterator[str]:

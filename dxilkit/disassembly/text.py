@@ -7,7 +7,9 @@ from dxilkit.container import program as stored
 from dxilkit.container.container import Container
 from dxilkit.disassembly import container_header
 from dxilkit.disassembly.buffers import BufferDefinitions, bindings
-from dxilkit.disassembly.comments import add_comments
+from dxilkit.disassembly.comments import add_comments, add_names
+from dxilkit.disassembly.fxc_listing import listing
+from dxilkit.disassembly.names import Names
 from dxilkit.disassembly.overloads import tidy_operation_names
 from dxilkit.disassembly.signatures import declared_signatures, stored_signature
 from dxilkit.disassembly.subobjects import subobjects
@@ -26,17 +28,18 @@ _PART_SECTIONS = {
 }
 
 
-def disassemble(container: Container, salvage: Salvage) -> str:
-    """The text of `dxc -dumpbin`. A section of the header that cannot be read is left out, with a warning."""
+def disassemble(container: Container, salvage: Salvage, names: Names | None) -> str:
+    """A section of the header that cannot be read is left out, with a warning. With `names`, the text is readable."""
     code = container.program
-    if code is None or code.format != "dxil":
-        holds = f"shader model {code.model} bytecode" if code else "a container with no code"
-        raise UnsupportedError(f"only DXIL can be disassembled, and this is {holds}", str(container.origin))
+    if code is None:
+        raise UnsupportedError("there is nothing to disassemble in a container with no code", str(container.origin))
+    if code.format == "dxbc":
+        return listing(container, code, salvage, names)
     with ExitStack() as modules:
         text = None
         if code.part != "ILDB" and (debug := container.part("ILDB")):
-            text = salvage.attempt(lambda: _text(stored.parse_program(debug), container, salvage, modules))
-        return text or _text(code, container, salvage, modules)
+            text = salvage.attempt(lambda: _text(stored.parse_program(debug), container, salvage, modules, names))
+        return text or _text(code, container, salvage, modules, names)
 
 
 def _module(code: stored.Program, modules: ExitStack, *, bodies: bool = True) -> Module:
@@ -46,12 +49,14 @@ def _module(code: stored.Program, modules: ExitStack, *, bodies: bool = True) ->
     return module
 
 
-def _text(code: stored.Program, container: Container, salvage: Salvage, modules: ExitStack) -> str:
-    loaded = Loaded(_module(code, modules))
+def _text(code: stored.Program, container: Container, salvage: Salvage, modules: ExitStack, names: Names | None) -> str:
+    loaded = Loaded(_module(code, modules), in_decimal=names is not None)
     is_dxil = "dx.version" in loaded.named_metadata
     if is_dxil:
         tidy_operation_names(loaded)
     add_comments(loaded)
+    if names and is_dxil:
+        salvage.attempt(add_names, loaded, names)
     body = module_lines(loaded)
     sections = [section(part) for name, section in _PART_SECTIONS.items() if (part := container.part(name))]
     if part := container.part("PSV0"):

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from dxilkit import limits
 from dxilkit.ir.records import Records
 from dxilkit.text import encode
@@ -36,6 +38,11 @@ class TextLimit:
 def left(text: str, width: int) -> str:
     """Text padded on the right to `width` bytes, not characters."""
     return text + " " * (width - len(encode(text)))
+
+
+def shortest_decimal(number: float, kind: str) -> str:
+    """The fewest digits that give a "half", "float" or "double" back."""
+    return str({"half": np.float16, "float": np.float32}.get(kind, np.float64)(number))
 
 
 def quoted(text: str | bytes) -> str:

@@ -1,7 +1,7 @@
 """Where a shader's estimated cost comes from: the native passes' charges, added up by work, loop and source line."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,12 +39,12 @@ class Work(NamedTuple):
 class Loop(NamedTuple):
     depth: int  # from 1, in its function
     trips: int | None  # the most times that its body runs
-    est_cycles: float | None  # of all its trips, with the loops inside it
-    unrolled: bool
-    irreducible: bool
-    function: str | None
-    file: str | None
-    line: int | None
+    est_cycles: float | None = None  # of all its trips, with the loops inside it
+    unrolled: bool = False
+    irreducible: bool = False
+    function: str | None = None
+    file: str | None = None
+    line: int | None = None
 
 
 class Peak(NamedTuple):
@@ -84,10 +84,29 @@ class Cost(NamedTuple):
 def explain(estimates: Estimates, module: Module, sources: Iterable[SourceFile]) -> Cost:
     """`module` is the program, or the same code with debug information. It may be without its bodies."""
     bill = _Bill(Module(module.bitcode, module.origin, module.part), is_whole=estimates.cost_reason is None)
-    order = bill.loop_order()
+    order = _loop_order(bill.loop_rows)
     cost = Cost(estimates, bill.culprit(), bill.work(), bill.loops(order), bill.peak(order), bill.functions())
     lines = bill.lines(SourceText(sources))
     return cost._replace(files=bill.files(), lines=lines) if lines else cost
+
+
+def explain_tokens(estimates: Estimates, container: bytes) -> Cost:
+    """Shader models 4 and 5 have only their loops."""
+    rows = [] if estimates.loop_count is None else analyse([container], "charges").rows("loops")
+    loops = (rows[at] for at in _loop_order(rows))
+    return Cost(estimates, loops=tuple(Loop(one.depth, None if one.trips == NONE else one.trips) for one in loops))
+
+
+def _loop_order(loops: Sequence[Any]) -> list[int]:
+    """Each loop before those inside it, and otherwise as they stand in the code."""
+    inner = defaultdict[int, list[int]](list)
+    for at in sorted(range(len(loops)), key=lambda at: -loops[at].header):
+        inner[loops[at].parent].append(at)
+    order, pending = [], inner[NONE]
+    while pending:
+        order.append(pending.pop())
+        pending += inner[order[-1]]
+    return order
 
 
 class _Bill:
@@ -95,7 +114,7 @@ class _Bill:
         batch = analyse([module.bitcode], "as_bitcode", "charges")
         self._module, self._row = module, batch.rows("costs")[0]
         self._is_whole = is_whole and not self._row.reason
-        self._loops = [] if self._row.loop_count == NONE else batch.rows("loops")
+        self.loop_rows = [] if self._row.loop_count == NONE else batch.rows("loops")
         self._charges = batch.tables["charges"][: None if self._is_whole else 0]
         self._places, self._numbers = places_of(module)
         self._bodies = module.tables.instructions["body"]
@@ -113,25 +132,14 @@ class _Bill:
         found = (Work(row.name, units.get(row.unit, "other"), *one) for row, *one in zip(rows, *sums, strict=True))
         return tuple(sorted(found, key=lambda work: -work.est_cycles))
 
-    def loop_order(self) -> list[int]:
-        """Each loop before those inside it, and otherwise as they stand in the code."""
-        inner = defaultdict[int, list[int]](list)
-        for at in sorted(range(len(self._loops)), key=lambda at: -self._loops[at].header):
-            inner[self._loops[at].parent].append(at)
-        order, pending = [], inner[NONE]
-        while pending:
-            order.append(pending.pop())
-            pending += inner[order[-1]]
-        return order
-
     def loops(self, order: list[int]) -> tuple[Loop, ...]:
-        own = np.bincount(self._charges["loop"] + 1, self._charges["cycles"], len(self._loops) + 1)[1:].tolist()
-        for at, loop in reversed(list(enumerate(self._loops))):
+        own = np.bincount(self._charges["loop"] + 1, self._charges["cycles"], len(self.loop_rows) + 1)[1:].tolist()
+        for at, loop in reversed(list(enumerate(self.loop_rows))):
             if loop.parent != NONE:
                 own[loop.parent] += own[at]
 
         def described(at: int) -> Loop:
-            loop, cycles = self._loops[at], round(own[at], 1) if self._is_whole else None
+            loop, cycles = self.loop_rows[at], round(own[at], 1) if self._is_whole else None
             trips, place = None if loop.trips == NONE else loop.trips, self._at(loop.branch)
             return Loop(loop.depth, trips, cycles, bool(loop.is_unrolled), bool(loop.is_irreducible), *place)
 

@@ -35,7 +35,13 @@ _RDEF = Struct(
     "buffers" / Pointer(this.header.buffers_offset, Table("the buffer list", this.header.buffer_count, _BUFFER)),
     "bindings" / Pointer(this.header.bindings_offset, Table("the binding list", this.header.binding_count, _BINDING)),
 )
-_VARIABLE = Record("a variable", *words("name", "offset", "size", "flags", "type"), Padding(4), stored_size=this.stride)
+_VARIABLE = Record(
+    "a variable",
+    *words("name", "offset", "size", "flags", "type", "default"),
+    StopIf(this._.stride < 40),
+    *words("first_texture", "textures", "first_sampler", "samplers"),
+    stored_size=this.stride,
+)
 _VARIABLES = Table("a buffer's variables", this.count, _VARIABLE)
 _MEMBERS = Table("a struct's members", this.count, Record("a member", *words("name", "type", "offset")))
 _TYPE_FIELDS = (
@@ -58,8 +64,8 @@ _DIMENSIONS = (
 _BUFFER_TYPES = {"CBuffer": 0, "TBuffer": 1, "StructuredBuffer": 3}  # D3D_CBUFFER_TYPE
 # By D3D_RESOURCE_RETURN_TYPE. The sixth is "mixed", which a tbuffer has and DXC gives as u32.
 _RETURN_FORMATS = ("invalid", "unorm_f32", "snorm_f32", "i32", "u32", "f32", "u32", "f64")
-_COMPARISON, _USED = 0x2, 0x2  # flags of a binding and of a variable
-_SCALAR, _VECTOR, _ROW_MAJOR, _COLUMN_MAJOR, _OBJECT = range(5)  # D3D_SHADER_VARIABLE_CLASS; structs follow
+_COMPARISON, USED = 0x2, 0x2  # flags of a binding and of a variable
+_SCALAR, _VECTOR, ROW_MAJOR, _COLUMN_MAJOR, OBJECT, STRUCT = range(6)  # D3D_SHADER_VARIABLE_CLASS; interfaces follow
 _SCALARS = {  # D3D_SHADER_VARIABLE_TYPE
     1: "bool", 2: "int", 3: "float", 19: "uint", 20: "uint8", 39: "double", 52: "min8float", 53: "min10float",
     54: "min16float", 55: "min12int", 56: "min16int", 57: "min16uint",
@@ -68,7 +74,7 @@ _REGISTER = 16
 
 
 def parse_rdef(part: Part) -> tuple[Resource, ...]:
-    return _Reader(part).resources()
+    return Definitions(part).resources()
 
 
 def parse_creator(part: Part) -> str:
@@ -76,20 +82,45 @@ def parse_creator(part: Part) -> str:
     return part.string(part.parse(_HEADER).creator, "the compiler's name")
 
 
-class _Reader:
-    """Reads one part. Model 5 has longer records, whose size it states, and names its types."""
+class Definitions:
+    """One part's records. Model 5 has longer ones, whose size it states, and names its types."""
 
     def __init__(self, part: Part) -> None:
         self._part, self._budget, self._raw = part, ExpansionLimit(part), part.parse(_RDEF)
-        self._buffers = {(row.type, self._name(row.name)): row for row in reversed(self._raw.buffers)}
+        self.buffers, self.bindings = self._raw.buffers, self._raw.bindings
+        self.has_ranges: bool = self._raw.sizes["binding"] >= 40
+        self._buffers = {(row.type, self.name(row.name)): row for row in reversed(self.buffers)}
 
     def resources(self) -> tuple[Resource, ...]:
-        return tuple(self._with_layout(_resource(self._part, row, self._name(row.name))) for row in self._raw.bindings)
+        return tuple(self._with_layout(self.resource(row)) for row in self.bindings)
 
-    def _name(self, offset: int) -> str:
+    def resource(self, binding: Any) -> Resource:
+        return _resource(self._part, binding, self.name(binding.name))
+
+    def name(self, offset: int) -> str:
         name = self._part.string(offset)
         self._budget.spend(8, len(name))
         return name
+
+    def variables(self, buffer: Any) -> Any:
+        return self._part.parse(_VARIABLES, buffer.offset, count=buffer.count, stride=self._raw.sizes["variable"])
+
+    def default_value(self, variable: Any) -> tuple[int, ...]:
+        words = self._part.words("a default value", variable.default, variable.size // 4) if variable.default else ()
+        self._budget.spend(size=4 * len(words))
+        return words
+
+    def type(self, row: Any, depth: int) -> Any:
+        """Of a variable, or of a member that is nested so deep."""
+        self._part.check_limit(depth, limits.MAX_RDEF_TYPE_DEPTH, "levels of nested types", row.type)
+        self._budget.spend(1)
+        return self._part.parse(_TYPE_5 if self._raw.header.major >= 5 else _TYPE_4, row.type)
+
+    def type_name(self, type_: Any) -> str:
+        return self.name(type_.name) if type_.get("name") else ""
+
+    def members(self, type_: Any) -> Any:
+        return self._part.parse(_MEMBERS, type_.members_offset, count=type_.member_count)
 
     def _with_layout(self, resource: Resource) -> Resource:
         wanted = _BUFFER_TYPES.get(resource.kind)
@@ -97,17 +128,16 @@ class _Reader:
         buffer = self._buffers.get((wanted, resource.name or "")) or self._buffers.get((wanted, f"{resource.name}[0]"))
         if buffer is None:
             return resource
-        rows = self._part.parse(_VARIABLES, buffer.offset, count=buffer.count, stride=self._raw.sizes["variable"])
+        rows = self.variables(buffer)
         size, step = (None, 1) if resource.kind == "StructuredBuffer" else (buffer.size, _REGISTER)
-        found = (self._variable(row, 0, step)._replace(size=row.size, used=bool(row.flags & _USED)) for row in rows)
+        found = (self._variable(row, 0, step)._replace(size=row.size, used=bool(row.flags & USED)) for row in rows)
         return resource._replace(size=size, variables=tuple(found))
 
     def _variable(self, row: Any, base: int, step: int, depth: int = 0) -> Variable:
         """An array's elements and a matrix's lines are a multiple of `step` bytes apart."""
-        self._part.check_limit(depth, limits.MAX_RDEF_TYPE_DEPTH, "levels of nested types", row.type)
-        type_ = self._part.parse(_TYPE_5 if self._raw.header.major >= 5 else _TYPE_4, row.type)
-        one = Variable(self._name(row.name), "", base + row.offset, 0)
-        one = self._struct(one, type_, step, depth) if type_.shape >= _OBJECT else _numeric(one, type_, step)
+        type_ = self.type(row, depth)
+        one = Variable(self.name(row.name), "", base + row.offset, 0)
+        one = self._struct(one, type_, step, depth) if type_.shape >= OBJECT else _numeric(one, type_, step)
         if not type_.elements:
             return one
         stride = one.size + -one.size % step
@@ -115,24 +145,26 @@ class _Reader:
         return one._replace(type=f"{one.type}[{type_.elements}]", size=size, elements=type_.elements, stride=stride)
 
     def _struct(self, named: Variable, type_: Any, step: int, depth: int) -> Variable:
-        rows = self._part.parse(_MEMBERS, type_.members_offset, count=type_.member_count)
-        members = tuple(self._variable(row, named.offset, step, depth + 1) for row in rows)
-        size = max((member.offset + member.size - named.offset for member in members), default=0)
-        unnamed = "object" if type_.shape == _OBJECT else "struct"
-        name = self._name(type_.name) if type_.get("name") else unnamed
+        members = tuple(self._variable(row, named.offset, step, depth + 1) for row in self.members(type_))
+        size = max((member.offset + member.size - named.offset for member in members if member.size), default=0)
+        name = self.type_name(type_) or ("object" if type_.shape == OBJECT else "struct")
         return named._replace(type=name, size=size, members=members)
 
 
+def numeric_name(type_: Any) -> str:
+    shape = {_SCALAR: "", _VECTOR: str(type_.columns)}.get(type_.shape, f"{type_.rows}x{type_.columns}")
+    return name_in(_SCALARS, type_.scalar) + shape
+
+
 def _numeric(named: Variable, type_: Any, step: int) -> Variable:
-    scalar, rows, columns = name_in(_SCALARS, type_.scalar), type_.rows, type_.columns
-    width = 8 if scalar == "double" else 4
+    spelled, rows, columns = numeric_name(type_), type_.rows, type_.columns
+    width = 8 if spelled.startswith("double") else 4
     if type_.shape in (_SCALAR, _VECTOR):
-        spelled = scalar if type_.shape == _SCALAR else f"{scalar}{columns}"
         return named._replace(type=spelled, size=columns * width, rows=rows, columns=columns)
-    row_major = type_.shape == _ROW_MAJOR
+    row_major = type_.shape == ROW_MAJOR
     lines, line = (rows, columns * width) if row_major else (columns, rows * width)
     size = max(lines - 1, 0) * (line + -line % step) + line
-    return named._replace(type=f"{scalar}{rows}x{columns}", size=size, rows=rows, columns=columns, row_major=row_major)
+    return named._replace(type=spelled, size=size, rows=rows, columns=columns, row_major=row_major)
 
 
 def _resource(part: Part, row: Any, name: str) -> Resource:

@@ -90,19 +90,20 @@ def _index_origin(taken: HeapUse, resources: Mapping[Key, Resource]) -> IndexOri
     if taken.cbuffer not in resources:
         return IndexOrigin(f"heap resource {taken.cbuffer[1]}", offset, None, add)
     cbuffer = resources[taken.cbuffer]
-    return IndexOrigin(cbuffer.binding, offset, _path(cbuffer.variables or (), offset), add)
+    return IndexOrigin(cbuffer.binding, offset, field_path(cbuffer.variables or (), offset), add)
 
 
-def _path(variables: Iterable[Variable], offset: int) -> str | None:
-    """The HLSL expression for the 32-bit field at `offset`, such as `draws[2].material.y`."""
+def field_path(variables: Iterable[Variable], offset: int, *, is_indexed: bool = False) -> str | None:
+    """The HLSL expression for the field at `offset`, such as `draws[2].material.y` or `draws[?].id`."""
     variable = next((one for one in variables if 0 <= offset - one.offset < one.size), None)
     if variable is None:
         return None
     name, inside = variable.name, offset - variable.offset
     if variable.stride:
         element, inside = divmod(inside, variable.stride)
-        name += f"[{element}]"
-    field = _path(variable.members, variable.offset + inside)
-    if variable.row_major is None and inside < 16 and (variable.columns or 0) > 1:
-        field = "xyzw"[inside // 4]
+        name += "[?]" if is_indexed else f"[{element}]"
+    field = field_path(variable.members, variable.offset + inside, is_indexed=is_indexed)
+    size = variable.size - (variable.stride or 0) * ((variable.elements or 1) - 1)
+    if variable.row_major is None and 0 <= inside < size and 1 < (columns := variable.columns or 0) <= 4:
+        field = "xyzw"[inside * columns // size]
     return f"{name}.{field}" if field else name

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from dxilkit.container.enums import CLASSES, UNSET, name_in
 from dxilkit.data.operations import opcodes, operation_name, operations, system_values
 from dxilkit.ir.cached import cached
 from dxilkit.native import NONE, Batch
-from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.entries import SIGNATURES, Element, signatures_of_row
 from dxilkit.reflection.records import binding_name
 from dxilkit.reflection.resources import row_identity
@@ -21,6 +20,17 @@ Key: TypeAlias = tuple[str, int]  # a bound resource's class and id
 
 _KINDS_OF_ACCESS = ("read", "write", "atomic", "query")
 _ACCESSES = [tuple(name for bit, name in enumerate(_KINDS_OF_ACCESS) if mask >> bit & 1) for mask in range(16)]
+
+
+class Declarations(Protocol):
+    """What a scope's rows point into."""
+
+    @property
+    def resource_rows(self) -> list[Any]: ...
+    @property
+    def entry_rows(self) -> list[Any]: ...
+    @property
+    def elements(self) -> list[Element]: ...
 
 
 class ResourceUse(NamedTuple):
@@ -54,7 +64,7 @@ class SignatureAccess(NamedTuple):
 class Scope:
     """`flags`, `model` and `stages` are what DXC's validator works out from the code."""
 
-    def __init__(self, program: DxilModule, batch: Batch, number: int) -> None:
+    def __init__(self, program: Declarations, batch: Batch, number: int) -> None:
         self._program, self._batch = program, batch
         self._row, *following = batch.rows("scopes", number, number + 2)
         self._next = following[0] if following else None

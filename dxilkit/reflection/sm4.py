@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from construct import Float32l
 
@@ -10,6 +10,7 @@ from dxilkit.container.container import Container
 from dxilkit.container.enums import name_in
 from dxilkit.container.part import Part
 from dxilkit.container.program import Program
+from dxilkit.container.signatures import SignatureElement
 from dxilkit.data.operations import operation_name
 from dxilkit.errors import Salvage
 from dxilkit.native import Batch, Step, analyse
@@ -20,6 +21,8 @@ from dxilkit.reflection.rdef import parse_rdef
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.resources import named_resource
 from dxilkit.reflection.signature_rows import SignatureRow
+
+_Row = TypeVar("_Row", SignatureRow, SignatureElement)
 
 _INPUT_REGISTER = 1
 # Declarations that hold a property in their opcode token, and those that hold it in the next.
@@ -116,8 +119,13 @@ def min_feature_level(container: Container, model: str, features: Iterable[str])
     return _MODEL_4_LEVELS.get(model) or ("11_1" if "uav_slots_64" in features else "11_0")
 
 
-def with_system_values(outputs: Iterable[SignatureRow]) -> tuple[SignatureRow, ...]:
-    return tuple(row._replace(system_value=row.system_value or _OUTPUTS.get(row.semantic.lower())) for row in outputs)
+def global_flags(program: Program) -> int:
+    """The token of dcl_globalFlags."""
+    return next((found.controls for found in _declarations(program) if found.name == "dcl_global_flags"), 0)
+
+
+def with_system_value(output: _Row) -> _Row:
+    return output._replace(system_value=output.system_value or _OUTPUTS.get(output.semantic.lower()))
 
 
 def with_interpolation(inputs: Iterable[SignatureRow], program: Program) -> tuple[SignatureRow, ...]:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from dxilkit.checks.findings import Finding
     from dxilkit.container.root_signature import RootSignature
     from dxilkit.reflection.cost import Cost
+    from dxilkit.reflection.sm4_module import Sm4Module
     from dxilkit.rewrite.facts import Size
     from dxilkit.rewrite.fold import Folded
     from dxilkit.rewrite.suggestions import Suggestion
@@ -117,11 +118,11 @@ class Shader(StoredParts):
     @lazy
     def cost(self) -> "Cost | None":
         """Where the estimates come from: kinds of work, loops, and with debug information the source lines."""
-        from dxilkit.reflection.cost import Cost, explain
+        from dxilkit.reflection.cost import explain, explain_tokens
 
         estimates = self.estimates
         if estimates is None or self.format != "dxil":
-            return estimates and Cost(estimates)
+            return estimates and explain_tokens(estimates, self.data)
         sources = self.build.sources if self.build else ()
         for program in self._reflection.side_programs("ILDB"):
             if found := self._attempt(explain, estimates, program.module, sources):
@@ -132,15 +133,13 @@ class Shader(StoredParts):
     def bindings(self) -> tuple[Resource, ...]:
         """The resources as declared. Far quicker than `resources`, which adds variables and what the code does."""
         if self.format == "dxbc":
-            return tuple(resource._replace(variables=None) for resource in self.resources)
+            return tuple(resource._replace(variables=None) for resource in self._sm4_resources)
         return self._reflection.bindings
 
     @lazy
     def resources(self) -> tuple[Resource, ...]:
         if self.format == "dxbc":
-            from dxilkit.reflection import sm4
-
-            return sm4.resources(self._container, self._reflection.salvage)
+            return tuple(used_resource(one, one.variables, self._scope) for one in self._sm4_resources)
         layouts = self._reflection.layouts
         return tuple(used_resource(one, layouts.get(identity(one)), self._scope) for one in self.bindings)
 
@@ -204,8 +203,9 @@ class Shader(StoredParts):
                 getattr(self, name)
             return tuple(self._reflection.salvage.warnings)
 
-    def disassemble(self) -> str:
-        """The text that `dxc -dumpbin` prints."""
+    def disassemble(self, *, readable: bool = False) -> str:
+        """The compiler's own listing. A `readable` one has floats in decimal, and names fields and resources."""
+        from dxilkit.disassembly.names import Names
         from dxilkit.disassembly.text import disassemble
 
         with self._lock:
@@ -213,7 +213,7 @@ class Shader(StoredParts):
             if self._pdb is not None and (pdb := self._reflection.pdb):  # DXC itself does not look into PRIV
                 debug = [part for part in pdb.parts if part.name in ("ILDB", "STAT")]
                 container = container._replace(parts=(*container.parts, *debug))
-            return disassemble(container, self._reflection.salvage)
+            return disassemble(container, self._reflection.salvage, Names(self.resources) if readable else None)
 
     def check(self, root_signature: "RootSignature | None" = None) -> "list[Finding]":
         """Errors, then advice. `root_signature` stands in for the one that the shader embeds."""
@@ -290,8 +290,24 @@ class Shader(StoredParts):
     @lazy
     def _scope(self) -> Scope | None:
         """Code that decodes but that the analysis refuses still has its counters and bindings."""
+        if sm4 := self._sm4:
+            return self._attempt(lambda: sm4.scope)
         analysis = self._analysis
         return self._attempt(lambda: analysis.shader) if analysis else None
+
+    @lazy
+    def _sm4(self) -> "Sm4Module | None":
+        if self.format != "dxbc":
+            return None
+        from dxilkit.reflection.sm4_module import Sm4Module
+
+        return Sm4Module(self._container, self._reflection.salvage)
+
+    @lazy
+    def _sm4_resources(self) -> tuple[Resource, ...]:
+        from dxilkit.reflection import sm4
+
+        return sm4.resources(self._container, self._reflection.salvage)
 
     def _used_signature(self, which: str) -> tuple[SignatureRow, ...] | None:
         use = self._scope.signatures if self._scope else None
@@ -299,7 +315,7 @@ class Shader(StoredParts):
 
     def _signature(self, which: str, masks: Masks | None) -> tuple[SignatureRow, ...] | None:
         declared = self._reflection.head.signatures if self._reflection.head else None
-        elements = getattr(declared, which, ())
+        elements = getattr(self._sm4.signatures if self._sm4 and masks else declared, which, ())
         part = signature_part(self._container, which)
         stored = self._attempt(parse_signature, part) if part else None
         if stored is None:
@@ -309,5 +325,5 @@ class Shader(StoredParts):
         if self._header and self.format == "dxbc" and self.stage == "pixel":
             from dxilkit.reflection import sm4
 
-            return sm4.with_interpolation(rows, self._header) if is_input else sm4.with_system_values(rows)
+            return sm4.with_interpolation(rows, self._header) if is_input else tuple(map(sm4.with_system_value, rows))
         return rows

@@ -78,7 +78,7 @@ def test_a_scan_finds_the_bindings_of_shader_models_4_and_5_that_construct_does(
 
     (row,) = dxilkit.scan(path, columns="bindings")
 
-    assert (row["binds"], row["reads"]) == (registers(dxilkit.load(path).bindings), None)
+    assert (row["binds"], row["reads"]) == (registers(dxilkit.load(path).bindings), "none")
     assert rdef == "whole" or row["binds"] == ("t4-,space1 b2,space3" if model == 0x51 else "t4 b2")
 
 

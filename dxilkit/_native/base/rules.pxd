@@ -56,6 +56,15 @@ cdef struct FlagBits:
     uint64_t compare_gradient_or_bias, uav_load_formats, uavs, many_uavs, ordered_views, raw_buffers
     uint64_t uavs_may_not_alias, writable_msaa, barycentrics, shading_rate
 
+cdef enum OperandRole:  # of an operand of shader model 4 or 5. A lower number is a mask of the lanes that are read
+    RESULT = 16
+    EACH_LANE, OFFSET, ADDRESS
+
+cdef struct Meaning:  # of such an opcode
+    uint8_t roles[8]
+    uint8_t count, has_floats, has_doubles, evaluates
+    uint8_t operation, opcode, predicate  # the DXIL operation or the LLVM instruction that it becomes, or 0
+
 cdef struct Feed:  # this slot of a histogram adds to this counter
     uint32_t slot, counter
 
@@ -70,6 +79,7 @@ cdef struct Rules:
     uint32_t pixel_stages, group_stages  # masks, for rules that depend on the validator or on an argument
     char profiles[16][4]  # the prefix of each stage's target, or ""
     Feeds llvm, dxil, sm4
+    Meaning meanings[256]
     Operation operations[1025]  # by histogram slot; the last stands for all that have none
     Price prices[1153]  # the same, from FIRST_DXIL_PRICE on
 
@@ -171,3 +181,23 @@ cdef inline void read_prices(Rules* rules, dict rows) except *:
         price.commutes, price.is_ray_query = "commutes" in row.traits, "ray_query" in row.traits
         for trait in row.traits:
             price.fusion = fusions.get(trait, price.fusion)
+
+
+cdef inline void read_meanings(Rules* rules, dict tables) except *:
+    cdef dict llvm = {row.name: row.opcode for row in tables["llvm"]}
+    cdef dict dxil = {row.name: row.opcode for row in tables["dxil"]}
+    cdef dict predicates = {"eq": 32, "ne": 33, "uge": 35, "ult": 36, "sge": 39, "slt": 40}
+    cdef dict roles = {
+        "x": 1, "xy": 3, "xyz": 7, "all": 15, "out": RESULT, "each": EACH_LANE, "offset": OFFSET, "address": ADDRESS,
+    }
+    cdef Meaning* meaning
+    for row in tables["sm4"]:
+        if row.opcode >= 256 or len(row.operands) > 8:
+            raise ValueError(f"there is no room for {row.name}")
+        meaning = &rules.meanings[row.opcode]
+        meaning.count, meaning.has_floats = len(row.operands), row.literals == "float"
+        meaning.has_doubles, meaning.evaluates = "double" in row.traits, "evaluates" in row.traits
+        meaning.operation, meaning.predicate = dxil.get(row.family, 0), predicates.get(row.family, 0)
+        meaning.opcode = llvm.get("icmp" if meaning.predicate else "call" if row.family == "UMin" else row.family, 0)
+        for position, role in enumerate(row.operands):
+            meaning.roles[position] = roles[role]

@@ -18,7 +18,7 @@ cdef enum:
 cdef struct Limits:  # each is MAX_ and its name in limits.py
     uint64_t bitcode_bytes, abbreviation_fields, record_operands, types, type_depth, type_weight, derived_types
     uint64_t values, array_bytes, module_bytes, module_expansion, parts, constant_depth, name_length, resources
-    uint64_t signature_rows, module_signature_rows, analysis_steps, dynamic_ranges, index_depth
+    uint64_t signature_rows, module_signature_rows, analysis_steps, dynamic_ranges, index_depth, signature_elements
 
 cdef struct Fault:
     const char* reason  # NULL, or a format for str.format that takes `first` and `second`

@@ -93,9 +93,6 @@ cdef inline int64_t whole_number(double total) noexcept nogil:
 
 cdef inline void estimate(Analysis* a) noexcept nogil:
     cdef CostRow* row = a.cost.row
-    if not simplify(a):
-        return
-    count_trips(a)
     find_arrays(a)
     spread_flow(a)
     if failed(&a.decoder):
@@ -121,12 +118,14 @@ cdef inline void estimate(Analysis* a) noexcept nogil:
         row.reason = TOO_COSTLY
 
 
-cdef inline void analyse_cost(Analysis* a) noexcept nogil:
+cdef inline void analyse_cost(Analysis* a, bint is_dxil) noexcept nogil:
     """Its steps are its own, so that asking for it takes no other answer away."""
     cdef uint64_t steps = a.steps
-    a.cost.row.reason = ESTIMATED
-    if count_loops(a):
-        estimate(a)
+    a.cost.row.reason = ESTIMATED if is_dxil else NOT_DXIL
+    if count_loops(a) and simplify(a):
+        count_trips(a)
+        if is_dxil:
+            estimate(a)
     if failed(&a.decoder):
         a.cost.row.reason = PAST_LIMIT if a.decoder.fault.past_limit else NOT_READ
     a.steps = steps

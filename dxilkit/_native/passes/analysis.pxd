@@ -62,6 +62,7 @@ cdef struct Analysis:
     Vector bodies, body_stamps  # of the present scope
     Vector pending, found, sources, heap_sources, scope_pairs, chosen, bounds  # scratch
     Costing cost
+    Vector declared, made_handles, frames, slots  # of the front end for shader models 4 and 5
 
 
 cdef inline bint spend(Analysis* a, uint64_t steps) noexcept nogil:

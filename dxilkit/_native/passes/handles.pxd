@@ -145,8 +145,10 @@ cdef inline void add_bound_sources(Analysis* a, const InstructionRow* call) noex
     cdef size_t before = a.found.count, i
     cdef Matches matches
     if not read_binding(a, call, binding):  # what is not a constant may be any
+        binding[3] = constant(a, call, 1) if operation_of(a, call).handle == BY_ID else NONE
         for i in range(a.resources.count):
-            add_source(a, DECLARED, i, NONE)
+            if binding[3] == NONE or binding[3] == resource_of(a, i).class_:
+                add_source(a, DECLARED, i, NONE)
         return
     if operation_of(a, call).handle == BY_ID:
         matches = look_up(&a.by_id, <uint64_t>binding[3] << 32 | constant(a, call, 2))

@@ -9,6 +9,21 @@ from dxilkit._native.sm4.tokens cimport (
     OP_DCL_UAV_RAW, OP_DCL_UAV_STRUCTURED, OP_DCL_UAV_TYPED, take_extended, take_token,
 )
 
+cdef enum:
+    MOST_REGISTERS = 128  # of one class, before model 5.1
+
+
+cdef inline void index_resource(Analysis* a, int64_t registers) noexcept nogil:
+    """File the last resource under the numbers that operands have for it. Before model 5.1, an array has several."""
+    cdef const ResourceRow* row = resource_of(a, a.resources.count - 1) if not failed(&a.decoder) else NULL
+    cdef int64_t i
+    for i in range(0 if row == NULL or not needs_rows(a) else min(max(registers, <int64_t>1), <int64_t>MOST_REGISTERS)):
+        add_pair(&a.decoder, &a.declared, row.class_ << 32 | <uint32_t>(row.id + i), a.resources.count - 1)
+
+
+cdef inline bint needs_rows(const Analysis* a) noexcept nogil:
+    return a.wanted.usage or a.wanted.cost or a.wanted.tables
+
 
 cdef inline bint read_rdef_bindings(Analysis* a, const uint8_t* rdef, uint64_t size) noexcept nogil:
     """False if the part is absent or damaged.
@@ -33,7 +48,9 @@ cdef inline bint read_rdef_bindings(Analysis* a, const uint8_t* rdef, uint64_t s
         row = blank_resource(classes[word_at(binding + 4)])
         row.first_register, row.space = word_at(binding + 20), word_at(binding + 32) if stride >= 40 else 0
         row.count = unless_unset(word_at(binding + 24)) if word_at(binding + 24) else NONE
+        row.id = word_at(binding + 36) if stride >= 40 else row.first_register
         add_resource(a, &row)
+        index_resource(a, row.count if stride < 40 else 1)
     return True
 
 
@@ -49,7 +66,7 @@ cdef inline void describe_view(ResourceRow* row, uint32_t token, uint32_t types)
         row.samples = token >> 16 & 0x7f
 
 
-cdef inline void read_declared_binding(Analysis* a, DeclarationRow declaration) noexcept nogil:
+cdef inline void read_declared_binding(Analysis* a, DeclarationRow declaration, bint has_rdef) noexcept nogil:
     """Model 5.1 declares [id, first, last] and ends with a space. Before it, a register is its own id."""
     cdef Decoder* d = &a.decoder
     cdef uint64_t end = declaration.start + declaration.length
@@ -82,14 +99,24 @@ cdef inline void read_declared_binding(Analysis* a, DeclarationRow declaration) 
         row.kind = RAW_BUFFER
     else:
         describe_view(&row, token, take_token(d, end))
-    add_resource(a, &row)
+    if not has_rdef:
+        add_resource(a, &row)
+        index_resource(a, 1)
+        return
+    cdef Matches listed = look_up(&a.declared, row.class_ << 32 | row.id)
+    cdef ResourceRow* named = <ResourceRow*>a.resources.items + listed.pairs[0].value if listed.count else &row
+    named.kind, named.size, named.stride = row.kind, row.size, row.stride
 
 
 cdef inline void read_sm4_bindings(Analysis* a, const uint8_t* container) noexcept nogil:
     """RDEF knows the length of an array, where the code declares each register apart. `container` may be NULL."""
     cdef Span rdef = find_part(container, "RDEF") if container != NULL else Span(0, 0)
     cdef size_t i
-    if not rdef.size or not read_rdef_bindings(a, container + rdef.start, rdef.size):
-        a.resources.count = 0
-        for i in range(a.decoder.declarations.count):
-            read_declared_binding(a, (<DeclarationRow*>a.decoder.declarations.items)[i])
+    a.declared.count = 0
+    cdef bint has_rdef = rdef.size and read_rdef_bindings(a, container + rdef.start, rdef.size)
+    if not has_rdef:
+        a.resources.count = a.declared.count = 0
+    sort_index(&a.declared)
+    for i in range(a.decoder.declarations.count if needs_rows(a) or not has_rdef else 0):
+        read_declared_binding(a, (<DeclarationRow*>a.decoder.declarations.items)[i], has_rdef)
+    sort_index(&a.declared)

@@ -48,7 +48,8 @@ class Loaded:
     `comments`, or else with its operation's.
     """
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, *, in_decimal: bool = False) -> None:
+        self.in_decimal = in_decimal  # whether every float is, which LLVM's text is not
         self.module, self.budget, self.groups = module, TextLimit(module), AttributeGroups()
         self.renamed: dict[int, str] = {}  # by row
         self.added: list[tuple[str, int, tuple[Attribute, ...]]] = []  # declarations: name, signature, attributes

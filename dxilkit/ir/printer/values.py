@@ -11,12 +11,12 @@ from dxilkit import _core
 from dxilkit.ir.codes import CASTS, BlockId, SymbolCode
 from dxilkit.ir.constants import Constant, real
 from dxilkit.ir.printer.loaded import Listed, Loaded
-from dxilkit.ir.spelling import identifier, quoted
+from dxilkit.ir.spelling import identifier, quoted, shortest_decimal
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value, Variable, signed
 from dxilkit.native import NONE
 
-_ZEROS = frozenset(("0", "false", "0.000000e+00", "0xH0000", "null", "zeroinitializer"))
+_ZEROS = frozenset(("0", "false", "0.000000e+00", "0.0", "0xH0000", "null", "zeroinitializer"))
 
 
 class ValueTexts:
@@ -25,12 +25,13 @@ class ValueTexts:
     def __init__(self, loaded: Loaded, types: list[str]) -> None:
         module = loaded.module
         self._module, self._budget, self.types = module, loaded.budget, types
+        self._number = _decimal if loaded.in_decimal else _number
         self._type_rows = module.value_columns.type
         self.names = [""] * len(self._type_rows)
         self.slots = np.full(len(self.names), NONE, np.int32)
         self._name_globals(loaded)
         self.labels = list(map(self._name_locals, range(len(module.tables.bodies))))
-        for row in _core.name_plain_constants(module, self.names, types, _number):
+        for row in _core.name_plain_constants(module, self.names, types, self._number):
             self._name(module.value(row))
 
     def typed(self, row: int) -> str:
@@ -62,7 +63,7 @@ class ValueTexts:
     def _constant(self, constant: Constant) -> str:
         names = set(map(self._name, constant.operands))
         if constant.is_number:
-            return _number(constant.bits, self.types[constant.type.row])
+            return self._number(constant.bits, self.types[constant.type.row])
         match constant.kind:
             case "null":
                 return "null" if constant.type.kind == "pointer" else "zeroinitializer"
@@ -81,7 +82,7 @@ class ValueTexts:
             if type_.kind == "array" and type_.element.bits == 8:
                 return f"c{quoted(bytes(number & 0xFF for number in numbers))}"
             element = self.types[type_.element.row]
-            items = ", ".join([f"{element} {_number(number, element)}" for number in numbers])
+            items = ", ".join([f"{element} {self._number(number, element)}" for number in numbers])
         else:
             if names <= _ZEROS or names == {"undef"}:
                 return "undef" if "undef" in names else "zeroinitializer"
@@ -125,6 +126,10 @@ def _number(bits: int, type_: str) -> str:
     if type_ == "i1":
         return "true" if bits & 1 else "false"
     return str(signed(bits, int(type_[1:]))) if type_.startswith("i") else _real(bits, type_)
+
+
+def _decimal(bits: int, type_: str) -> str:
+    return _number(bits, type_) if type_.startswith("i") else shortest_decimal(real(bits, type_), type_)
 
 
 def _real(bits: int, kind: str) -> str:
