@@ -8,6 +8,7 @@ from dxilkit._native.cost.facts cimport *
 from dxilkit._native.cost.placement cimport block_holding, end_of, point_of_use
 
 cdef enum:
+    DEEPEST_FUSION = 4
     RAY_QUERY_REGISTERS = 40  # the ray, its hits and the state of the traversal
 
 cdef struct Range:  # of one variable in one block
@@ -66,27 +67,44 @@ cdef inline void finish_variable(Analysis* a, Variable* variable) noexcept nogil
     a.cost.sources.count, variable.number, variable.first_rank = 0, variable.number + 1, a.cost.flow.count
 
 
+cdef inline bint is_absorbed(const Analysis* a, int32_t number) noexcept nogil:
+    """Whether an instruction's uses read its operands in its place."""
+    return placement_of(a, number).is_fused or instruction(a, number).opcode == OP_GEP
+
+
 cdef inline int32_t registers_held(const Analysis* a, int32_t value) noexcept nogil:
     """Conditions and handles are scalar. What an operation gives as a struct is held as the members taken from it."""
     cdef const TypeRow* type = type_of(a, value)
-    if definition(a, value) != NULL and price_of(a, definition(a, value)).is_ray_query:
+    cdef const InstructionRow* row = definition(a, value)
+    if row != NULL and is_absorbed(a, value_of(a, value).source):
+        return 0
+    if row != NULL and price_of(a, row).is_ray_query:
         return RAY_QUERY_REGISTERS
     if fact_of(a, value).level < UNIFORM or type.kind in (TYPE_STRUCT, TYPE_NAMED_STRUCT):
         return 0
     return 0 if type.kind == TYPE_INTEGER and type.length == 1 else registers_for(type)
 
 
-cdef inline void trace_value(Analysis* a, Variable* variable, int32_t value, int32_t point) noexcept nogil:
+cdef inline void trace_uses(Analysis* a, const Variable* variable, int32_t value, int depth) noexcept nogil:
     cdef const Use* use = first_use(a, value)
+    cdef const InstructionRow* user
+    cdef int32_t point
+    cdef uint64_t moves = 0
+    while use != NULL and not failed(&a.decoder):
+        point, user = point_of_use(a, use), instruction(a, use.instruction)
+        use_until(a, variable, block_holding(a, point), point + (user.opcode == OP_PHI))
+        if depth < DEEPEST_FUSION and is_absorbed(a, use.instruction):
+            trace_uses(a, variable, user.value, depth + 1)
+        use, moves = next_use(a, use), moves + 1
+    spend_lightly(a, moves)
+
+
+cdef inline void trace_value(Analysis* a, Variable* variable, int32_t value, int32_t point) noexcept nogil:
     variable.registers = registers_held(a, value)
-    if not variable.registers:
-        return
-    define_at(a, variable, point)
-    while use != NULL:
-        point = point_of_use(a, use)
-        use_until(a, variable, block_holding(a, point), point + (instruction(a, use.instruction).opcode == OP_PHI))
-        use = next_use(a, use)
-    finish_variable(a, variable)
+    if variable.registers:
+        define_at(a, variable, point)
+        trace_uses(a, variable, value, 0)
+        finish_variable(a, variable)
 
 
 cdef inline int32_t point_of_definition(const Analysis* a, const InstructionRow* row) noexcept nogil:

@@ -72,8 +72,7 @@ cdef inline int result_level(Analysis* a, const InstructionRow* row, int floor) 
 
 cdef inline bint visit_block(Analysis* a, int32_t block, bint gives_up) noexcept nogil:
     """Whether any level rose."""
-    cdef int phi_floor = choice_level(a, block)
-    cdef int store_floor = DIVERGENT if gives_up or block_at(a, block).divergent_branch != NONE else SCALAR
+    cdef int phi_floor = choice_level(a, block), store_floor = DIVERGENT if gives_up else SCALAR
     cdef const InstructionRow* row
     cdef bint rose = False
     cdef int32_t i
