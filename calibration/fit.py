@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dxilkit import data
+from dxilkit.data.operations import opcodes
 from dxilkit.native import analyse, decoder_setup
 
 # Each column of the tables, with the figure that it is fitted to and the field of a charge that it multiplies.
@@ -48,6 +49,7 @@ def read_samples(folders, groups):
             if row.reason:
                 print(f"{figures['file']} has no estimate, and is left out")
                 continue
+            charges = charges[charges["price"] != opcodes("llvm")["call"]]  # these repeat a callee's
             prices, places = np.unique(charges["price"], return_inverse=True)
             group = np.array([numbers[decoder_setup().priced[price].name] for price in prices.tolist()])[places]
             amounts = {column: np.bincount(group, charges[field], len(groups)) for column, (_, field) in PRICES.items()}

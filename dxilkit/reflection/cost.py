@@ -19,7 +19,7 @@ UNITS = ("arithmetic", "texture", "memory", "other")
 
 
 class Share(NamedTuple):
-    """The part of the estimates that is owed to a file, or to a function with all that was inlined into it."""
+    """The part of the estimates that is owed to a file, or to a function with all that it calls."""
 
     name: str
     est_insts: float
@@ -39,7 +39,7 @@ class Work(NamedTuple):
 class Loop(NamedTuple):
     depth: int  # from 1, in its function
     trips: int | None  # the most times that its body runs
-    est_cycles: float | None = None  # of all its trips, with the loops inside it
+    est_cycles: float | None = None  # of all its trips, with the loops and calls inside it
     unrolled: bool = False
     irreducible: bool = False
     function: str | None = None
@@ -115,11 +115,12 @@ class _Bill:
         self._module, self._row = module, batch.rows("costs")[0]
         self._is_whole = is_whole and not self._row.reason
         self.loop_rows = [] if self._row.loop_count == NONE else batch.rows("loops")
-        self._charges = batch.tables["charges"][: None if self._is_whole else 0]
+        self._with_calls = batch.tables["charges"][: None if self._is_whole else 0]
+        self._charges = self._with_calls[self._with_calls["price"] != opcodes("llvm")["call"]]
         self._places, self._numbers = places_of(module)
         self._bodies = module.tables.instructions["body"]
         self._names = [bare_name(module.value_name(value) or "") for value in module.tables.bodies["value"].tolist()]
-        self._by_place = self._sums(self._numbers[self._charges["instruction"]], len(self._places))
+        self._by_place = _sums(self._charges, self._numbers, len(self._places))
 
     def culprit(self) -> str | None:
         return None if self._row.culprit == NONE else self._operation(self._row.culprit)
@@ -133,7 +134,7 @@ class _Bill:
         return tuple(sorted(found, key=lambda work: -work.est_cycles))
 
     def loops(self, order: list[int]) -> tuple[Loop, ...]:
-        own = np.bincount(self._charges["loop"] + 1, self._charges["cycles"], len(self.loop_rows) + 1)[1:].tolist()
+        own = np.bincount(self._with_calls["loop"] + 1, self._with_calls["cycles"], len(self.loop_rows) + 1)[1:].tolist()
         for at, loop in reversed(list(enumerate(self.loop_rows))):
             if loop.parent != NONE:
                 own[loop.parent] += own[at]
@@ -152,10 +153,10 @@ class _Bill:
         return Peak(at, self._operation(at), None if loop == NONE else order.index(loop), *self._at(at))
 
     def functions(self) -> tuple[Share, ...]:
-        """Without debug information, the module's own functions, each without those that it calls."""
         if len(self._places) > 1:
-            return _shares(zip((place.functions for place in self._places), self._by_place, strict=True))
-        sums = self._sums(self._bodies[self._charges["instruction"]], len(self._names))
+            sums = _sums(self._with_calls, self._numbers, len(self._places))
+            return _shares(zip((place.functions for place in self._places), sums, strict=True))
+        sums = _sums(self._with_calls, self._bodies, len(self._names))
         return _shares(zip(([name] for name in self._names), sums, strict=True))
 
     def files(self) -> tuple[Share, ...]:
@@ -173,12 +174,6 @@ class _Bill:
             SourceLine(*key, insts[key], round(cycles[key], 1) if self._is_whole else None, text.line(*key))
             for key in order
         )
-
-    def _sums(self, groups: NDArray[Any], count: int) -> list[tuple[float, float]]:
-        """Instructions and cycles, for groups of the charges. What starting a wave takes is in none."""
-        owed = self._charges["instruction"] != NONE
-        sums = (np.bincount(groups[owed], self._charges[field][owed], count).tolist() for field in ("insts", "cycles"))
-        return list(zip(*sums, strict=True))
 
     def _at(self, instruction: int) -> tuple[str | None, str | None, int | None]:
         place: Place = self._places[self._numbers[instruction]]
@@ -202,6 +197,13 @@ class _Bill:
         names = {callee: self._module.value_name(callee) or "" for callee in np.unique(callees).tolist()}
         found[found] = np.isin(callees, [callee for callee, name in names.items() if name.startswith("llvm.dbg.")])
         return found
+
+
+def _sums(charges: NDArray[Any], groups: NDArray[Any], count: int) -> list[tuple[float, float]]:
+    """Instructions and cycles, by each instruction's group. What it takes to start a wave is in none."""
+    owed = charges[charges["instruction"] != NONE]
+    sums = (np.bincount(groups[owed["instruction"]], owed[field], count).tolist() for field in ("insts", "cycles"))
+    return list(zip(*sums, strict=True))
 
 
 def _shares(parts: Iterable[tuple[Iterable[str | None], tuple[float, float]]]) -> tuple[Share, ...]:

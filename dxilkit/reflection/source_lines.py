@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,22 +65,27 @@ def _field(node: object, name: str) -> Any:
 
 
 class SourceText:
-    """The lines of a build's sources, under the names and numbers that `#line` gives them."""
+    """The lines of a build's sources. Some compilers place code where `#line` says, and others where it stands."""
 
     def __init__(self, sources: Iterable[SourceFile]) -> None:
-        self._files: dict[str, dict[int, str]] = {}
-        for name, text in sources:
-            lines, number = self._files.setdefault(_plain(name), {}), 1
-            for line in _LINE_END.split(text):
-                if directive := _LINE_DIRECTIVE.match(line):
-                    lines = self._files.setdefault(_plain(directive[2]), {}) if directive[2] else lines
-                    number = int(directive[1])
-                else:
-                    lines[number], number = line, number + 1
+        self._files = {_plain(name): _LINE_END.split(text) for name, text in sources}
 
     def line(self, file: str, number: int) -> str | None:
-        text = self._files.get(_plain(file), {}).get(number)
-        return text and text.strip()
+        if (lines := self._files.get(_plain(file))) is None:
+            return self._directed.get((_plain(file), number))
+        return lines[number - 1].strip() if 0 < number <= len(lines) else None
+
+    @cached_property
+    def _directed(self) -> dict[tuple[str, int], str]:
+        found = {}
+        for file, lines in self._files.items():
+            number = 1
+            for line in lines:
+                if directive := _LINE_DIRECTIVE.match(line):
+                    file, number = _plain(directive[2] or file), int(directive[1])
+                else:
+                    found[file, number], number = line.strip(), number + 1
+        return found
 
 
 def _plain(path: str) -> str:

@@ -245,3 +245,20 @@ def test_a_member_of_two_packs_can_be_reported(cli, tmp_path):
     old, new = archive(tmp_path / "a.zip", OLD), archive(tmp_path / "b.zip", NEW)
 
     assert cli("report", new, "--baseline", old, "--member", "sky.dxil", "-o", tmp_path / "report.html").code == 0
+
+
+def test_the_page_opens_ranked_by_an_estimate_and_sets_aside_shaders_without_one(report, tmp_path):
+    few, many, outside = (f"costs/{name}.dxil" for name in ("taps.few", "taps.many", "calls.outside"))
+    old, new = both(tmp_path, {"a": few, "b": few, "library": outside}, {"a": few, "b": many, "library": outside})
+    cycles = [dxilkit.load(new / name).estimates.est_cycles for name in "ba"]
+
+    page = report(new, "--rank", "est_cycles")
+
+    assert page.column("shaders") == ["b", "a", "library"]
+    assert page.traces("treemap")[0]["values"][0] == sum(cycles)
+    assert "No estimate1" in page.page.text_content("#tiles") and page.page.is_visible("#caveat")
+
+    page = report(new, "--baseline", old, "--rank", "est_cycles")
+
+    assert page.column("regressions") == ["b"]
+    assert f"{2 * cycles[1]:,} → {sum(cycles):,}" in page.page.text_content("#tiles")

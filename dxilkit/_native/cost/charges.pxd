@@ -21,19 +21,27 @@ cdef struct Address:  # without its constant offset
 
 cdef struct Bill:  # of one block
     ChargeRow each  # the present instruction, and how often it stands and runs
+    Routine* routine
     Address last_address
     double vector_arithmetic
 
 
+cdef inline void enter_charge(Analysis* a, Bill* bill, const ChargeRow* row) noexcept nogil:
+    bill.routine.insts, bill.routine.cycles = bill.routine.insts + row.insts, bill.routine.cycles + row.cycles
+    if a.wanted.charges:
+        push(&a.decoder, &a.cost.charges, row, sizeof(ChargeRow))
+
+
 cdef inline void charge(Analysis* a, Bill* bill, int32_t price, double amount) noexcept nogil:
     cdef ChargeRow row = bill.each
+    if not amount:
+        return
     row.copies, row.runs, row.price = amount * row.copies, amount * row.runs, price
     row.insts, row.cycles = row.copies * a.rules.prices[price].insts, row.runs * a.rules.prices[price].cycles
     a.cost.insts, a.cost.cycles = a.cost.insts + row.insts, a.cost.cycles + row.cycles
     if a.rules.prices[price].unit == ARITHMETIC and price != SCALAR_ARITHMETIC:
         bill.vector_arithmetic += row.copies
-    if a.wanted.charges and amount:
-        push(&a.decoder, &a.cost.charges, &row, sizeof(ChargeRow))
+    enter_charge(a, bill, &row)
 
 
 cdef inline void charge_branch(Analysis* a, Bill* bill, const InstructionRow* row) noexcept nogil:
@@ -45,19 +53,29 @@ cdef inline void charge_branch(Analysis* a, Bill* bill, const InstructionRow* ro
 
 
 cdef inline void charge_phi(Analysis* a, Bill* bill, const InstructionRow* row) noexcept nogil:
-    """It is nearly free where each value is made in its register."""
-    cdef int32_t block = block_of(a, row), copies = 0, i
+    """It is nearly free where each value is made in its register. Any other is copied on its way here."""
+    cdef int32_t block = block_of(a, row), source, i
     cdef bint is_vector = fact_of(a, row.value).level >= UNIFORM
     if is_header(a, block) and loop_at(a, bill.each.loop).is_unrolled:
         return
     if is_vector and block_at(a, block_at(a, block).origin).is_flattened:
         charge(a, bill, OP_SELECT, max(row.operand_count - 1, 0))
         return
-    for i in range(row.operand_count):
-        if level_of(a, row, i) < UNIFORM and constant_code(a, input_of(a, row, i)) != CONSTANT_UNDEF:
-            copies += is_taken(a, named_block(a, row, i), block)
-    charge(a, bill, COPY if is_vector else SCALAR_ARITHMETIC, copies)
     charge(a, bill, OP_PHI, 1)
+    for i in range(row.operand_count):
+        source = named_block(a, row, i)
+        if level_of(a, row, i) < UNIFORM and constant_code(a, input_of(a, row, i)) != CONSTANT_UNDEF:
+            bill.each.runs = runs_of(a, source)
+            charge(a, bill, COPY if is_vector else SCALAR_ARITHMETIC, is_taken(a, source, block))
+
+
+cdef inline void pass_on_call(Analysis* a, Bill* bill, const Routine* callee) noexcept nogil:
+    """A call's row repeats its part of the callee's charges, for the loop and the function that hold it."""
+    cdef ChargeRow row = bill.each
+    row.price = OP_CALL
+    row.insts = row.copies * callee.insts / callee.copies if callee.copies else 0
+    row.cycles = row.runs * callee.cycles / callee.runs if callee.runs else 0
+    enter_charge(a, bill, &row)
 
 
 cdef inline void charge_access(Analysis* a, Bill* bill, const InstructionRow* row) noexcept nogil:
@@ -131,6 +149,8 @@ cdef inline void charge_instruction(Analysis* a, Bill* bill, const InstructionRo
         refuse(a, UNPRICED_OPERATION, bill.each.instruction)
     elif row.opcode == OP_CALL and is_unseen(a, row):
         refuse(a, OUTSIDE_CALL, bill.each.instruction)
+    elif called_body(a, row) != NONE:
+        pass_on_call(a, bill, routine_at(a, called_body(a, row)))
     elif row.opcode <= OP_UNREACHABLE:
         charge_branch(a, bill, row)
     elif row.opcode == OP_PHI:
@@ -161,9 +181,9 @@ cdef inline double count_repeats(Analysis* a, const InstructionRow* row, int32_t
 cdef inline void charge_block(Analysis* a, int32_t block) noexcept nogil:
     cdef int32_t loop = block_at(a, block).loop, number
     cdef double copies = copies_of(a, block), runs = runs_of(a, block), repeats
-    cdef Bill bill = Bill(ChargeRow(1, 1, 0, 0, NONE, NONE, 0), Address(NULL, NONE, NONE), 0)
     cdef const InstructionRow* row = instruction(a, block_at(a, block).first)
-    if not row.block and not routine_at(a, row.body).is_called:
+    cdef Bill bill = Bill(ChargeRow(1, 1, 0, 0, NONE, NONE, 0), routine_at(a, row.body), Address(NULL, NONE, NONE), 0)
+    if not row.block and not bill.routine.is_called:
         charge(a, &bill, VERTEX_START if a.module.stage == VERTEX else START, 1)
     for number in range(block_at(a, block).first, block_at(a, block).last + 1):
         row = instruction(a, number)
@@ -175,7 +195,11 @@ cdef inline void charge_block(Analysis* a, int32_t block) noexcept nogil:
 
 
 cdef inline void charge_module(Analysis* a) noexcept nogil:
-    cdef int32_t block
+    """Callees come first. A function's blocks follow its entry in the order of the graph."""
+    cdef const Ordering* flow = &a.cost.flow
+    cdef int32_t rank, entry, block
     a.cost.insts = a.cost.cycles = a.cost.reads = a.cost.longest_block = 0
-    for block in a.cost.flow.nodes[:a.cost.flow.count]:
-        charge_block(a, block)
+    for rank in range(a.cost.calls.count - 1, -1, -1):
+        entry = routine_at(a, a.cost.calls.nodes[rank]).first_block
+        for block in flow.nodes[flow.ranks[entry]:flow.ranks[entry] + flow.descendants[entry].size]:
+            charge_block(a, block)

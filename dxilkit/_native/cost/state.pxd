@@ -58,6 +58,7 @@ cdef struct Routine:  # a body
     int32_t first_block, loop_depth, peak
     bint is_called
     double copies, runs  # how often it is inlined, and run
+    double insts, cycles  # of all those, with its callees
 
 cdef struct Costing:
     Ordering flow, calls

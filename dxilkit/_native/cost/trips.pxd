@@ -48,7 +48,7 @@ cdef inline int32_t counter_behind(const Analysis* a, int32_t value, int32_t hea
     cdef const InstructionRow* row
     for _ in range(<int>DEEPEST_TEST):
         row = definition(a, value)
-        if row == NULL or not is_computable(row):
+        if row == NULL or not is_computable(row) or row.opcode in (OP_ICMP, OP_FCMP):
             return value if row != NULL and row.opcode == OP_PHI and block_of(a, row) == header else NONE
         value = input_of(a, row, fact_of(a, input_of(a, row, 0)).is_constant)
     return NONE
