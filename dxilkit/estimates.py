@@ -5,7 +5,7 @@ from typing import NamedTuple
 GPU = "AMD RDNA 2"
 GUESSED_TRIPS = 8  # as in _native/cost/frequency.pxd
 # The median, in percent, for projects that the prices were not fitted to.
-TYPICAL_ERRORS = {"est_insts": 6, "est_cycles": 10, "est_live": 6, "est_vgprs": 12}
+TYPICAL_ERRORS = {"est_insts": 5, "est_cycles": 8, "est_live": 5, "est_vgprs": 12}
 CAVEAT = f"estimates for {GPU}, typically within {min(TYPICAL_ERRORS.values())} to {max(TYPICAL_ERRORS.values())}%"
 # In the order of `NoEstimate`, in _native/base/rows.pxd.
 REASONS = (
@@ -26,7 +26,7 @@ class Estimates(NamedTuple):
     loop_count: int | None
     loop_depth: int | None
     est_insts: int | None  # machine instructions
-    est_cycles: int | None  # for which one wave keeps the hardware busy
+    est_cycles: int | None  # for which 64 threads keep the hardware busy
     est_live: int | None  # the most 32-bit vector values that are live at once
     est_vgprs: int | None  # vector registers allocated
     cost_reason: str | None

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import ntpath
 import shutil
 from collections.abc import Sequence
@@ -16,14 +17,14 @@ from dxilkit.estimates import GPU, GUESSED_TRIPS, TYPICAL_ERRORS
 from dxilkit.reflection.cost import UNITS, Cost, Loop, Peak, Share
 from dxilkit.shader import Shader
 from dxilkit.shader.document import cost_document
-from dxilkit.text import printable
+from dxilkit.text import plural, printable
 
 _DEFAULT_TOP = 6
 _BAR_WIDTH = 10
 _DEEPEST_INDENT = 6
 _MEANINGS = {
     "est_insts": "machine instructions",
-    "est_cycles": "cycles for a wave",
+    "est_cycles": "cycles for 64 threads",
     "est_live": "vector values live at once",
     "est_vgprs": "vector registers",
 }
@@ -56,7 +57,10 @@ def _screen(shader: Shader, top: int) -> str:
     cost = _cost_of(shader)
     sections = [
         title(shader),
-        section(f"Estimates, fitted to {GPU}", _estimates(cost)),
+        section(
+            f"Estimates, fitted to {GPU}",
+            _estimates(cost, math.prod(shader.threads or ()) if shader.stage == "compute" else 0),
+        ),
         section("Work", _work(cost)),
         section("Loops", _loops(cost, top)),
         section("Costliest files", _shares(cost, cost.files or (), top // 2)),
@@ -68,7 +72,7 @@ def _screen(shader: Shader, top: int) -> str:
     return "\n\n".join(filter(None, sections))
 
 
-def _estimates(cost: Cost) -> str:
+def _estimates(cost: Cost, threads: int) -> str:
     figures = cost.estimates._asdict()
     rows = [
         (figures[name], meaning, f"typically within {TYPICAL_ERRORS[name]}%") for name, meaning in _MEANINGS.items()
@@ -76,6 +80,8 @@ def _estimates(cost: Cost) -> str:
     lines = [table([row for row in rows if row[0] is not None], align=">")]
     if cost.peak:
         lines.append(_fitted([[f"Most are live {_peak(cost, cost.peak)}"]]))
+    if cost.peak and threads % 64 and threads != 32:
+        lines.append(f"  A group of {plural(threads, 'thread')} leaves lanes idle, which adds to the cycles")
     if reason := cost.estimates.cost_reason:
         lines.append(_fitted([[f"No estimate: {reason}" + (f" ({cost.culprit})" if cost.culprit else "")]]))
     return "\n".join(filter(None, lines))

@@ -31,7 +31,7 @@ class Work(NamedTuple):
 
     name: str
     unit: str
-    runs: float  # how often a wave does it
+    runs: float  # how often a wave does it, for 64 threads
     est_insts: float
     est_cycles: float
 
@@ -153,11 +153,10 @@ class _Bill:
         return Peak(at, self._operation(at), None if loop == NONE else order.index(loop), *self._at(at))
 
     def functions(self) -> tuple[Share, ...]:
-        if len(self._places) > 1:
-            sums = _sums(self._with_calls, self._numbers, len(self._places))
-            return _shares(zip((place.functions for place in self._places), sums, strict=True))
-        sums = _sums(self._with_calls, self._bodies, len(self._names))
-        return _shares(zip(([name] for name in self._names), sums, strict=True))
+        """An instruction with no place is owed to the function whose body holds it."""
+        owners = [*(place.functions for place in self._places), *((name,) for name in self._names)]
+        groups = np.where(self._numbers > 0, self._numbers, len(self._places) + self._bodies)
+        return _shares(zip(owners, _sums(self._with_calls, groups, len(owners)), strict=True))
 
     def files(self) -> tuple[Share, ...]:
         return _shares(zip(([place.file] for place in self._places), self._by_place, strict=True))

@@ -45,6 +45,13 @@ def test_64_times_the_samples_cost_far_more_in_fewer_instructions():
     assert [work.runs for work in load("taps.many").cost.work if work.unit == "texture"] == [512]
 
 
+def test_a_group_of_one_thread_takes_half_a_wave():
+    full, lonely = (load(f"loops.{name}").cost for name in ("straight", "lonely"))
+
+    assert lonely.estimates.est_insts == full.estimates.est_insts
+    assert [one.runs for one in lonely.work + full.work if one.name == "BufferLoad"] == [32, 1]
+
+
 def test_only_values_that_differ_between_lanes_take_vector_registers():
     lanes, uniform, indexed = (load(f"registers.{name}") for name in ("lanes", "uniform", "indexed"))
 

@@ -53,8 +53,7 @@ cdef inline void follow_call(Analysis* a, int32_t number) noexcept nogil:
         routine.runs += runs_of(a, block)
 
 
-cdef inline void weigh_functions(Analysis* a) noexcept nogil:
-    """The hardware merges a vertex shader with primitive assembly, and runs it behind a divergent branch."""
+cdef inline void weigh_functions(Analysis* a, double entry_runs) noexcept nogil:
     cdef const int32_t* starts = a.cost.calls.graph.successors.starts
     cdef const BodyRow* caller
     cdef Routine* routine
@@ -62,7 +61,7 @@ cdef inline void weigh_functions(Analysis* a) noexcept nogil:
     for body in range(a.cost.calls.count):
         routine = routine_at(a, body)
         routine.copies = not routine.is_called
-        routine.runs = routine.copies * (0.75 if a.module.stage == VERTEX else 1)
+        routine.runs = routine.copies * entry_runs
     for body in a.cost.calls.nodes[:a.cost.calls.count]:
         caller = body_of(a, body)
         for number in range(caller.instruction_count if starts[body] != starts[body + 1] else 0):

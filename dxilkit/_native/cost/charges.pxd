@@ -184,6 +184,7 @@ cdef inline void charge_block(Analysis* a, int32_t block) noexcept nogil:
     cdef const InstructionRow* row = instruction(a, block_at(a, block).first)
     cdef Bill bill = Bill(ChargeRow(1, 1, 0, 0, NONE, NONE, 0), routine_at(a, row.body), Address(NULL, NONE, NONE), 0)
     if not row.block and not bill.routine.is_called:
+        bill.each.runs = bill.routine.runs
         charge(a, &bill, VERTEX_START if a.module.stage == VERTEX else START, 1)
     for number in range(block_at(a, block).first, block_at(a, block).last + 1):
         row = instruction(a, number)

@@ -12,7 +12,7 @@ from dxilkit._native.cost.duplicates cimport merge_duplicates
 from dxilkit._native.cost.facts cimport *
 from dxilkit._native.cost.flattening cimport flatten_branches
 from dxilkit._native.cost.folding cimport begin_facts, fold_constants
-from dxilkit._native.cost.frequency cimport share_waves, spread_flow
+from dxilkit._native.cost.frequency cimport entry_runs, share_waves, spread_flow
 from dxilkit._native.cost.liveness cimport find_pressure
 from dxilkit._native.cost.loops cimport find_loops
 from dxilkit._native.cost.needs cimport find_needs
@@ -38,7 +38,7 @@ cdef inline bint count_loops(Analysis* a) noexcept nogil:
     cdef int32_t number, depth = 0
     if not (take_notes(a) and list_blocks(a) and find_loops(a) and order_calls(a)):
         return False
-    weigh_functions(a)
+    weigh_functions(a, 1)
     for number in range(<int32_t>a.cost.loops.count):
         depth = max(depth, depth_of(a, loop_at(a, number).header))
     a.cost.row.loop_count, a.cost.row.loop_depth = a.cost.loops.count, depth
@@ -104,7 +104,7 @@ cdef inline void estimate(Analysis* a) noexcept nogil:
     if failed(&a.decoder):
         return
     share_waves(a)
-    weigh_functions(a)
+    weigh_functions(a, entry_runs(a))
     place_instructions(a)
     charge_module(a)
     cdef const int64_t* pressure = find_pressure(a)

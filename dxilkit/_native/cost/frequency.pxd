@@ -1,9 +1,31 @@
 # How often each block runs. Nothing is known of the data, so each side of a branch is given the same chance.
 
+from libc.math cimport ceil
+
 from dxilkit._native.cost.facts cimport *
+from dxilkit._native.passes.nodes cimport item_of, listed_node, named_list, number_at, tagged
 
 cdef enum:
     GUESSED_TRIPS = 8
+    COMPUTE = 5  # the stage
+    TAG_THREADS = 4
+
+
+cdef inline double entry_runs(Analysis* a) noexcept nogil:
+    """How often a whole wave runs the shader for every 64 threads.
+
+    A vertex shader is merged with primitive assembly, behind a divergent branch. A thread group takes whole waves, or
+    half of one if that holds it.
+    """
+    cdef int32_t node = NONE
+    if a.module.stage == COMPUTE:
+        a.malformed = "dx.entryPoints: the size of the thread group is malformed"
+        node = listed_node(a, named_list(a, "dx.entryPoints"), 0)
+        node = NONE if node == NONE else tagged(a, item_of(a, node, 4), TAG_THREADS)
+    if node == NONE:
+        return 0.75 if a.module.stage == VERTEX else 1
+    cdef double threads = max(<double>number_at(a, node, 0) * number_at(a, node, 1) * number_at(a, node, 2), 1.0)
+    return (32 if threads <= 32 else 64 * ceil(threads / 64)) / threads
 
 
 cdef inline int32_t outermost_left(Analysis* a, int32_t source, int32_t target) noexcept nogil:
