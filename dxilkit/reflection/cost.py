@@ -134,7 +134,9 @@ class _Bill:
         return tuple(sorted(found, key=lambda work: -work.est_cycles))
 
     def loops(self, order: list[int]) -> tuple[Loop, ...]:
-        own = np.bincount(self._with_calls["loop"] + 1, self._with_calls["cycles"], len(self.loop_rows) + 1)[1:].tolist()
+        own = np.bincount(self._with_calls["loop"] + 1, self._with_calls["cycles"], len(self.loop_rows) + 1)[
+            1:
+        ].tolist()
         for at, loop in reversed(list(enumerate(self.loop_rows))):
             if loop.parent != NONE:
                 own[loop.parent] += own[at]

@@ -163,4 +163,5 @@ def test_a_pack_of_unknown_layout_that_was_cut_short_fails(tmp_path):
 
     changes = dxilkit.diff(*both(tmp_path, {"cache.bin": pack}, {"cache.bin": pack[:-100]}))
 
-    assert changes.problems == ["1 shader became unreadable"]
+    unreadable, out_of_reach = changes.problems
+    assert unreadable == "1 shader became unreadable" and out_of_reach.startswith("cache.bin: shaders out of reach")
