@@ -8,7 +8,7 @@ from dxilkit._native.cost.facts cimport *
 from dxilkit._native.cost.placement cimport block_holding, end_of, point_of_use
 
 cdef enum:
-    DEEPEST_FUSION = 4
+    DEEPEST_FUSION = 4  # instructions between a value and the use that they all become part of
     RAY_QUERY_REGISTERS = 40  # the ray, its hits and the state of the traversal
 
 cdef struct Range:  # of one variable in one block
@@ -18,6 +18,7 @@ cdef struct Range:  # of one variable in one block
 cdef struct Variable:
     int32_t number, registers
     int32_t first_rank  # it holds nothing in the blocks before that of its first definition
+    uint64_t moves  # along lists of uses, which fused instructions can lead to many times
 
 
 cdef inline void close_range(Analysis* a, const Variable* variable, const Range* range_) noexcept nogil:
@@ -85,18 +86,18 @@ cdef inline int32_t registers_held(const Analysis* a, int32_t value) noexcept no
     return 0 if type.kind == TYPE_INTEGER and type.length == 1 else registers_for(type)
 
 
-cdef inline void trace_uses(Analysis* a, const Variable* variable, int32_t value, int depth) noexcept nogil:
+cdef inline void trace_uses(Analysis* a, Variable* variable, int32_t value, int depth) noexcept nogil:
     cdef const Use* use = first_use(a, value)
     cdef const InstructionRow* user
     cdef int32_t point
-    cdef uint64_t moves = 0
     while use != NULL and not failed(&a.decoder):
         point, user = point_of_use(a, use), instruction(a, use.instruction)
         use_until(a, variable, block_holding(a, point), point + (user.opcode == OP_PHI))
         if depth < DEEPEST_FUSION and is_absorbed(a, use.instruction):
             trace_uses(a, variable, user.value, depth + 1)
-        use, moves = next_use(a, use), moves + 1
-    spend_lightly(a, moves)
+        use, variable.moves = next_use(a, use), variable.moves + 1
+        if variable.moves % LIGHT_STEPS == 0:
+            spend(a, 1)
 
 
 cdef inline void trace_value(Analysis* a, Variable* variable, int32_t value, int32_t point) noexcept nogil:
@@ -178,7 +179,7 @@ cdef inline const int64_t* find_pressure(Analysis* a) noexcept nogil:
     """By point. NULL after a fault."""
     cdef size_t points = 2 * a.cost.placements.count + 1, i
     cdef int64_t* pressure = <int64_t*>zeroed(&a.decoder, &a.cost.pressure, points, sizeof(int64_t))
-    cdef Variable variable = Variable(1, 0, a.cost.flow.count)
+    cdef Variable variable = Variable(1, 0, a.cost.flow.count, 0)
     if scratch(a, &a.cost.marks, a.cost.blocks.count, sizeof(Range)) == NULL or failed(&a.decoder):
         return NULL
     trace_values(a, &variable)
