@@ -36,7 +36,7 @@ END = 6  # closes the last piece of a large file
 LARGE_BYTES = 256 << 10
 _ARENA_BYTES = 16 << 20  # holds most batches whole, so that their columns need no joining
 _PIECE_ITEMS = 1024
-_PIECE_BYTES = 4 << 20
+_PIECE_BYTES = 8 << 20
 _KEYS = ("shader_key", "pdb_hash", "pdb_name")  # the fields of `sources.pdb.Keys`
 _ALWAYS = ("member", "offset", "size", "format", "stage", "model", "hash", *COUNTER_NAMES, "error", *_KEYS)
 

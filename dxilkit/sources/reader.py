@@ -85,20 +85,20 @@ def open_file(path: str) -> BinaryIO:
 
 def _read_whole(source: ByteStream, found_as: str | None) -> Iterator[Item]:
     """`found_as` is the name of a file in a folder. There, a broken archive with no sign of shaders is only a note."""
-    waiting: list[Item] = []
-    is_related = found_as is None or bool(names_shaders(found_as))
-    for item in _read(source, []):
-        if not is_related:
-            is_related = source.holds_shaders or type(item) is Found
-            is_related |= type(item) is Damaged and bool(names_shaders(item.origin.member or ""))
-            if type(item) is Damaged and type(item.error) is FormatError and not is_related:
-                waiting.append(item._replace(error=FormatError(*item.error.args)))  # which keeps no frames
-                continue
-            if is_related:
-                yield from waiting
-        yield item
-    if waiting and not is_related:
-        yield Skipped(source.origin, _UNRELATED)
+    items, waiting = _read(source, []), list[Item]()
+    for item in items if found_as and not names_shaders(found_as) else ():
+        is_damage = type(item) is Damaged
+        if source.holds_shaders or type(item) is Found or (is_damage and names_shaders(item.origin.member or "")):
+            yield from (*waiting, item)
+            break
+        if type(item) is Damaged and type(item.error) is FormatError:
+            waiting.append(item._replace(error=FormatError(*item.error.args)))  # which keeps no frames
+        else:
+            yield item
+    else:
+        if waiting:
+            yield Skipped(source.origin, _UNRELATED)
+    yield from items
 
 
 def _read(source: ByteStream, last_error: list[InputError]) -> Iterator[Item]:
