@@ -213,7 +213,7 @@ def test_an_unreal_count_that_looks_like_a_zlib_header_is_no_qt_pack():
 @pytest.mark.parametrize("wrap", [bytes, gzip.compress])
 def test_a_godot_pack_may_end_an_executable(version, flags, wrap):
     files = {"shader_cache/a.cache": building.godot(building.godot_variant("A:0", [PIXEL]))}
-    data = building.godot_executable(files, version, flags, b"MZ" + bytes(99) + b"pck" + bytes(9) + COMPUTE)
+    data = building.godot_executable(files, version, flags, b"MZ" + bytes(99) + b"pck" + bytes(21) + COMPUTE)
 
     assert contents(wrap(data)) == [
         (None, COMPUTE),
@@ -256,3 +256,10 @@ def test_rows_in_the_write_ahead_log_are_read_and_no_file_changes(tmp_path):
     assert [shader.stage for shader in dxilkit.load_all(folder)] == ["pixel", "vertex"]
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
     assert "out of reach" in contents(building.zip_of({path.name: data for path, data in sorted(before.items())}))[1]
+
+
+def test_a_signed_godot_executable_has_its_pack_in_a_section():
+    program = b"MZ" + bytes(70) + b"pck" + bytes(17) + u32(200) + bytes(108)
+    data = building.godot_executable({"shader_cache/a.cache": PIXEL}, program=program)
+
+    assert contents(data + b"certificate") == [("shader_cache/a.cache", PIXEL)]

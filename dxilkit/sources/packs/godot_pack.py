@@ -13,6 +13,7 @@ from dxilkit.sources.carver import carve_unknown
 from dxilkit.sources.items import Skipped, out_of_reach
 
 _START = re.compile(rb"GDPC[\x02-\x0f]\0\0\0")  # Godot 3, with version 1, had no Direct3D
+_SECTION = re.compile(rb"pck\0{5}.{12}(....)", re.DOTALL)  # of an executable: its name, and where it starts
 _TRAILER = Struct("<Q4s")  # of an executable: the pack's size, and its magic again
 _HEADER = Struct("<4xI12xIQQ")  # version, flags, where files start, where the directory starts (from version 3)
 _ENTRY = Struct("<QQ16xI")  # offset, size, flags
@@ -23,22 +24,26 @@ _LOCKED = "this Godot pack is encrypted"
 
 
 def read(source: ByteStream) -> Contents:
-    is_executable = source.peek(2) == b"MZ"
-    # The end of a stream cannot be looked at first, but Godot's executables have a section for the pack.
-    if is_executable and source.tail(4) != b"GDPC" and b"pck\0\0\0\0\0" not in source.peek(4096):
+    if source.peek(2) != b"MZ":
+        with source.random_access() as file:
+            yield from _files(source, file, 0)
+        return
+    section = _SECTION.search(source.peek(4096))
+    if not section and source.tail(4) != b"GDPC":
         yield from carve_unknown(source)
         return
-    source.expect_shaders()
     with source.random_access() as file:
-        start = _embedded_start(source, file) if is_executable else 0
-        if is_executable:
-            yield from carve_unknown(file_part(file, source.origin, 0, start or source.size or 0))
-        if start or not is_executable:
+        start = _embedded_start(source, file, int.from_bytes(section[1], "little") if section else 0)
+        yield from carve_unknown(file_part(file, source.origin, 0, start or source.size or 0))
+        if start:
             yield from _files(source, file, start)
 
 
-def _embedded_start(source: ByteStream, file: BinaryIO) -> int:
-    """0 if there is no pack."""
+def _embedded_start(source: ByteStream, file: BinaryIO, section: int) -> int:
+    """0 if there is no pack. Signing puts a certificate after the trailer, so the section is tried first."""
+    file.seek(section)
+    if section and (start := _START.search(file.read(16))):
+        return section + start.start()
     end = (source.size or 0) - _TRAILER.size
     size, magic = file_part(file, source.origin, end, _TRAILER.size).fields(_TRAILER, "the end")
     if magic != b"GDPC":
@@ -50,6 +55,7 @@ def _embedded_start(source: ByteStream, file: BinaryIO) -> int:
 
 
 def _files(source: ByteStream, file: BinaryIO, start: int) -> Contents:
+    source.expect_shaders()
     version, flags, base, at = file_part(file, source.origin, start, _HEADER.size).fields(_HEADER, "the header")
     if flags & _ENCRYPTED:
         yield out_of_reach(source.origin, _LOCKED)
