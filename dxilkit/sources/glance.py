@@ -49,7 +49,7 @@ def glance(file: File, data: Buffer | None) -> str | None:
 
 def small_contents(file: File) -> bytes | None:
     """All of a file that `glance` could judge by it."""
-    data = None if file.named or file.problem or media.has_media_name(file.name) else file_start(file.path, CHUNK)
+    data = None if file.problem or media.has_media_name(file.name) else file_start(file.path, CHUNK)
     return data if data and len(data) < CHUNK else None
 
 

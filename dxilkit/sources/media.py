@@ -1,7 +1,5 @@
 """Textures, sound and video, which are most of a game, and are not searched when met in a folder or a pack."""
 
-import re
-
 HEAD_BYTES = 32
 REASON = "this is a texture, a sound or a video, and was not searched"
 
@@ -11,11 +9,11 @@ _SUFFIXES = _RAW | {
     "png", "jpg", "jpeg", "gif", "webp", "dds", "ktx", "ktx2", "exr", "hdr", "psd", "tif", "tiff", "bmp", "ctex",
     "wav", "ogg", "mp3", "flac", "wem", "bnk", "bank", "fsb", "mp4", "m4a", "mov", "webm", "avi", "bik", "bk2",
 }  # fmt: skip
-_MAGIC = re.compile(
-    rb"\x89PNG|\xff[\xd8\xf2\xf3\xfa\xfb]|GIF8|RIFF|DDS |\xabKTX|v/1\x01|#\?R|8BPS|II\*\0|MM\0\*|BM....\0|GST2"
-    rb"|OggS|ID3|fLaC|BKHD|FSB5|....ftyp|\x1aE\xdf\xa3|BIK|KB2",
-    re.DOTALL,
-)
+_MAGICS = (
+    b"\x89PNG", b"\xff\xd8", b"GIF8", b"RIFF", b"DDS ", b"\xabKTX", b"v/1\x01", b"#?R", b"8BPS", b"II*\0", b"MM\0*",
+    b"BM", b"GST2", b"OggS", b"ID3", b"\xff\xfb", b"\xff\xf3", b"fLaC", b"BKHD", b"FSB5", b"\x1aE\xdf\xa3",
+    b"BIK", b"KB2",
+)  # fmt: skip
 
 
 def has_media_name(name: str) -> bool:
@@ -28,4 +26,4 @@ def is_raw_media(name: str) -> bool:
 
 def is_media(name: str, head: bytes) -> bool:
     """The name and the first bytes must agree."""
-    return has_media_name(name) and bool(_MAGIC.match(head) or is_raw_media(name))
+    return has_media_name(name) and (head.startswith(_MAGICS) or head.startswith(b"ftyp", 4) or is_raw_media(name))

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from dxilkit.container.container import MAGIC, read_part_table
 from dxilkit.errors import Origin, UsageError
 from dxilkit.sources.files import File, walk
-from dxilkit.sources.glance import glance, small_contents
 from dxilkit.sources.items import Damaged, Item, Skipped
 from dxilkit.sources.members import Listing, NoSuchMember, more_telling, select
 from dxilkit.sources.reader import read_file
@@ -89,8 +88,13 @@ def _rank(item: Item) -> int:
 
 
 def items_of(file: File, member: str | int | None) -> Iterator[Item]:
-    data = small_contents(file)
-    for item in () if glance(file, data) else find_in_file(read_file(file, data), file.path, member):
+    data = None
+    if not file.named:
+        from dxilkit.sources.glance import glance, small_contents  # whose patterns one shader does not need
+
+        if glance(file, data := small_contents(file)):
+            return
+    for item in find_in_file(read_file(file, data), file.path, member):
         is_foreign = isinstance(item, Skipped) and not item.known
         lacks_member = isinstance(item, Damaged) and isinstance(item.error, NoSuchMember)
         if file.named or not (is_foreign or lacks_member):
