@@ -35,6 +35,7 @@ def compare_scans(scratch: Path, paths: list[str], rounds: int) -> None:
 
 
 def show_growth() -> None:
+    """The goal allows twice the proportion, since the larger module outgrows the memory that a thread keeps."""
     times = SIZES[1] // SIZES[0]
     for shape in SHAPES:
         runs = {str(size): partial(analyse, [module(shape(size))], "cost") for size in SIZES}
