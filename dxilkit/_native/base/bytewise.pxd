@@ -49,22 +49,26 @@ cdef inline bint has_any_word(const uint8_t* data, int64_t size, const uint8_t* 
     return False
 
 
+cdef inline uint32_t md5_step(uint32_t b, uint32_t mixed, const char* turns, unsigned step) noexcept nogil:
+    return b + (mixed << turns[step & 3] | mixed >> (32 - turns[step & 3]))
+
+
 cdef inline void md5_block(uint32_t* state, const uint32_t* sines, const uint8_t* block) noexcept nogil:
-    cdef const char* turns = b"\x07\x0c\x11\x16\x05\x09\x0e\x14\x04\x0b\x10\x17\x06\x0a\x0f\x15"
-    cdef uint32_t a = state[0], b = state[1], c = state[2], d = state[3], mixed
-    cdef unsigned step, word, turn
-    for step in range(64):
-        if step < 16:
-            mixed, word = b & c | ~b & d, step
-        elif step < 32:
-            mixed, word = d & b | ~d & c, 5 * step + 1
-        elif step < 48:
-            mixed, word = b ^ c ^ d, 3 * step + 5
-        else:
-            mixed, word = c ^ (b | ~d), 7 * step
-        mixed += a + sines[step] + word_at(block + 4 * (word & 15))
-        turn = turns[step // 16 * 4 + step % 4]
-        a, d, c, b = d, c, b, b + (mixed << turn | mixed >> (32 - turn))
+    """Each round is a loop that is short enough to be unrolled. `b` is the last to be known, and so is used last."""
+    cdef uint32_t a = state[0], b = state[1], c = state[2], d = state[3]
+    cdef unsigned step
+    for step in range(16):
+        a += sines[step] + word_at(block + 4 * step)
+        a, d, c, b = d, c, b, md5_step(b, a + (d ^ b & (c ^ d)), b"\x07\x0c\x11\x16", step)
+    for step in range(16):
+        a += sines[16 + step] + word_at(block + 4 * (5 * step + 1 & 15)) + (c & ~d)
+        a, d, c, b = d, c, b, md5_step(b, a + (b & d), b"\x05\x09\x0e\x14", step)
+    for step in range(16):
+        a += sines[32 + step] + word_at(block + 4 * (3 * step + 5 & 15))
+        a, d, c, b = d, c, b, md5_step(b, a + (c ^ d ^ b), b"\x04\x0b\x10\x17", step)
+    for step in range(16):
+        a += sines[48 + step] + word_at(block + 4 * (7 * step & 15))
+        a, d, c, b = d, c, b, md5_step(b, a + (c ^ (b | ~d)), b"\x06\x0a\x0f\x15", step)
     state[0] += a
     state[1] += b
     state[2] += c
