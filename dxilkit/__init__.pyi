@@ -1,6 +1,7 @@
 # ruff: noqa: I001
 # Every public name. `import X as X` is how a stub offers one.
 from .bulk.scan import scan as scan
+from .bulk.shipping import Shipped as Shipped, sign as sign, strip as strip
 from .checks.findings import Finding as Finding
 from .compare.contents import Difference as Difference
 from .compare.diff import Diff as Diff, diff as diff
@@ -17,6 +18,7 @@ from .container.root_signature import (
     RootSignature as RootSignature,
     StaticSampler as StaticSampler,
 )
+from .container.root_signature_parser import root_signature_from_text as root_signature_from_text
 from .container.build_info import BuildInfo as BuildInfo, SourceFile as SourceFile
 from .container.psv import StageInfo as StageInfo
 from .container.rdat import Subobject as Subobject
@@ -32,6 +34,10 @@ from .errors import (
     UsageError as UsageError,
 )
 from .estimates import Estimates as Estimates
+from .generate.emitted import Emitted as Emitted
+from .generate.header import emit_header as emit_header
+from .generate.input_layout import emit_input_layout as emit_input_layout
+from .generate.root_signature import emit_root_signature as emit_root_signature
 from .histogram import Histogram as Histogram, Histograms as Histograms, OpcodeMatrix as OpcodeMatrix
 from .ir.constants import Constant as Constant
 from .ir.functions import (

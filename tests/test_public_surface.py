@@ -69,6 +69,15 @@ def python_names():
     yield from (f"count.{name}" for name in dxilkit.count([]).dtype.names)
     for name in ("load", "load_all", "count", "histograms", "scan", "diff"):
         yield from parameters_of(getattr(dxilkit, name), f"dxilkit.{name}")
+    for name in (
+        "strip",
+        "sign",
+        "emit_header",
+        "emit_root_signature",
+        "emit_input_layout",
+        "root_signature_from_text",
+    ):
+        yield from parameters_of(getattr(dxilkit, name), f"dxilkit.{name}")
     for name in ("check", "fold"):
         yield from parameters_of(getattr(shader, name), f"Shader.{name}")
 

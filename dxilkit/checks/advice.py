@@ -1,16 +1,21 @@
 """What is legal, and wasteful."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
-from dxilkit.checks.findings import Fault, Subject, counters_of, noun, resource_name
+from dxilkit.checks.findings import Fault, Finding, Subject, counters_of, noun, resource_name
 from dxilkit.checks.packing import COLUMNS
 from dxilkit.checks.signature_layouts import signatures_of
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.records import Resource
+from dxilkit.reflection.variable_use import Ranges, merged, overlapping
 from dxilkit.text import plural
 
 _WORTH_SAVING = 64  # bytes of a constant buffer
 _LISTED = 4
+_ROW = 16
+_Field = tuple[str, int, int]  # a name, a start and an end
 
 
 def check_waste(shader: Subject) -> Iterator[Fault]:
@@ -37,8 +42,70 @@ def _sparse(resource: Resource) -> str | None:
     read = sum(end - start for start, end in ranges)
     if 2 * read >= size or size - read < _WORTH_SAVING:
         return None
-    listed = ", ".join(f"{start}-{end - 1}" for start, end in ranges[:_LISTED]) + (", ..." if ranges[_LISTED:] else "")
+    listed = _listed([f"{start}-{end - 1}" for start, end in ranges])
     return f"in {'only' if resource.exact else 'at most'} {read:,} of its {size:,} bytes ({listed})"
+
+
+class BufferUse(NamedTuple):
+    """What one shader reads of a constant buffer."""
+
+    identity: tuple[str, int, tuple[_Field, ...]]  # its name, size and fields
+    read: Ranges
+    advice: Finding | None
+
+
+def buffer_uses(shader: Subject, findings: list[Finding]) -> list[BufferUse]:
+    """Takes the shader's `sparse-cbuffer` advice out of `findings`, for `SharedBuffers` to weigh."""
+    advice = {found.culprit: found for found in findings if found.rule == "sparse-cbuffer"}
+    findings[:] = [found for found in findings if found.rule != "sparse-cbuffer"]
+    uses = []
+    for one in shader.resources if shader.contents == "program" else ():
+        if one.class_ == "cbuffer" and one.size:
+            fields = tuple((field.name, field.offset, field.offset + field.size) for field in one.variables or ())
+            read = [(0, one.size)] if one.read_ranges is None else [*one.read_ranges]
+            uses.append(BufferUse((one.name or one.binding, one.size, fields), read, advice.get(resource_name(one))))
+    return uses
+
+
+class SharedBuffers:
+    """Each shader reads little of a buffer that many share, so only what none of them reads is waste."""
+
+    def __init__(self) -> None:
+        self._uses: dict[Hashable, tuple[int, BufferUse]] = {}  # how many there are, and all of them as one
+
+    def add(self, uses: Iterable[BufferUse]) -> None:
+        for use in uses:
+            count, whole = self._uses.get(use.identity, (0, use))
+            read = merged(whole.read + use.read)
+            self._uses[use.identity] = count + 1, BufferUse(use.identity, read, whole.advice or use.advice)
+
+    def findings(self) -> Iterator[Finding]:
+        for count, ((_, size, fields), read, advice) in self._uses.values():
+            if advice and count == 1:
+                yield advice
+            elif advice:
+                unread = _unread(fields, read, size)
+                if (waste := sum(end - start for _, start, end in unread)) >= _WORTH_SAVING:
+                    what = f"{_listed([name for name, _, _ in unread])} ({waste:,} of its {size:,} bytes)"
+                    yield advice._replace(
+                        message=f"none of the {count:,} shaders that bind {advice.culprit} reads {what}"
+                    )
+
+
+def _unread(fields: Sequence[_Field], read: Ranges, size: int) -> list[_Field]:
+    """The fields of which no byte is read or, where they are not known, the gaps too wide to be padding."""
+    if fields:
+        return [(name, start, end) for name, start, end in fields if not overlapping(read, start, end)]
+    edges = [0, *chain(*read), size]
+    return [
+        (f"bytes {start}-{end - 1}", start, end)
+        for start, end in zip(edges[::2], edges[1::2], strict=True)
+        if end - start >= _ROW
+    ]
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:_LISTED]) + (", ..." if names[_LISTED:] else "")
 
 
 def _loose_packing(program: DxilModule) -> Iterator[Fault]:

@@ -13,9 +13,9 @@ Fault = tuple[str, str, str]  # a rule, a culprit and a message, of a shader tha
 _REBUILD = "Compile it again; after editing a container, rebuild the parts that describe its code."
 # Each rule, with what to do about it.
 _ERRORS = {
-    "wrong-digest": "The bytes changed after signing: fetch or compile the file again.",
+    "wrong-digest": "The bytes changed after signing: fetch or compile it again, or run `dxilkit sign --edited`.",
     "damaged-part": "Fetch or compile the file again.",
-    "missing-part": "Strip only debug, reflection, private and root signature parts.",
+    "missing-part": "Compile it again, and remove parts with `dxilkit strip`, which keeps what the runtime needs.",
     "repeated-part": "Keep one of them.",
     "spare-bytes": "Leave padding out of the bitcode's size in the program header.",
     "part-mismatch": _REBUILD,
@@ -24,7 +24,7 @@ _ERRORS = {
     "semantic-overlap": "Give each its own semantic index; an array or matrix takes one for each row.",
     "signature-layout": "Compile it again, with validation on.",
     "register-overlap": "Move one to a free register, or to another space.",
-    "root-missing": "Add or widen a range for it, visible to this stage.",
+    "root-missing": "Add or widen a range for it, visible to this stage, or run `dxilkit emit root-signature`.",
     "root-descriptor": "Bind it through a descriptor table.",
     "root-denied": "Remove that flag from the root signature.",
     "root-overlap": "Bind each register once for each stage.",
@@ -49,9 +49,9 @@ _ERRORS = {
     "max-model": "Compile it for a lower shader model.",
 }
 _ADVICE = {
-    "unsigned": "Compile with validation on, which signs it; older runtimes refuse unsigned shaders.",
-    "damaged-extra": "The runtime does not need that part: strip it, or compile again.",
-    "stale-part": "Tools that trust that part will be misled: strip it, or compile again.",
+    "unsigned": "Run `dxilkit sign`, or compile with validation on; older runtimes refuse unsigned shaders.",
+    "damaged-extra": "The runtime does not need that part: run `dxilkit strip`, or compile again.",
+    "stale-part": "Tools that trust that part will be misled: compile again, or for STAT run `dxilkit strip`.",
     "unused-resource": "Remove it, or do not bind it.",
     "sparse-cbuffer": "Upload only those bytes, or split the buffer.",
     "short-root-constants": "Raise num32BitConstants; what lies past them is undefined.",

@@ -9,15 +9,15 @@ from dxilkit.checks.declarations import Span, overlaps, span
 from dxilkit.checks.findings import Finding, Subject, finding, resource_name, rows_of
 from dxilkit.container.enums import UNSET
 from dxilkit.container.part import Part
-from dxilkit.container.root_signature import RootParameter, RootSignature, parse_root_signature
+from dxilkit.container.root_signature import MOST_DWORDS, RootParameter, RootSignature, dwords, parse_root_signature
 from dxilkit.errors import LimitError, Origin
 from dxilkit.reflection.records import Resource, binding_name
+from dxilkit.reflection.signature_rows import SignatureRow
 
 _CLASSES = {"constants": "cbuffer", "cbv": "cbuffer", "srv": "srv", "uav": "uav"}
 _BY_ADDRESS = ("CBuffer", "RawBuffer", "StructuredBuffer", "RTAccelerationStructure")
 _HEAP_FLAGS = {"resource_heap": "CBV_SRV_UAV_HEAP_DIRECTLY_INDEXED", "sampler_heap": "SAMPLER_HEAP_DIRECTLY_INDEXED"}
 _INPUT_LAYOUT, _LOCAL = "ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT", "LOCAL_ROOT_SIGNATURE"
-_MOST_DWORDS = 64
 _FIRST_RESERVED_SPACE = 0xFFFFFFF0
 _DATA_FLAGS = 0b1110
 
@@ -29,9 +29,9 @@ def check_root_signature(origin: Origin, root: RootSignature) -> Iterator[Findin
     for earlier, later in dict.fromkeys(pair for stage in stages for pair in overlaps(_visible(slots, stage))):
         binding = binding_name(later.class_, later.space, later.first)
         yield finding(origin, "root-overlap", binding, f"{earlier.name} and {later.name} both bind {binding}")
-    size = sum(1 if one.type == "table" else 2 if one.constants is None else one.constants for one in root.parameters)
-    if size > _MOST_DWORDS and _LOCAL not in root.flag_names:
-        yield finding(origin, "root-size", "RTS0", f"the root signature takes {size:,} DWORDs of {_MOST_DWORDS}")
+    size = dwords(root.parameters)
+    if size > MOST_DWORDS and _LOCAL not in root.flag_names:
+        yield finding(origin, "root-size", "RTS0", f"the root signature takes {size:,} DWORDs of {MOST_DWORDS}")
     faults = [(slot.name, fault) for slot in slots for fault in _span_faults(slot)]
     faults += [(f"root parameter {at}", fault) for at, one in enumerate(root.parameters) for fault in _faults(one)]
     yield from (finding(origin, "root-invalid", name, f"{name} {fault}") for name, fault in faults)
@@ -61,7 +61,7 @@ def shared_registers(root: RootSignature, first: Subject, second: Subject) -> se
 
 
 def check_coverage(shader: Subject, root: RootSignature, *, embedded: bool) -> Iterator[Finding]:
-    anywhere, local = _slots(root), _locally_bound(shader)
+    anywhere, local = _slots(root), locally_bound(shader)
     visible = _visible(anywhere, shader.stage)
     resources = [resource for resource in shader.resources if resource.register is not None]
     for resource in resources:
@@ -78,15 +78,29 @@ def check_coverage(shader: Subject, root: RootSignature, *, embedded: bool) -> I
     if resources and denial in root.flag_names:
         names = ", ".join(map(resource_name, resources[:3])) + (" and more" if resources[3:] else "")
         yield finding(shader.origin, "root-denied", denial, f"the root signature's {denial} flag shuts out {names}")
-    inputs = rows_of(shader, "inputs") if shader.stage == "vertex" and _INPUT_LAYOUT not in root.flag_names else ()
-    if fetched := next((row for row in inputs if row.system_value not in ("VertexID", "InstanceID")), None):
-        message = f"input {fetched.semantic} needs an input layout, and the root signature lacks {_INPUT_LAYOUT}"
-        yield finding(shader.origin, "root-input-layout", _INPUT_LAYOUT, message)
+    for flag, reason in needed_flags(shader):
+        if flag not in root.flag_names:
+            rule = "root-input-layout" if flag == _INPUT_LAYOUT else "root-heap"
+            # DXC's validator lets an embedded one lack a heap's flag, and the application may pass another.
+            is_certain = flag == _INPUT_LAYOUT or not embedded
+            message = f"{reason}, and the root signature lacks {flag}"
+            yield finding(shader.origin, rule, flag, message, is_certain=is_certain)
+
+
+def needed_flags(shader: Subject) -> Iterator[tuple[str, str]]:
+    """Each root flag that the shader cannot run without, and why."""
+    if fetched := fetched_inputs(shader):
+        yield _INPUT_LAYOUT, f"input {fetched[0].semantic} needs an input layout"
     for use, flag in _HEAP_FLAGS.items():
-        if shader._analysis and getattr(shader._analysis.shader.usage, use) and flag not in root.flag_names:
-            message = f"the code indexes a descriptor heap, and the root signature lacks {flag}"
-            # DXC's validator lets an embedded one pass, and the application may pass another.
-            yield finding(shader.origin, "root-heap", flag, message, is_certain=not embedded)
+        # Reflection on its own has no code, and only the compiler's word.
+        if getattr(usage, use) if (usage := shader.usage) else f"{use}_indexing" in (shader.features or ()):
+            yield flag, "the code indexes a descriptor heap"
+
+
+def fetched_inputs(shader: Subject) -> list[SignatureRow]:
+    """The inputs that come from vertex buffers."""
+    inputs = rows_of(shader, "inputs") if shader.stage == "vertex" else ()
+    return [row for row in inputs if row.system_value not in ("VertexID", "InstanceID")]
 
 
 def _slot_fault(name: str, resource: Resource, slot: Span, root: RootSignature) -> tuple[str, str] | None:
@@ -107,7 +121,7 @@ def _slot_fault(name: str, resource: Resource, slot: Span, root: RootSignature) 
     return None
 
 
-def _locally_bound(shader: Subject) -> set[str]:
+def locally_bound(shader: Subject) -> set[str]:
     """The bindings of a library that one of its own local root signatures provides."""
     local = dict.fromkeys(one.root_signature for one in shader.subobjects if one.kind == "LocalRootSignature")
     tables = [_slots(parse_root_signature(Part("RDAT", 0, data, shader.origin))) for data in local if data]

@@ -3,12 +3,14 @@
 import argparse
 import json
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache, partial
 from itertools import groupby
 
 from dxilkit import limits
+from dxilkit.checks.advice import BufferUse, SharedBuffers, buffer_uses
 from dxilkit.checks.budgets import Budget
 from dxilkit.checks.findings import ADVICE, ERROR, RULES, Finding
 from dxilkit.checks.linkage import GRAPHICS_STAGES
@@ -24,16 +26,18 @@ from dxilkit.shader import Shader
 from dxilkit.sources.items import Found
 from dxilkit.sources.pdb import each_shader_once
 from dxilkit.sources.search import find
+from dxilkit.sources.spellings import spells_container
 from dxilkit.text import plural, printable
 
 SCHEMA = 1
+_ROOT_CLAUSE = re.compile(r"\b(RootFlags|RootConstants|DescriptorTable|StaticSampler|CBV|SRV|UAV)\s*\(", re.I)
 
 _budget = lru_cache(1)(Budget)  # a budget does not pickle, so each process makes its own
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="shaders, the stages of a pipeline, folders or packs")
-    parser.add_argument("--root-signature", metavar="FILE", help="check bindings against the root signature in FILE")
+    parser.add_argument("--root-signature", metavar="FILE", help="check bindings against this one, compiled or text")
     parser.add_argument("--fail-if", action="append", default=[], metavar="EXPR", help='a budget, as "insts > 2000"')
     parser.add_argument("--max-model", metavar="MODEL", help="the newest shader model allowed, as 6.2")
     parser.add_argument("--alone", action="store_true", help="do not take the files as the stages of a pipeline")
@@ -45,17 +49,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     fail_if = tuple(args.fail_if)
     _budget(fail_if, args.max_model)  # a wrong one is refused before any shader is read
-    report, stages = _Report(args.json, args.ignore), _Stages()
+    report, stages, buffers = _Report(args.json, args.ignore), _Stages(), SharedBuffers()
     root = _given_root_signature(args.root_signature, report) if args.root_signature else None
     shaders = Shaders(each_shader_once(find(inputs.expand(args.files, args.exclude), args.member)), args.pdb)
-    for file, found, (findings, stage) in shaders.map(partial(_check, root, fail_if, args.max_model), args.jobs):
+    for file, found, (findings, uses, stage) in shaders.map(partial(_check, root, fail_if, args.max_model), args.jobs):
         report.add(findings)
+        buffers.add(uses)
         if file.named and stage in GRAPHICS_STAGES and not args.alone:
             stages.add(stage, found)
     if not shaders.read:
         if not shaders.exit_code:
             raise UsageError(f"{', '.join(args.files)}: no shaders to check")
         return shaders.exit_code
+    report.add(buffers.findings())
     pipeline = list(map(shaders.make, stages.pipeline()))
     report.add(check_pipeline(pipeline, root))
     report.summarise(shaders.read, pipeline)
@@ -64,14 +70,14 @@ def run(args: argparse.Namespace) -> int:
 
 def _check(
     root: RootSignature | None, fail_if: tuple[str, ...], max_model: str | None, shader: Shader
-) -> tuple[list[Finding], str | None]:
-    """A shader's findings, and its stage if it has code."""
+) -> tuple[list[Finding], list[BufferUse], str | None]:
+    """A shader's findings, its use of constant buffers, and its stage if it has code."""
     findings = check_shader(shader, root, _budget(fail_if, max_model))
-    return findings, shader.stage if shader.contents == "program" else None
+    return findings, buffer_uses(shader, findings), shader.stage if shader.contents == "program" else None
 
 
 def _given_root_signature(path: str, report: "_Report") -> RootSignature:
-    root = _bare_root_signature(path)
+    root = _loose_root_signature(path)
     if root is None:
         holder = inputs.one_shader(path)
         root = holder.root_signature
@@ -82,14 +88,22 @@ def _given_root_signature(path: str, report: "_Report") -> RootSignature:
     return root
 
 
-def _bare_root_signature(path: str) -> RootSignature | None:
-    """An RTS0 part with no container, as `extract --part` writes it. It starts with its version, 1 to 3."""
+def _loose_root_signature(path: str) -> RootSignature | None:
+    """Text, or an RTS0 part with no container, as `extract --part` writes it. That starts with its version, 1 to 3."""
     if not os.path.isfile(path):
         return None
     with open(path, "rb") as file:
-        data = file.read(limits.MAX_ROOT_SIGNATURE_BYTES)
-    is_bare = 1 <= int.from_bytes(data[:4], "little") <= 3
-    return parse_root_signature(Part("RTS0", 0, data, Origin(path))) if is_bare else None
+        part = Part("RTS0", 0, file.read(limits.MAX_ROOT_SIGNATURE_BYTES + 1), Origin(path))
+    text = part.data.decode(json.detect_encoding(part.data), "replace")
+    is_bare = 1 <= int.from_bytes(part.data[:4], "little") <= 3
+    if not is_bare and ("\0" in text or not _ROOT_CLAUSE.search(text) or spells_container(text)):
+        return None
+    part.check_limit(len(part.data), limits.MAX_ROOT_SIGNATURE_BYTES, "bytes of root signature")
+    if is_bare:
+        return parse_root_signature(part)
+    from dxilkit.container.root_signature_parser import root_signature_from_text
+
+    return root_signature_from_text(text, path)
 
 
 class _Stages:

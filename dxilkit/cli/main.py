@@ -23,6 +23,9 @@ COMMANDS = {
     "diff": "compare two builds",
     "report": "write a scan or a diff as one HTML page",
     "fold": "specialise a shader for textures of known size or of one colour",
+    "strip": "remove debug information and reflection, and sign",
+    "sign": "give containers their digest",
+    "emit": "write a C++ header, a root signature or an input layout",
 }
 FAILED = 2
 INTERRUPTED = 130

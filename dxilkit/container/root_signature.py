@@ -1,5 +1,6 @@
 """The RTS0 part: a root signature of version 1.0, 1.1 or 1.2."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ ROOT_FLAGS = (
     "ALLOW_STREAM_OUTPUT", "LOCAL_ROOT_SIGNATURE", "DENY_AMPLIFICATION_SHADER_ROOT_ACCESS",
     "DENY_MESH_SHADER_ROOT_ACCESS", "CBV_SRV_UAV_HEAP_DIRECTLY_INDEXED", "SAMPLER_HEAP_DIRECTLY_INDEXED",
 )  # fmt: skip
+VISIBILITIES = ("all", "vertex", "hull", "domain", "geometry", "pixel", "amplification", "mesh")
+MOST_DWORDS = 64
 
 
 class DescriptorRange(NamedTuple):
@@ -67,7 +70,12 @@ class RootSignature(NamedTuple):
         return flag_names(ROOT_FLAGS, self.flags)
 
 
-_VISIBILITY = enumerator(("all", "vertex", "hull", "domain", "geometry", "pixel", "amplification", "mesh"))
+def dwords(parameters: Iterable[RootParameter]) -> int:
+    """What they take of a root signature's `MOST_DWORDS`."""
+    return sum(1 if one.type == "table" else 2 if one.constants is None else one.constants for one in parameters)
+
+
+_VISIBILITY = enumerator(VISIBILITIES)
 _MOST_ITEMS = limits.MAX_ROOT_SIGNATURE_ITEMS
 
 

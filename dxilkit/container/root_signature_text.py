@@ -5,12 +5,12 @@ import numpy as np
 from dxilkit.container.enums import REGISTER_LETTERS, Names, flag_names, name_in
 from dxilkit.container.root_signature import ROOT_FLAGS, DescriptorRange, RootParameter, RootSignature, StaticSampler
 
-_KEYWORDS = {"srv": "SRV", "uav": "UAV", "cbuffer": "CBV", "sampler": "Sampler"}
-_DATA_FLAGS = {
+RANGE_KEYWORDS = {"srv": "SRV", "uav": "UAV", "cbuffer": "CBV", "sampler": "Sampler"}
+DATA_FLAGS = {
     0: "DESCRIPTORS_VOLATILE", 1: "DATA_VOLATILE", 2: "DATA_STATIC_WHILE_SET_AT_EXECUTE", 3: "DATA_STATIC",
     16: "DESCRIPTORS_STATIC_KEEPING_BUFFER_BOUNDS_CHECKS",
 }  # fmt: skip
-_SAMPLER_FLAGS = ("UINT_BORDER_COLOR", "NON_NORMALIZED_COORDINATES")
+SAMPLER_FLAGS = ("UINT_BORDER_COLOR", "NON_NORMALIZED_COORDINATES")
 _REDUCTIONS = {0x000: "", 0x080: "COMPARISON_", 0x100: "MINIMUM_", 0x180: "MAXIMUM_"}
 _BASIC_FILTERS = {
     0x00: "MIN_MAG_MIP_POINT", 0x01: "MIN_MAG_POINT_MIP_LINEAR", 0x04: "MIN_POINT_MAG_LINEAR_MIP_POINT",
@@ -23,14 +23,14 @@ _ADDRESSES = {1: "WRAP", 2: "MIRROR", 3: "CLAMP", 4: "BORDER", 5: "MIRROR_ONCE"}
 _COMPARISONS = ("NONE", "NEVER", "LESS", "EQUAL", "LESS_EQUAL", "GREATER", "NOT_EQUAL", "GREATER_EQUAL", "ALWAYS")
 _BORDERS = ("TRANSPARENT_BLACK", "OPAQUE_BLACK", "OPAQUE_WHITE", "OPAQUE_BLACK_UINT", "OPAQUE_WHITE_UINT")
 # Each option of a static sampler: its field, its default, and the prefix and names of its values.
-_SAMPLER_OPTIONS: dict[str, tuple[str, float, str, Names]] = {
+SAMPLER_OPTIONS: dict[str, tuple[str, float, str, Names]] = {
     "filter": ("filter", 0x55, "FILTER_", _FILTERS),
     **{f"address{axis}": (f"address_{axis.lower()}", 1, "TEXTURE_ADDRESS_", _ADDRESSES) for axis in "UVW"},
-    "mipLODBias": ("mip_lod_bias", 0, "", ()),
+    "mipLODBias": ("mip_lod_bias", 0.0, "", ()),
     "maxAnisotropy": ("max_anisotropy", 16, "", ()),
     "comparisonFunc": ("comparison", 4, "COMPARISON_", _COMPARISONS),
     "borderColor": ("border_color", 2, "STATIC_BORDER_COLOR_", _BORDERS),
-    "minLOD": ("min_lod", 0, "", ()),
+    "minLOD": ("min_lod", 0.0, "", ()),
     "maxLOD": ("max_lod", float(np.finfo(np.float32).max), "", ()),
 }
 
@@ -49,28 +49,28 @@ def _parameter(parameter: RootParameter) -> str:
         return _call(f"Parameter{parameter.type}", visibility=visibility)
     register = REGISTER_LETTERS.get(parameter.type, "b") + str(parameter.register)
     constants = [f"num32BitConstants={parameter.constants}"] if parameter.type == "constants" else []
-    keyword, flags = "RootConstants" if constants else parameter.type.upper(), _flags(_DATA_FLAGS, parameter.flags)
+    keyword, flags = "RootConstants" if constants else parameter.type.upper(), _flags(DATA_FLAGS, parameter.flags)
     return _call(keyword, *constants, register, space=parameter.space, visibility=visibility, flags=flags)
 
 
 def _range(span: DescriptorRange) -> str:
     return _call(
-        _KEYWORDS.get(span.resource_class, f"Range{span.resource_class}"),
+        RANGE_KEYWORDS.get(span.resource_class, f"Range{span.resource_class}"),
         f"{REGISTER_LETTERS.get(span.resource_class, '')}{span.register}",
         numDescriptors="unbounded" if span.count is None else None if span.count == 1 else str(span.count),
         space=span.space,
         offset=None if span.offset is None else str(span.offset),
-        flags=_flags(_DATA_FLAGS, span.flags),
+        flags=_flags(DATA_FLAGS, span.flags),
     )
 
 
 def _sampler(sampler: StaticSampler) -> str:
     options: dict[str, str | int | None] = {}
-    for option, (field, default, prefix, names) in _SAMPLER_OPTIONS.items():
+    for option, (field, default, prefix, names) in SAMPLER_OPTIONS.items():
         if (value := getattr(sampler, field)) != default:
             name = str(np.float32(value)) if isinstance(value, float) else name_in(names, value)
             options[option] = name if name.isdigit() else prefix + name
-    visibility, flags = _visibility(sampler.visibility), _flags(_SAMPLER_FLAGS, sampler.flags)
+    visibility, flags = _visibility(sampler.visibility), _flags(SAMPLER_FLAGS, sampler.flags)
     options |= {"space": sampler.space, "visibility": visibility, "flags": flags}
     return _call("StaticSampler", f"s{sampler.register}", **options)
 

@@ -39,12 +39,12 @@ def reach(spans: Sequence[Any], variables: Sequence[Variable], scopes: int = 1) 
         ranges: Ranges = [(span.start, span.end) for span in (index, *rest)]
         arrays = _indexed(outermost, index, ranges) if index.step > 0 and len(outermost) < most else []
         if arrays:
-            extents = _merged((array.offset, array.offset + array.size) for array in arrays)
+            extents = merged((array.offset, array.offset + array.size) for array in arrays)
             ranges = [part for extent in extents for part in _inside(ranges, *extent)]
         found.touched.extend(ranges)
         found.read.extend(() if index.is_written else ranges)
         found.certain.extend(ranges if not index.step or len(arrays) == 1 else ())
-    return Reach._make(map(_merged, found))
+    return Reach._make(map(merged, found))
 
 
 def with_use(variables: Iterable[Variable], touched: Ranges, certain: Ranges) -> tuple[Variable, ...]:
@@ -81,16 +81,16 @@ def _indexed(variables: Iterable[Variable], index: Any, ranges: Ranges) -> list[
     return arrays
 
 
-def _overlapping(ranges: Ranges, start: int, end: int) -> range:
+def overlapping(ranges: Ranges, start: int, end: int) -> range:
     return range(bisect_right(ranges, start, key=_END), bisect_left(ranges, (end,)))
 
 
 def _reaches(ranges: Ranges, variable: Variable) -> bool:
-    return bool(variable.size and _overlapping(ranges, variable.offset, variable.offset + variable.size))
+    return bool(variable.size and overlapping(ranges, variable.offset, variable.offset + variable.size))
 
 
 def _inside(ranges: Ranges, start: int, end: int) -> Ranges:
-    return [(max(ranges[at][0], start), min(ranges[at][1], end)) for at in _overlapping(ranges, start, end)]
+    return [(max(ranges[at][0], start), min(ranges[at][1], end)) for at in overlapping(ranges, start, end)]
 
 
 def _in_first_element(array: Variable, ranges: Ranges) -> Ranges:
@@ -98,19 +98,19 @@ def _in_first_element(array: Variable, ranges: Ranges) -> Ranges:
     if not (stride := array.stride):
         return ranges
     whole, moved = (array.offset, array.offset + array.size), []
-    is_scattered = len(_overlapping(ranges, *whole)) > limits.MAX_ARRAY_SPANS
+    is_scattered = len(overlapping(ranges, *whole)) > limits.MAX_ARRAY_SPANS
     for first, last in [whole] if is_scattered else _inside(ranges, *whole):
         start = (first - array.offset) % stride
         end = start + min(last - first, stride)
         moved += [(start, stride), (0, end - stride)] if end > stride else [(start, end)]
-    return _merged((array.offset + start, array.offset + end) for start, end in moved)
+    return merged((array.offset + start, array.offset + end) for start, end in moved)
 
 
-def _merged(ranges: Iterable[tuple[int, int]]) -> Ranges:
-    merged: Ranges = []
+def merged(ranges: Iterable[tuple[int, int]]) -> Ranges:
+    joined: Ranges = []
     for start, end in sorted(ranges):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        if joined and start <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
         else:
-            merged.append((start, end))
-    return merged
+            joined.append((start, end))
+    return joined

@@ -1,0 +1,8 @@
+"""What every generator gives."""
+
+from typing import NamedTuple
+
+
+class Emitted(NamedTuple):
+    text: str
+    notes: tuple[str, ...] = ()  # what the text lacks, and why
