@@ -1,6 +1,6 @@
 """`strip` of many files as a whole process, against copying them with `cp -r` and with `shutil.copytree`.
 
-python benchmarks/strip.py [--files 60000] [--shaders FOLDER] [--rounds 3]
+python benchmarks/strip.py [--files 60000] [--shaders FOLDER] [--rounds 2]
 """
 
 import argparse
@@ -21,12 +21,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=60_000)
     parser.add_argument("--shaders", type=Path, default=DEFAULT_SHADERS)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     args = parser.parse_args()
     compileall.compile_dir(Path(dxilkit.__file__).parent, quiet=1)  # as installing does
     with tempfile.TemporaryDirectory() as scratch:
         source, output = Path(scratch, "in"), Path(scratch, "out")
-        make_files(shader_files(args.shaders), args.files, source, copies=False)
+        make_files(shader_files(args.shaders), args.files, source, copies=True)
         commands = {
             "cp -r": ["cp", "-r", source, output],
             "shutil.copytree": [

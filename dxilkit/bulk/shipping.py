@@ -244,7 +244,7 @@ def _write(path: str, data: bytes, source: File, target: OutputFolder) -> None:
 
 
 def _created(path: str, data: bytes) -> bool:
-    """Write a new file whole or not at all. A draft, as for a file that is replaced, would take thrice the time."""
+    """Write a new file whole or not at all. A draft, as for a file that is replaced, would take far longer."""
     is_whole = False
     with suppress(OSError):
         descriptor = os.open(path, _CREATING, 0o666)
