@@ -59,6 +59,8 @@ from .reflection.scope import SignatureAccess as SignatureAccess
 from .reflection.signature_rows import SignatureRow as SignatureRow, Signatures as Signatures
 from .rewrite.facts import Size as Size
 from .rewrite.fold import Folded as Folded
+from .rewrite.link import LinkedStage as LinkedStage
+from .rewrite.link import link as link
 from .rewrite.suggestions import Suggestion as Suggestion
 from .shader import Shader as Shader
 from .shader.functions import Function as Function

@@ -10,7 +10,10 @@ PROFILES = {
     "ps": "pixel", "vs": "vertex", "gs": "geometry", "hs": "hull", "ds": "domain", "cs": "compute", "lib": "library",
     "ms": "mesh", "as": "amplification",
 }  # fmt: skip
+_FXC_LIBRARY = 0xFFF0
 
 
 def stage_name(kind: int) -> str | None:
+    if kind == _FXC_LIBRARY:
+        return "library"
     return STAGES[kind] if 0 <= kind < len(STAGES) else None

@@ -26,7 +26,7 @@ with atheris.instrument_imports(include=["dxilkit"]):
 
 from native import bitstream
 from sources.test_damage import read_io_store
-from support import join_parts, split_parts
+from support import fixture_bytes, join_parts, split_parts
 
 from dxilkit.checks.verdicts import check_shader
 from dxilkit.shader.document import as_json
@@ -46,7 +46,7 @@ def read_pack(data: bytes) -> None:
 def use_shader(data: bytes) -> None:
     with suppress(dxilkit.Error):
         shader = dxilkit.load(data)
-        for use in (_describe, _cost, check_shader, dxilkit.Shader.disassemble, _list_readably, _fold):
+        for use in (_describe, _cost, check_shader, dxilkit.Shader.disassemble, _list_readably, _fold, _link):
             with suppress(dxilkit.Error):
                 use(shader)
 
@@ -65,6 +65,12 @@ def _list_readably(shader: dxilkit.Shader) -> None:
 
 def _fold(shader: dxilkit.Shader) -> None:
     shader.fold(colors={"t0": "1,0,0,1"})
+
+
+def _link(shader: dxilkit.Shader) -> None:
+    partners = {"pixel": "arrays.vs", "hull": "chain.ds", "domain": "chain.hs", "geometry": "chain.vs"}
+    partner = fixture_bytes(f"link/{partners.get(shader.stage, 'arrays.ps_nothing')}_dxc16.dxil")
+    dxilkit.link([shader, dxilkit.Shader(partner)])
 
 
 def mutate_part(data: bytes, most: int, seed: int) -> bytes:

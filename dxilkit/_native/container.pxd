@@ -25,6 +25,8 @@ cdef inline bint fail_at(
 
 cdef inline void read_version(uint32_t token, ShaderRow* row) noexcept nogil:
     row.stage, row.major, row.minor = token >> 16, token >> 4 & 15, token & 15
+    if row.stage == 0xFFF0:  # a function of one of FXC's libraries
+        row.stage = 6
 
 
 cdef inline bint open_program(Decoder* d, const uint8_t* data, Span* span, ShaderRow* row) noexcept nogil:

@@ -37,7 +37,7 @@ _ERRORS = {
     "link-missing": "Add it to the earlier stage's outputs, or remove it from these inputs.",
     "link-undeclared": "Declare the domain shader's inputs with the hull shader's own structs.",
     "link-position": "Write SV_Position in the last stage before the pixel shader.",
-    "link-register": "Declare both signatures with one struct.",
+    "link-register": "Declare both signatures with one struct, or for DXIL run `dxilkit link`.",
     "link-mask": "Declare the input with as many components as the output.",
     "link-type": "Give both the same type.",
     "link-unwritten": "Write those components in the earlier stage.",
@@ -57,9 +57,9 @@ _ADVICE = {
     "short-root-constants": "Raise num32BitConstants; what lies past them is undefined.",
     "local-array": "Unroll the loops that index them, or use a buffer; they can spill to slow memory.",
     "doubles": "Use float where it is enough; doubles are optional, and slow on most GPUs.",
-    "unread-output": "Remove it from both stages, unless stream output or another pipeline needs it.",
-    "droppable-rows": "Remove the unread outputs from both stages.",
-    "loose-packing": "Order the fields widest first, or compile both stages with -pack-optimized.",
+    "unread-output": "Unless stream output or another pipeline needs it, remove it, as `dxilkit link` does for DXIL.",
+    "droppable-rows": "Remove the unread outputs from both stages, as `dxilkit link` does for DXIL.",
+    "loose-packing": "Order the fields widest first, compile both stages with -pack-optimized, or run `dxilkit link`.",
 }
 RULES = _ERRORS | _ADVICE
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ from dxilkit.text import plural
 _Name: TypeAlias = tuple[str, int]
 
 GRAPHICS_STAGES = ("vertex", "hull", "domain", "geometry", "amplification", "mesh", "pixel")
-_FOLLOWERS = {
+FOLLOWERS = {
     "vertex": ("hull", "geometry", "pixel"), "hull": ("domain",), "domain": ("geometry", "pixel"),
     "geometry": ("pixel",), "amplification": ("mesh",), "mesh": ("pixel",),
 }  # fmt: skip
@@ -45,12 +45,12 @@ class _Link(NamedTuple):
     declared: dict[_Name, SignatureRow]
 
 
-def check_linkage(shaders: Iterable[Subject]) -> Iterator[Finding]:
-    """`shaders` are of different graphics stages, in any order."""
+def check_linkage(shaders: Iterable[Subject], *, before_linking: bool = False) -> Iterator[Finding]:
+    """`shaders` are of different graphics stages, in any order. `before_linking` leaves out what linking mends."""
     stages = {shader.stage: shader for shader in shaders}
     for producer, consumer in pairwise(stages[stage] for stage in GRAPHICS_STAGES if stage in stages):
         source = _described(producer)
-        if consumer.stage not in _FOLLOWERS[producer.stage or ""]:
+        if consumer.stage not in FOLLOWERS[producer.stage or ""]:
             message = f"a {consumer.stage} shader cannot follow {source}"
             yield finding(consumer.origin, "link-stages", consumer.stage or "", message)
             continue
@@ -59,8 +59,10 @@ def check_linkage(shaders: Iterable[Subject]) -> Iterator[Finding]:
             yield finding(consumer.origin, "link-format", consumer.stage or "", message)
         yield from _shared_state(producer, consumer)
         for link in _links(producer, consumer):
-            faults = [*_faults(link), *_omissions(link)]
-            yield from faults or _unread(link)
+            if before_linking:
+                yield from (*_faults(linked := _as_if_linked(link)), *_omissions(linked))
+            else:
+                yield from [*_faults(link), *_omissions(link)] or _unread(link)
     if "domain" in stages and "geometry" in stages:
         yield from _tessellated_primitive(stages.get("hull", stages["domain"]), stages["geometry"])
 
@@ -94,6 +96,32 @@ def _links(producer: Subject, consumer: Subject) -> list[_Link]:
     # The runtime links to stream 0, whichever stream the application has it rasterise.
     feeds["inputs"] = _by_name(row for row in outputs if row.stream == 0)
     return [_Link(producer, consumer, which, rows, _by_name(rows_of(consumer, which))) for which, rows in feeds.items()]
+
+
+def _as_if_linked(link: _Link) -> _Link:
+    """Linking drops the inputs that are not needed, and gives both stages the same places and widths."""
+    declared = {
+        key: row
+        for key, row in link.declared.items()
+        if row.used != "" or row.system_value or runs_for_each_sample(link.consumer.stage, row.interpolation)
+    }
+    offered = dict(link.offered)
+    for key, theirs in link.offered.items():
+        if ours := declared.get(key):
+            width = max(len(ours.mask), len(theirs.mask))
+            declared[key], offered[key] = _at_the_start(ours, width), _at_the_start(theirs, width)
+        elif not theirs.system_value:
+            declared[key] = theirs
+    return link._replace(offered=offered, declared=declared)
+
+
+def runs_for_each_sample(stage: str | None, interpolation: str | None) -> bool:
+    """An input has this effect even if the code never reads it."""
+    return stage == "pixel" and "sample" in (interpolation or "")
+
+
+def _at_the_start(row: SignatureRow, width: int) -> SignatureRow:
+    return row._replace(register=row.register and 0, mask="xyzw"[:width], used=mask_letters(_used(row)))
 
 
 def _by_name(rows: Iterable[SignatureRow]) -> dict[_Name, SignatureRow]:
@@ -154,7 +182,10 @@ def _used(row: SignatureRow) -> int:
 
 
 def _unread(link: _Link) -> Iterator[Finding]:
-    read = defaultdict(int, {key: 0xF if row.used is None else _used(row) for key, row in link.declared.items()})
+    read = defaultdict[_Name, int](int)
+    for key, row in link.declared.items():
+        is_per_sample = runs_for_each_sample(link.consumer.stage, row.interpolation)
+        read[key] = 15 if row.used is None else _used(row) or is_per_sample
     analysis, entry, scope = link.producer._analysis, link.producer._entry, link.producer._scope
     if scope and (elements := scope.signatures.elements):  # a hull shader can read its own outputs
         for element in elements.outputs if link.which == "inputs" else elements.patch_constants:

@@ -26,6 +26,7 @@ COMMANDS = {
     "strip": "remove debug information and reflection, and sign",
     "sign": "give containers their digest",
     "emit": "write a C++ header, a root signature or an input layout",
+    "link": "drop the outputs that the next stage never reads, and pack both signatures again",
 }
 FAILED = 2
 INTERRUPTED = 130

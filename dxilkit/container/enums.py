@@ -39,6 +39,12 @@ def name_in(names: Names, number: int) -> str:
         return str(number)
 
 
+def number_in(names: Names, name: str) -> int:
+    """Undoes `name_in`."""
+    pairs = names.items() if isinstance(names, Mapping) else enumerate(names)
+    return int(name) if name.lstrip("-").isdigit() else next(number for number, known in pairs if known == name)
+
+
 def flag_names(names: Names, flags: int) -> tuple[str, ...]:
     """The name of each set bit, given names by bit number. An unknown one is `bit<number>`."""
     found = (name_in(names, bit) for bit in range(flags.bit_length()) if flags >> bit & 1)

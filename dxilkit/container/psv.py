@@ -2,16 +2,19 @@
 
 import io
 from bisect import bisect_right
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from construct import Bytes, Computed, GreedyBytes, If, Int8ul, Int16ul, Int32ul, Pointer, StopIf, Struct, Switch, this
 
-from dxilkit.container.enums import KINDS, SEMANTIC_KINDS, SIGNATURE_TYPES, name_in, range_size
+from dxilkit.container.enums import KINDS, SEMANTIC_KINDS, SIGNATURE_TYPES, name_in, number_in, range_size
 from dxilkit.container.part import Part
 from dxilkit.container.schema import Record, Section, Table, decoded, enumerator, pick, words
 from dxilkit.stages import stage_name
+from dxilkit.text import encode
 
 _STREAMS = 4
+_WITH_PATCH_CONSTANTS = ("hull", "domain", "mesh")
 _INFO_SIZES = (24, 36, 48, 52, 56)  # by version
 _CLASS_OF_TYPE = {
     "Invalid": None, "Sampler": "sampler", "CBV": "cbuffer", "SRVTyped": "srv", "SRVRaw": "srv", "SRVStructured": "srv",
@@ -97,6 +100,23 @@ class PipelineState(NamedTuple):
     input_to_outputs: tuple[tuple[int, ...], ...] = ((),) * _STREAMS
     input_to_patch_constants: tuple[int, ...] = ()
     patch_constants_to_outputs: tuple[int, ...] = ()
+
+
+# Is given a table's source ("view_id" or a signature), the signature and stream that depend on it, and its masks.
+TableEdit: TypeAlias = Callable[[str, str, int, Sequence[int]], Sequence[int]]
+
+
+def with_tables(state: PipelineState, edit: TableEdit) -> PipelineState:
+    """The state with each of its dependency tables edited."""
+    view_id = [edit("view_id", "outputs", stream, [mask])[0] for stream, mask in enumerate(state.view_id_outputs)]
+    inputs = [tuple(edit("inputs", "outputs", *pair)) for pair in enumerate(state.input_to_outputs)]
+    return state._replace(
+        view_id_outputs=tuple(view_id),
+        view_id_patch_constants=edit("view_id", "patch_constants", 0, [state.view_id_patch_constants])[0],
+        input_to_outputs=tuple(inputs),
+        input_to_patch_constants=tuple(edit("inputs", "patch_constants", 0, state.input_to_patch_constants)),
+        patch_constants_to_outputs=tuple(edit("patch_constants", "outputs", 0, state.patch_constants_to_outputs)),
+    )
 
 
 # From DxilPipelineStateValidation.h. Each record grows at its end, and its size is stored.
@@ -208,7 +228,7 @@ def parse_psv(part: Part, stage: str | None = None, *, outline: bool = False) ->
 def rebuild_psv(part: Part, state: PipelineState) -> bytes:
     """The part with all that an edit to the code can change taken from `state`. The rest stays as it was.
 
-    That is its resources, `info`, `uses_view_id`, `groupshared_bytes`, dynamic masks, and dependency masks and tables.
+    That is its resources, `info`, `uses_view_id`, `groupshared_bytes`, and signatures with their dependency tables.
     """
     raw = part.parse(_PSV0, stage=state.stage)
     raw.info |= {"uses_view_id": bool(state.uses_view_id), "groupshared_bytes": state.groupshared_bytes}
@@ -216,11 +236,56 @@ def rebuild_psv(part: Part, state: PipelineState) -> bytes:
     raw.resource_count = len(state.resources)
     raw.resources = [resource._asdict() for resource in state.resources]
     if signatures := raw.signatures:
-        elements = (*state.inputs, *state.outputs, *state.patch_constants)
+        lists = state.inputs, state.outputs, state.patch_constants
+        elements = [element for listed in lists for element in listed]
+        stored = [_element(row, signatures.strings, signatures.indices) for row in signatures.elements]
+        if [one[:-1] for one in stored] != [one[:-1] for one in elements]:
+            _store_elements(raw, elements, state.entry)
         for row, element in zip(signatures.elements, elements, strict=True):
-            row.indexing = row.indexing & ~15 | element.dynamic_mask
+            row["indexing"] = row["indexing"] & ~15 | element.dynamic_mask
+        raw.info |= {"input_vectors": state.input_vectors, "output_vectors": state.output_vectors}
+        raw.info.element_counts = bytes(map(len, lists))
+        if state.stage in _WITH_PATCH_CONSTANTS:
+            raw.info.stage_word = raw.info.stage_word & ~0xFF | state.patch_constant_vectors
         signatures.masks = signatures.masks._replace(data=_joined_masks(state, _mask_shapes(raw.stage, raw.info)))
     return bytes(_PSV0.build(raw, stage=state.stage))
+
+
+def _store_elements(raw: Any, elements: Sequence[PsvElement], entry: str | None) -> None:
+    """As the validator expects them: a string for each name, and the first run of indices that fits."""
+    strings, indices = bytearray(1), list[int]()
+
+    def string(text: str) -> int:
+        offset = len(strings)
+        strings.extend(encode(text) + b"\0")
+        return offset
+
+    def run(wanted: list[int]) -> int:
+        at = next((at for at in range(len(indices)) if indices[at : at + len(wanted)] == wanted), len(indices))
+        indices[at : at + len(wanted)] = wanted
+        return at
+
+    signatures = raw.signatures
+    signatures.elements = [
+        {
+            "name_offset": string(one.semantic) if one.semantic else 0,
+            "first_index": run(list(one.indices)),
+            "rows": len(one.indices),
+            "start_row": one.start_row or 0,
+            "placement": one.columns | (0 if one.start_column is None else 0x40 | one.start_column << 4),
+            "kind": number_in(SEMANTIC_KINDS, one.kind),
+            "type": number_in(SIGNATURE_TYPES, one.type),
+            "interpolation": one.interpolation,
+            "indexing": one.stream << 4,
+            "reserved": 0,
+        }
+        for one in elements
+    ]
+    raw.info.entry_offset = None if entry is None else string(entry)
+    strings += bytes(-len(strings) % 4)
+    signatures.string_table_size, signatures.strings = len(strings), Part("", 0, bytes(strings))
+    signatures.index_table_size, signatures.indices = len(indices), Part("", 0, Int32ul[len(indices)].build(indices))
+    signatures.element_size = signatures.element_size or _ELEMENT.size
 
 
 def _with_signatures(state: PipelineState, info: Any, raw: Any) -> PipelineState:
@@ -234,7 +299,7 @@ def _with_signatures(state: PipelineState, info: Any, raw: Any) -> PipelineState
         inputs=elements[:inputs],
         outputs=elements[inputs : inputs + outputs],
         patch_constants=elements[inputs + outputs :],
-        patch_constant_vectors=info["stage_word"] & 0xFF if state.stage in ("hull", "domain", "mesh") else 0,
+        patch_constant_vectors=info["stage_word"] & 0xFF if state.stage in _WITH_PATCH_CONSTANTS else 0,
         view_id_outputs=tuple(view_id_outputs),
         view_id_patch_constants=view_id_patch_constants,
         input_to_outputs=tuple(tables[_STREAMS + 1 : -2]),

@@ -12,7 +12,7 @@ from typing import Any
 from construct import Array, Construct, ExprAdapter, Int32ul, Pass, SizeofError, Struct, Subconstruct, evaluate
 
 from dxilkit import limits
-from dxilkit.container.enums import UNSET, name_in
+from dxilkit.container.enums import UNSET, name_in, number_in
 from dxilkit.container.part import Part, PartStream
 
 # Compiling a record takes about as long as interpreting it this often, so one ordinary shader compiles nothing.
@@ -130,9 +130,7 @@ def limit(what: str, count: Any, most: int) -> Any:
 
 def enumerator(names: Any) -> Any:
     """A word as its name. One that is newer than the names stays a number."""
-    return ExprAdapter(
-        Int32ul, lambda code, _: name_in(names, code), lambda name, _: names.index(name) if name in names else int(name)
-    )
+    return ExprAdapter(Int32ul, lambda code, _: name_in(names, code), lambda name, _: number_in(names, name))
 
 
 def decoded(field: Any, decode: Any) -> Any:

@@ -1,16 +1,20 @@
 """The signature parts, in the layouts of shader model 4 (ISGN, OSGN, PCSG), 5 (OSG5) and later (ISG1, OSG1, PSG1)."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from construct import Int8ul, Int16ul, Int32ul, Pointer, this
 
 from dxilkit import limits
 from dxilkit.container.container import Container
-from dxilkit.container.enums import SIGNATURE_TYPES, UNSET, name_in
+from dxilkit.container.enums import SIGNATURE_TYPES, UNSET, name_in, number_in
 from dxilkit.container.part import Part
 from dxilkit.container.schema import Record, Table, limit, string, words
+from dxilkit.text import encode
+
+_HEADER_SIZE = 8
 
 
 def _signature(*element: Any) -> Record:
@@ -92,6 +96,30 @@ def rebuild_signature(part: Part, elements: Iterable[SignatureElement]) -> bytes
         row.rw_mask = element.rw_mask
     schema.build_stream(raw, stream)
     return stream.getvalue()
+
+
+def build_signature(name: str, elements: Iterable[Sequence[SignatureElement]], *, shares_names: bool) -> bytes:
+    """A part for the rows of these elements, in the validator's order, and not padded."""
+    names, offsets, rows = bytearray(), dict[object, int](), []
+    for position, element in enumerate(elements):
+        for row in element:
+            key = row.semantic if shares_names or row.system_value else position
+            if offsets.setdefault(key, len(names)) == len(names):
+                names += encode(row.semantic) + b"\0"
+            numbers = {
+                "name_offset": offsets[key],
+                "register": UNSET if row.register is None else row.register,
+                "type": number_in(SIGNATURE_TYPES, row.type),
+                "system_value": number_in(_SYSTEM_VALUES, row.system_value or "0"),
+                "min_precision": number_in(_MIN_PRECISIONS, row.min_precision or "0"),
+                "padding": 0,
+            }
+            rows.append(row._asdict() | numbers)
+    rows.sort(key=itemgetter("stream", "register", "name_offset"))
+    schema, header = SIGNATURE_SCHEMAS[name], {"count": len(rows), "offset": _HEADER_SIZE}
+    size = len(schema.build(header | {"rows": rows}))
+    rows = [row | {"name_offset": size + row["name_offset"]} for row in rows]
+    return bytes(schema.build(header | {"rows": rows}) + names)
 
 
 def _element(row: Any) -> SignatureElement:

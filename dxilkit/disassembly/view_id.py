@@ -1,73 +1,32 @@
-"""The view ID state: which outputs depend on the view ID, and on which inputs."""
+"""The view ID state, as DXC's header shows it."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import NamedTuple
 
-from dxilkit import limits
-from dxilkit.data.flags import FLAGS
 from dxilkit.reflection.dxil_module import DxilModule
-
-_STREAMS = 4
-_THIRD_SIGNATURES: dict[str | None, tuple[str, str]] = {
-    "hull": ("patchconst", "PCOutputs"),
-    "mesh": ("primitive outputs", "Primitive Outputs"),
-}
-
-
-class _Outputs(NamedTuple):
-    """The scalars of one output signature, with masks of those that depend on the view ID and on each input."""
-
-    title: str
-    size: int
-    on_view_id: int
-    on_inputs: list[int]
+from dxilkit.reflection.view_id import read_view_id_state
 
 
 def view_id_state(program: DxilModule) -> Iterator[str]:
-    if program.view_id_state is None:
+    if (state := read_view_id_state(program)) is None:
         return
-    words, stage = iter(program.view_id_state), program.stage
-
-    def mask(size: int) -> int:
-        if len(taken := list(islice(words, -(-size // 32)))) * 32 < size:
-            raise program.module.error(f"dx.viewIdState needs more than its {len(program.view_id_state or ())} words")
-        return sum([word << 32 * place for place, word in enumerate(taken)])
-
-    def count() -> int:
-        if (scalars := mask(32)) > limits.MAX_SIGNATURE_ROWS:
-            raise program.module.limit_error(f"dx.viewIdState has a signature of {scalars:,} scalars")
-        return scalars
-
-    def outputs(title: str) -> _Outputs:
-        size = count()
-        on_view_id = mask(size) if program.flags & FLAGS["view_id"] else 0
-        return _Outputs(title, size, on_view_id, [mask(size) for _ in range(inputs)])
-
-    inputs, from_patch_constants = count(), None
+    (sizes, tables), stage = state, program.stage
+    titles, counts = {("outputs", 0): "Outputs"}, f"outputs: {sizes['outputs', 0]}"
     if stage == "geometry":
-        streams = [outputs(f"Outputs for Stream {stream}") for stream in range(_STREAMS)]
-        sizes = f"outputs per stream: {_set(stream.size for stream in streams)}"
-        signatures = [stream for stream in streams if stream.size]
-    else:
-        signatures = [outputs("Outputs")]
-        sizes = f"outputs: {signatures[0].size}"
-    if stage in _THIRD_SIGNATURES:
-        label, title = _THIRD_SIGNATURES[stage]
-        signatures.append(outputs(title))
-        sizes += f", {label}: {signatures[1].size}"
-    elif stage == "domain":
-        patch_constants = count()
-        from_patch_constants = [mask(signatures[0].size) for _ in range(patch_constants)]
-        sizes += f", patchconst: {patch_constants}"
+        titles = {key: f"Outputs for Stream {key[1]}" for key, size in sizes.items() if size and key[0] == "outputs"}
+        counts = f"outputs per stream: {_set(sizes['outputs', stream] for stream in range(4))}"
+    if stage in ("hull", "mesh"):
+        titles["patch_constants", 0] = "PCOutputs" if stage == "hull" else "Primitive Outputs"
+    if stage in ("hull", "domain", "mesh"):
+        counts += f", {'primitive outputs' if stage == 'mesh' else 'patchconst'}: {sizes['patch_constants', 0]}"
 
-    yield from (";", "; ViewId state:", ";", f"; Number of inputs: {inputs}, {sizes}")
-    for title, size, on_view_id, _ in signatures:
-        yield f"; {title} dependent on ViewId: {_set(bit for bit in range(size) if on_view_id >> bit & 1)}"
-    for title, size, _, masks in signatures:
-        yield from _contributions("Inputs", title, size, masks)
-    if from_patch_constants is not None:
-        yield from _contributions("PCInputs", "Outputs", signatures[0].size, from_patch_constants)
+    yield from (";", "; ViewId state:", ";", f"; Number of inputs: {sizes['inputs', 0]}, {counts}")
+    for written, title in titles.items():
+        (mask,) = tables.get(("view_id", *written), [0])
+        yield f"; {title} dependent on ViewId: {_set(bit for bit in range(sizes[written]) if mask >> bit & 1)}"
+    for written, title in titles.items():
+        yield from _contributions("Inputs", title, sizes[written], tables["inputs", *written])
+    if stage == "domain":
+        yield from _contributions("PCInputs", "Outputs", sizes["outputs", 0], tables["patch_constants", "outputs", 0])
     yield ";"
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from construct import Computed, IfThenElse, Int8ul, Int16ul, Int32ul, Padding, Pointer, StopIf, Struct, this
+from construct import Bytes, Computed, IfThenElse, Int8ul, Int16ul, Int32ul, Padding, Pointer, StopIf, Struct, this
 
 from dxilkit import limits
 from dxilkit.container.enums import UNSET, UNTYPED_FORMATS, name_in
@@ -15,10 +15,12 @@ _HEADER = Record(
     *words("buffer_count", "buffers_offset", "binding_count", "bindings_offset"),
     "minor" / Int8ul,
     "major" / Int8ul,
-    Padding(6),  # the stage and the compiler's flags
+    "stage" / Bytes(2),
+    Padding(4),  # the compiler's flags
     "creator" / Int32ul,
+    "is_long" / Computed((this.major >= 5) | (this.stage == b"FL")),
 )
-# Model 5 goes on with a mark, the header's size, and the size of each kind of record.
+# Model 5, and a library's function of any model, go on with a mark, the header's size, and each record's size.
 _SIZES = Record("the header", Padding(8), *words("buffer", "binding", "variable"))
 _MODEL_4_SIZES = {"buffer": 24, "binding": 32, "variable": 24}
 _BUFFER = Record("a buffer", *words("name", "count", "offset", "size", "flags", "type"), stored_size=this.sizes.buffer)
@@ -31,7 +33,7 @@ _BINDING = Record(  # D3D11_SHADER_INPUT_BIND_DESC, in which `samples` can be a 
 )
 _RDEF = Struct(
     "header" / _HEADER,
-    "sizes" / IfThenElse(this.header.major >= 5, _SIZES, Computed(_MODEL_4_SIZES)),
+    "sizes" / IfThenElse(this.header.is_long, _SIZES, Computed(_MODEL_4_SIZES)),
     "buffers" / Pointer(this.header.buffers_offset, Table("the buffer list", this.header.buffer_count, _BUFFER)),
     "bindings" / Pointer(this.header.bindings_offset, Table("the binding list", this.header.binding_count, _BINDING)),
 )
@@ -114,7 +116,7 @@ class Definitions:
         """Of a variable, or of a member that is nested so deep."""
         self._part.check_limit(depth, limits.MAX_RDEF_TYPE_DEPTH, "levels of nested types", row.type)
         self._budget.spend(1)
-        return self._part.parse(_TYPE_5 if self._raw.header.major >= 5 else _TYPE_4, row.type)
+        return self._part.parse(_TYPE_5 if self._raw.header.is_long else _TYPE_4, row.type)
 
     def type_name(self, type_: Any) -> str:
         return self.name(type_.name) if type_.get("name") else ""

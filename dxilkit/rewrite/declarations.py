@@ -1,22 +1,25 @@
-"""Brings a module's metadata and declarations up to date with its folded code. STAT's module gets the same edits."""
+"""Brings a module's metadata and declarations up to date with its edited code. STAT's module gets the same edits."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
-from dxilkit.container.enums import CLASSES, name_in
+from dxilkit.container.enums import CLASSES, FORMATS, SEMANTIC_KINDS, name_in, number_in
+from dxilkit.container.psv import TableEdit
+from dxilkit.counters import Counters
 from dxilkit.ir.codes import ConstantCode, TypeCode
 from dxilkit.reflection.annotations import StructAnnotation
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.entries import SIGNATURES, Entry
+from dxilkit.reflection.entries import INTERPOLATIONS, SIGNATURES, Element, Entry
 from dxilkit.reflection.properties import Tag
 from dxilkit.reflection.scope import ResourceUse
 from dxilkit.reflection.variable_use import reach
+from dxilkit.reflection.view_id import ViewIdState, read_view_id_state
 from dxilkit.rewrite.changes import Changes, Unused
 from dxilkit.rewrite.writer.draft import Constant, Draft, Linked, Metadata, Value
 from dxilkit.rewrite.writer.numbering import post_order, roots
 
 _SIGNATURES, _RESOURCES, _PROPERTIES = 2, 3, 4  # in an entry point's record
-_ELEMENT_PROPERTIES, _INDEXED_TAG, _USED_TAG = 10, 2, 3
+_ELEMENT_PROPERTIES, _STREAM_TAG, _INDEXED_TAG, _USED_TAG = 10, 0, 2, 3
 _STRUCT_ANNOTATIONS, _FUNCTION_ANNOTATIONS = 0, 1
 _FIELD_USED_TAG = 9
 
@@ -50,13 +53,46 @@ def describe_code(draft: Draft, program: DxilModule, changes: Changes) -> None:
             for at, (name, node) in enumerate(zip(SIGNATURES, lists, strict=False)):
                 lists[at] = node and _updated_signature(draft, node, name, program.entry, changes)
             record.fields[_SIGNATURES] = draft.node(lists)
-    if program.view_id_state and changes.influence:
-        words = changes.influence.narrow_words(program.view_id_state, changes.had_view_id, changes.has_view_id)
-        type_ = draft.type(TypeCode.ARRAY, draft.integer_type(32), length=len(words))
-        draft.named_metadata["dx.viewIdState"] = [draft.node([Constant(type_, ConstantCode.DATA, words)])]
+    if changes.influence:
+        edit_view_id_state(draft, program, changes.influence.narrow, {}, changes.has_view_id)
+    store_counters(draft, changes.after.counters)
+
+
+def store_counters(draft: Draft, counters: Counters) -> None:
     if "dx.counters" in draft.named_metadata:
-        pairs = changes.after.counters.items()
+        pairs = counters.items()
         draft.named_metadata["dx.counters"] = [draft.node([item for pair in pairs if pair[1] for item in pair])]
+
+
+def edit_view_id_state(
+    draft: Draft, program: DxilModule, edit: TableEdit, sizes: Mapping[tuple[str, int], int], has_view_id: bool
+) -> None:
+    """`sizes` are those that change."""
+    if state := read_view_id_state(program):
+        tables = {key: list(edit(*key, masks)) for key, masks in state.tables.items()}
+        words = ViewIdState({**state.sizes, **sizes}, tables).words(program.stage, has_view_id)
+        type_ = draft.type(TypeCode.ARRAY, draft.integer_type(32), length=len(words))
+        array = Constant(type_, ConstantCode.DATA, words) if any(words) else Constant(type_, ConstantCode.NULL)
+        draft.named_metadata["dx.viewIdState"] = [draft.node([array])]
+
+
+def declare_signatures(draft: Draft, elements: Mapping[str, Sequence[Element]]) -> None:
+    """Replace some signatures of the module's one entry point."""
+    record = draft.named_metadata["dx.entryPoints"][0]
+    old = record.fields[_SIGNATURES].items if record.fields[_SIGNATURES] else []
+    lists = dict.fromkeys(SIGNATURES) | dict(zip(SIGNATURES, old, strict=False))
+    for name, listed in elements.items():
+        lists[name] = draft.node([_element_record(draft, one) for one in listed]) if listed else None
+    record.fields[_SIGNATURES] = draft.node(list(lists.values())) if any(lists.values()) else None
+
+
+def _element_record(draft: Draft, one: Element) -> Metadata:
+    names = (FORMATS, one.type), (SEMANTIC_KINDS, one.kind), (INTERPOLATIONS, one.interpolation)
+    type_, kind, mode = (draft.integer(number_in(*pair), 8) for pair in names)
+    tags = {_STREAM_TAG: one.stream, _INDEXED_TAG: one.dynamic_mask, _USED_TAG: one.usage_mask}
+    place = one.rows, draft.integer(one.columns, 8), one.start_row, draft.integer(one.start_column, 8)
+    properties = _with_tags(draft, None, {tag: value for tag, value in tags.items() if value})
+    return draft.node([one.id, one.semantic, type_, kind, draft.node(one.indices), mode, *place, properties])
 
 
 def update_variable_use(draft: Draft, program: DxilModule, changes: Changes) -> None:

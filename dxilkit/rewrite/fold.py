@@ -7,6 +7,7 @@ from dxilkit.counters import Counters
 from dxilkit.counts import profile
 from dxilkit.data.flags import FLAGS
 from dxilkit.errors import UsageError
+from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.reflection import Reflection
 from dxilkit.rewrite import declarations, rebuild
@@ -14,6 +15,7 @@ from dxilkit.rewrite.changes import Changes, Unused, analysed, validator_of
 from dxilkit.rewrite.facts import Size, Texture, checked_knowledge
 from dxilkit.rewrite.specialisation import Original, specialise
 from dxilkit.rewrite.writer.bitcode import write_bitcode
+from dxilkit.rewrite.writer.draft import Draft
 
 _ALLOWS_ADDITIONS = 4  # a flag of a state object
 
@@ -50,21 +52,27 @@ def fold(
     if not result.folded:
         return Folded(rebuild.rewritten(container), before.counters, before.counters, (), tuple(notes))
 
+    if any(fact == "colour" for fact, _ in result.folded):
+        notes.append("assumed that no sampler reaches a border colour, and that one-colour textures are fully resident")
+    folded = finish(reflection, before, result.draft)
+    return folded._replace(notes=(*notes, *folded.notes))
+
+
+def finish(reflection: Reflection, before: Analysis, draft: Draft) -> Folded:
+    """The container for a draft that has lost code and its debug information."""
+    container = reflection.container
     # The flags and counters depend on the declarations that are left, so those go first.
-    draft, unused = result.draft, Unused(before, analysed(result.draft, before))
+    unused = Unused(before, analysed(draft, before))
     declarations.drop_unused(draft, before.program, unused)
     changes = Changes(before, draft, unused, _held_flags(reflection, before.program))
     declarations.describe_code(draft, before.program, changes)
     data = rebuild.rebuilt(container, write_bitcode(draft), changes)
 
-    if any(fact == "colour" for fact, _ in result.folded):
-        notes.append("assumed that no sampler reaches a border colour, and that one-colour textures are fully resident")
     dropped = [part.name for part in container.parts if rebuild.is_debug_information(part)]
     dropped += ["the module's own"] if "llvm.dbg.cu" in before.program.module.named_metadata else []
-    if dropped:
-        notes.append(f"dropped debug information that would be stale: {', '.join(dropped)}")
-    removed = tuple(str(Texture(it, None)) for it in source.resources if it in unused)
-    return Folded(data, before.counters, changes.after.counters, removed, tuple(notes))
+    notes = (f"dropped debug information that would be stale: {', '.join(dropped)}",) if dropped else ()
+    removed = tuple(str(Texture(it, None)) for it in reflection.bindings if it in unused)
+    return Folded(data, before.counters, changes.after.counters, removed, notes)
 
 
 def _held_flags(reflection: Reflection, program: DxilModule) -> int:

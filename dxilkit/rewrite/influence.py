@@ -4,20 +4,17 @@ The compiler's tables are only ever narrowed, so they stay safe wherever this is
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 
-from dxilkit.container.psv import PipelineState
 from dxilkit.reflection.analysis import Analysis
 from dxilkit.rewrite.liveness import Dependence, Item
 from dxilkit.rewrite.targets import Port, ports_by_instruction
 from dxilkit.rewrite.writer.draft import NO_TYPE, Draft, Function, Instruction, Value
 
-_COMPONENTS = 128  # in a signature
+COMPONENTS = 128  # in a signature
 # A source is a bit: each input component, each patch constant that a domain shader reads, and the view ID.
-_INPUTS, _PATCH_CONSTANTS, _VIEW_ID = 0, _COMPONENTS, 2 * _COMPONENTS
-_EVERYTHING = (2 << _VIEW_ID) - 1
-_WORD = 32
+_FIRST_BITS = {"inputs": 0, "patch_constants": COMPONENTS, "view_id": 2 * COMPONENTS}
+_EVERYTHING = (2 << _FIRST_BITS["view_id"]) - 1
 
 
 class Influence:
@@ -34,44 +31,9 @@ class Influence:
                         if sources[store] >> source & 1:
                             self._affected[port.signature, port.element.stream, source] |= _components(port)
 
-    def narrow_pipeline_state(self, state: PipelineState) -> PipelineState:
-        def narrow(table: Sequence[int], signature: str, stream: int, first: int) -> tuple[int, ...]:
-            return tuple(mask & self._affected[signature, stream, source] for source, mask in enumerate(table, first))
-
-        by_stream = enumerate(state.view_id_outputs)
-        return state._replace(
-            view_id_outputs=tuple(mask & self._affected["outputs", stream, _VIEW_ID] for stream, mask in by_stream),
-            view_id_patch_constants=state.view_id_patch_constants & self._affected["patch_constants", 0, _VIEW_ID],
-            input_to_outputs=tuple(
-                narrow(table, "outputs", stream, _INPUTS) for stream, table in enumerate(state.input_to_outputs)
-            ),
-            input_to_patch_constants=narrow(state.input_to_patch_constants, "patch_constants", 0, _INPUTS),
-            patch_constants_to_outputs=narrow(state.patch_constants_to_outputs, "outputs", 0, _PATCH_CONSTANTS),
-        )
-
-    def narrow_words(self, stored: Sequence[int], had_view_id: bool, has_view_id: bool) -> list[int]:
-        """dx.viewIdState has the input count, then each signature's count, view ID mask, and mask for each input."""
-        stage, words = self._stage, iter(stored)
-        result = list(islice(words, 1))
-
-        def narrow(signature: str, stream: int, sources: range, outputs: int) -> Iterator[int]:
-            for source in sources:
-                mask = self._affected[signature, stream, source]
-                for place, word in enumerate(islice(words, -(-outputs // _WORD))):
-                    yield word & mask >> _WORD * place
-
-        inputs = range(min(sum(result), _COMPONENTS))
-        tables = [("outputs", stream) for stream in range(4 if stage == "geometry" else 1)]
-        count = 0
-        for signature, stream in tables + [("patch_constants", 0)] * (stage in ("hull", "mesh")):
-            result.append(count := next(words, 0))
-            view_id_mask = list(narrow(signature, stream, range(_VIEW_ID, _VIEW_ID + had_view_id), count))
-            result += [*view_id_mask * has_view_id, *narrow(signature, stream, inputs, count)]
-        if stage == "domain":
-            result.append(patch_constants := next(words, 0))
-            sources = range(_PATCH_CONSTANTS, _PATCH_CONSTANTS + min(patch_constants, _COMPONENTS))
-            result += narrow("outputs", 0, sources, count)
-        return result
+    def narrow(self, source: str, signature: str, stream: int, masks: Sequence[int]) -> list[int]:
+        """A `TableEdit`."""
+        return [mask & self._affected[signature, stream, bit] for bit, mask in enumerate(masks, _FIRST_BITS[source])]
 
     def _spread(self, draft: Draft, function: Function) -> dict[Item, int]:
         """The sources that each instruction depends on. All memory but local arrays counts as one cell."""
@@ -104,13 +66,13 @@ class Influence:
 
     def _own_sources(self, instruction: Instruction) -> int:
         if instruction.facts.signature == "SV_ViewID":
-            return 1 << _VIEW_ID
+            return 1 << _FIRST_BITS["view_id"]
         port = self._ports.get(instruction)
         if not port or port.is_store:
             return 0
         if port.signature != "inputs" and self._stage != "domain":  # a hull shader reads back its own outputs
             return _EVERYTHING
-        return _components(port) << (_INPUTS if port.signature == "inputs" else _PATCH_CONSTANTS)
+        return _components(port) << _FIRST_BITS.get(port.signature, 0)
 
 
 def _components(port: Port) -> int:
@@ -118,4 +80,4 @@ def _components(port: Port) -> int:
     element = port.element
     rows = (row for row in range(element.rows) if port.row in (None, row) and element.start_row >= 0)
     places = (4 * (element.start_row + row) + element.start_column + port.column for row in rows)
-    return sum(1 << place for place in places if place < _COMPONENTS and element.start_column >= 0)
+    return sum(1 << place for place in places if place < COMPONENTS and element.start_column >= 0)

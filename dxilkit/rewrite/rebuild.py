@@ -11,7 +11,7 @@ from dxilkit.container.identity import ShaderHash, build_hash
 from dxilkit.container.part import Part
 from dxilkit.container.pdb import is_pdb
 from dxilkit.container.program import Program, holds_bitcode, parse_program, rebuild_program
-from dxilkit.container.psv import PipelineState, parse_psv, rebuild_psv
+from dxilkit.container.psv import PipelineState, parse_psv, rebuild_psv, with_tables
 from dxilkit.container.signatures import parse_signature, rebuild_signature, signature_part
 from dxilkit.ir.module import Module
 from dxilkit.reflection.dxil_module import DxilModule
@@ -33,11 +33,11 @@ def rewritten(container: Container) -> bytes:
         code = _written_again(program)
         return code if program.major is None else rebuild_program(Part("", 0, container.data, container.origin), code)
     modules = (part for part in container.parts if part.name in _MODULE_PARTS and holds_bitcode(part))
-    return _assembled(container, {part: rebuild_program(part, _written_again(parse_program(part))) for part in modules})
+    return assembled(container, {part: rebuild_program(part, _written_again(parse_program(part))) for part in modules})
 
 
 def rebuilt(container: Container, code: bytes, changes: Changes) -> bytes:
-    """The container for folded code, with each part that depends on the code brought up to date."""
+    """The container for edited code, with each part that depends on the code brought up to date."""
     new: dict[Part, bytes | None] = {}
     signatures = {signature_part(container, name): name for name in SIGNATURES}
     for part in container.parts:
@@ -55,14 +55,14 @@ def rebuilt(container: Container, code: bytes, changes: Changes) -> bytes:
             new[part] = rebuild_runtime_data(part, changes)
         elif part in signatures:
             new[part] = _signature(part, signatures[part], changes)
-    return _assembled(container, new)
+    return assembled(container, new)
 
 
 def is_debug_information(part: Part) -> bool:
     return part.name in _DEBUG_PARTS or (part.name == "PRIV" and is_pdb(part.data))
 
 
-def _assembled(container: Container, new: Mapping[Part, bytes | None]) -> bytes:
+def assembled(container: Container, new: Mapping[Part, bytes | None]) -> bytes:
     """Replace or drop these parts, renew the shader's hash, and sign."""
     parts = [(part.name, data) for part in container.parts if (data := new.get(part, part.data)) is not None]
     if program := dict(reversed(parts)).get("DXIL"):
@@ -75,9 +75,13 @@ def _written_again(program: Program) -> bytes:
     return write_bitcode(load_draft(Module(program.code, program.origin, program.part)))
 
 
-def _statistics(part: Part, changes: Changes) -> bytes:
+def stored_module(part: Part) -> DxilModule:
     stored = parse_program(part)
-    program = DxilModule(Module(stored.code, stored.origin, stored.part))
+    return DxilModule(Module(stored.code, stored.origin, stored.part))
+
+
+def _statistics(part: Part, changes: Changes) -> bytes:
+    program = stored_module(part)
     draft = load_draft(program.module)
     declarations.update_variable_use(draft, program, changes)
     declarations.drop_unused(draft, program, changes.unused)
@@ -101,7 +105,7 @@ def _pipeline_state(state: PipelineState, changes: Changes) -> PipelineState:
         rows = zip(getattr(state, name), chain(lost, repeat(0)), strict=False)
         elements[name] = tuple(row._replace(dynamic_mask=row.dynamic_mask & ~mask) for row, mask in rows)
     state = state._replace(resources=kept, uses_view_id=uses_view_id, **elements)
-    return changes.influence.narrow_pipeline_state(state) if changes.influence else state
+    return with_tables(state, changes.influence.narrow) if changes.influence else state
 
 
 def _signature(part: Part, name: str, changes: Changes) -> bytes:

@@ -56,7 +56,7 @@ def specialise(
     A function that would be invalid without its branches is folded again, keeping them.
     """
     program, (draft, targets) = source.analysis.program, source.load()
-    _strip_debug_information(draft)
+    strip_debug_information(draft)
     substituter = Substituter(draft, targets, known, source.bordered)
     flushes = any(_FLUSHES in function.attributes.function for function in program.module.definitions)
     algebra = Algebra(draft, bool(program.flags & FLAGS["no_refactoring"]), flushes)
@@ -101,7 +101,7 @@ def _required_stores(function: Function, targets: Targets) -> set[tuple[str, int
     return {(port.signature, port.element.id, port.column) for port in stores}
 
 
-def _strip_debug_information(draft: Draft) -> None:
+def strip_debug_information(draft: Draft) -> None:
     named = draft.named_metadata
     draft.named_metadata = {name: nodes for name, nodes in named.items() if not name.startswith(_DEBUG_METADATA)}
     for function in draft.definitions:

@@ -9,6 +9,7 @@ from support import FIXTURES, expected, join_parts, split_parts
 import dxilkit
 from dxilkit.data.flags import FLAGS
 from dxilkit.reflection.analysis import Analysis
+from dxilkit.reflection.view_id import read_view_id_state
 from dxilkit.rewrite.changes import Changes, Unused
 from dxilkit.rewrite.runtime_data import rebuild_runtime_data
 from dxilkit.rewrite.writer.copy import load_draft
@@ -29,8 +30,9 @@ def test_unchanged_code_gives_the_flags_tables_and_runtime_data_that_dxc_stored(
 
     assert program.flags & ~changes.after.shader.flags & ~FIXED_FLAGS == 0
     assert changes.after.shader.flags & ~program.flags & ~OPTIONAL_FLAGS == 0
-    if words := program.view_id_state:
-        assert changes.influence.narrow_words(words, changes.had_view_id, changes.has_view_id) == [*words]
+    if state := read_view_id_state(program):
+        assert {key: changes.influence.narrow(*key, masks) for key, masks in state.tables.items()} == state.tables
+        assert state.words(program.stage, changes.has_view_id) == [*program.view_id_state]
     if part := loaded._container.part("RDAT"):
         assert rebuild_runtime_data(part, changes) == part.data
 

@@ -20,6 +20,18 @@ def pixel_shader(*parts):
     return Shader(tokens.shader(texture, coordinate, tokens.op(RET), parts=[(b"ISGN", TEXCOORD), *parts]))
 
 
+def test_a_librarys_function_has_the_long_records_of_model_5_whatever_its_model(tmp_path):
+    definitions = tokens.scene(0x50)
+    parts = [(b"RDEF", definitions[:16] + b"\0\4FL" + definitions[20:])]
+    (path := tmp_path / "function").write_bytes(tokens.shader(tokens.op(RET), stage=0xFFF0, model=0x40, parts=parts))
+    ordinary = Shader(tokens.shader(tokens.op(RET), parts=[(b"RDEF", definitions)]))
+
+    (row,) = dxilkit.scan(path, columns="bindings")
+
+    assert (dxilkit.load(path).stage, dxilkit.load(path).bindings) == ("library", ordinary.bindings)
+    assert (row["stage"], row["binds"]) == ("library", "t3-6 u0 b1")
+
+
 def test_what_the_tokens_declare():
     document = pixel_shader().to_dict()
     (texture,), (row,) = document["resources"], document["inputs"]

@@ -33,10 +33,11 @@ cdef inline bint read_rdef_bindings(Analysis* a, const uint8_t* rdef, uint64_t s
     and from model 5.1 [space, id].
     """
     cdef const char* classes = b"\2\0\0\3\1\0\1\0\1\1\1\1"  # by D3D_SHADER_INPUT_TYPE
-    if size < 28 or (rdef[17] >= 5 and size < 48):
+    cdef bint is_long = size >= 28 and (rdef[17] >= 5 or not memcmp(rdef + 18, b"FL", 2))  # a library's function
+    if size < (48 if is_long else 28):
         return False
     cdef uint64_t count = word_at(rdef + 8), start = word_at(rdef + 12), i
-    cdef uint64_t stride = word_at(rdef + 40) if rdef[17] >= 5 else 32
+    cdef uint64_t stride = word_at(rdef + 40) if is_long else 32
     cdef const uint8_t* binding
     cdef ResourceRow row
     if count and (stride < 32 or start > size or count * stride > size - start):

@@ -12,6 +12,7 @@ from dxilkit.errors import FormatError, LimitError
 from dxilkit.ir.attributes import FUNCTION
 from dxilkit.ir.codes import AttributeCode, BlockId, ConstantCode, MetadataCode, ModuleCode, TypeCode
 from dxilkit.ir.values import signed
+from dxilkit.text import encode
 
 _FLOAT_BITS = {TypeCode.HALF: 16, TypeCode.FLOAT: 32, TypeCode.DOUBLE: 64}
 _NO_UNWIND, _READ_NONE = 18, 20
@@ -203,7 +204,7 @@ class Draft:
         if item is None or isinstance(item, Metadata):
             return item
         if isinstance(item, str):
-            return Metadata(NO_TYPE, MetadataCode.STRING, [item.encode()])
+            return Metadata(NO_TYPE, MetadataCode.STRING, [encode(item)])
         value = self.integer(item) if isinstance(item, int) else item
         return Metadata(NO_TYPE, MetadataCode.VALUE, [value.type, value])
 
