@@ -29,7 +29,7 @@ def test_a_librarys_function_has_the_long_records_of_model_5_whatever_its_model(
     (row,) = dxilkit.scan(path, columns="bindings")
 
     assert (dxilkit.load(path).stage, dxilkit.load(path).bindings) == ("library", ordinary.bindings)
-    assert (row["stage"], row["binds"]) == ("library", "t3-6 u0 b1")
+    assert (row["stage"], row["binds"]) == ("library", "t3-t6 u0 b1")
 
 
 def test_what_the_tokens_declare():
