@@ -46,7 +46,7 @@ def read_pack(data: bytes) -> None:
 def use_shader(data: bytes) -> None:
     with suppress(dxilkit.Error):
         shader = dxilkit.load(data)
-        for use in (_describe, _cost, check_shader, dxilkit.Shader.disassemble, _list_readably, _fold, _link):
+        for use in (_describe, _cost, check_shader, dxilkit.Shader.disassemble, _list_readably, _fold, _link, _emit):
             with suppress(dxilkit.Error):
                 use(shader)
 
@@ -71,6 +71,12 @@ def _link(shader: dxilkit.Shader) -> None:
     partners = {"pixel": "arrays.vs", "hull": "chain.ds", "domain": "chain.hs", "geometry": "chain.vs"}
     partner = fixture_bytes(f"link/{partners.get(shader.stage, 'arrays.ps_nothing')}_dxc16.dxil")
     dxilkit.link([shader, dxilkit.Shader(partner)])
+
+
+def _emit(shader: dxilkit.Shader) -> None:
+    for emit in (dxilkit.emit_header, dxilkit.emit_root_signature, dxilkit.emit_input_layout):
+        with suppress(dxilkit.Error):
+            emit([shader])
 
 
 def mutate_part(data: bytes, most: int, seed: int) -> bytes:

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from dxilkit.checks.findings import Fault, Finding, Subject, counters_of, noun, resource_name
-from dxilkit.checks.packing import COLUMNS
+from dxilkit.checks.packing import COLUMNS, REGISTERS
 from dxilkit.checks.signature_layouts import signatures_of
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.records import Resource
@@ -111,7 +111,9 @@ def _listed(names: Sequence[str]) -> str:
 def _loose_packing(program: DxilModule) -> Iterator[Fault]:
     for entry in program.entries:
         for signature in signatures_of(program, entry):
-            stored, components = signature.rows(), sum(block.rows * block.columns for block in signature.blocks)
+            # A register that is left empty keeps the place of another stage's output.
+            taken = {one.start_row + row for one in signature.elements for row in range(min(one.rows, REGISTERS))}
+            stored, components = len(taken), sum(block.rows * block.columns for block in signature.blocks)
             has_room = stored and components <= COLUMNS * (stored - 1)
             if stored and has_room and (best := signature.rows(optimized=True)) and best < stored:
                 what = f"{noun(signature.which, entry.stage)}s"

@@ -1,1 +1,1 @@
-"""Specialising a compiled shader for what is known of its textures."""
+"""Changes to a shader: folding, linking, stripping and signing."""

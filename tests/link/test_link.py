@@ -50,7 +50,7 @@ def test_the_results_pass_every_check_and_linking_again_gains_nothing(pipeline):
 
     findings = [*check_pipeline(shaders), *(finding for shader in shaders for finding in shader.check())]
 
-    assert [one for one in findings if one.severity == "error" or one.rule in ("stale-part", "unsigned")] == []
+    assert [one for one in findings if one.severity == "error" or one.rule in ("stale-part", "loose-packing")] == []
     assert [(one.after, one.dropped) for one in dxilkit.link(shaders)] == [(one.counters, ()) for one in shaders]
 
 
