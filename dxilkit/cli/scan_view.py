@@ -7,6 +7,7 @@ import numpy as np
 
 from dxilkit.cli.terminal import complain, paint, table
 from dxilkit.errors import Origin
+from dxilkit.sources.items import OUT_OF_REACH
 from dxilkit.tables.columns import NUMBER, kind
 from dxilkit.tables.table import Census, Table, labels, regrouped
 from dxilkit.text import plural, printable
@@ -22,13 +23,14 @@ class Totals:
 
     def __init__(self) -> None:
         self.census = Census()
-        self.rows = self.kept = self.damaged = 0
+        self.rows = self.kept = self.damaged = self.out_of_reach = 0  # the last are among the damaged
         self.damage: list[str] = []
 
     def add(self, batch: Table) -> None:
         self.rows += len(batch)
         damaged = np.flatnonzero(batch.columns["error"])
         self.damaged += len(damaged)
+        self.out_of_reach += sum(error.startswith(OUT_OF_REACH) for error in batch.columns["error"][damaged])
         if len(damaged) and len(self.damage) < SHOWN:
             for row in batch.take(damaged[: SHOWN - len(self.damage)]):
                 self.damage.append(f"{Origin(row['path'], row['member'])}: {row['error']}")
@@ -53,7 +55,7 @@ def print_ending(totals: Totals, summary: list[str] | None, saved: str | None) -
     for message in (*totals.census.notes, *totals.damage):
         complain(message)
     if totals.damaged > len(totals.damage):
-        complain(f'{totals.damaged - len(totals.damage):,} more are damaged: --where "error is not null" lists them')
+        complain(f'{totals.damaged - len(totals.damage):,} more have errors: --where "error is not null" lists them')
     if summary is None:
         print("\n".join(map(printable, [_headline(totals, saved), *_skipped(totals.census)])), file=sys.stderr)
 
@@ -63,7 +65,8 @@ def _headline(totals: Totals, saved: str | None) -> str:
     facts = [plural(totals.rows - totals.damaged, "shader")]
     facts[0] += f" in {plural(census.files, 'file')}" if census.files or not totals.rows else ""
     facts[0] += f" ({census.cached:,} from the cache)" if census.cached else ""
-    facts += [f"{totals.damaged:,} damaged"] if totals.damaged else []
+    lost = {"damaged": totals.damaged - totals.out_of_reach, "out of reach": totals.out_of_reach}
+    facts += [f"{count:,} {how}" for how, count in lost.items() if count]
     facts += [f"{plural(census.codeless, 'container')} with no code"] if census.codeless else []
     facts += [_skips(census, census.skipped)] if census.skipped else []
     if saved or totals.kept != totals.rows:

@@ -51,6 +51,12 @@ def commands(tmp_path):
     return [["check", "--fail-if", "insts > 9999"], ["scan"], ["inspect"], ["extract", "-o", tmp_path / "out"]]
 
 
+def test_a_scan_counts_what_is_out_of_reach_apart_from_what_is_damaged(cli, tmp_path):
+    folder = fill(tmp_path, {"locked.pak": UNREACHED["locked.pak"], "cut.dxil": PIXEL[:-9]})
+
+    assert "1 shader in 3 files, 1 damaged, 1 out of reach" in cli("scan", folder).out
+
+
 @pytest.mark.parametrize("name", UNREACHED)
 def test_each_file_with_shaders_out_of_reach_gets_a_line_and_fails(cli, tmp_path, name):
     folder = fill(tmp_path / "in", {name: UNREACHED[name], f"dlc/{name}": UNREACHED[name]})
