@@ -12,7 +12,7 @@ FOLDER = FIXTURES / "fxc"
 BUILDS = sorted(path.stem for path in FOLDER.glob("*.dxbc"))
 SIGNATURES = ("inputs", "outputs", "patch_constants")
 BREAK_IF, CALL, CONTINUE_IF, ELSE, END_IF, END_LOOP, ADD, IF, SHIFT, LOOP, MOV = 3, 4, 8, 18, 21, 22, 30, 31, 41, 48, 54
-AT_LEAST = 33
+AT_LEAST, MULTIPLY = 33, 56
 R0, R1 = (register(TEMP, number, mask=1) for number in (0, 1))
 X0, X1 = ([0x10000A, number] for number in (0, 1))  # the same, as sources
 
@@ -170,6 +170,7 @@ def counted_loop(start, limit, step, *body):
     [
         ([], []),
         (counted_loop(0, 10, 1), [(1, 10)]),
+        ([*counted_loop(0, 10, 1)[:2], op(MULTIPLY, R1, X1, X1), *counted_loop(0, 10, 1)[2:]], [(1, 11)]),
         (counted_loop(2, 9, 3) + counted_loop(0, 4, 1), [(1, 3), (1, 4)]),
         (counted_loop(0, 10, 1, op(IF, [0x10000A, 2]), assign(0), op(END_IF)), [(1, None)]),
         (counted_loop(0, 10, 1, op(CONTINUE_IF, [0x10000A, 2])), [(1, None)]),

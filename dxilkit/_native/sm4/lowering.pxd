@@ -272,6 +272,7 @@ cdef inline void lower_instruction(Builder* b, uint32_t token, uint64_t end) noe
     cdef Decoder* d = &b.a.decoder
     cdef Statement s
     cdef uint32_t i, role
+    cdef size_t rows = d.tables.instructions.count
     s.meaning = &b.a.rules.meanings[0] + token % SM4_OPCODES
     s.token, s.count, s.results, s.lanes = token, 0, 0, 0
     take_extended(d, end)
@@ -300,6 +301,8 @@ cdef inline void lower_instruction(Builder* b, uint32_t token, uint64_t end) noe
         lower_flow(b, &s)
     elif b.follows_values:
         write_results(b, &s)
+        if b.a.wanted.cost and d.tables.instructions.count == rows:  # work before a loop's test counts as a trip
+            add_binary(b, OP_ADD, NONE, NONE)
 
 
 cdef inline void lower_program(Analysis* a) noexcept nogil:
