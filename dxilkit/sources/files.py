@@ -12,7 +12,7 @@ STDIN = "-"
 _ALWAYS_SHADERS = "dxil|dxbc|cso|qsb|mgfxo|ushaderbytecode"
 _OFTEN_SHADERS = r"bin|fxc|fxo|vso|pso|d3d12\.cache|sodb|rdc|assets|bundle|unity3d|pak|utoc|pck|vcs"
 # macOS keeps the attributes of `a.dxil` in `._a.dxil`, in archives and on other systems' disks.
-_NAME = r"(?is)(?:.*[/\\])?+(?!\._).*\.(%s)(\.(gz|zst|xz|bz2|lz4))?"
+_NAME = r"(?is)(?>.*[/\\])?+(?!\._).*\.(%s)(\.(gz|zst|xz|bz2|lz4))?"
 promises_shaders = partial(re.fullmatch, _NAME % _ALWAYS_SHADERS)
 suggests_shaders = partial(re.fullmatch, _NAME % f"{_ALWAYS_SHADERS}|{_OFTEN_SHADERS}|zip|tar|tgz")
 names_shaders = partial(re.fullmatch, _NAME % f"{_ALWAYS_SHADERS}|{_OFTEN_SHADERS}" + "|.*shader.*")

@@ -4,8 +4,9 @@ import re
 
 from dxilkit import _core
 
-_GAP = r"[\s\\]*+(?:(?://.{,200}+|/\*[^*]{,200}+\*/)\s*+){,3}+"
-_CAST = r"(?:\(\s*+[\w: ]{1,30}+\)\s*+|[A-Za-z_][\w:]{,30}+(?:<[\w: ]{1,30}+>)?[({]\s*+)"
+# A group with a possessive quantifier is atomic too: before Python 3.11.5, a failed last repeat kept what it had read.
+_GAP = r"[\s\\]*+(?>(?://.{,200}+|/\*[^*]{,200}+\*/)\s*+){,3}+"
+_CAST = r"(?>\(\s*+[\w: ]{1,30}+\)\s*+|[A-Za-z_][\w:]{,30}+(?:<[\w: ]{1,30}+>)?[({]\s*+)"
 _COMMA = rf"[uU_8]{{,3}}(?:\s*+[)}}]){{,2}}{_GAP},{_GAP}{_CAST}{{,2}}"
 # `DXBC` as four bytes or as the low half of a word, in hex and in decimal. A search for one leading literal is fast.
 _NUMBERS = (

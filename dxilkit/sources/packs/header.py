@@ -14,8 +14,8 @@ from dxilkit.sources.items import Damaged
 from dxilkit.sources.spellings import BASE64, CAST_ELEMENT, ESCAPED, has_numbers, spells_container
 
 _CONDITIONAL = re.compile(r"^[^\S\n]*+#[^\S\n]*+(if[^\S\n]++0\b(?!\s*\|)|if|el|endif).*", re.MULTILINE)
-_STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*+"?|//.*|/\*(?s:.*?)(?:\*/|\Z)|\\\n')
-_NUMBERS = re.compile(r"(?<![\w.])-?\d\w*+(?:\s*+,\s*+-?\d\w*+){7,}+")
+_STRING_OR_COMMENT = re.compile(r'"(?>\\.|[^"\\\n])*+"?|//.*|/\*(?s:.*?)(?:\*/|\Z)|\\\n')
+_NUMBERS = re.compile(r"(?<![\w.])-?\d\w*+(?>\s*+,\s*+-?\d\w*+){7,}+")
 _HAS_CASTS = re.compile(r"[)}]\s*+(?:,|-?\d)")
 _NUMBER = re.compile(r"(-?)(?:0x([\da-f]{1,16})|(0[0-7]{,22})|([1-9]\d{,19}))_?(?:u?l{,2}|[ui]\d+)")
 _BRACKETED = re.compile(r"\[[^][]*\]|<[^<>]*>|\([^()]*\)")
@@ -26,15 +26,15 @@ _NULS_IN_A_CONTAINER = 12  # at the least, in its header
 _LONGEST_QUOTATION = 96  # a string this short is the start of a shader, to recognise it by
 _SEARCH_WORK = 16  # for each byte
 
-_LITERAL = r""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'"""
+_LITERAL = r""""(?>\\.|[^"\\\n])*+"|'(?>\\.|[^'\\\n])*+'"""
 _LITERALS_OR_COMMENT = re.compile(
-    rf"(?:{_LITERAL})(?:[\s\\+b]*+(?:{_LITERAL}))*+|//[^\n]*|/\*.*?(?:\*/|\Z)|[\"'][^\n]*", re.DOTALL
+    rf"(?:{_LITERAL})(?>[\s\\+b]*+(?:{_LITERAL}))*+|//[^\n]*|/\*.*?(?:\*/|\Z)|[\"'][^\n]*", re.DOTALL
 )
 _ESCAPE = re.compile(r"\\(?:x([\da-fA-F]{1,2})|([0-3]?[0-7]{1,2})|(.))", re.DOTALL)
 _ESCAPED_LETTERS = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\n": ""}
 # Base64 goes on over line ends, and from one string to the next.
 _BASE64_JOINT = re.compile(r"""["'](?:;\s*+\w++\s*+\+=)?[\s\\+,&_.b]*+["']|(?:\\[rn])+|\\?\n[ \t]*+|\\(?=/)""")
-_BASE64_RUN = re.compile(rf"(?:[A-Za-z0-9+/_-]++|(?:{_BASE64_JOINT.pattern})(?!RFhCQ))*+")
+_BASE64_RUN = re.compile(rf"(?>[A-Za-z0-9+/_-]++|(?:{_BASE64_JOINT.pattern})(?!RFhCQ))*+")
 
 
 def read(source: ByteStream) -> Contents:
