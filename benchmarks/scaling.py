@@ -18,6 +18,7 @@ DECALS = 158  # as many bytes and instructions as the benchmark's largest shader
 # IN is the shader, OTHER a different one of the same size, and OUT a name that is free.
 COMMANDS = {
     "inspect": "IN", "inspect --json": "IN", "scan": "IN", "disasm": "IN", "extract": "IN -o OUT", "check": "IN",
+    "cost": "IN", "strip": "IN -o OUT", "emit header": "IN",
     "diff": "IN OTHER", "report": "IN -o OUT.html", "fold": "IN --color t1=1,1,1,1 -o OUT", "fold --suggest": "IN",
 }  # fmt: skip
 SLACK = 1.5  # for caches that a large shader outgrows
@@ -35,7 +36,7 @@ def run_once(command: str, shader: Path) -> Run:
     with tempfile.TemporaryDirectory() as scratch:
         other = Path(scratch, shader.name)
         data = shader.read_bytes()
-        other.write_bytes(data[:4] + bytes(byte ^ 1 for byte in data[4:20]) + data[20:])  # another digest
+        other.write_bytes(data[:4] + bytes(16) + data[20:])  # not signed
         names = {"IN": shader, "OTHER": other, "OUT": f"{scratch}/out", "OUT.html": f"{scratch}/out.html"}
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         run = run_process([*DXILKIT, *(names.get(word, word) for word in f"{command} {COMMANDS[command]}".split())])
