@@ -43,6 +43,13 @@ def would_replace(output: str, source: str) -> bool:
     return os.path.exists(output) and os.path.exists(source) and os.path.samefile(output, source)
 
 
+def make_folder(folder: str) -> None:
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise Error(f"{folder}: cannot make this folder: {error.strerror}") from error
+
+
 def write_bytes(path: str | os.PathLike[str], data: bytes | memoryview) -> None:
     with replacing(path) as draft, open(draft, "wb") as file:
         file.write(data)

@@ -10,11 +10,11 @@ from typing import NamedTuple, TypeAlias
 
 from dxilkit import limits, native
 from dxilkit.bulk.workers import in_processes
-from dxilkit.container.container import MAGIC
+from dxilkit.container.container import MAGIC, SIZE_AT, signed
 from dxilkit.container.pdb import PdbFinder
 from dxilkit.errors import InputError, Origin, UsageError
 from dxilkit.output import would_replace, write_bytes
-from dxilkit.rewrite.strip import SIZE_AT, signed, stripped
+from dxilkit.rewrite.strip import stripped
 from dxilkit.sources.extraction import OutputFolder, write_each
 from dxilkit.sources.files import File, Root, real_folder, walk
 from dxilkit.sources.glance import file_start

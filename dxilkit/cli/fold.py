@@ -6,7 +6,7 @@ import os
 import sys
 
 from dxilkit.cli.inputs import add_options, one_shader
-from dxilkit.cli.terminal import complain, table
+from dxilkit.cli.terminal import complain, table, with_changes
 from dxilkit.errors import Origin, UsageError
 from dxilkit.output import would_replace, write_bytes
 from dxilkit.rewrite.fold import Folded
@@ -81,7 +81,7 @@ def _summary(folded: Folded, as_json: bool) -> str:
         counters = {"before": dict(folded.before), "after": dict(folded.after)}
         return json.dumps(counters | {"removed": folded.removed, "notes": folded.notes})
     pairs = ((name, before, folded.after[name]) for name, before in folded.before.items())
-    rows = [(name, old, new, f"{new - old:+,}" if new != old else "") for name, old, new in pairs if old or new]
+    rows = with_changes((name, old, new) for name, old, new in pairs if old or new)
     lines = [table(rows, ("counter", "before", "after", "change"), "<>>>", indent=0)]
     if folded.removed:
         lines.append(printable(f"No longer bound: {', '.join(folded.removed)}"))

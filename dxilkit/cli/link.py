@@ -11,9 +11,9 @@ from pathlib import Path
 from dxilkit.checks.findings import noun
 from dxilkit.cli.inputs import add_options, expand
 from dxilkit.cli.shaders import Shaders
-from dxilkit.cli.terminal import complain, table
-from dxilkit.errors import Error, UsageError
-from dxilkit.output import replacing, would_replace
+from dxilkit.cli.terminal import complain, table, with_changes
+from dxilkit.errors import UsageError
+from dxilkit.output import make_folder, replacing, would_replace
 from dxilkit.rewrite.link import LinkedStage, link
 from dxilkit.sources.search import find
 from dxilkit.text import printable
@@ -37,10 +37,7 @@ def run(args: argparse.Namespace) -> int:
         return 2
     stages = link(shaders, keep=[name for names in args.keep for name in names.split(",")])
     paths = _paths(stages, args.output)
-    try:
-        os.makedirs(args.output, exist_ok=True)
-    except OSError as error:
-        raise Error(f"{args.output}: cannot make this folder: {error.strerror}") from error
+    make_folder(args.output)
     with ExitStack() as drafts:  # no stage is replaced until all are complete
         for stage, path in zip(stages, paths, strict=True):
             Path(drafts.enter_context(replacing(path))).write_bytes(stage.data)
@@ -78,7 +75,7 @@ def _summary(stage: LinkedStage, path: str) -> str:
     figures = [(f"{noun(which, stage.stage)} rows", *pair) for which, pair in stage.rows.items()]
     counters = ((name, before, stage.after[name]) for name, before in stage.before.items())
     figures += [(name, old, new) for name, old, new in counters if old != new or name == "insts"]
-    rows = [(name, old, new, f"{new - old:+,}" if new != old else "") for name, old, new in figures]
+    rows = with_changes(figures)
     lists = {"No longer written": stage.dropped, "No longer bound": stage.removed}
     lines = [printable(f"{path}: {stage.stage} shader"), table(rows, ("", "before", "after", "change"), "<>>>")]
     lines += [printable(f"  {title}: {', '.join(names)}") for title, names in lists.items() if names]

@@ -95,3 +95,8 @@ def _understands_escapes() -> bool:
         known = console.GetConsoleMode(handle, ctypes.byref(mode))
         return bool(known and console.SetConsoleMode(handle, mode.value | escapes))
     return os.environ.get("TERM") != "dumb"
+
+
+def with_changes(figures: Iterable[tuple[str, int, int]]) -> list[tuple[str, int, int, str]]:
+    """Rows of a name and a figure before and after, each with its difference."""
+    return [(name, old, new, f"{new - old:+,}" if new != old else "") for name, old, new in figures]

@@ -33,7 +33,7 @@ _LISTED_PART = Record(
     "size" / Pointer(this._.start + this.offset + 4, Int32ul),
 )
 _PART_TABLE = Table("the part table", this.count, _LISTED_PART)
-_VERSION_AT, _SIZE_AT, _COUNT_AT = 20, 24, 28
+VERSION_AT, SIZE_AT, COUNT_AT = 20, 24, 28
 _BITCODE_MAGIC = b"BC\xc0\xde"
 _HEAD_BYTES = 20
 _UNNAMED = Origin()
@@ -120,13 +120,13 @@ def read_part_table(data: bytes, origin: Origin, at: int = 0) -> tuple[int, list
     header = whole.parse(HEADER, at)
     size, count = header["size"], header["part_count"]
     if header["major"] != 1:
-        raise origin.error(f"expected container version 1, found {header.major}.{header.minor}", at=_VERSION_AT)
+        raise origin.error(f"expected container version 1, found {header.major}.{header.minor}", at=VERSION_AT)
     if size > room:
-        raise origin.error(f"truncated: the container needs {size} bytes, has {room}", at=_SIZE_AT)
-    whole.check_limit(count, limits.MAX_PARTS, "parts", at + _COUNT_AT)
+        raise origin.error(f"truncated: the container needs {size} bytes, has {room}", at=SIZE_AT)
+    whole.check_limit(count, limits.MAX_PARTS, "parts", at + COUNT_AT)
     table_end = used = HEADER.size + 4 * count
     if table_end > size:
-        raise origin.error(f"the header and part table need {table_end} bytes, the container has {size}", at=_SIZE_AT)
+        raise origin.error(f"the header and part table need {table_end} bytes, the container has {size}", at=SIZE_AT)
     spans = []
     for index, listed in enumerate(whole.parse(_PART_TABLE, at + HEADER.size, start=at, size=size, count=count)):
         offset, start = listed["offset"], listed["offset"] + _PART_HEADER.size
@@ -151,4 +151,8 @@ def build_container(parts: Iterable[tuple[str, bytes]], *, sign: bool = True) ->
         {"magic": MAGIC, "digest": bytes(16), "major": 1, "minor": 0, "size": size, "part_count": len(bodies)}
     )
     unsigned = b"".join((header, Int32ul[len(offsets)].build(offsets), *bodies))
-    return MAGIC + compute_digest(unsigned) + unsigned[_VERSION_AT:] if sign else unsigned
+    return signed(unsigned) if sign else unsigned
+
+
+def signed(container: bytes) -> bytes:
+    return MAGIC + compute_digest(container) + container[VERSION_AT:]

@@ -44,6 +44,10 @@ class Element(NamedTuple):
         """The register columns that it takes."""
         return (1 << self.columns) - 1 << max(self.start_column, 0)
 
+    def component(self, row: int, column: int) -> int:
+        """The number of one of its own rows and columns in the signature: 4 × the register + the register's column."""
+        return 4 * (self.start_row + row) + self.start_column + column
+
 
 def named_elements(module: Records) -> list[Element]:
     """The elements of every entry point's signatures."""
@@ -67,6 +71,11 @@ def named_elements(module: Records) -> list[Element]:
         )
         for row in module.decoded.rows("elements")
     ]
+
+
+def is_input(signature: str, stage: str | None) -> bool:
+    """Whether the stage is given this signature, and does not write it."""
+    return signature == "inputs" or (signature == "patch_constants" and stage == "domain")
 
 
 def semantic_name(semantic: str, index: int) -> str:

@@ -11,7 +11,7 @@ from dxilkit.reflection.entries import Element
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.scope import Key
 from dxilkit.rewrite.influence import Influence
-from dxilkit.rewrite.targets import ports
+from dxilkit.rewrite.targets import is_use, ports
 from dxilkit.rewrite.writer.bitcode import write_bitcode
 from dxilkit.rewrite.writer.draft import Draft
 
@@ -89,10 +89,9 @@ def _idle_globals(analysis: Analysis) -> set[str | None]:
 
 
 def _columns(analysis: Analysis) -> Counter[tuple[str, int, str]]:
-    """A hull shader's reading back of its outputs is no use of them."""
     found = Counter[tuple[str, int, str]]()
     for port in ports(analysis.shader):
-        if port.is_store or port.signature == "inputs" or analysis.program.stage == "domain":
+        if is_use(port, analysis.program.stage):
             found[port.signature, port.element.id, "used"] |= 1 << port.column
             found[port.signature, port.element.id, "indexed"] |= (port.row is None) << port.column
     return found

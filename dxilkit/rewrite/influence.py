@@ -79,5 +79,5 @@ def _components(port: Port) -> int:
     """A bit for each packed component that an access can be of, at 4 × register + column."""
     element = port.element
     rows = (row for row in range(element.rows) if port.row in (None, row) and element.start_row >= 0)
-    places = (4 * (element.start_row + row) + element.start_column + port.column for row in rows)
+    places = (element.component(row, port.column) for row in rows)
     return sum(1 << place for place in places if place < COMPONENTS and element.start_column >= 0)

@@ -13,13 +13,13 @@ from dxilkit.counters import Counters
 from dxilkit.data.flags import FLAGS
 from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.entries import INTERPOLATIONS, Element
+from dxilkit.reflection.entries import INTERPOLATIONS, Element, is_input
 from dxilkit.rewrite import declarations
 from dxilkit.rewrite.allocation import Layout, Slot, entry_of, names_of
 from dxilkit.rewrite.changes import analysed, validator_of
 from dxilkit.rewrite.influence import COMPONENTS
 from dxilkit.rewrite.rebuild import assembled, stored_module
-from dxilkit.rewrite.targets import Port, ports, ports_by_instruction
+from dxilkit.rewrite.targets import Port, is_use, ports, ports_by_instruction
 from dxilkit.rewrite.writer.bitcode import write_bitcode
 from dxilkit.rewrite.writer.copy import load_draft
 from dxilkit.rewrite.writer.draft import Draft, Instruction
@@ -37,8 +37,8 @@ def lowered(
         if part := signature_part(container, which):
             new[part] = _signature(part.name, rows[which], program)
     draft = load_draft(program.module)
-    moves.lower_code(draft)
-    counters = analysed(draft, analysis).counters if moves.has_added_code else analysis.counters
+    has_grown = moves.lower_code(draft)
+    counters = analysed(draft, analysis).counters if has_grown else analysis.counters
     for part in container.parts:
         if part.name == "DXIL":
             new[part] = rebuild_program(part, moves.declared_in(draft, program, counters))
@@ -61,7 +61,6 @@ class _Moves:
             self.elements[which] = [slot.element._replace(id=at) for at, slot in enumerate(ordered)]
             for at, (element, kept) in enumerate(ordered):
                 self._places |= {(which, *name): (at, row, kept) for row, name in enumerate(names_of(element))}
-        self.has_added_code = False
         self._mark_use()
 
     def find(self, which: str, element: Element, row: int, column: int) -> tuple[Element, int, int] | None:
@@ -80,14 +79,14 @@ class _Moves:
         for port in ports(self.analysis.shader):
             if target := self.target(port):
                 element, _, column = target
-                is_use = port.is_store or port.signature == "inputs" or program.stage == "domain"
                 self.elements[port.signature][element.id] = element._replace(
-                    usage_mask=(element.usage_mask or 0) | (is_use and has_masks) << column,
+                    usage_mask=(element.usage_mask or 0) | (has_masks and is_use(port, program.stage)) << column,
                     dynamic_mask=element.dynamic_mask | (port.row is None) << column,
                 )
 
-    def lower_code(self, draft: Draft) -> None:
-        found = ports_by_instruction(draft, self.analysis)
+    def lower_code(self, draft: Draft) -> bool:
+        """Whether that took new instructions, as an array that moves inside a larger one does."""
+        found, has_grown = ports_by_instruction(draft, self.analysis), False
         for block in (block for function in draft.definitions for block in function.blocks):
             calls, block.instructions = block.instructions, []
             for call in calls:
@@ -98,9 +97,10 @@ class _Moves:
                     elif first:
                         row = Instruction("add", row.type, [row, draft.scalar(row.type, first)])
                         block.instructions.append(row)
-                        self.has_added_code = True
+                        has_grown = True
                     call.operands[1:4] = draft.integer(element.id), row, draft.scalar(call.operands[3].type, column)
                 block.instructions.append(call)
+        return has_grown
 
     def declared_in(self, draft: Draft, program: DxilModule, counters: Counters) -> bytes:
         """The bitcode of the draft, with the new signatures in its metadata."""
@@ -113,7 +113,7 @@ class _Moves:
     def size(self, which: str) -> int:
         """One more than the last component of stream 0."""
         placed = (one for one in self.elements[which] if one.start_row >= 0 and not one.stream)
-        return max((_component(one, one.rows - 1, one.columns) for one in placed), default=0)
+        return max((one.component(one.rows - 1, one.columns) for one in placed), default=0)
 
     def move_table(self, source: str, signature: str, stream: int, masks: Sequence[int]) -> list[int]:
         """A `TableEdit`."""
@@ -128,7 +128,7 @@ class _Moves:
         if which not in self.elements or stream:
             return {number: number for number in range(COMPONENTS)}
         return {
-            _component(element, row, column): _component(*target)
+            element.component(row, column): Element.component(*target)
             for element in getattr(entry_of(self.analysis), which)
             if element.start_row >= 0 and not element.stream
             for row in range(element.rows)
@@ -142,14 +142,9 @@ def _order(slot: Slot) -> tuple[int, ...]:
     return element.stream, element.start_row < 0, element.start_row, element.start_column
 
 
-def _component(element: Element, row: int, column: int) -> int:
-    return 4 * (element.start_row + row) + element.start_column + column
-
-
 def _stored_rows(moves: _Moves, which: str, container: Container, earlier: Container | None) -> Iterator[_Rows]:
     """Each element's rows for a signature part, whose types and system values are as they were stored."""
     program = moves.analysis.program
-    is_input = which == "inputs" or (which == "patch_constants" and program.stage == "domain")
     feeding = ["outputs", "patch_constants"] if which == "inputs" else [which]
     parts = [signature_part(container, which), *(earlier and signature_part(earlier, name) for name in feeding)]
     rows = (row for part in reversed(parts) if part for row in parse_signature(part))
@@ -164,7 +159,7 @@ def _stored_rows(moves: _Moves, which: str, container: Container, earlier: Conta
                 semantic=element.semantic if element.kind == "Arbitrary" else stored[name].semantic,
                 register=element.start_row + row if element.start_row >= 0 else None,
                 mask=element.mask,
-                rw_mask=used if is_input else unwritten,
+                rw_mask=used if is_input(which, program.stage) else unwritten,
             )
             for row, name in enumerate(names_of(element))
         ]

@@ -15,7 +15,7 @@ from dxilkit.container.psv import PipelineState, parse_psv, rebuild_psv, with_ta
 from dxilkit.container.signatures import parse_signature, rebuild_signature, signature_part
 from dxilkit.ir.module import Module
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.entries import SIGNATURES
+from dxilkit.reflection.entries import SIGNATURES, is_input
 from dxilkit.rewrite import declarations
 from dxilkit.rewrite.changes import Changes
 from dxilkit.rewrite.runtime_data import rebuild_runtime_data
@@ -110,7 +110,7 @@ def _pipeline_state(state: PipelineState, changes: Changes) -> PipelineState:
 
 def _signature(part: Part, name: str, changes: Changes) -> bytes:
     """An input's mask has the components that are read, and an output's those that are never written."""
-    is_input = name == "inputs" or (name == "patch_constants" and changes.program.stage == "domain")
+    is_read = is_input(name, changes.program.stage)
     lost = {}
     for element in getattr(changes.program.entry, name, ()):
         if element.usage_mask:
@@ -119,5 +119,5 @@ def _signature(part: Part, name: str, changes: Changes) -> bytes:
     rows = []
     for row in parse_signature(part):
         mask = lost.get((row.semantic.lower(), row.index, row.stream), 0)
-        rows.append(row._replace(rw_mask=row.rw_mask & ~mask if is_input else row.rw_mask | mask))
+        rows.append(row._replace(rw_mask=row.rw_mask & ~mask if is_read else row.rw_mask | mask))
     return rebuild_signature(part, tuple(rows))

@@ -1,11 +1,10 @@
-"""Takes parts out of a container, and signs it. The schemas would take longer over this than a file takes to copy."""
+"""Takes parts out of a container. The schemas would take longer over this than a file takes to copy."""
 
 import struct
 from collections.abc import Collection
 from itertools import accumulate
 
-from dxilkit._core import compute_digest
-from dxilkit.container.container import HEADER, MAGIC
+from dxilkit.container.container import COUNT_AT, HEADER, SIZE_AT
 from dxilkit.container.pdb import is_pdb
 
 # ILDN and HASH stay, since a debugger finds the PDB by them. So does RDAT, without which a library cannot run.
@@ -16,7 +15,6 @@ _KINDS = {
     b"PRIV": "private",
 }
 _CODE = frozenset({b"DXIL", b"SHEX", b"SHDR", b"LIBF", b"FX10"})
-_DIGEST_END, SIZE_AT, _COUNT_AT = 20, 24, 28
 
 
 def stripped(container: bytes, kinds: Collection[str]) -> tuple[bytes, list[tuple[str, int]]] | None:
@@ -24,7 +22,7 @@ def stripped(container: bytes, kinds: Collection[str]) -> tuple[bytes, list[tupl
 
     None if what is left is of no use to the runtime, which takes code or a root signature on its own.
     """
-    (count,) = struct.unpack_from("<I", container, _COUNT_AT)
+    (count,) = struct.unpack_from("<I", container, COUNT_AT)
     kept, saved = [], []
     for at in struct.unpack_from(f"<{count}I", container, HEADER.size):
         name, size = struct.unpack_from("<4sI", container, at)
@@ -41,7 +39,3 @@ def stripped(container: bytes, kinds: Collection[str]) -> tuple[bytes, list[tupl
         return container, saved
     *offsets, size = accumulate(map(len, kept), initial=HEADER.size + 4 * len(kept))
     return b"".join([container[:SIZE_AT], struct.pack(f"<II{len(kept)}I", size, len(kept), *offsets), *kept]), saved
-
-
-def signed(container: bytes) -> bytes:
-    return MAGIC + compute_digest(container) + container[_DIGEST_END:]

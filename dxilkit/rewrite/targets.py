@@ -71,6 +71,11 @@ def ports(scope: Scope) -> Iterator[Port]:
     return (it for it in scope.signature_accesses if it.element and it.column in range(it.element.columns))
 
 
+def is_use(port: Port, stage: str | None) -> bool:
+    """A hull shader's reading back of its outputs is no use of them."""
+    return bool(port.is_store or port.signature == "inputs" or stage == "domain")
+
+
 def _loaded_from(value: Value) -> tuple[Global | None, int | None]:
     """The global that a value is loaded from, and the element. Those of `t[2][3]` count as registers do."""
     offsets: list[int | None] = []

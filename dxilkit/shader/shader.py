@@ -12,7 +12,7 @@ from dxilkit.estimates import Estimates
 from dxilkit.histogram import Histogram
 from dxilkit.ir.module import Module
 from dxilkit.reflection.analysis import Analysis
-from dxilkit.reflection.entries import Entry
+from dxilkit.reflection.entries import Entry, is_input
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.resource_use import HeapResource, by_key, heap_resources, used_resource
 from dxilkit.reflection.resources import identity
@@ -320,10 +320,13 @@ class Shader(StoredParts):
         stored = self._attempt(parse_signature, part) if part else None
         if stored is None:
             return declared_rows(elements, masks) if declared else () if self._header and not part else None
-        is_input = which == "inputs" or (which == "patch_constants" and self.stage == "domain")
-        rows = stored_rows(stored, elements, is_input, masks)
+        rows = stored_rows(stored, elements, is_input(which, self.stage), masks)
         if self._header and self.format == "dxbc" and self.stage == "pixel":
             from dxilkit.reflection import sm4
 
-            return sm4.with_interpolation(rows, self._header) if is_input else tuple(map(sm4.with_system_value, rows))
+            return (
+                sm4.with_interpolation(rows, self._header)
+                if is_input(which, self.stage)
+                else tuple(map(sm4.with_system_value, rows))
+            )
         return rows

@@ -108,10 +108,7 @@ class OutputFolder:
             steps = [steps[0], _digest("/".join(folders))]
         folder = os.path.join(self._folder, *steps)
         path = self._unused(os.path.join(folder, _safe(stem)), suffix)
-        try:
-            os.makedirs(folder, exist_ok=True)
-        except OSError as error:
-            raise Error(f"{folder}: cannot make this folder: {error.strerror}") from error
+        output.make_folder(folder)
         output.write_bytes(path, data)
         return path
 
