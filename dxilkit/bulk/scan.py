@@ -6,23 +6,29 @@ import stat
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from itertools import groupby
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from dxilkit.bulk.batches import Request
 from dxilkit.bulk.scheduler import Cache, scan_files
 from dxilkit.bulk.workers import Workers, threads
+from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import InputError, UnsupportedError, UsageError
 from dxilkit.sources.files import STDIN, File, Root
 from dxilkit.sources.items import Found, Skipped
 from dxilkit.sources.wildcards import excluding
-from dxilkit.tables.columns import STANDARD, expand, stored
-from dxilkit.tables.query import Query
+from dxilkit.tables.columns import NUMBER, STANDARD, WASTE, catalogue, expand, kind, no_such_column, stored
+from dxilkit.tables.query import HASH_COLUMNS, Query, hash_digits, with_hashes
 from dxilkit.tables.saved.reader import SHADER_SUFFIXES, read_saved, saved_columns
 from dxilkit.tables.table import Census, Table, concatenate, empty, narrowed
+
+if TYPE_CHECKING:
+    from dxilkit.bulk.defines import Defines
+    from dxilkit.tables.groups import Groups
 
 Path: TypeAlias = str | os.PathLike[str]
 
 _DRAFT = re.compile(r"\.dxilkit-[0-9a-f]+\.tmp")  # an output that is being written
+_PLACES = ("schema", "offset")  # numbers whose sum means nothing
 
 
 def scan(
@@ -38,16 +44,97 @@ def scan(
     cache: Path | None = None,
     cluster: str | None = None,
     exclude: str | Iterable[str] = (),
+    hash: str | Iterable[str] = (),
+    select: str | Iterable[str] = (),
+    group_by: str | None = None,
+    defines: Path | bool = False,
+    pdb: Path | None = None,
 ) -> Table:
     """One row for each shader in these files, folders, packs or saved scans. The options are those of the command.
 
     A damaged shader is a row with `error`. What gave no row is in the table's `census`.
     """
     roots = excluding(input_paths(paths), exclude)
-    names = output_columns(roots, [columns] if isinstance(columns, str) else columns)
-    query = Query(where, sort, top, unique)
-    batches = scan_batches(roots, (*names, *query.columns), member=member, jobs=jobs, cache=cache, cluster=cluster)
-    return concatenate(narrowed(batch.select(names)) for batch in query.order(query.filter(batches)))
+    plan = Plan(roots, columns, where, sort, top, unique, hash, select, group_by, defines, pdb)
+    batches = scan_batches(roots, plan.needed, member=member, jobs=jobs, cache=cache, cluster=cluster)
+    return concatenate(narrowed(batch.select(plan.names)) for batch in plan.results(plan.filter(batches)))
+
+
+class Plan:
+    """A scan's options, checked before any file is read.
+
+    It reads the columns `needed`, and gives `names`. Of those, a terminal has room for `shown`.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        columns: str | Iterable[str],
+        where: str | None,
+        sort: str | None,
+        top: int | None,
+        unique: bool,
+        hashes: str | Iterable[str],
+        select: str | Iterable[str],
+        group_by: str | None,
+        defines: Path | bool,
+        pdb: Path | None,
+    ) -> None:
+        self._hashes = list(map(hash_digits, _words(hashes)))
+        self._hash_columns = available(paths, HASH_COLUMNS) if self._hashes else []
+        self._aggregate = aggregate = _aggregate(paths, group_by, defines, pdb)
+        own = aggregate.names if aggregate else ()
+        self.asked = expand(_words(columns))
+        picked = [
+            name for word in _words(select) for name in ([word.lower()] if word.lower() in own else expand([word]))
+        ]
+        if aggregate:
+            summable = [name for name in catalogue().values() if kind(name) == NUMBER and name not in _PLACES + own]
+            self.query = Query(where, aggregate.order if sort is None else sort, top, unique, [*own, *summable])
+            wanted = [*picked, *self.asked, *self.query.sorted_by]
+            if wrong := [name for name in wanted if name not in own and name not in summable]:
+                raise UsageError(no_such_column(wrong[0], [*own, *summable], " here: only numbers are added up"))
+            usual = ["insts", "size", *COUNTER_NAMES] if not picked else []
+            self._figures = [name for name in dict.fromkeys([*usual, *wanted]) if name not in own]
+            names, shown = [*own, *self._figures], [*own, *usual[:2], *wanted]
+            self.needed = ("hash", *aggregate.columns, *self._figures, *self.query.tested, *self._hash_columns)
+        else:
+            self.query = Query(where, sort, top, unique)
+            saved = available(paths, saved_columns(paths[0]) or ()) if paths and all(map(saved_columns, paths)) else ()
+            names, shown = [*STANDARD, *saved, *self.asked], []
+            self.needed = ("hash", "insts", *(picked or names), *self.asked, *self.query.columns, *self._hash_columns)
+        self.names = tuple(dict.fromkeys([*picked, *self.asked] if picked else names))
+        self.shown = self.names if picked else tuple(dict.fromkeys(shown))
+
+    def filter(self, batches: Iterable[Table]) -> Iterator[Table]:
+        return self.query.filter(with_hashes(batches, self._hashes, self._hash_columns) if self._hashes else batches)
+
+    def results(self, kept: Iterable[Table]) -> Iterable[Table]:
+        """The shaders, or their groups or defines, in order."""
+        return self.query.order(self._aggregate.rows(kept, self._figures) if self._aggregate else kept)
+
+
+def _aggregate(
+    paths: Sequence[str], group_by: str | None, defines: Path | bool, pdb: Path | None
+) -> "Groups | Defines | None":
+    if defines is not False and group_by is not None:
+        raise UsageError("--group-by and --defines each make their own rows: use one of them")
+    if pdb is not None and defines is not True:
+        raise UsageError("a scan uses --pdb only for --defines with no table")
+    if group_by is not None:
+        from dxilkit.tables.groups import Groups
+
+        return Groups(group_by)
+    if defines is False:
+        return None
+    from dxilkit.bulk.defines import Defines
+
+    table = None if defines is True else os.fsdecode(defines)
+    return Defines(table, None if pdb is None else os.fsdecode(pdb), available(paths, WASTE))
+
+
+def _words(lists: str | Iterable[str]) -> list[str]:
+    return " ".join([lists] if isinstance(lists, str) else lists).replace(",", " ").split()
 
 
 def input_paths(paths: Path | Iterable[Path]) -> list[str]:
@@ -60,13 +147,6 @@ def input_paths(paths: Path | Iterable[Path]) -> list[str]:
             roots[at] = pipe = look_into(path)
             pipe.leaves_out = path.leaves_out if isinstance(path, Root) else None
     return roots
-
-
-def output_columns(paths: Sequence[str], requests: Iterable[str]) -> tuple[str, ...]:
-    """The standard columns, those that every input was saved with, and those that were asked for."""
-    asked = expand(name for request in requests for name in request.replace(",", " ").split())
-    saved = available(paths, saved_columns(paths[0]) or ()) if paths and all(map(saved_columns, paths)) else ()
-    return tuple(dict.fromkeys([*STANDARD, *saved, *asked]))
 
 
 def available(paths: Iterable[str], names: Iterable[str]) -> list[str]:

@@ -8,22 +8,24 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from threading import Thread
 
-from dxilkit.bulk.scan import available, input_paths, output_columns, scan_batches
+from dxilkit.bulk.scan import Plan, available, input_paths, scan_batches
 from dxilkit.cli import scan_view
 from dxilkit.cli.inputs import add_options, expand
 from dxilkit.cli.scan_summary import Summary
-from dxilkit.cli.terminal import complain, progress
+from dxilkit.cli.terminal import complain, progress, table
 from dxilkit.errors import UsageError
 from dxilkit.estimates import RANKS
+from dxilkit.output import would_replace
 from dxilkit.sources.files import walk
 from dxilkit.tables.columns import GROUPS, STANDARD, WASTE
-from dxilkit.tables.query import Query
 from dxilkit.tables.saved import formats
 from dxilkit.tables.saved.reader import saved_columns
 from dxilkit.tables.table import Table, regrouped
 from dxilkit.text import printable
 
 _STDOUT = "-"
+_DEFINES = "give what each define adds; they come from member names, debug information, or a CSV with name and flags"
+_PAGE_ROWS = 4096  # rows that are aligned together
 _LEAST_BATCH_ROWS = 256  # each large file is a batch of its own, and a batch has a cost for each column
 
 
@@ -34,12 +36,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=("csv", "jsonl"), help="write the rows to standard output")
     add("--columns", action="append", default=[], metavar="NAMES", help=f"add columns, or groups: {', '.join(GROUPS)}")
     add("--where", metavar="SQL", help="keep rows of which this is true: \"insts > 500 and has(writes, 'u3')\"")
+    add("--hash", action="append", default=[], metavar="X", help="keep shaders with this hash, of any kind; repeats")
+    add("--select", action="append", default=[], metavar="NAMES", help="give only these columns")
+    add("--group-by", metavar="SQL", help="give a row for each value of these expressions, with its totals")
+    add("--defines", nargs="?", const=True, default=False, metavar="TABLE", help=_DEFINES)
     add("--sort", metavar="SQL", help="order by these expressions; numbers fall unless followed by asc")
     add("--top", type=int, metavar="N", help="keep the first N rows, by --sort or else by insts")
     add("--unique", action="store_true", help="keep only the first of containers that are the same, byte for byte")
     add("--summary", action="store_true", help="print the full summary even when saving or listing rows")
     add("--rank", choices=RANKS, help="print the summary by this figure, not by insts; est_ ones are estimates")
-    add_options(parser, "--member", "--exclude", "--jobs")
+    add_options(parser, "--member", "--exclude", "--pdb", "--jobs")
     add("--cache", metavar="FILE", help="read only what has changed since the last scan with this cache")
     add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler; a PATH may then be an fsspec URL")
 
@@ -48,8 +54,12 @@ def run(args: argparse.Namespace) -> int:
     streamed = _check_output(args)
     saved = args.output if args.output != _STDOUT else None
     paths = _without_output(input_paths(expand(args.paths, args.exclude)), saved)
-    names, query = output_columns(paths, args.columns), Query(args.where, args.sort, args.top, args.unique)
-    asks_for_rows = args.columns or any(option is not None for option in (args.where, args.sort, args.top))
+    plan = Plan(
+        paths, args.columns, args.where, args.sort, args.top, args.unique, args.hash, args.select, args.group_by,
+        args.defines, args.pdb,
+    )  # fmt: skip
+    is_query = any(option is not None for option in (args.where, args.sort, args.top))
+    asks_for_rows = is_query or args.columns or args.hash or plan.shown
     summarises = args.summary or args.rank or not (saved or streamed or asks_for_rows)
     summary = Summary(args.rank or "insts") if summarises else None
     summed = (*available(paths, WASTE), *summary.columns) if summary else ()
@@ -58,24 +68,37 @@ def run(args: argparse.Namespace) -> int:
     quiet = not sys.stderr.isatty() or (sys.stdout.isatty() and not saved and (streamed or asks_for_rows))
     with nullcontext() if quiet else progress("scanning") as update:
         batches = scan_batches(
-            paths, (*names, *query.columns, *summed), member=args.member, jobs=args.jobs, cache=args.cache,
+            paths, (*STANDARD, *plan.needed, *summed), member=args.member, jobs=args.jobs, cache=args.cache,
             cluster=args.cluster, progress=update and _with_total(update, paths), outputs=filter(None, [saved]),
         )  # fmt: skip
         with closing(batches):
-            rows = query.filter(_watched(regrouped(batches, _LEAST_BATCH_ROWS), totals.add))
-            rows = _watched(query.order(_watched(rows, summary.add) if summary else rows), totals.add_kept)
+            rows = plan.filter(_watched(regrouped(batches, _LEAST_BATCH_ROWS), totals.add))
+            rows = _watched(plan.results(_watched(rows, summary.add) if summary else rows), totals.add_kept)
             if saved:
-                formats.save(saved, names, rows)
+                formats.save(saved, plan.names, rows)
             elif streamed:
-                lines = formats.module(streamed).text_of(names, rows)
+                lines = formats.module(streamed).text_of(plan.names, rows)
                 sys.stdout.writelines((f"{printable(line[:-1])}\n" for line in lines) if sys.stdout.isatty() else lines)
+            elif plan.shown:
+                _print_columns(rows, plan.shown)
             elif asks_for_rows:
-                asked = output_columns([], args.columns)[len(STANDARD) :]
-                scan_view.print_rows(rows, query.columns, asked)
+                scan_view.print_rows(rows, plan.query.columns, [name for name in plan.asked if name not in STANDARD])
             else:
                 deque(rows, 0)
     scan_view.print_ending(totals, summary.sections() if summary else None, saved)
     return int(totals.damaged > 0)
+
+
+def _print_columns(batches: Iterable[Table], names: Sequence[str]) -> None:
+    for page in filter(len, regrouped((batch.select(names) for batch in batches), _PAGE_ROWS)):
+        align = "".join(">" if kind.kind in "if" else "<" for kind in page.kinds().values())
+        print(table(zip(*map(_aligned, page.to_dict().values()), strict=True), names, align, indent=0))
+
+
+def _aligned(cells: list[object]) -> list[object]:
+    """If some are fractions, all get as many decimals as the longest, up to six."""
+    digits = max((len(f"{cell:f}".rstrip("0").partition(".")[2]) for cell in cells if type(cell) is float), default=0)
+    return [cell if cell is None else f"{cell:,.{digits}f}" for cell in cells] if digits else cells
 
 
 def _check_output(args: argparse.Namespace) -> str | None:
@@ -85,6 +108,8 @@ def _check_output(args: argparse.Namespace) -> str | None:
             raise UsageError(f"--format is for standard output: the suffix of {args.output} picks its format")
         if args.cache and os.path.realpath(args.cache) == os.path.realpath(args.output):
             raise UsageError("the cache and the output must be two files")
+        if isinstance(args.defines, str) and would_replace(args.output, args.defines):
+            raise UsageError("the table of defines and the output must be two files")
         return None
     streamed: str | None = args.format or (args.output and "csv")
     if streamed and (args.summary or args.rank):

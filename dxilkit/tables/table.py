@@ -12,12 +12,14 @@ from dxilkit.errors import UsageError
 from dxilkit.extras import require
 from dxilkit.histogram import Histograms, OpcodeMatrix
 from dxilkit.tables import columns
-from dxilkit.tables.columns import NULL, Column
+from dxilkit.tables.columns import NULL, NUMBER, TEXT, Column
 from dxilkit.tables.expressions import Expression
 from dxilkit.text import html_table, plural, printable
 
+# The kind of a computed column, which may be negative or a fraction. Null is NaN.
+FIGURE = np.dtype(np.float64)
 _STEP = 4096  # rows that are Python objects at one time
-_SHOWN_ROWS = 10
+_SHOWN_ROWS = _SHOWN_WIDTH = 10
 _SHOWN_COLUMNS = ("name", "member", "stage", "model", "size", "insts", "floats", "ints", "branches", "error")
 
 
@@ -32,6 +34,7 @@ class Census:
         self.skipped_members: Counter[str] = Counter()  # those of them that are members of packs
         self.examples: dict[str, str] = {}  # for each reason that a user must hear, the first place that had it
         self.untested: Counter[str] = Counter()  # by expression, the rows that lack a figure which it needs
+        self.remarks: list[str] = []  # what a query left out or did not find
 
     def add(self, other: "Census") -> None:
         self.files += other.files
@@ -40,6 +43,7 @@ class Census:
         self.skipped.update(other.skipped)
         self.skipped_members.update(other.skipped_members)
         self.untested.update(other.untested)
+        self.remarks += other.remarks
         for reason, place in other.examples.items():
             self.examples.setdefault(reason, place)
 
@@ -52,7 +56,7 @@ class Census:
             notes.append(f"{place}{f' and {others:,} more' if others else ''}: {reason}")
         for expression, count in self.untested.items():
             notes.append(f"{expression} could not test {plural(count, 'shader')}: a column that it reads is null")
-        return notes
+        return notes + self.remarks
 
 
 class Table:
@@ -70,7 +74,11 @@ class Table:
         return total
 
     def values(self, name: str) -> list[Any]:
-        return columns.to_values(self.column(name))
+        return values_of(self.column(name))
+
+    def kinds(self) -> dict[str, np.dtype[Any]]:
+        """Each column's kind, however narrowly it is stored. Those of groups and defines cannot be told by name."""
+        return {name: NUMBER if one.dtype.kind == "i" else one.dtype for name, one in self.columns.items()}
 
     def take(self, rows: slice | Column | list[int]) -> "Table":
         return Table({name: column[rows] for name, column in self.columns.items()}, self.census)
@@ -81,7 +89,10 @@ class Table:
     def where(self, condition: str | Expression) -> "Table":
         """The rows of which an SQL expression is true. Its `census.notes` say how many could not be tested."""
         if isinstance(condition, str):
-            condition = Expression(condition, (*self.columns, *TOTALS), "where")
+            texts = [name for name, kind in self.kinds().items() if kind == TEXT and columns.kind(name) == NUMBER]
+            choices = {name: sorted(set(filter(None, self.values(name)))) for name in texts}
+            totals = [name for name, parts in TOTALS.items() if self.columns.keys() >= set(parts)]
+            condition = Expression(condition, (*self.columns, *totals), "where", {**columns.CHOICES, **choices})
         census = Census()
         census.add(self.census)
         return Table(self.columns, census).take(np.array(evaluate(condition, self, census), bool))
@@ -124,20 +135,22 @@ class Table:
             return next(iter(self.take([int(key)])))
         if not isinstance(key, str):
             return self.take(np.ma.filled(key, False) if isinstance(key, np.ndarray) else key)
-        if columns.kind(key) != columns.NUMBER:
+        if self.column(key).dtype.kind not in "if":
             return np.array(self.values(key), object)
-        numbers = self.column(key).astype(np.int64)
-        return np.ma.masked_less(numbers, 0) if (numbers < 0).any() else numbers
+        numbers, nulls = _numbers(self.column(key))
+        return np.ma.masked_array(numbers, nulls) if nulls.any() else numbers
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """How polars, pyarrow and DuckDB take a table. Polars need not have pyarrow beside it."""
         if polars := sys.modules.get("polars"):
-            types = {name: int if columns.kind(name) == columns.NUMBER else str for name in self.columns}
-            return polars.DataFrame(self.to_dict(), types).__arrow_c_stream__(requested_schema)
+            types = {name: {NUMBER: int, FIGURE: float}.get(kind, str) for name, kind in self.kinds().items()}
+            return polars.DataFrame(self.to_dict(), types, strict=False).__arrow_c_stream__(requested_schema)
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
     def __repr__(self) -> str:
-        cells = self._preview([name for name in _SHOWN_COLUMNS if name in self.columns] or [*self.columns])
+        cells = self._preview(
+            [*(_SHOWN_COLUMNS if self.columns.keys() >= set(_SHOWN_COLUMNS) else self.columns)][:_SHOWN_WIDTH]
+        )
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         return "\n".join([self._caption(), *("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)])
 
@@ -157,9 +170,30 @@ class Table:
         return [names, *rows, *([["..."] * len(names)] if len(self) > _SHOWN_ROWS else [])]
 
     def _arrow_array(self, arrow: Any, name: str) -> Any:
-        if columns.kind(name) == columns.NUMBER:
-            return arrow.array(self.columns[name].astype(np.int64), mask=self.columns[name] < 0)
+        if self.columns[name].dtype.kind in "if":
+            numbers, nulls = _numbers(self.columns[name])
+            return arrow.array(numbers, mask=nulls)
         return arrow.array(self.values(name), arrow.string())
+
+
+def _numbers(column: Column) -> tuple[Column, Column]:
+    """A copy of a numeric column at full width, and where it is null."""
+    return (column.copy(), np.isnan(column)) if column.dtype == FIGURE else (column.astype(NUMBER), column < 0)
+
+
+def values_of(column: Column) -> list[Any]:
+    """Python's int, float, str or None for each row. A figure that is whole is an int."""
+    if column.dtype != FIGURE:
+        return columns.to_values(column)
+    return [
+        None if one != one else int(one) if one.is_integer() and abs(one) < 1e15 else one for one in column.tolist()
+    ]
+
+
+def from_cells(kind: np.dtype[Any], cells: Sequence[object]) -> Column:
+    """The reverse of `values_of`."""
+    null = {NUMBER: NULL, columns.HASH: b""}.get(kind)
+    return np.array([null if cell is None else cell for cell in cells], kind)
 
 
 def empty(names: Iterable[str]) -> Table:

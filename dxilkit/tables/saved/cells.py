@@ -13,9 +13,10 @@ import numpy as np
 from dxilkit import limits
 from dxilkit.tables import columns
 from dxilkit.tables.columns import NULL, NUMBER, Column
-from dxilkit.tables.table import Table
+from dxilkit.tables.table import FIGURE, Table, values_of
 
 AS_TEXT = "if a spreadsheet changed it, import the column as text, or use the file that dxilkit wrote"
+NOT_WHOLE = "what --select, --group-by or --defines wrote cannot be read back, so save the scan without them"
 _REMEMBERED_CELLS = 4096
 _SMALL_NUMBERS = 1 << 13
 _LARGEST = 1 << 53  # past this, JSON readers and spreadsheets round
@@ -148,6 +149,9 @@ def formatted(
         # Most opcode columns are zero throughout a batch, and then cost nothing for each row.
         if is_number and not np.count_nonzero(column):
             fixed += f"0{separator}"
+        elif column.dtype == FIGURE:
+            cells += repeat(fixed), [null if figure is None else str(figure) for figure in values_of(column)]
+            fixed = separator
         else:
             cells += repeat(fixed), _numerals(column, null) if is_number else quote(column)
             fixed = separator

@@ -23,14 +23,14 @@ def text_of(names: Sequence[str], batches: Iterable[Table]) -> Iterator[str]:
         yield from formatted(batch.select(names), separators, "", _written)
 
 
-def header(path: str) -> list[str]:
+def header(path: str, known: Sequence[str] = STANDARD) -> list[str]:
     with lines_of(path) as lines:
-        return _find_header(lines)[0]
+        return _find_header(lines, known)[0]
 
 
-def rows(path: str, wanted: Sequence[str]) -> Iterator[Sequence[object]]:
+def rows(path: str, wanted: Sequence[str], known: Sequence[str] = STANDARD) -> Iterator[Sequence[object]]:
     with lines_of(path) as lines:
-        headings, delimiter, above = _find_header(lines)
+        headings, delimiter, above = _find_header(lines, known)
         padded = any(heading != heading.strip() for heading in headings)  # then the cells are padded too
         pick = itemgetter(*map(headings.index, wanted))
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
@@ -60,11 +60,11 @@ def _guarded(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _find_header(lines: Iterator[str]) -> tuple[list[str], str, int]:
-    """The headings, their delimiter, and the number of their line."""
+def _find_header(lines: Iterator[str], known: Sequence[str]) -> tuple[list[str], str, int]:
+    """The headings, their delimiter, and the number of their line, which is the first with two `known` ones."""
     for number, line in enumerate(islice(lines, limits.MAX_TITLE_LINES), 1):
         delimiter = max(",;\t|", key=line.count)
         headings = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter))
-        if len({heading.strip(' "').lower() for heading in headings}.intersection(STANDARD)) > 1:
+        if len({heading.strip(' "').lower() for heading in headings}.intersection(known)) > 1:
             return headings, delimiter, number
     return [], ",", 0

@@ -4,11 +4,12 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from importlib import import_module
+from itertools import chain
 from types import ModuleType
 
 from dxilkit.errors import UsageError
 from dxilkit.output import replacing
-from dxilkit.tables.table import Table
+from dxilkit.tables.table import Table, empty
 
 SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".sqlite": "sqlite", ".parquet": "parquet"}
 HEAD_BYTES = 1024
@@ -50,4 +51,5 @@ def save(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
             with open(draft, "w", encoding="utf-8", newline="") as file:
                 file.writelines(writer.text_of(names, batches))
         else:
-            writer.write(draft, names, batches)
+            first = next(batches := iter(batches), empty(names))
+            writer.write(draft, first.select(names), chain([first], batches))

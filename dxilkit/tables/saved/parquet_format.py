@@ -7,18 +7,18 @@ from typing import Any
 
 from dxilkit.extras import require
 from dxilkit.tables.saved.cells import Malformed
-from dxilkit.tables.table import Table, empty, regrouped
+from dxilkit.tables.table import Table, regrouped
 
 UNIT = "row"
 _GROUP_CELLS = 1 << 20  # in one row group, which is held in memory
 _CHUNK_ROWS = 8192
 
 
-def write(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
-    parquet = require("pyarrow.parquet", "parquet")
+def write(path: str, like: Table, batches: Iterable[Table]) -> None:
+    parquet, names = require("pyarrow.parquet", "parquet"), list(like.columns)
     with (
         open(path, "wb") as file,
-        parquet.ParquetWriter(file, empty(names).to_arrow().schema, write_page_checksum=True) as writer,
+        parquet.ParquetWriter(file, like.take(slice(0)).to_arrow().schema, write_page_checksum=True) as writer,
     ):
         for group in regrouped(batches, _GROUP_CELLS // len(names)):
             writer.write_table(group.select(names).to_arrow())

@@ -11,7 +11,7 @@ from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import FormatError, InputError, UsageError
 from dxilkit.tables import columns
 from dxilkit.tables.saved import formats
-from dxilkit.tables.saved.cells import AS_TEXT, ColumnReader, Malformed
+from dxilkit.tables.saved.cells import AS_TEXT, NOT_WHOLE, ColumnReader, Malformed
 from dxilkit.tables.table import Table
 
 # A wildcard may name a million of these, and opening each twice would double the time of a scan.
@@ -23,12 +23,12 @@ def saved_columns(path: str) -> tuple[str, ...] | None:
     """The columns of a saved scan, or None if `path` is something else."""
     if not (name := _format(file := _file(path))):
         return None
-    with _blaming(path):
+    with blaming(path):
         names = tuple(_by_column(formats.module(name).header(file)))
         if "schema" in names or (name != "sqlite" and set(names).intersection(COUNTER_NAMES)):
             return names
         if name != "sqlite" and formats.by_suffix(path):  # a database may be a state object database
-            raise Malformed("it is not a saved scan: it has no header with the columns schema, name and insts")
+            raise Malformed(f"it is not a saved scan: it has no header with schema, name and insts; {NOT_WHOLE}")
     return None
 
 
@@ -36,7 +36,7 @@ def read_saved(path: str, names: Sequence[str]) -> Iterator[Table]:
     """These columns of a saved scan, in batches."""
     file = _file(path)
     reader, wanted = formats.module(_format(file) or "csv"), columns.stored(["schema", *names, "error"])
-    with _blaming(path):
+    with blaming(path):
         headings = _by_column(reader.header(file))
         if missing := [name for name in wanted if name not in headings]:
             if "schema" in headings:  # a newer layout explains a missing column better than its name does
@@ -83,7 +83,7 @@ def _by_column(headings: Iterable[str]) -> dict[str, str]:
 def _lacking(path: str, missing: list[str]) -> Exception:
     listed = ", ".join(missing[:5]) + (" and more" if len(missing) > 5 else "")
     if set(missing).intersection(columns.STANDARD):
-        return Malformed(f"it lacks {listed}, which every saved scan has")
+        return Malformed(f"it lacks {listed}, which every saved scan has; {NOT_WHOLE}")
     return UsageError(f"{path}: this scan was saved without {listed}: {columns.how_to_scan(missing)}")
 
 
@@ -107,7 +107,8 @@ def _table(chunk: list[Sequence[Any]], unit: str, readers: dict[str, ColumnReade
 
 
 @contextmanager
-def _blaming(path: str) -> Iterator[None]:
+def blaming(path: str) -> Iterator[None]:
+    """Turn what goes wrong in reading a table into an error that names its file."""
     try:
         yield
     except Malformed as error:

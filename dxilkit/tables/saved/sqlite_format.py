@@ -5,17 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from dxilkit.tables.columns import NUMBER, SCHEMA, kind
+from dxilkit.tables.columns import NUMBER, SCHEMA
 from dxilkit.tables.expressions import insert
-from dxilkit.tables.saved.cells import Malformed
-from dxilkit.tables.table import Table
+from dxilkit.tables.saved.cells import NOT_WHOLE, Malformed
+from dxilkit.tables.table import FIGURE, Table
 
 UNIT = "row"
 _APPLICATION_ID = int.from_bytes(b"dxkt")
+_TYPES = {NUMBER: "INTEGER", FIGURE: "REAL"}
 
 
-def write(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
-    declarations = ", ".join(f"`{name}` {'INTEGER' if kind(name) == NUMBER else 'TEXT'}" for name in names)
+def write(path: str, like: Table, batches: Iterable[Table]) -> None:
+    declarations = ", ".join(f"`{name}` {_TYPES.get(kind, 'TEXT')}" for name, kind in like.kinds().items())
     try:
         with closing(sqlite3.connect(path)) as database:
             # The file is a draft until it is whole, so there is nothing for a journal to save.
@@ -24,7 +25,7 @@ def write(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
                 f"PRAGMA user_version = {SCHEMA}; CREATE TABLE shaders ({declarations})"
             )
             for batch in batches:
-                insert(database, "shaders", [batch.values(name) for name in names])
+                insert(database, "shaders", [batch.values(name) for name in like.columns])
             database.commit()
     except sqlite3.Error as error:
         raise OSError(str(error)) from error
@@ -35,7 +36,10 @@ def header(path: str) -> list[str]:
         # A view, a virtual table or a generated column would run whatever the file says.
         if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'shaders' AND rootpage > 0").fetchone():
             return []
-        return [name for _, name, *_ in database.execute("PRAGMA table_info(shaders)")]
+        names = [name for _, name, *_ in database.execute("PRAGMA table_info(shaders)")]
+        if "schema" not in names and database.execute("PRAGMA application_id").fetchone() == (_APPLICATION_ID,):
+            raise Malformed(f"it is not a saved scan: it has no column schema; {NOT_WHOLE}")
+        return names
 
 
 def rows(path: str, headings: Sequence[str]) -> Iterator[Sequence[object]]:
