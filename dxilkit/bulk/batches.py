@@ -68,8 +68,10 @@ def read_small_files(files: Sequence[File]) -> Iterator[Contents]:
 
 
 def _is_read_ahead(file: File) -> bool:
-    """A pipe can be opened only once, and of a texture only the start is wanted."""
-    return file.path != STDIN and os.path.isfile(file.path) if file.named else not has_media_name(file.path)
+    """A pipe can be opened only once, and of a texture only the start is wanted. Members are picked in pieces."""
+    if file.named:
+        return file.path != STDIN and not file.member and os.path.isfile(file.path)
+    return not has_media_name(file.path)
 
 
 def measure_files(
@@ -137,7 +139,7 @@ def measure_entries(entries: Sequence[Entry], names: Sequence[str]) -> Table:
 
 
 def pieces_of_file(file: File, items: Iterable[Item], member: str | int | None) -> Iterator[list[Entry]]:
-    if member is not None:
+    if (member := file.member or member) is not None:
         items = _members(file, items, member)
     return _pieces(zip(repeat(0), chain(items, [END])))
 

@@ -130,7 +130,8 @@ def _file_key(file: File, now: int, rules: int) -> int:
         if file.path != STDIN and stat.S_ISREG(about.st_mode) and not is_fresh:
             # The last of these facts gives away a file whose size and time of writing were put back.
             change = about.st_ctime_ns if _CHANGE_TIME_IS_KEPT else _content_hash(file.path)
-            facts = b"%a %d %d %d %d %d" % (file.name, file.named, about.st_size, written, about.st_ino, change)
+            name = (file.name, file.member) if file.member else file.name
+            facts = b"%a %d %d %d %d %d" % (name, file.named, about.st_size, written, about.st_ino, change)
             return xxh3_64_intdigest(facts + _companions(file.path, about.st_size), rules)
     return UNCACHED
 

@@ -219,7 +219,7 @@ def _do_task(
 def _lone_container(file: File) -> Found:
     """The container that a file is, but for any padding. Empty for other files, which are left to `sources`."""
     data = b""
-    if not file.problem and (not file.named or os.path.isfile(file.path)):
+    if not (file.problem or file.member) and (not file.named or os.path.isfile(file.path)):
         data = file_start(file.path, _FIRST_READ) or b""
     size = int.from_bytes(data[SIZE_AT : SIZE_AT + 4], "little") if data.startswith(MAGIC) else 0
     if len(data) == _FIRST_READ and 0 < size <= limits.MAX_HELD_BYTES:

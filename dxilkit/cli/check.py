@@ -18,11 +18,12 @@ from dxilkit.checks.roots import check_root_signature
 from dxilkit.checks.verdicts import check_pipeline, check_shader
 from dxilkit.cli import inputs
 from dxilkit.cli.shaders import Shaders
-from dxilkit.cli.terminal import complain, paint
+from dxilkit.cli.terminal import complain, paint, place, wrapped
 from dxilkit.container.part import Part
 from dxilkit.container.root_signature import RootSignature, parse_root_signature
 from dxilkit.errors import Origin, UnsupportedError, UsageError
 from dxilkit.shader import Shader
+from dxilkit.sources.files import File
 from dxilkit.sources.items import Found
 from dxilkit.sources.pdb import each_shader_once
 from dxilkit.sources.search import find
@@ -56,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
         report.add(findings)
         buffers.add(uses)
         if file.named and stage in GRAPHICS_STAGES and not args.alone:
-            stages.add(stage, found)
+            stages.add(stage, file, found)
     if not shaders.read:
         if not shaders.exit_code:
             raise UsageError(f"{', '.join(args.files)}: no shaders to check")
@@ -107,29 +108,29 @@ def _loose_root_signature(path: str) -> RootSignature | None:
 
 
 class _Stages:
-    """Gathers a pipeline: shaders of different graphics stages, each the only one in a file that was named."""
+    """Gathers a pipeline: shaders of different graphics stages, each alone in a file or member that was named."""
 
     def __init__(self) -> None:
-        self._only: dict[str, Found] = {}
-        self._seen: set[str] = set()
+        self._only: dict[str, tuple[File, Found]] = {}
+        self._seen: set[File] = set()
         self._repeated: str | None = None
 
-    def add(self, stage: str, found: Found) -> None:
-        path = found.origin.path
-        if path in self._seen:  # a pack
-            self._only = {other: kept for other, kept in self._only.items() if kept.origin.path != path}
+    def add(self, stage: str, file: File, found: Found) -> None:
+        file = file._replace(name="")  # which depends on how the path was given
+        if file in self._seen:  # a pack
+            self._only = {other: kept for other, kept in self._only.items() if kept[0] != file}
         elif stage in self._only:
             self._repeated = stage
         else:
-            self._only[stage] = found
-        self._seen.add(path)
+            self._only[stage] = file, found
+        self._seen.add(file)
 
     def pipeline(self) -> list[Found]:
         if self._repeated and len(self._only) > 1:
             complain(f"there is more than one {self._repeated} shader, so each shader is checked alone")
         if self._repeated or len(self._only) < 2:
             return []
-        return [self._only[stage] for stage in GRAPHICS_STAGES if stage in self._only]
+        return [self._only[stage][1] for stage in GRAPHICS_STAGES if stage in self._only]
 
 
 class _Report:
@@ -155,16 +156,15 @@ class _Report:
             errors, advice = self.counts[ERROR], self.counts[ADVICE]
             verdict = paint(plural(errors, "error"), "red") if errors else paint("no errors", "green")
             notes = f", {plural(advice, 'piece of advice', 'pieces of advice')}" if advice else ""
-            print(f"{plural(checked, 'shader')}{linked}: {verdict}{notes}")
+            print(wrapped(f"{plural(checked, 'shader')}{linked}: {verdict}{notes}"))
 
 
 def _as_text(alike: list[Finding]) -> str:
     """Findings of one rule in one shader, and then what to do about them."""
     origin, rule, severity, *_ = first = alike[0]
-    place = printable(str(origin)) + (f"@{origin.offset:#x}" if origin.offset else "")
     label = paint(severity, "red" if severity == ERROR else "yellow")
-    lines = [f"{place}: {label} [{rule}]: {printable(found.message)}" for found in alike]
-    return "\n".join([*lines, paint(f"  {first.fix}", "dim")])
+    lines = [f"{place(origin)}: {label} [{rule}]: {printable(found.message)}" for found in alike]
+    return "\n".join([*map(wrapped, lines), wrapped(paint(f"  {first.fix}", "dim"), 2)])
 
 
 def _as_json(found: Finding) -> str:

@@ -4,24 +4,25 @@ import argparse
 import json
 import math
 import ntpath
-import shutil
 from collections.abc import Sequence
 from functools import partial
 
 from dxilkit.cli.inputs import add_options
 from dxilkit.cli.inspect import print_each
-from dxilkit.cli.inspect_summary import section, title
-from dxilkit.cli.terminal import paint, table
+from dxilkit.cli.inspect_summary import indented, section, title
+from dxilkit.cli.terminal import paint, table, wrapped
 from dxilkit.errors import UnsupportedError, UsageError
 from dxilkit.estimates import GPU, GUESSED_TRIPS, TYPICAL_ERRORS
 from dxilkit.reflection.cost import UNITS, Cost, Loop, Peak, Share
 from dxilkit.shader import Shader
 from dxilkit.shader.document import cost_document
-from dxilkit.text import plural, printable
+from dxilkit.text import plural
 
 _DEFAULT_TOP = 6
 _BAR_WIDTH = 10
 _DEEPEST_INDENT = 6
+_LONGEST_SOURCE_LINE = 120
+_HOW_TO_GET_LINES = "For source lines, compile with -Zi, and with -Qembed_debug or else give --pdb."
 _MEANINGS = {
     "est_insts": "machine instructions",
     "est_cycles": "cycles for 64 threads",
@@ -68,22 +69,23 @@ def _screen(shader: Shader, top: int) -> str:
         section("Costliest lines", _lines(cost, top)),
     ]
     if cost.lines is None and shader.format == "dxil":
-        sections.append(paint("For source lines, compile with -Zi, and with -Qembed_debug or else give --pdb.", "dim"))
+        sections.append(wrapped(paint(_HOW_TO_GET_LINES, "dim"), 0))
     return "\n\n".join(filter(None, sections))
 
 
 def _estimates(cost: Cost, threads: int) -> str:
     figures = cost.estimates._asdict()
     rows = [
-        (figures[name], meaning, f"typically within {TYPICAL_ERRORS[name]}%") for name, meaning in _MEANINGS.items()
+        (figures[name], name, meaning, f"typically within {TYPICAL_ERRORS[name]}%")
+        for name, meaning in _MEANINGS.items()
     ]
     lines = [table([row for row in rows if row[0] is not None], align=">")]
     if cost.peak:
-        lines.append(_fitted([[f"Most are live {_peak(cost, cost.peak)}"]]))
+        lines.append(indented(f"Most are live {_peak(cost, cost.peak)}"))
     if cost.peak and threads % 64 and threads != 32:
-        lines.append(f"  A group of {plural(threads, 'thread')} leaves lanes idle, which adds to the cycles")
+        lines.append(indented(f"A group of {plural(threads, 'thread')} leaves lanes idle, which adds to the cycles"))
     if reason := cost.estimates.cost_reason:
-        lines.append(_fitted([[f"No estimate: {reason}" + (f" ({cost.culprit})" if cost.culprit else "")]]))
+        lines.append(indented(f"No estimate: {reason}" + (f" ({cost.culprit})" if cost.culprit else "")))
     return "\n".join(filter(None, lines))
 
 
@@ -97,9 +99,9 @@ def _work(cost: Cost) -> str:
     for unit in UNITS:
         if found := [work for work in cost.work if work.unit == unit]:
             runs, insts, cycles = (sum(column) for column in list(zip(*found, strict=True))[2:])
-            commonest = ", ".join(work.name.replace("_", " ") for work in found[:3])
+            commonest = ", ".join(work.name for work in found[:3])
             rows.append((unit, *_part(cost, cycles), round(insts), round(runs), commonest))
-    return _fitted(rows, ("", "cycles", "", "in code", "run", "mostly"), "<><>>")
+    return table(rows, ("", "cycles", "", "in code", "run", "mostly"), "<><>>") if rows else ""
 
 
 def _loops(cost: Cost, top: int) -> str:
@@ -113,7 +115,10 @@ def _loops(cost: Cost, top: int) -> str:
         notes += [_place(loop)] if loop.line else [loop.function] if loop.function and len(cost.functions) > 1 else []
         trips = "?" if loop.trips is None else loop.trips or "never"
         rows.append((number, *_part(cost, loop.est_cycles), trips, ", ".join(notes)))
-    lines = [_fitted(rows, ("loop", "cycles", "", "trips", ""), "<><>"), _rest(len(cost.loops) - len(shown))]
+    lines = [
+        table(rows, ("loop", "cycles", "", "trips", ""), "<><>") if rows else "",
+        _rest(len(cost.loops) - len(shown)),
+    ]
     if cost.work and any(loop.trips is None for loop in cost.loops):
         lines.append(paint(f"  ? depends on the data, and is counted as {GUESSED_TRIPS} trips", "dim"))
     return "\n".join(filter(None, lines))
@@ -121,7 +126,7 @@ def _loops(cost: Cost, top: int) -> str:
 
 def _shares(cost: Cost, shares: Sequence[Share], top: int) -> str:
     rows = [(*_part(cost, share.est_cycles), share.name) for share in shares[:top]]
-    return _fitted(rows, align=">", keep_end=True) if len(shares) > 1 else ""
+    return table(rows, align=">") if len(shares) > 1 else ""
 
 
 def _lines(cost: Cost, top: int) -> str:
@@ -130,11 +135,12 @@ def _lines(cost: Cost, top: int) -> str:
         (_part(cost, line.est_cycles)[0], line.insts, f"{ntpath.basename(line.file)}:{line.line}", _squeezed(line.text))
         for line in shown
     ]
-    return _fitted(rows, ("cycles", "insts", "line", ""), ">>")
+    return table(rows, ("cycles", "insts", "line", ""), ">>") if rows else ""
 
 
 def _squeezed(text: str | None) -> str:
-    return " ".join((text or "").split())
+    text = " ".join((text or "").split())
+    return text if len(text) <= _LONGEST_SOURCE_LINE else f"{text[:_LONGEST_SOURCE_LINE]}…"
 
 
 def _place(place: Loop | Peak) -> str:
@@ -151,18 +157,3 @@ def _part(cost: Cost, cycles: float | None) -> tuple[str, str]:
 
 def _rest(count: int) -> str:
     return paint(f"  and {count:,} more (--top N lists more)", "dim") if count else ""
-
-
-def _fitted(
-    rows: Sequence[Sequence[object]], header: Sequence[str] = (), align: str = "", keep_end: bool = False
-) -> str:
-    """A table whose last column is cut to the terminal's width."""
-    if not rows:
-        return ""
-    others = table([[*row[:-1], "."] for row in (header or rows[0], *rows)], align=align)
-    room = max(shutil.get_terminal_size((120, 24)).columns - len(others.partition("\n")[0]), 20)
-
-    def cut(text: str) -> str:
-        return text if len(text) <= room else f"…{text[1 - room :]}" if keep_end else f"{text[: room - 1]}…"
-
-    return table([[*row[:-1], cut(printable(str(row[-1])))] for row in rows], header, align)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dxilkit.cli.inputs import add_options, expand
 from dxilkit.cli.shaders import Shaders
-from dxilkit.cli.terminal import complain
+from dxilkit.cli.terminal import complain, place
 from dxilkit.errors import UsageError
 from dxilkit.output import replacing, would_replace
 from dxilkit.shader import Shader
@@ -66,6 +66,5 @@ def _listing(readable: bool, is_alone: bool, shader: Shader) -> _Listing:
     if not is_alone and shader.contents != "program":
         return _Listing("", (f"it holds only {shader.contents}".replace("only no", "no"),), None)
     text, warnings = shader.disassemble(readable=readable), tuple(shader._reflection.salvage.warnings)
-    place = printable(str(shader.origin)) + (f"@{shader.offset:#x}" if shader.offset else "")
-    heading = "" if is_alone else f"{';' if shader.format == 'dxil' else '//'} ==== {place}\n"
+    heading = "" if is_alone else f"{';' if shader.format == 'dxil' else '//'} ==== {place(shader.origin)}\n"
     return _Listing(heading + text, warnings, shader.pdb if shader._pdb else None)

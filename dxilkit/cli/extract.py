@@ -3,7 +3,7 @@
 import argparse
 
 from dxilkit.cli import inputs
-from dxilkit.cli.terminal import progress
+from dxilkit.cli.terminal import progress, wrapped
 from dxilkit.errors import InputError, UsageError
 from dxilkit.sources.extraction import extract
 from dxilkit.sources.items import Skipped
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"nothing to write: found only {without}")
     if tally.read:
         wrote = f"wrote {plural(tally.read, 'file')} to {args.output}"
-        print(printable(f"{wrote}; left {without}" if lacking else wrote))
+        print(wrapped(printable(f"{wrote}; left {without}" if lacking else wrote)))
     return tally.exit_code
 
 

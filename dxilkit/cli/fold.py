@@ -1,4 +1,4 @@
-"""The fold command."""
+"""`dxilkit fold`: a shader specialised for textures of known size or of one colour."""
 
 import argparse
 import json
@@ -6,7 +6,7 @@ import os
 import sys
 
 from dxilkit.cli.inputs import add_options, one_shader
-from dxilkit.cli.terminal import complain, table, with_changes
+from dxilkit.cli.terminal import complain, table, with_changes, wrapped
 from dxilkit.errors import Origin, UsageError
 from dxilkit.output import would_replace, write_bytes
 from dxilkit.rewrite.fold import Folded
@@ -16,7 +16,7 @@ from dxilkit.text import printable
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, size = parser.add_argument, "a texture's size; TEXTURE is a register (t0, or t3,space1) or a name; repeats"
-    add("file", metavar="FILE")
+    add("file", metavar="FILE", help="a DXIL shader, or a pack with --member; - is standard input")
     add("--size", action="append", default=[], metavar="TEXTURE=WxH[xD],mips=N[,layers=N]", help=size)
     add("--color", action="append", default=[], metavar="TEXTURE=R,G,B,A", help="a texture's one colour; repeats")
     add("-o", "--output", metavar="OUT", help="where to write the new container")
@@ -84,7 +84,7 @@ def _summary(folded: Folded, as_json: bool) -> str:
     rows = with_changes((name, old, new) for name, old, new in pairs if old or new)
     lines = [table(rows, ("counter", "before", "after", "change"), "<>>>", indent=0)]
     if folded.removed:
-        lines.append(printable(f"No longer bound: {', '.join(folded.removed)}"))
+        lines.append(wrapped(printable(f"No longer bound: {', '.join(folded.removed)}")))
     return "\n".join(lines)
 
 
@@ -101,4 +101,5 @@ def _print_suggestions(suggestions: list[Suggestion], as_json: bool) -> None:
             else (it.texture, f"({it.note})", None, None, None, None)
             for it in suggestions
         ]
-        print(table(rows, ("texture", "saved by", "insts", "fetches", "branches", "resources"), "<<>>>>", indent=0))
+        header = ("texture", "saved by", "insts", "fetches", "branches", "resources")
+        print(table(rows, header, "<<>>>>", indent=0, spare=("resources", "branches")))

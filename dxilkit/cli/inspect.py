@@ -18,7 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="a shader, PDB, pack or folder; - is standard input")
     shown = parser.add_mutually_exclusive_group()
     shown.add_argument("--json", action="store_true", help="print everything, as one JSON object a line")
-    shown.add_argument("-a", "--all", action="store_true", help="add buffer layouts, hashes, and every opcode and part")
+    shown.add_argument(
+        "-a", "--all", action="store_true", help="show whole lists, the root signature, layouts and parts"
+    )
     shown.add_argument("--sources", action="store_true", help="print the sources in a PDB or debug build instead")
     add_options(parser, "--member", "--exclude", "--pdb", "--jobs")
 

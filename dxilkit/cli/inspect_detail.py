@@ -5,7 +5,7 @@ from typing import Any
 
 from dxilkit.cli import inspect_summary as brief
 from dxilkit.cli.inspect_summary import counter_grid, facts, indented, section, spell
-from dxilkit.cli.terminal import paint, table
+from dxilkit.cli.terminal import paint, table, wrapped
 from dxilkit.errors import UnsupportedError
 from dxilkit.reflection.records import Resource, Variable
 from dxilkit.shader import Shader
@@ -18,7 +18,7 @@ def detail(shader: Shader) -> str:
     document = shader.to_dict()
     functions = shader.functions or ()
     sections = [
-        brief.summary(shader, commonest=None),
+        brief.summary(shader, most=None),
         section("Counters stored by the compiler", counter_grid(shader.stored_counters or {})),
         *map(_layout, shader.resources),
         *(_function(function) for function in functions if len(functions) > 1 or shader.stage == "library"),
@@ -91,6 +91,6 @@ def _tree(fields: Mapping[str, Any]) -> Iterator[str]:
     for name, value in fields.items():
         if isinstance(value, list) and value and isinstance(value[0], Mapping):
             yield f"  {name}:"
-            yield from (f"    {printable(spell(record))}" for record in value)
+            yield from (wrapped(f"    {printable(spell(record))}", 6) for record in value)
         elif value is not None and (text := spell(value)):
-            yield f"  {name}: {printable(text)}"
+            yield wrapped(f"  {name}: {printable(text)}")

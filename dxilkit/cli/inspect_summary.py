@@ -1,49 +1,54 @@
 """The view that `inspect` prints by default. Each section gives its lines, or nothing if it has nothing to say."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import zip_longest
+from collections.abc import Mapping, Sequence
+from itertools import groupby, zip_longest
 from typing import Any
 
-from dxilkit.cli.terminal import paint, table
+from dxilkit.cli.terminal import paint, place, room, table, wrapped
 from dxilkit.container.signatures import in_columns
 from dxilkit.estimates import CAVEAT, FIGURES, Estimates
 from dxilkit.reflection.bindings_table import TABLE_COLUMNS, table_order, table_row
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.signature_rows import SignatureRow
 from dxilkit.shader import Shader
-from dxilkit.text import printable
+from dxilkit.text import plural, printable
 
-_COMMONEST = 10
+_LONGEST_LIST = 12
+_COMMONEST = 5
 _BAR_WIDTH = 30
-_COUNTERS_ACROSS = 4
+_MOST_ACROSS = 4
 _QUALIFIERS = ("comparison", "globally_coherent", "reorder_coherent", "rasterizer_ordered", "atomic64")
+_SPARE_COLUMNS = ("ID", "Notes", "Format", "System value")  # in the order in which a narrow terminal loses them
 
 
-def summary(shader: Shader, commonest: int | None = _COMMONEST) -> str:
+def summary(shader: Shader, most: int | None = _LONGEST_LIST) -> str:
+    """What the shader costs, and then what it is and binds. Lists stop at `most` rows; None leaves nothing out."""
     sections = [
-        _heading(shader),
-        *signature_sections(shader.stage, shader.inputs, shader.outputs, shader.patch_constants),
-        section("Signature use", signature_use(shader.signature_use)),
-        section("Resources", resource_table(shader.resources)),
-        section("Descriptor heap", _heap(shader)),
-        _root_signature(shader),
-        section("Functions", _functions(shader)),
-        section("Subobjects", table((one.kind, one.name) for one in shader.subobjects)),
-        section("Build", _build(shader)),
+        title(shader),
         section(f"Cost ({CAVEAT})", _estimates(shader.estimates)),
         section("Counters", counter_grid(shader.counters or {})),
-        section("Commonest operations" if commonest else "Operations", _operations(shader, commonest)),
+        section("Commonest operations" if most else "Operations", _operations(shader, most and _COMMONEST)),
+        section("Shader" if shader.stage else "Container", _description(shader)),
+        *signature_sections(shader.stage, shader.inputs, shader.outputs, shader.patch_constants, most=most),
+        section("Signature use", signature_use(shader.signature_use)),
+        section("Resources", resource_table(shader.resources, most)),
+        section("Descriptor heap", _heap(shader, most)),
+        _root_signature(shader, whole=not (most and shader.stage)),
+        section("Functions", _functions(shader, most)),
+        section("Subobjects", _sparse_table([one[:2] for one in shader.subobjects], ("Kind", "Name"), "", most)),
+        section("Build", _build(shader, most)),
     ]
     return "\n\n".join(filter(None, sections))
 
 
 def title(shader: Shader) -> str:
-    place = f"{shader.origin} at {shader.offset:#x}" if shader.offset else str(shader.origin)
-    return f"{paint(place, 'cyan')}: {paint(shader.describe(), 'bold')}, {shader.size:,} bytes"
+    return wrapped(
+        f"{paint(place(shader.origin), 'cyan')}: {paint(shader.describe(), 'bold')}, {shader.size:,} bytes", 2
+    )
 
 
 def section(heading: str, body: str) -> str:
-    return f"{paint(heading, 'bold')}\n{body}" if body else ""
+    return f"{wrapped(paint(heading, 'bold'))}\n{body}" if body else ""
 
 
 def facts(rows: Mapping[str, object]) -> str:
@@ -62,44 +67,59 @@ def spell(value: Any) -> str:
 
 
 def indented(text: str) -> str:
-    return "\n".join(f"  {printable(line)}" for line in text.splitlines())
+    return "\n".join(wrapped(f"  {printable(line)}") for line in text.splitlines())
 
 
 def counter_grid(counters: Mapping[str, int]) -> str:
-    """Those that are not zero, largest first, down the columns."""
-    cells = sorted(((name, count) for name, count in counters.items() if count), key=lambda cell: -cell[1])
-    height = -(-len(cells) // _COUNTERS_ACROSS) or 1
-    rows = zip_longest(*(cells[at : at + height] for at in range(0, len(cells), height)), fillvalue=("", ""))
-    return table(([item for cell in row for item in (*cell, "")] for row in rows), align="<><" * _COUNTERS_ACROSS)
+    """The counters that are not zero, largest first."""
+    return _grid(sorted(((name, count) for name, count in counters.items() if count), key=lambda cell: -cell[1]))
 
 
-def signature_sections(stage: str | None, *signatures: Sequence[SignatureRow] | None, prefix: str = "") -> list[str]:
+def signature_sections(
+    stage: str | None, *signatures: Sequence[SignatureRow] | None, prefix: str = "", most: int | None = None
+) -> list[str]:
     titles = ("Inputs", "Outputs", "Primitive outputs" if stage == "mesh" else "Patch constants")
-    return [section(prefix + title, _signature(rows or ())) for title, rows in zip(titles, signatures, strict=True)]
+    return [section(prefix + name, _signature(rows or (), most)) for name, rows in zip(titles, signatures, strict=True)]
 
 
 def signature_use(details: Mapping[str, Any] | None) -> str:
     return facts({name.replace("_", " "): value for name, value in (details or {}).items() if value})
 
 
-def resource_table(resources: Iterable[Resource]) -> str:
-    rows = [(*table_row(one, verbatim=False), _access(one), _notes(one)) for one in sorted(resources, key=table_order)]
-    return _sparse_table(rows, (*TABLE_COLUMNS, "Access", "Notes"), "<<<<<<>", keep=len(TABLE_COLUMNS))
+def resource_table(resources: Sequence[Resource], most: int | None = None) -> str:
+    """DXC's columns, and what the code does with each. If some are left out, each class has its share of the rows."""
+    classes = (list(alike) for _, alike in groupby(sorted(resources, key=table_order), table_order))
+    in_turn = [one for turn in zip_longest(*classes) for one in turn if one]
+    ordered = sorted(in_turn[:most], key=table_order)
+    rows = [(*table_row(one, verbatim=False), _access(one), _notes(one)) for one in ordered + in_turn[len(ordered) :]]
+    return _sparse_table(rows, (*TABLE_COLUMNS, "Access", "Notes"), "<<<<<<>", most, keep=len(TABLE_COLUMNS))
 
 
 def _nested(value: Any) -> str:
     return f"({spell(value)})" if isinstance(value, Mapping | tuple | list) else spell(value)
 
 
-def _sparse_table(rows: Sequence[Sequence[object]], header: Sequence[str], align: str, keep: int = 0) -> str:
-    """A table without the columns, after the first `keep`, in which no row has a value."""
+def _grid(figures: Sequence[tuple[str, int]]) -> str:
+    """Names and figures, down as many columns as the terminal has room for."""
+    widest = max((len(f"  {name}  {figure:,}  ") for name, figure in figures), default=1)
+    height = -(-len(figures) // min(room() // widest or 1, _MOST_ACROSS)) or 1
+    rows = zip_longest(*(figures[at : at + height] for at in range(0, len(figures), height)), fillvalue=("", ""))
+    return table(([item for cell in row for item in (*cell, "")] for row in rows), align="<><" * _MOST_ACROSS)
+
+
+def _sparse_table(
+    rows: Sequence[Sequence[object]], header: Sequence[str], align: str, most: int | None, keep: int = 0
+) -> str:
+    """The first `most` rows, without the columns, after the first `keep`, in which none has a value."""
+    rows, rest = rows[:most], len(rows) - len(rows[:most])
     shown = [at for at in range(len(header)) if at < keep or any(row[at] not in (None, "") for row in rows)]
     cells = ([row[at] for at in shown] for row in rows)
     align = "".join(align.ljust(len(header), "<")[at] for at in shown)
-    return table(cells, [header[at] for at in shown], align) if rows else ""
+    text = table(cells, [header[at] for at in shown], align, spare=_SPARE_COLUMNS if most else ()) if rows else ""
+    return text + ("\n" + paint(f"  and {rest:,} more (--all lists them)", "dim") if rest else "")
 
 
-def _heading(shader: Shader) -> str:
+def _description(shader: Shader) -> str:
     usage = shader.usage._asdict() if shader.usage else {}
     rows = {
         "entry": shader.entry,
@@ -113,19 +133,21 @@ def _heading(shader: Shader) -> str:
         "hash": shader.hashes["shader_hash"],
         "debug name": shader.debug_name,
         "PDB": shader.pdb,
-        "parts": [f"{part.name} {len(part.data)}" for part in shader.parts],
+        "parts": [part.name for part in shader.parts],
     }
-    return f"{title(shader)}\n{facts(rows)}".rstrip()
+    return facts(rows)
 
 
 def _estimates(estimates: Estimates | None) -> str:
     if estimates is None:
         return ""
-    figures = [f"{name} {value:,}" for name, value in zip(FIGURES, estimates, strict=False) if value is not None]
-    return table([line] for line in (", ".join(figures), estimates.cost_reason) if line)
+    names = sorted(FIGURES, key=lambda name: name.startswith("loop"))
+    figures = [(name, figure) for name in names if (figure := getattr(estimates, name)) is not None]
+    reason = estimates.cost_reason and indented(f"No estimate: {estimates.cost_reason}")
+    return "\n".join(filter(None, [_grid(figures), reason]))
 
 
-def _signature(rows: Sequence[SignatureRow]) -> str:
+def _signature(rows: Sequence[SignatureRow], most: int | None) -> str:
     has_streams = any(row.stream for row in rows)
     cells = [
         (
@@ -142,7 +164,7 @@ def _signature(rows: Sequence[SignatureRow]) -> str:
         for row in rows
     ]
     header = ("Semantic", "Index", "Stream", "Register", "Type", "Mask", "Used", "Interpolation", "System value")
-    return _sparse_table(cells, header, "<>>>")
+    return _sparse_table(cells, header, "<>>>", most)
 
 
 def _access(resource: Resource) -> str | None:
@@ -161,7 +183,7 @@ def _notes(resource: Resource) -> str:
     return ", ".join(notes)
 
 
-def _heap(shader: Shader) -> str:
+def _heap(shader: Shader, most: int | None) -> str:
     rows = []
     for one in shader.heap or ():
         index = "dynamic" if one.index is None else str(one.index)
@@ -172,19 +194,22 @@ def _heap(shader: Shader) -> str:
         rows.append(
             (one.class_, one.kind, one.format, index, ", ".join(one.access) or "unused", " ".join(one.samplers))
         )
-    return _sparse_table(rows, ("Class", "Kind", "Format", "Index", "Access", "Samplers"), "")
+    return _sparse_table(rows, ("Class", "Kind", "Format", "Index", "Access", "Samplers"), "", most)
 
 
-def _root_signature(shader: Shader) -> str:
-    if not shader.root_signature:
+def _root_signature(shader: Shader, whole: bool) -> str:
+    if not (root := shader.root_signature):
         return ""
-    from dxilkit.container.root_signature_text import root_signature_text
+    counts = plural(len(root.parameters), "parameter"), plural(len(root.samplers), "static sampler")
+    text = f"{', '.join(counts)} (--all lists them)"
+    if whole:
+        from dxilkit.container.root_signature_text import root_signature_text
 
-    text = root_signature_text(shader.root_signature) or "(empty)"
-    return section(f"Root signature {shader.root_signature.version}", indented(text))
+        text = root_signature_text(root) or "(empty)"
+    return section(f"Root signature {root.version}", indented(text))
 
 
-def _functions(shader: Shader) -> str:
+def _functions(shader: Shader, most: int | None) -> str:
     functions = shader.functions or ()
     if len(functions) < 2 and shader.stage != "library":
         return ""
@@ -198,18 +223,19 @@ def _functions(shader: Shader) -> str:
         )
         for function in functions
     ]
-    return _sparse_table(rows, ("Name", "Stage", "Instructions", "Resources", "Uses"), "<<>")
+    return _sparse_table(rows, ("Name", "Stage", "Instructions", "Resources", "Uses"), "<<>", most)
 
 
-def _build(shader: Shader) -> str:
+def _build(shader: Shader, most: int | None) -> str:
     if not (build := shader.build):
         return ""
+    names = [source.name for source in build.sources]
     rows = {
         "profile": build.profile,
         "entry": build.entry,
         "arguments": " ".join(build.arguments),
         "defines": " ".join(build.defines),
-        "sources": [source.name for source in build.sources],
+        "sources": names if names == names[:most] else f"{len(names):,} files (--all lists them)",
         "libraries": build.libraries,
     }
     return facts(rows)

@@ -11,7 +11,7 @@ from pathlib import Path
 from dxilkit.checks.findings import noun
 from dxilkit.cli.inputs import add_options, expand
 from dxilkit.cli.shaders import Shaders
-from dxilkit.cli.terminal import complain, table, with_changes
+from dxilkit.cli.terminal import complain, table, with_changes, wrapped
 from dxilkit.errors import UsageError
 from dxilkit.output import make_folder, replacing, would_replace
 from dxilkit.rewrite.link import LinkedStage, link
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
             complain(f"{stage.origin}: {note}")
         print(_as_json(stage, path) if args.json else _summary(stage, path))
     if not args.json:
-        print(_CAVEAT)
+        print(wrapped(_CAVEAT, 0))
     return 0
 
 
@@ -77,6 +77,9 @@ def _summary(stage: LinkedStage, path: str) -> str:
     figures += [(name, old, new) for name, old, new in counters if old != new or name == "insts"]
     rows = with_changes(figures)
     lists = {"No longer written": stage.dropped, "No longer bound": stage.removed}
-    lines = [printable(f"{path}: {stage.stage} shader"), table(rows, ("", "before", "after", "change"), "<>>>")]
-    lines += [printable(f"  {title}: {', '.join(names)}") for title, names in lists.items() if names]
+    lines = [
+        wrapped(printable(f"{path}: {stage.stage} shader")),
+        table(rows, ("", "before", "after", "change"), "<>>>"),
+    ]
+    lines += [wrapped(printable(f"  {title}: {', '.join(names)}")) for title, names in lists.items() if names]
     return "\n".join([*lines, ""])

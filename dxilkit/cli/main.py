@@ -11,7 +11,8 @@ from typing import NoReturn
 
 from dxilkit import __version__
 from dxilkit.cli.terminal import complain, standard_stream
-from dxilkit.errors import Error
+from dxilkit.errors import Error, UsageError
+from dxilkit.sources.files import with_member
 
 COMMANDS = {
     "inspect": "show what a shader is, costs, binds and uses",
@@ -30,6 +31,7 @@ COMMANDS = {
 }
 FAILED = 2
 INTERRUPTED = 130
+_INPUTS = ("file", "files", "path", "paths", "stages", "old", "new", "baseline")  # the arguments that name shaders
 _STOP_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")  # each platform has some of them
 
 
@@ -37,6 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:
         args = _parser(arguments[0] if arguments else None).parse_args(arguments)
+        for name in _INPUTS:
+            if given := getattr(args, name, None):
+                setattr(args, name, _input(given) if isinstance(given, str) else list(map(_input, given)))
         if not gc.isenabled():  # `console_main` paused it for the imports
             gc.freeze()
             gc.enable()
@@ -67,6 +72,16 @@ def console_main() -> NoReturn:
     # Modules are never garbage, and searching them as they are imported, and at exit, is a fifth of a short command.
     gc.disable()
     sys.exit(main())
+
+
+def _input(argument: str) -> str:
+    """A path, or a member of a pack as the views print it."""
+    if (root := with_member(argument)) is not argument:
+        from dxilkit.tables.saved.reader import saved_columns
+
+        if saved_columns(root):
+            raise UsageError(f"{argument}: this is a saved scan and not a pack; pick its rows with --where")
+    return root
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:

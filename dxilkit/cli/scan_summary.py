@@ -1,6 +1,5 @@
 """What a scan comes to: stages, models, percentiles, the heaviest shaders, duplicates and waste."""
 
-import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from dxilkit.cli.scan_view import ROW_COLUMNS, SHOWN, row_table
-from dxilkit.cli.terminal import paint, table
+from dxilkit.cli.terminal import paint, table, wrapped
 from dxilkit.estimates import CAVEAT, FIGURES
 from dxilkit.tables.columns import WASTE, Column, hash_numbers
 from dxilkit.tables.table import Table, concatenate, labels, narrowed
@@ -17,8 +16,6 @@ from dxilkit.text import plural
 _KEPT = ("format", "stage", "model", "size", "hash", *WASTE)
 _COUNTERS = ("floats", "tex_norm", "tex_load", "branches")
 _PERCENTILES = {"median": 50, "90%": 90, "99%": 99, "most": 100}
-_LONGEST_LABEL = 72
-_LONG_HASH = re.compile(r"([0-9a-fA-F]{8})[0-9a-fA-F]{16,}")
 
 
 class Summary:
@@ -38,7 +35,7 @@ class Summary:
             self._labels.append(zlib.compress("\0".join(labels(batch)).encode(), 1))
 
     def sections(self) -> list[str]:
-        return [f"\n{paint(title, 'bold')}\n{body}" for title, body in (self._tables() if self._kept else ())]
+        return [f"\n{wrapped(paint(title, 'bold'))}\n{body}" for title, body in (self._tables() if self._kept else ())]
 
     def _tables(self) -> Iterator[tuple[str, str]]:
         self._kept = [concatenate(self._kept)]
@@ -54,7 +51,9 @@ class Summary:
         models = Counter(zip(rows["format"], rows["model"], strict=True))
         in_order = sorted(models, key=lambda words: [(len(str(word)), str(word)) for word in words])
         yield "Models", table([(*key, models[key]) for key in in_order], ["format", "model", "shaders"], "<<>")
-        yield "Heaviest", row_table(heaviest, [*ROW_COLUMNS, *self.columns], map(_short, labels(heaviest)))
+        names = [*ROW_COLUMNS, *self.columns]
+        spare = [name for name in names[:0:-1] if name != self._rank]
+        yield "Heaviest", row_table(heaviest, names, labels(heaviest), spare=spare)
         yield f"Waste, of {_bytes(_sum(rows['size']))}", table(_waste(rows), align="<>>>")
         yield from self._identical(rows)
 
@@ -70,7 +69,7 @@ class Summary:
         examples = [np.flatnonzero(hashes == hashes[firsts[at]])[:2].tolist() for at in largest]
         wanted = {row for pair in examples for row in pair}
         every_label = (label for packed in self._labels for label in zlib.decompress(packed).decode().split("\0"))
-        names = {row: _short(label) for row, label in enumerate(every_label) if row in wanted}
+        names = {row: label for row, label in enumerate(every_label) if row in wanted}
         groups = [
             (int(counts[at]), _bytes(rows["size"][first]), f"{names[first]}, {names[second]}")
             for at, (first, second) in zip(largest, examples, strict=True)
@@ -108,12 +107,6 @@ def _repeats(hashes: Column) -> Column:
 
 def _sum(numbers: Column) -> int:
     return int(numbers.sum(dtype=np.int64))
-
-
-def _short(label: str) -> str:
-    """Engines name files by long hashes."""
-    label = _LONG_HASH.sub(r"\1…", label)
-    return label if len(label) <= _LONGEST_LABEL else f"…{label[1 - _LONGEST_LABEL :]}"
 
 
 def _bytes(size: float) -> str:

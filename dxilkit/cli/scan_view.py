@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from dxilkit.cli.terminal import complain, paint, table
+from dxilkit.cli.terminal import complain, paint, table, wrapped
 from dxilkit.errors import Origin
 from dxilkit.sources.items import OUT_OF_REACH
 from dxilkit.tables.columns import NUMBER, kind
@@ -50,14 +50,16 @@ def print_rows(batches: Iterable[Table], used: Sequence[str], asked: Sequence[st
 def print_ending(totals: Totals, summary: list[str] | None, saved: str | None) -> None:
     """Messages go to standard error, and so does the count unless the summary is the result."""
     if summary is not None:
-        print("\n".join([paint(_headline(totals, saved), "bold"), *_skipped(totals.census), *summary]))
+        opening = [paint(_headline(totals, saved), "bold"), *_skipped(totals.census)]
+        print("\n".join([*map(wrapped, opening), *summary]))
     sys.stdout.flush()
     for message in (*totals.census.notes, *totals.damage):
         complain(message)
     if totals.damaged > len(totals.damage):
         complain(f'{totals.damaged - len(totals.damage):,} more have errors: --where "error is not null" lists them')
     if summary is None:
-        print("\n".join(map(printable, [_headline(totals, saved), *_skipped(totals.census)])), file=sys.stderr)
+        for line in (printable(_headline(totals, saved)), *_skipped(totals.census)):
+            print(wrapped(line) if sys.stderr.isatty() else line, file=sys.stderr)
 
 
 def _headline(totals: Totals, saved: str | None) -> str:
@@ -90,11 +92,13 @@ def _skips(census: Census, reasons: Iterable[str]) -> str:
     return " and ".join(counts + ([f"{plural(members, 'member')} of packs skipped"] if members else []))
 
 
-def row_table(rows: Table, names: Sequence[str], shaders: Iterable[str], indent: int = 2) -> str:
+def row_table(
+    rows: Table, names: Sequence[str], shaders: Iterable[str], indent: int = 2, spare: Sequence[str] = ()
+) -> str:
     """The shader's name, which may be long, comes last."""
     names = [name for name in dict.fromkeys(names) if name not in ("name", "member", "error")]
     align = "".join(">" if kind(name) == NUMBER else "<" for name in names)
     shaders = [
         f"{shader}: {error}" if error else shader for shader, error in zip(shaders, rows.values("error"), strict=True)
     ]
-    return table(zip(*map(rows.values, names), shaders, strict=True), [*names, "shader"], align, indent)
+    return table(zip(*map(rows.values, names), shaders, strict=True), [*names, "shader"], align, indent, spare)

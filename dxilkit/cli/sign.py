@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from dxilkit.bulk.shipping import Shipped, sign
 from dxilkit.cli import inputs
+from dxilkit.cli.terminal import wrapped
 from dxilkit.errors import UsageError
 from dxilkit.text import plural, printable
 
@@ -37,7 +38,6 @@ def ship(args: argparse.Namespace, write: Callable[..., Shipped], **options: boo
         raise UsageError(f"{', '.join(args.paths)}: no shaders to write{left_out}")
     if shipped.files:
         less = f", {saved:,} fewer ({saved / (saved + shipped.size):.0%})" if saved else ""
-        print(
-            printable(f"wrote {plural(shipped.files, 'file')} to {args.output}: {shipped.size:,} bytes{less}{left_out}")
-        )
+        wrote = f"wrote {plural(shipped.files, 'file')} to {args.output}: {shipped.size:,} bytes"
+        print(wrapped(printable(wrote + less + left_out)))
     return shipped.saved, tally.exit_code

@@ -4,6 +4,7 @@ import argparse
 
 from dxilkit.bulk.shipping import strip
 from dxilkit.cli import sign
+from dxilkit.cli.terminal import wrapped
 
 # For each kind of part: what it holds, and what a shader without it can no longer tell.
 _KINDS = {
@@ -25,5 +26,5 @@ def run(args: argparse.Namespace) -> int:
     saved, code = sign.ship(args, strip, **{kind: getattr(args, kind) for kind in _KINDS})
     for kind, (what, lost) in _KINDS.items():
         if kind in saved:
-            print(f"  {saved[kind]:,} bytes were {what}, without which a shader cannot tell {lost}")
+            print(wrapped(f"  {saved[kind]:,} bytes were {what}, without which a shader cannot tell {lost}"))
     return code

@@ -3,15 +3,20 @@
 import errno
 import io
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import chain
 from typing import Any
 
+from dxilkit.cli.fitting import Column, fitted, lines_of
+from dxilkit.errors import Origin
 from dxilkit.text import printable
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+_LEAST_ROOM = 39
 
 
 class _Outlet(io.FileIO):
@@ -52,15 +57,41 @@ def paint(text: str, style: str) -> str:
     return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if wanted else text
 
 
-def table(rows: Iterable[Sequence[object]], header: Sequence[str] = (), align: str = "", indent: int = 2) -> str:
-    """Aligned columns of printable text. `align` has `<` or `>` for each column; the default is `<`."""
-    cells = [[_cell(value) for value in row] for row in ([header, *rows] if header else rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    formats = [f"{side}{width}" for side, width in zip(align.ljust(len(widths), "<"), widths, strict=False)]
-    lines = [(" " * indent + "  ".join(map(format, row, formats))).rstrip() for row in cells]
-    if header:
-        lines[0] = paint(lines[0], "dim")
-    return "\n".join(lines)
+def room() -> int:
+    """The columns that a line may fill. A pipe has no limit. Some consoles wrap a line that fills the last column."""
+    return max(shutil.get_terminal_size().columns - 1, _LEAST_ROOM) if sys.stdout.isatty() else sys.maxsize
+
+
+def wrapped(line: str, indent: int = 4) -> str:
+    """A printable line, broken at spaces if it is too long for the terminal. The lines after the first are indented."""
+    if len(line) <= (width := room()):
+        return line
+    first = lines_of(line, width)[0]
+    return f"\n{' ' * indent}".join([first, *lines_of(line[len(first) :].lstrip(), width - indent)])
+
+
+def table(
+    rows: Iterable[Sequence[object]], header: Sequence[str] = (), align: str = "", indent: int = 2,
+    spare: Sequence[str] = (),
+) -> str:  # fmt: skip
+    """Aligned columns of printable text. `align` has `<` or `>` for each column; the default is `<`.
+
+    On a terminal the table is `fitted` to its width, if need be without the columns whose headings are in `spare`.
+    """
+    cells = [[_cell(value) for value in row] for row in rows]
+    headings = list(map(printable, header)) or [""] * len(cells[0] if cells else ())
+    columns = list(map(Column, align.ljust(len(headings), "<"), zip(headings, *cells, strict=True)))
+    blocks = []
+    for block in fitted(columns, room() - indent, spare):
+        heading, *body = ([(" " * indent + line).rstrip() for line in row] for row in block)
+        heading = [paint(line, "dim") for line in heading if header]
+        blocks.append("\n".join(chain(heading, *body)))
+    return "\n\n".join(blocks)
+
+
+def place(origin: Origin) -> str:
+    """A container's file, member and offset, as a command takes them back."""
+    return printable(str(origin)) + (f"@{origin.offset:#x}" if origin.offset else "")
 
 
 @contextmanager

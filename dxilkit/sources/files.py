@@ -23,12 +23,14 @@ class File(NamedTuple):
     name: str  # below the root or a wildcard's fixed folders, with "/"; the base name of a file that was named
     named: bool  # a root, as opposed to something found in a folder
     problem: str | None  # why this folder could not be listed
+    member: str | None = None  # its root's `member`
 
 
 class Root(str):
     """A path that carries how it was asked for."""
 
     name = ""  # if a wildcard matched it: its part below the pattern's fixed folders, with "/"
+    member: str | None = None  # what to pick from this file, in place of the member that is picked from all
     leaves_out: Callable[[str, str], bool] | None = None  # whether a file, by its path and name, is excluded
 
 
@@ -55,7 +57,19 @@ def walk(roots: Iterable[str | os.PathLike[str]], without: str | None = None) ->
         if root != STDIN and os.path.isdir(root):
             yield from not_excluded(root, _walk_folder(root, name and f"{name}/", without))
         else:
-            yield from not_excluded(root, [File(root, name or os.path.basename(root), True, None)])
+            member = root.member if isinstance(root, Root) else None
+            yield from not_excluded(root, [File(root, name or os.path.basename(root), True, None, member)])
+
+
+def with_member(argument: str) -> str:
+    """The root that `pack.zip[blur.dxil]` or `game.exe@0x40` stands for. Any other path is given back as it is."""
+    if ("@0x" in argument or argument.endswith("]")) and not os.path.lexists(argument):
+        for start in re.finditer(r"[\[@]", argument):
+            root, rest = Root(argument[: start.start()]), argument[start.start() :]
+            if (label := re.fullmatch(r"(?s)(?:\[(.+)\])?(@0x[0-9a-f]+)?", rest)) and os.path.isfile(root):
+                root.member = "".join(label.groups(""))
+                return root
+    return argument
 
 
 def not_excluded(root: str, files: Iterable[File]) -> Iterable[File]:

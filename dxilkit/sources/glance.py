@@ -26,7 +26,7 @@ _SOURCES = {
 
 def glance(file: File, data: Buffer | None) -> str | None:
     """Why the file has no shader, if that is so easily known. `data` is all of it, if it is small."""
-    path, name, named, problem = file
+    path, name, named, problem, _ = file
     if named or problem:
         return None
     if media.has_media_name(name):

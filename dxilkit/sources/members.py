@@ -1,4 +1,4 @@
-"""Picks members of a pack by name, pattern or position."""
+"""Picks members of a pack by name, pattern, offset or position."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -21,7 +21,7 @@ def select(items: Iterable[Item], member: str | int | None, path: str) -> Iterat
     position = int(member) if str(member).isdecimal() and len(str(member)) < 20 else None
     listing, skipped, at_position, matched = Listing(), list[Skipped](), None, False
     for item in items:
-        if is_named(item.origin.member):
+        if is_named(item.origin):
             matched = True
             yield item
         elif isinstance(item, Skipped) and item.fails and "*" in str(member) and not item.origin.member:
@@ -61,7 +61,7 @@ class Listing:
 
     def add(self, position: int, origin: Origin) -> None:
         if self.count < _LISTED:
-            self._labels.append(f"{position}: {origin.member or f'at offset {origin.offset:#x}'}")
+            self._labels.append(f"{position}: {origin.member or f'@{origin.offset:#x}'}")
         self.count += 1
 
     def __str__(self) -> str:
@@ -78,9 +78,19 @@ def more_telling(kept: Sequence[Skipped], item: Skipped) -> list[Skipped]:
     return [Skipped(Origin(item.origin.path), "none of its members is a shader", known=False)]
 
 
-def _name_test(member: str | int) -> Callable[[str | None], bool]:
-    """A name picks the member that has it, those inside that one, and those that it matches as a wildcard pattern."""
+def _name_test(member: str | int) -> Callable[[Origin], bool]:
+    """A name picks the member that has it, those inside that one, and those that it matches as a wildcard pattern.
+
+    With an offset at its end, as in `@0x40`, it picks the container that starts there.
+    """
     if isinstance(member, int):
-        return lambda name: False
+        return lambda origin: False
     wanted = member.replace("\\", "/")
-    return lambda name: name is not None and (f"{name}/".startswith(f"{wanted}/") or fnmatchcase(name, wanted))
+
+    def is_named(origin: Origin) -> bool:
+        if "@0x" in wanted and wanted == f"{origin.member or ''}@{origin.offset:#x}":
+            return True
+        name = origin.member
+        return name is not None and (f"{name}/".startswith(f"{wanted}/") or fnmatchcase(name, wanted))
+
+    return is_named

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from dxilkit.container.container import MAGIC, read_part_table
 from dxilkit.errors import Origin, UsageError
-from dxilkit.sources.files import File, walk
+from dxilkit.sources.files import File, Root, walk
 from dxilkit.sources.items import Damaged, Item, Skipped
 from dxilkit.sources.members import Listing, NoSuchMember, more_telling, select
 from dxilkit.sources.reader import read_file
@@ -54,6 +54,7 @@ def find_in_file(items: Iterable[Item], path: str, member: str | int | None) -> 
 
 def find_one(items: Iterable[Item], path: str, member: str | int | None) -> Item:
     """A file's one program, or failing that its one container, or failing that the reason why it has none."""
+    member = path.member or member if isinstance(path, Root) else member
     position = -1
 
     def counted() -> Iterator[Item]:
@@ -94,7 +95,7 @@ def items_of(file: File, member: str | int | None) -> Iterator[Item]:
 
         if glance(file, data := small_contents(file)):
             return
-    for item in find_in_file(read_file(file, data), file.path, member):
+    for item in find_in_file(read_file(file, data), file.path, file.member or member):
         is_foreign = isinstance(item, Skipped) and not item.known
         lacks_member = isinstance(item, Damaged) and isinstance(item.error, NoSuchMember)
         if file.named or not (is_foreign or lacks_member):

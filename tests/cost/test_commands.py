@@ -50,8 +50,8 @@ def test_a_function_includes_what_was_inlined_into_it(cli):
 
 
 @pytest.mark.parametrize("width", [80, 120])
-def test_the_view_fits_the_terminal_and_calls_its_figures_estimates(cli, monkeypatch, width):
-    monkeypatch.setenv("COLUMNS", str(width))
+def test_the_view_fits_the_terminal_and_calls_its_figures_estimates(cli, monkeypatch, terminal, width):
+    terminal(width)
     monkeypatch.chdir(COSTS)
 
     out = cli("cost", LIT.name).out
@@ -103,10 +103,11 @@ def test_inputs_without_estimates_say_why(cli, tmp_path):
     assert cli("cost", LIT, "--top", -1).code == 2
 
 
-def test_inspect_has_the_estimates_in_two_lines(cli):
-    assert re.search(
-        r"Cost \(estimates for AMD RDNA 2.*\n  loop_count 1, .*est_vgprs", cli("inspect", FIXTURES / MANY).out
-    )
+def test_inspect_starts_with_the_estimates(cli):
+    heading, *figures = cli("inspect", FIXTURES / MANY).out.split("\n\n")[1].splitlines()
+
+    assert heading.startswith("Cost (estimates for AMD RDNA 2")
+    assert len(figures) == 2 and re.search(r"est_insts .* loop_count +1$", figures[0])
 
 
 def test_the_summary_can_be_ranked_by_an_estimate(cli, tmp_path):

@@ -29,8 +29,8 @@ def test_files_come_in_the_order_of_their_names_and_hidden_ones_too(tmp_path):
 
 def test_a_root_that_is_no_folder_is_given_as_it_is(tmp_path):
     assert list(walk([tmp_path / "missing", "-"])) == [
-        (str(tmp_path / "missing"), "missing", True, None),
-        ("-", "-", True, None),
+        (str(tmp_path / "missing"), "missing", True, None, None),
+        ("-", "-", True, None, None),
     ]
 
 
