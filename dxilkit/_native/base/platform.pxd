@@ -23,7 +23,9 @@ cdef extern from *:
     #endif
         return index;
     }
+    #define DXILKIT_FLATTENED void
     #else
+    #define DXILKIT_FLATTENED __attribute__((flatten)) void
     #define dxilkit_lowest_bit(word) ((unsigned)__builtin_ctzll(word))
     #endif
 
@@ -51,6 +53,9 @@ cdef extern from *:
     #endif
     """
     const bint WIDE_PATHS "DXILKIT_WIDE_PATHS"
+
+    # In place of `void`, it asks that all which a function calls be compiled into it.
+    ctypedef void Flattened "DXILKIT_FLATTENED"
 
     # The position of the lowest set bit of a word that is not zero.
     unsigned lowest_bit "dxilkit_lowest_bit"(uint64_t word) noexcept nogil

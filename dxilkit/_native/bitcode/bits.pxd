@@ -72,6 +72,13 @@ cdef inline uint64_t read_vbr(Bits* bits, unsigned width) noexcept nogil:
     return value
 
 
+cdef inline uint64_t unrotate(uint64_t field) noexcept nogil:
+    """A signed number is stored as its magnitude, with the sign in the lowest bit. Minus zero is the least one."""
+    if not field & 1:
+        return field >> 1
+    return 0 - (field >> 1) if field != 1 else <uint64_t>1 << 63
+
+
 # Most numbers have 6-bit chunks. A window holds nine of them, which are looked at all at once.
 
 cdef inline uint64_t stops_in(uint64_t window) noexcept nogil:
@@ -81,9 +88,8 @@ cdef inline uint64_t stops_in(uint64_t window) noexcept nogil:
 
 cdef inline uint32_t short_number(uint64_t window) noexcept nogil:
     """The number at the start of a window, if it has at most three chunks."""
-    cdef uint32_t chunks = <uint32_t>window
-    cdef uint32_t stops = ~chunks & 0x20820
-    chunks &= stops ^ (stops - 1)
+    cdef uint64_t stops = stops_in(window)
+    cdef uint32_t chunks = <uint32_t>(window & (stops ^ (stops - 1)))
     return (chunks & 0x1f) | (chunks >> 1 & 0x3e0) | (chunks >> 2 & 0x7c00)
 
 

@@ -6,7 +6,7 @@ from dxilkit._native.bitcode.constants cimport read_constants
 from dxilkit._native.bitcode.instructions cimport read_instruction
 from dxilkit._native.bitcode.records cimport END, INNER_BLOCK, Entry, enter, next_entry, next_operand
 from dxilkit._native.bitcode.results cimport Result, begin_instruction, number_the_unnumbered
-from dxilkit._native.bitcode.shortcuts cimport Shortcuts, find_shortcuts, take_shortcuts
+from dxilkit._native.bitcode.shortcuts cimport Shortcuts, build_by_shortcuts, count_by_shortcuts, find_shortcuts
 from dxilkit._native.bitcode.symbols cimport read_symbols
 from dxilkit._native.bitcode.tables cimport instruction_at, keep_block, keep_record
 from dxilkit._native.bitcode.types cimport member_of, type_at
@@ -75,10 +75,10 @@ cdef inline void read_body(Decoder* d, int32_t body) noexcept nogil:
     cdef Entry entry
     cdef Result result
     while not failed(d):
-        if may_hurry and d.building:  # each call is compiled for its own case
-            take_shortcuts(d, &block, &shortcuts, True)
+        if may_hurry and d.building:
+            build_by_shortcuts(d, &block, &shortcuts)
         elif may_hurry:
-            take_shortcuts(d, &block, &shortcuts, False)
+            count_by_shortcuts(d, &block, &shortcuts)
         entry = next_entry(d, &block)
         if entry == END:
             break

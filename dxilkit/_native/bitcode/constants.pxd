@@ -1,19 +1,13 @@
 # Constants blocks, of the module and of a function.
 
 from dxilkit._native.base cimport *
-from dxilkit._native.bitcode.bits cimport low_bits
+from dxilkit._native.bitcode.bits cimport low_bits, unrotate
 from dxilkit._native.bitcode.codes cimport *
 from dxilkit._native.bitcode.records cimport enter, next_operand, next_record
+from dxilkit._native.bitcode.shortcuts cimport constant_type_bits, count_constants
 from dxilkit._native.bitcode.tables cimport keep_record
 from dxilkit._native.bitcode.types cimport integer_type, next_type, type_at
 from dxilkit._native.bitcode.values cimport add_value
-
-
-cdef inline uint64_t unrotate(uint64_t field) noexcept nogil:
-    """A signed number is stored as its magnitude, with the sign in the lowest bit. Minus zero is the least one."""
-    if not field & 1:
-        return field >> 1
-    return 0 - (field >> 1) if field != 1 else <uint64_t>1 << 63
 
 
 cdef inline uint64_t read_constant(Decoder* d, Value* value) noexcept nogil:
@@ -50,7 +44,12 @@ cdef inline void read_constants(Decoder* d) noexcept nogil:
     cdef uint64_t bits, last_base = 0
     cdef Value value
     cdef ValueRow* row
-    while next_record(d, &block):
+    cdef unsigned type_bits = constant_type_bits(d, &block)
+    while not failed(d):
+        if type_bits:
+            type = count_constants(d, &block, type_bits, type)
+        if not next_record(d, &block):
+            break
         record = keep_record(d, &block)
         if not d.listed_types:
             fail(d, "constants come before the type table", 0, 0)

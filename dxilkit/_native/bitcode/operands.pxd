@@ -1,7 +1,7 @@
 # The ways in which an instruction's record gives an operand.
 
 from dxilkit._native.base cimport *
-from dxilkit._native.bitcode.constants cimport unrotate
+from dxilkit._native.bitcode.bits cimport unrotate
 from dxilkit._native.bitcode.records cimport next_operand, operands_left
 from dxilkit._native.bitcode.tables cimport keep_literal, keep_operand, value_row
 from dxilkit._native.bitcode.types cimport next_type

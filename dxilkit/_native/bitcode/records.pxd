@@ -78,26 +78,33 @@ cdef inline void read_array(Decoder* d, const Block* block, Bits* bits, uint64_t
     cdef size_t have = d.operands.count, i
     cdef size_t wanted = room_for_array(d, block, bits.position, count, element.value)
     cdef uint64_t* operands = <uint64_t*>d.operands.items + have
+    cdef uint64_t number
     if failed(d):
         return
-    for i in range(wanted):
-        operands[i] = read_scalar(bits, element)
+    if element.kind != VBR:  # all of it is known to be in the block
+        for i in range(wanted):
+            operands[i] = read_scalar(bits, element)
+        bits.position += (count - wanted) * element.value
+        return
+    for i in range(count):
         if bits.position > bits.end:
             return
-    count -= wanted
-    if element.kind != VBR:
-        bits.position += count * element.value
-    elif element.value == 6 and count:
-        bits.position = skip_numbers(bits.data, bits.position, bits.end, count)
-    else:
-        while count and bits.position <= bits.end:
-            read_scalar(bits, element)
-            count -= 1
+        number = read_vbr(bits, <unsigned>element.value)
+        if i < wanted:
+            operands[i] = number
 
 
 cdef inline void read_unabbreviated(Decoder* d, const Block* block, Bits* bits) noexcept nogil:
     d.code = read_vbr(bits, 6)
-    read_array(d, block, bits, read_vbr(bits, 6), Field(6, VBR))
+    cdef uint64_t count = read_vbr(bits, 6)
+    cdef size_t wanted = room_for_array(d, block, bits.position, count, 6), i
+    cdef uint64_t* operands = <uint64_t*>d.operands.items
+    for i in range(wanted):
+        operands[i] = read_vbr(bits, 6)
+        if bits.position > bits.end:
+            return
+    if count > wanted and not failed(d):
+        bits.position = skip_numbers(bits.data, bits.position, bits.end, count - wanted)
 
 
 cdef inline void read_abbreviated(Decoder* d, const Block* block, Bits* bits, uint64_t id) noexcept nogil:

@@ -1,17 +1,21 @@
-# The fast lane: the commonest instructions, in the forms that compilers write them.
+# The fast lane: the commonest instructions and constants, in the forms that compilers write them.
 #
 # When counting, a shortcut reads only the operands that decide the opcode and the result's type, and skips the rest.
 # When building, it also fills the rows. It gives the position after its record, or 0 to leave the record to
-# instructions.pxd, which alone reports faults. Tests hold the two equal. A window starts at the record, with its 4-bit
+# the full rules, which alone report faults. Tests hold the two equal. A window starts at the record, with its 4-bit
 # abbreviation number.
 
 from dxilkit._native.base cimport *
 from dxilkit._native.bitcode.abbreviations cimport find_abbreviation
-from dxilkit._native.bitcode.bits cimport is_short, low_bits, peek, short_number, skip_numbers, stops_in
+from dxilkit._native.bitcode.bits cimport is_short, low_bits, peek, short_number, skip_numbers, stops_in, unrotate
 from dxilkit._native.bitcode.codes cimport *
 from dxilkit._native.bitcode.tables cimport instruction_at, value_row
 from dxilkit._native.bitcode.types cimport is_struct, member_of, type_at
 from dxilkit._native.bitcode.values cimport value_at
+
+cdef enum:  # the numbers that LLVM's writer gives these abbreviations of constants
+    USUAL_SET_TYPE = 4
+    USUAL_INTEGER
 
 # For each abbreviation number, 0 unless it has the form that the shortcut reads.
 cdef struct Shortcuts:
@@ -49,10 +53,14 @@ cdef inline bint find_shortcuts(const Decoder* d, const Block* block, Shortcuts*
     return block.width == 4 and d.relative and not d.no_shortcuts
 
 
-cdef inline const Value* earlier_value(const Decoder* d, uint64_t numbers) noexcept nogil:
-    """The value that the first of these numbers counts back to, or NULL."""
+cdef inline size_t distance_in(const Decoder* d, uint64_t numbers) noexcept nogil:
+    """How far the first of these numbers counts back, or 0 unless it is short and names an earlier value."""
     cdef size_t distance = short_number(numbers)
-    return value_at(d, 0) + (d.values.count - distance) if is_short(numbers) and distance - 1 < d.values.count else NULL
+    return distance if is_short(numbers) and distance <= d.values.count else 0
+
+
+cdef inline const Value* earlier_value(const Decoder* d, size_t distance) noexcept nogil:
+    return value_at(d, 0) + (d.values.count - distance)
 
 
 cdef inline unsigned length_of(uint64_t numbers) noexcept nogil:
@@ -81,7 +89,7 @@ cdef inline bint stage_operands(Decoder* d, uint64_t position, size_t first, siz
     cdef size_t i
     for i in range(count):
         numbers = peek(d.data, position)
-        if earlier_value(d, numbers) == NULL:
+        if not distance_in(d, numbers):
             return False
         operands[i] = value_row(d, <uint32_t>d.values.count - short_number(numbers))
         position += length_of(numbers)
@@ -114,10 +122,11 @@ cdef inline uint64_t take_binary(
     Decoder* d, uint64_t position, uint64_t window, unsigned tail, bint building
 ) noexcept nogil:
     cdef uint64_t numbers = window >> 4, stops = stops_in(numbers)
-    cdef const Value* left = earlier_value(d, numbers)
+    cdef size_t distance = distance_in(d, numbers)
     stops = low_bits(stops & (stops - 1), 48)
-    if left == NULL or not stops:
+    if not distance or not stops:
         return 0
+    cdef const Value* left = earlier_value(d, distance)
     cdef unsigned length = lowest_bit(stops) + 1
     cdef unsigned opcode = binary_opcode(numbers >> length & 15, type_at(d, left.type).is_float)
     if not opcode or (building and not stage_operands(d, position + 4, 0, 2)):
@@ -131,7 +140,7 @@ cdef inline uint64_t take_binary(
 cdef inline uint64_t take_cast(
     Decoder* d, uint64_t position, uint64_t window, unsigned type_bits, bint building
 ) noexcept nogil:
-    if earlier_value(d, window >> 4) == NULL:
+    if not distance_in(d, window >> 4):
         return 0
     cdef unsigned length = 4 + length_of(window >> 4)
     cdef uint64_t type = low_bits(window >> length, type_bits), cast = window >> (length + type_bits) & 15
@@ -156,13 +165,17 @@ cdef inline uint64_t take_call(
     cdef uint64_t stops = stops_in(numbers), later_stops = stops & (stops - 1)
     if not later_stops or not is_short(numbers):
         return 0
-    cdef const Value* callee = earlier_value(d, numbers >> (lowest_bit(stops) + 1))
-    cdef const Value* opcode = earlier_value(d, numbers >> (lowest_bit(later_stops) + 1))
-    if callee == NULL or opcode == NULL or callee.role != OPERATION or opcode.role != INTEGER:
+    cdef size_t distance = distance_in(d, numbers >> (lowest_bit(stops) + 1))
+    cdef const Value* callee = earlier_value(d, distance)
+    if not distance or callee.role != OPERATION or callee.payload != short_number(numbers):
+        return 0
+    distance = distance_in(d, numbers >> (lowest_bit(later_stops) + 1))
+    cdef const Value* opcode = earlier_value(d, distance)
+    if not distance or opcode.role != INTEGER:
         return 0
     cdef const Type* type = type_at(d, callee.payload)
     cdef int slot = dxil_slot(opcode.payload)
-    if callee.payload != short_number(numbers) or count < 5 or count - 4 != <uint64_t>type.row.member_count:
+    if count < 5 or count - 4 != <uint64_t>type.row.member_count:
         return 0
     if slot == NONE or member_of(d, type, 0) != opcode.type:
         return 0
@@ -177,16 +190,19 @@ cdef inline uint64_t take_call(
     d.dxil[slot] += 1
     define(d, OP_CALL, type.row.element)
     d.values.count -= is_void
-    return skip_numbers(d.data, position + 52, end, count - 2)
+    return skip_numbers(d.data, position + 53 + lowest_bit(later_stops), end, count - 4)
 
 
 cdef inline uint64_t take_extract_value(Decoder* d, uint64_t position, uint64_t window, bint building) noexcept nogil:
     """After 16 bits: [struct, field]"""
-    cdef const Value* aggregate = earlier_value(d, window >> 16)
-    if aggregate == NULL:
+    cdef size_t distance = window >> 16 & 63
+    cdef unsigned length = 22
+    if distance >= 32:  # rare, since fields are mostly taken right after the struct is made
+        distance = distance_in(d, window >> 16)
+        length = 16 + length_of(window >> 16) if distance else 0
+    if distance - 1 >= d.values.count:
         return 0
-    cdef const Type* type = type_at(d, aggregate.type)
-    cdef unsigned length = 16 + length_of(window >> 16)
+    cdef const Type* type = type_at(d, earlier_value(d, distance).type)
     cdef int32_t field = window >> length & 63
     if not is_struct(type) or field >= min(type.row.member_count, 32):
         return 0
@@ -199,14 +215,15 @@ cdef inline uint64_t take_extract_value(Decoder* d, uint64_t position, uint64_t 
 cdef inline uint64_t take_other(Decoder* d, uint64_t position, uint64_t window, uint64_t end) noexcept nogil:
     """For counting only: unabbreviated, with one chunk each of code and operand count."""
     cdef uint64_t code = window >> 4 & 63, count = window >> 10 & 63, numbers = window >> 16
-    cdef const Value* first = earlier_value(d, numbers)
+    cdef size_t distance = distance_in(d, numbers)
+    cdef const Value* first = earlier_value(d, distance)
     if code == CODE_PHI and count & 33 == 1 and is_short(numbers) and short_number(numbers) < d.listed_types:
         define(d, OP_PHI, short_number(numbers))
     elif code == CODE_BR and count | 2 == 3 and d.blocks_ended + 1 < d.blocks_declared:
         d.llvm[<int>OP_BR] += 1
         d.counters[<int>BRANCHES] += count >> 1
         d.blocks_ended += 1
-    elif first == NULL or type_at(d, first.type).row.kind == TYPE_VECTOR:
+    elif not distance or type_at(d, first.type).row.kind == TYPE_VECTOR:
         return 0
     elif code == CODE_COMPARE and 3 <= count <= 4 and d.integer_types[1] != NONE:
         define(d, OP_ICMP + type_at(d, first.type).is_float, d.integer_types[1])
@@ -242,3 +259,62 @@ cdef inline void take_shortcuts(Decoder* d, const Block* block, const Shortcuts*
             break
         position = after
     d.position = position
+
+
+# Each of these gets a loop of its own, which does not test `building`.
+
+cdef inline Flattened count_by_shortcuts(Decoder* d, const Block* block, const Shortcuts* forms) noexcept nogil:
+    take_shortcuts(d, block, forms, False)
+
+
+cdef inline Flattened build_by_shortcuts(Decoder* d, const Block* block, const Shortcuts* forms) noexcept nogil:
+    take_shortcuts(d, block, forms, True)
+
+
+cdef inline const Field* only_field(const Decoder* d, const Block* block, unsigned id, uint64_t code) noexcept nogil:
+    """The second field of an abbreviation that has this code and one operand, or NULL."""
+    cdef const Abbreviation* abbreviation = find_abbreviation(d, block, id)
+    if abbreviation == NULL or abbreviation.field_count != 2:
+        return NULL
+    cdef const Field* fields = <Field*>d.fields.items + abbreviation.first_field
+    return fields + 1 if fields.kind == LITERAL and fields.value == code else NULL
+
+
+cdef inline unsigned constant_type_bits(const Decoder* d, const Block* block) noexcept nogil:
+    """For `count_constants`: the width of a type's number, or 0 unless the abbreviations are those that it reads."""
+    cdef const Field* type = only_field(d, block, USUAL_SET_TYPE, CONSTANT_SET_TYPE)
+    cdef const Field* integer = only_field(d, block, USUAL_INTEGER, CONSTANT_INTEGER)
+    if type == NULL or integer == NULL or block.width != 4 or d.building or d.no_shortcuts:
+        return 0
+    return fixed_bits(type) if integer.kind == VBR and integer.value == 8 else 0
+
+
+cdef inline int32_t count_constants(Decoder* d, const Block* block, unsigned type_bits, int32_t type) noexcept nogil:
+    """Read on until a constant needs the full rules. Takes and gives the type that is set."""
+    cdef uint64_t position = d.position, window, after, number
+    cdef Value value
+    while d.values.count < d.values.capacity and d.total_values + d.values.count < d.limits.values:
+        window, value = peek(d.data, position), Value(type, 0, PLAIN)
+        if window & 15 == USUAL_SET_TYPE:
+            number, after = low_bits(window >> 4, type_bits), position + 4 + type_bits
+            if number >= d.listed_types or after > block.end:
+                break
+            type, position = <int32_t>number, after
+            continue
+        if type == NONE:
+            break
+        if window & 15 == USUAL_INTEGER and type == d.integer_types[32] and window & 0x80800 != 0x80800:
+            number = window >> 4 & 0x7f | (window >> 5 & 0x3f80 if window & 0x800 else 0)  # one or two chunks
+            value, after = Value(type, <uint32_t>unrotate(number), INTEGER), position + (20 if window & 0x800 else 12)
+        elif window & 0xffff == UNABBREVIATED | CONSTANT_FLOAT << 4 | 1 << 10:
+            after = skip_numbers(d.data, position + 16, block.end, 1)
+        elif window & 0xffff == UNABBREVIATED | CONSTANT_UNDEF << 4:
+            after = position + 16
+        else:
+            break
+        if after > block.end:
+            break
+        value_at(d, 0)[d.values.count], position = value, after
+        d.values.count += 1
+    d.position = position
+    return type

@@ -60,6 +60,18 @@ cdef inline uint32_t next_part(Decoder* d) noexcept nogil:
     return <uint32_t>min(next_operand(d), <uint64_t>0x7fffffff)
 
 
+cdef inline void read_members(Decoder* d, Type* type) noexcept nogil:
+    """The rest of the record, each as by `next_part`."""
+    cdef size_t count = operands_left(d), i
+    if not count or not reserve(d, &d.members, d.members.count + count, sizeof(uint32_t)):
+        return
+    cdef uint32_t* members = <uint32_t*>d.members.items + d.members.count
+    for i in range(count):
+        members[i] = <uint32_t>min((<uint64_t*>d.operands.items)[d.cursor + i], <uint64_t>0x7fffffff)
+    d.members.count += count
+    type.row.member_count = <int32_t>count
+
+
 cdef inline void read_type(Decoder* d, int32_t name) noexcept nogil:
     if not TYPE_COUNT < d.code <= TYPE_FUNCTION:
         fail(d, "the type table has the unknown code {0}", d.code, 0)
@@ -85,9 +97,7 @@ cdef inline void read_type(Decoder* d, int32_t name) noexcept nogil:
             next_operand(d)  # its attributes
         if type.row.kind == TYPE_FUNCTION:
             type.row.element = next_part(d)
-        while operands_left(d):
-            append_index(d, &d.members, next_part(d))
-        type.row.member_count = <int32_t>d.members.count - type.row.first_member
+        read_members(d, type)
 
 
 cdef inline void link_part(Decoder* d, uint32_t number, uint32_t part) noexcept nogil:
