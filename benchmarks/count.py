@@ -20,7 +20,7 @@ def against_yardstick(yardstick: Path, files: list[Path], buffers: list[bytes]) 
     for _ in range(ROUNDS):
         ours = min(ours, best_times({"count": lambda: dxilkit.count(buffers)}, PASSES)["count"])
         theirs = min(theirs, float(subprocess.check_output([yardstick, "-t", *files], text=True).split()[0]))
-    show_ratio("count", ours, theirs, "the yardstick", goal=1.0)
+    show_ratio("count", ours, theirs, "the yardstick")
 
 
 def against_tools(buffers: list[bytes], scratch: Path) -> None:
@@ -43,7 +43,7 @@ def against_tools(buffers: list[bytes], scratch: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, nargs="?", default=DEFAULT_SHADERS)
+    parser.add_argument("folder", type=Path, nargs="?", default=DEFAULT_SHADERS, help="of sound DXIL containers")
     files = shader_files(parser.parse_args().folder)
     buffers = [path.read_bytes() for path in files]
     instructions = int(dxilkit.count(buffers)["insts"].sum())

@@ -11,8 +11,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-DEFAULT_SHADERS = SHARED / "bench" / "shaders"
+ROOT = Path(__file__).resolve().parents[1]
+SHARED, FIXTURES = ROOT.parent / "shared", ROOT / "tests" / "fixtures"
+# A clone has only the fixtures.
+DEFAULT_SHADERS = SHARED / "bench" / "shaders" if SHARED.exists() else FIXTURES / "features"
 DXILKIT = [sys.executable, "-m", "dxilkit"]
 
 
@@ -24,7 +26,8 @@ class Run(NamedTuple):
 def shader_files(folder: Path) -> list[Path]:
     """The DXIL containers below a folder."""
     files = (path for path in sorted(folder.rglob("*")) if path.is_file())
-    return [path for path in files if (data := path.read_bytes()).startswith(b"DXBC") and b"DXIL" in data]
+    found = [path for path in files if (data := path.read_bytes()).startswith(b"DXBC") and b"DXIL" in data]
+    return found or sys.exit(f"{folder}: no DXIL containers are below it")
 
 
 def best_times(

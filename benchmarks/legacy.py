@@ -6,7 +6,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from harness import DEFAULT_SHADERS, best_times
+from harness import FIXTURES, SHARED, best_times
 
 import dxilkit
 
@@ -15,7 +15,7 @@ REPEATS = 20  # a scan reads its pack this often, which hides its fixed cost
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, nargs="?", default=DEFAULT_SHADERS.parent.parent / "public")
+    parser.add_argument("folder", type=Path, nargs="?", default=SHARED / "public" if SHARED.exists() else FIXTURES)
     args = parser.parse_args()
     shaders: dict[str, dict[bytes, int]] = {"dxil": {}, "dxbc": {}}
     for shader in dxilkit.load_all(args.folder, on_error=lambda _: None):
