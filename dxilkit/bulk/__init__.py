@@ -1,1 +1,1 @@
-"""Running a scan: its batches, the threads or cluster that measure them, and the cache."""
+"""Work on many shaders: a scan's batches, its threads, cluster and cache, and `strip` and `sign` of a build."""

@@ -24,11 +24,11 @@ from dxilkit.tables import columns
 from dxilkit.tables.columns import NULL, STANDARD, Column
 from dxilkit.tables.table import Table, concatenate
 
-# The outcomes. All but ROW, CODELESS, LARGE and END have their reason in `error`.
+# The values of `outcome`. All but ROW, CODELESS, LARGE and END have their reason in `error`.
 ROW = 0  # a shader: sound, damaged or out of reach
 UNREADABLE = 1  # a row too, but one that a cache must not keep: the next attempt may succeed
-CODELESS = 2
-FOREIGN = 3
+CODELESS = 2  # a container with no program, such as a root signature
+FOREIGN = 3  # a file that has nothing to do with shaders
 NOTED = 4  # a known pack that has no shader to read
 LARGE = 5  # a file that is left to be measured in pieces
 END = 6  # closes the last piece of a large file
@@ -57,7 +57,7 @@ class Request(NamedTuple):
 
 
 def read_small_files(files: Sequence[File]) -> Iterator[Contents]:
-    """The contents of one run of files after another. Each run is read over the last."""
+    """The contents of one run of files after another. Each run overwrites the buffer of the one before."""
     paths = [file.path if _is_read_ahead(file) else "" for file in files]
     view = np.empty(_ARENA_BYTES, np.uint8).data
     while paths:
@@ -68,7 +68,7 @@ def read_small_files(files: Sequence[File]) -> Iterator[Contents]:
 
 
 def _is_read_ahead(file: File) -> bool:
-    """A pipe can be opened only once, and of a texture only the start is wanted. Members are picked in pieces."""
+    """Whether to read the file whole at once: not a pipe, a texture or a pack from which a member is picked."""
     if file.named:
         return file.path != STDIN and not file.member and os.path.isfile(file.path)
     return not has_media_name(file.path)
@@ -77,7 +77,7 @@ def _is_read_ahead(file: File) -> bool:
 def measure_files(
     files: Sequence[File], request: Request, read: Callable[[Sequence[File]], Iterable[Contents]] = read_small_files
 ) -> Table:
-    """A file that is one sound container is measured as it lies. Any other is handed to `sources`, or marked LARGE."""
+    """The measured table of some files. Any but a lone, sound container is handed to `sources`, or marked LARGE."""
     tables, done = [], 0
     for contents in read(files) if request.member is None else [[None] * len(files)]:
         run = dict(enumerate(zip(files[done:], contents, strict=False), done))
@@ -151,7 +151,7 @@ def in_file_order(tables: Sequence[Table]) -> Table:
 
 
 def _pieces(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    """The same input is always cut at the same places."""
+    """Entries in pieces to measure. The same input is always cut at the same places, so pieces can be cached."""
     return runs(entries, _PIECE_ITEMS, _PIECE_BYTES)
 
 
@@ -166,7 +166,7 @@ def _items(file: File, data: native.Buffer | None) -> Iterable[Item | int]:
 
 
 def _members(file: File, items: Iterable[Item], member: str | int) -> Iterator[Item]:
-    """A file that lacks the member is skipped."""
+    """The items that `member` picks. A file that lacks it is skipped, and is no error."""
     for item in select(items, member, file.path):
         if isinstance(item, Damaged) and isinstance(item.error, NoSuchMember):
             item = Skipped(item.origin, item.error.reason if file.named else f"no member {member!r}", known=False)
@@ -182,7 +182,7 @@ def _measured(buffers: Sequence[native.Buffer], names: Sequence[str]) -> tuple[n
 
 
 def _needs_keys(batch: native.Batch, buffers: Sequence[native.Buffer]) -> Column:
-    """Where the native `hash_key` is not all that pairs by: code in ILDB, as in a PDB, or debug parts and no hash."""
+    """Which rows need `keys_of` to pair a shader and its PDB: those with code in ILDB, or debug parts and no hash."""
     rows = batch.tables["shaders"]
     needs: Column = counted(batch) & (rows["format"] == native.FORMATS.index("dxil")) & (rows["debug_bytes"] > 0)
     hashed = np.flatnonzero(needs & (rows["hash_key"] != 0)).tolist()

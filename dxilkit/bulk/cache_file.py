@@ -118,7 +118,7 @@ class _CacheFile(Cache):
 
 
 def _listed(keys: Column) -> str:
-    """As JSON, and signed, as SQLite's integers are."""
+    """The keys as a JSON array of signed numbers, as SQLite's integers are."""
     return str(keys.view(np.int64).tolist())
 
 

@@ -1,4 +1,4 @@
-"""The same batches on Dask's workers, which read the files themselves through fsspec."""
+"""A scan's batches on Dask's workers, which read the files themselves through fsspec."""
 
 import logging
 import os
@@ -74,7 +74,7 @@ def _same_rules(rules: tuple[str, int], measure: Any, *arguments: Any) -> Any:
 
 
 def _located(file: File) -> File:
-    """A worker has its own current folder. A chain of URLs can end in a local path too."""
+    """The file with an absolute path, also at the end of a chain of URLs: a worker has its own current folder."""
     *outer, last = file.path.split("::") if "://" in file.path else [file.path]
     return file if "://" in last else file._replace(path="::".join([*outer, os.path.abspath(last)]))
 
@@ -123,7 +123,7 @@ def _measure_large(file: File, request: Request, done: int) -> Table:
 
 @contextmanager
 def _opened(url: str, resolve: Callable[[str], Any]) -> Iterator[Any]:
-    """Not `fsspec.open`, which would take `[` in a name for a wildcard."""
+    """Open a URL or path. `fsspec.open` would take `[` in a name for a wildcard."""
     protocols, path, chained = _split(url)
     try:
         if chained:

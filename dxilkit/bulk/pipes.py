@@ -1,4 +1,4 @@
-"""A pipe may give shaders or a saved scan, and can be read only once."""
+"""Tells whether a pipe gives shaders or a saved scan, although it can be read only once."""
 
 import io
 import os
@@ -8,8 +8,10 @@ import tempfile
 import weakref
 from typing import BinaryIO
 
+from dxilkit.errors import Origin
+from dxilkit.sources.byte_stream import unreadable
 from dxilkit.sources.files import STDIN, Pipe, Root
-from dxilkit.sources.reader import open_file, unreadable_file
+from dxilkit.sources.reader import open_file
 from dxilkit.tables.saved.formats import HEAD_BYTES, by_content
 
 
@@ -18,7 +20,7 @@ class _Copy(Pipe):
 
 
 def look_into(path: str) -> Root:
-    """The same path, with its stream at its start. Unless it is plainly no saved scan, it is copied to a file."""
+    """A root that reads the pipe at `path` from its start. What may be a saved scan is copied to a temporary file."""
     try:
         stream = open_file(path) if path != STDIN else sys.stdin.buffer if sys.stdin else io.BytesIO()
         head = stream.peek()[:HEAD_BYTES] if isinstance(stream, io.BufferedReader) else b""
@@ -38,7 +40,7 @@ def look_into(path: str) -> Root:
             stream.close()
         return copy
     except OSError as error:
-        raise unreadable_file(path, error).error from error
+        raise unreadable(Origin(path), error) from error
 
 
 def _discard(stream: BinaryIO, file: str) -> None:

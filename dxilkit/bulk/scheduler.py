@@ -26,13 +26,13 @@ _PAIRED = "this is the PDB of a shader that is counted already"
 
 
 class Cache:
-    """Knows nothing and keeps nothing: a scan without `--cache`."""
+    """The cache's interface, and the empty cache of a scan without `--cache`."""
 
     def file_keys(self, files: Sequence[File]) -> Column:
         return np.full(len(files), UNCACHED, np.uint64)
 
     def piece_keys(self, file_key: int, number: int) -> Column:
-        """The one key of a piece of a large file."""
+        """The key of a piece of a large file, as a column of one."""
         return np.array([file_key and xxh3_64_intdigest(b"%d" % number, file_key)], np.uint64)
 
     def get(self, keys: Column) -> tuple[list[Table], Column]:
@@ -104,7 +104,7 @@ def _split_at_large(batch: _Batch, request: Request, workers: Workers, cache: Ca
 def _start_large(
     file: File, key: int, request: Request, workers: Workers, cache: Cache
 ) -> Iterator[Callable[[], _Batch]]:
-    """Each piece is cached by itself, so a scan resumes in the middle of a pack."""
+    """Start a large file's pieces. Each is cached by itself, so a scan can resume in the middle of a pack."""
     for done in count():
         known, _ = cache.get(keys := cache.piece_keys(key, done))
         if not known:
@@ -129,7 +129,7 @@ def _start_large(
 
 
 def _rows(batch: _Batch) -> Table:
-    """Name the rows, and move the other lines into the census."""
+    """A batch's rows with their paths and names. Its other lines are counted in the census."""
     files, _, measured = batch
     if (rowless := measured.columns["outcome"] > UNREADABLE).any():
         _count_rowless(files, measured.take(rowless))
@@ -160,7 +160,7 @@ def _count_rowless(files: Sequence[File], lines: Table) -> None:
 
 
 def _each_shader_once(tables: Iterable[Table]) -> Iterator[Table]:
-    """Leave out each PDB whose shader has a row. That may come last, so from the first PDB on, all rows wait."""
+    """Leave out each PDB whose shader has a row. That row may come last, so from the first PDB on, all rows wait."""
     keys = array("q")
     with Spool[Table]() as waiting:
         for table in tables:

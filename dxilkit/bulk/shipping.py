@@ -84,7 +84,7 @@ def _roots(paths: Path | Iterable[Path], exclude: str | Iterable[str]) -> list[s
 
 
 class _Edit:
-    """What is done to each container."""
+    """Strips the parts of these `kinds` from a container, and signs it."""
 
     def __init__(self, kinds: set[str], edited: bool, pdb: Path | None) -> None:
         self._kinds, self._edited, self._pdb = kinds, edited, None if pdb is None else PdbFinder(pdb)
@@ -116,6 +116,8 @@ class _Edit:
 
 
 class _Run:
+    """One `strip` or `sign`: finds the containers, names their outputs and keeps the totals."""
+
     def __init__(self, edit: _Edit, on_error: OnError | None) -> None:
         self._edit, self._on_error, self._totals = edit, on_error, Counter[str]()
 
@@ -134,7 +136,7 @@ class _Run:
         )
 
     def _write_file(self, path: str, output: str, member: str | int | None) -> None:
-        """`output` is a file for one container, and a folder for a pack of several."""
+        """Write the one input. `output` is a file for one container, and a folder for a pack of several."""
         if would_replace(output, path):
             raise UsageError(f"{output}: this is the input, which is never replaced")
         found = find([path], member)
@@ -229,7 +231,7 @@ def _lone_container(file: File) -> Found:
 
 
 def _digest_statuses(containers: list[Found]) -> list[str | None]:
-    """None for what is no sound container."""
+    """The status of each container's digest, or None for what is no sound container."""
     rows = native.analyse([found.data for found in containers], "digest_status").tables["shaders"]
     return [native.DIGEST_STATUSES[status] for status in rows["digest_status"].tolist()]
 

@@ -27,7 +27,7 @@ _work: Callable[[Any], Any]  # in a worker process, what it does with each task
 
 
 class Workers:
-    """`window` is how many tasks keep them all busy."""
+    """Runs a scan's tasks through `submit`. `window` is how many tasks keep every worker busy."""
 
     def __init__(self, submit: Callable[..., Pending], window: int) -> None:
         self._submit, self.window = submit, window
@@ -110,7 +110,7 @@ def _become_worker(work: Callable[[Any], Any]) -> None:
 
 
 def _end_with_parent() -> None:
-    """A pool's workers would wait for ever for a parent that was killed, and hold its output open."""
+    """Exit when the parent dies. A pool's workers would otherwise wait for ever, and hold its output open."""
     from multiprocessing import parent_process
 
     if parent := parent_process():

@@ -1,4 +1,4 @@
-"""What is legal, and wasteful."""
+"""Advice on what is legal but wasteful: unused resources, sparse buffers, local arrays, doubles and loose packing."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain
@@ -55,7 +55,7 @@ class BufferUse(NamedTuple):
 
 
 def buffer_uses(shader: Subject, findings: list[Finding]) -> list[BufferUse]:
-    """Takes the shader's `sparse-cbuffer` advice out of `findings`, for `SharedBuffers` to weigh."""
+    """What a shader reads of each constant buffer. Its `sparse-cbuffer` advice moves here, out of `findings`."""
     advice = {found.culprit: found for found in findings if found.rule == "sparse-cbuffer"}
     findings[:] = [found for found in findings if found.rule != "sparse-cbuffer"]
     uses = []
@@ -68,7 +68,7 @@ def buffer_uses(shader: Subject, findings: list[Finding]) -> list[BufferUse]:
 
 
 class SharedBuffers:
-    """Each shader reads little of a buffer that many share, so only what none of them reads is waste."""
+    """Advice on constant buffers across shaders. Of a buffer that many share, only what none reads is waste."""
 
     def __init__(self) -> None:
         self._uses: dict[Hashable, tuple[int, BufferUse]] = {}  # how many there are, and all of them as one

@@ -1,21 +1,20 @@
 """The container around the code: its digest, and whether its other parts agree with that code."""
 
-import hashlib
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from dxilkit.checks.findings import SIGNATURES, Fault, Subject, counters_of, noun, rows_of
+from dxilkit.checks.findings import Fault, Subject, counters_of, noun, rows_of
 from dxilkit.container.enums import REGISTER_LETTERS, UNSET
 from dxilkit.container.features import feature_names
-from dxilkit.container.identity import parse_hash
+from dxilkit.container.identity import code_hash, parse_hash
 from dxilkit.container.psv import PsvElement, PsvResource
 from dxilkit.container.rdat import RdatResource
 from dxilkit.container.signatures import SIGNATURE_SCHEMAS, signature_part
 from dxilkit.data.flags import FLAGS, feature_mask
 from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
-from dxilkit.reflection.entries import Element, Entry, bare_name, semantic_name
+from dxilkit.reflection.entries import SIGNATURES, Element, Entry, bare_name, semantic_name
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.resource_use import by_key
 from dxilkit.reflection.scope import Scope
@@ -62,7 +61,7 @@ def check_parts(shader: Subject, analysis: Analysis) -> Iterator[Fault]:
 
 
 def check_tokens(shader: Subject, module: Sm4Module) -> Iterator[Fault]:
-    """What `check_parts` is to DXIL."""
+    """Whether the parts of a shader of model 4 or 5 agree with its code, as `check_parts` asks of DXIL."""
     scope = module.scope
     for which, name in zip(SIGNATURES, ("ISGN", "OSGN", "PCSG"), strict=True):
         is_needed = which != "patch_constants" or shader.stage in ("hull", "domain")
@@ -77,7 +76,7 @@ def check_tokens(shader: Subject, module: Sm4Module) -> Iterator[Fault]:
 
 
 def _spare_bytes(bitcode: bytes) -> int:
-    """A top-level block starts with a word that has its ID, and then one that has its length in words."""
+    """The count of bytes after the module. A top-level block has a word with its ID, then its length in words."""
     at = 4
     while at + 8 <= len(bitcode):
         header, length = struct.unpack_from("<II", bitcode, at)
@@ -100,7 +99,7 @@ def _missing_parts(shader: Subject, program: DxilModule) -> Iterator[Fault]:
 
 
 def code_features(analysis: Analysis) -> frozenset[str]:
-    """Those of `CODE_FEATURES` that must be set."""
+    """Those of `CODE_FEATURES` that this code needs."""
     precision = analysis.program.flags & FLAGS["native_low_precision"]
     return CODE_FEATURES.intersection(feature_names(feature_mask(analysis.shader.flags | precision)))
 
@@ -143,12 +142,12 @@ def _undeclared_elements(scope: Scope, stage: str | None, function: str) -> Iter
 
 
 def _stale_parts(shader: Subject) -> Iterator[Fault]:
-    """The runtime reads neither of these, and the validator lets both pass."""
+    """A HASH or STAT part that is not of this code. The runtime reads neither, and the validator lets both pass."""
     program = shader._container.program
     if not program or program.part != "DXIL":
         return
-    stored, digest = shader._parse("HASH", parse_hash), hashlib.md5(program.code, usedforsecurity=False).digest()
-    if stored and not stored.includes_source and stored.digest != digest:
+    stored = shader._parse("HASH", parse_hash)
+    if stored and not stored.includes_source and stored.digest != code_hash(program.code):
         yield "stale-part", "HASH", "HASH is not the hash of the code"
     said, counted = shader.stored_counters, counters_of(shader)
     if said and counted and (name := next((name for name in counted if said[name] != counted[name]), None)):

@@ -6,11 +6,11 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from dxilkit.checks.findings import SIGNATURES, Fault, Subject, noun, resource_name, rows_of
+from dxilkit.checks.findings import Fault, Subject, noun, resource_name, rows_of
 from dxilkit.checks.packing import verify
 from dxilkit.checks.signature_layouts import Signature, signatures_of
 from dxilkit.container.enums import UNSET
-from dxilkit.reflection.entries import Element, semantic_name
+from dxilkit.reflection.entries import SIGNATURES, Element, semantic_name
 from dxilkit.reflection.signature_rows import SignatureRow, declared_rows
 
 
@@ -31,7 +31,7 @@ def span(class_: str, space: int | None, first: int, count: int | None, name: st
 
 
 def overlaps(spans: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
-    """Each span that starts inside an earlier one, after that one."""
+    """Pairs of a span and a later one that starts inside it."""
     filled = sorted(one for one in spans if one.first <= one.last)
     for _, (furthest, *rest) in groupby(filled, attrgetter("class_", "space")):
         for one in rest:
@@ -82,7 +82,7 @@ def _repeated_semantics(what: str, rows: Sequence[SignatureRow]) -> Iterator[Fau
 
 
 def _shared_components(what: str, rows: Sequence[SignatureRow]) -> Iterator[Fault]:
-    """All that can be verified of a signature that has no interpolation modes or array bounds."""
+    """Rows that share a component. FXC's signatures have no interpolation modes or array bounds to verify more by."""
     owners: dict[tuple[int, int], dict[str, str]] = defaultdict(dict)
     for row in rows:
         if row.register is not None:

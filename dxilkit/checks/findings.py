@@ -1,4 +1,4 @@
-"""The rules by name, what breaking one gives, and how a message names the pieces of a shader."""
+"""The rules with their fixes, the `Finding` that a broken rule gives, and how messages name the pieces of a shader."""
 
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -6,6 +6,9 @@ from dxilkit.counters import Counters
 from dxilkit.errors import Origin
 from dxilkit.reflection.records import Resource
 from dxilkit.reflection.signature_rows import SignatureRow
+
+if TYPE_CHECKING:
+    from dxilkit.shader import Shader
 
 ERROR, ADVICE = "error", "advice"
 Fault = tuple[str, str, str]  # a rule, a culprit and a message, of a shader that the caller knows
@@ -62,11 +65,9 @@ _ADVICE = {
     "loose-packing": "Order the fields widest first, compile both stages with -pack-optimized, or run `dxilkit link`.",
 }
 RULES = _ERRORS | _ADVICE
-if TYPE_CHECKING:
-    from dxilkit.shader import Shader
 
-Subject: TypeAlias = "Shader"  # which is built on this package
-SIGNATURES = {"inputs": "input", "outputs": "output", "patch_constants": "patch constant"}
+Subject: TypeAlias = "Shader"  # the shader that is checked. Its class imports this package, so only its name is here
+_NOUNS = {"inputs": "input", "outputs": "output", "patch_constants": "patch constant"}
 
 
 class Finding(NamedTuple):
@@ -82,22 +83,22 @@ class Finding(NamedTuple):
 
 
 def finding(origin: Origin, rule: str, culprit: str, message: str, *, is_certain: bool = True) -> Finding:
-    """An error that may not come about is only advice."""
+    """A finding with its rule's severity, or only advice if the error is not certain to come about."""
     return Finding(origin, rule, ERROR if is_certain and rule in _ERRORS else ADVICE, culprit, message)
 
 
 def rows_of(shader: Subject, which: str) -> tuple[SignatureRow, ...]:
-    """One of `SIGNATURES`, with the components that the code uses."""
+    """The rows of a shader's "inputs", "outputs" or "patch_constants", with the components that the code uses."""
     return getattr(shader, which) or ()
 
 
 def counters_of(shader: Subject) -> Counters | None:
-    """The analysis has counted already, which saves the shader a pass of its own."""
+    """A shader's counters. Those of its analysis save a pass over the code."""
     return shader._analysis.counters if shader._analysis else shader.counters
 
 
 def noun(which: str, stage: str | None) -> str:
-    return "primitive output" if (which, stage) == ("patch_constants", "mesh") else SIGNATURES[which]
+    return "primitive output" if (which, stage) == ("patch_constants", "mesh") else _NOUNS[which]
 
 
 def resource_name(resource: Resource) -> str:

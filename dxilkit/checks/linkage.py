@@ -46,7 +46,7 @@ class _Link(NamedTuple):
 
 
 def check_linkage(shaders: Iterable[Subject], *, before_linking: bool = False) -> Iterator[Finding]:
-    """`shaders` are of different graphics stages, in any order. `before_linking` leaves out what linking mends."""
+    """Findings between neighbouring stages, given in any order. `before_linking` leaves out what `link` mends."""
     stages = {shader.stage: shader for shader in shaders}
     for producer, consumer in pairwise(stages[stage] for stage in GRAPHICS_STAGES if stage in stages):
         source = _described(producer)
@@ -72,7 +72,7 @@ def _described(shader: Subject) -> str:
 
 
 def _tessellated_primitive(tessellating: Subject, geometry: Subject) -> Iterator[Finding]:
-    """The hull shader names the primitive. Without it, the domain still rules out all but two."""
+    """Whether the geometry shader takes the tessellator's primitive. With no hull shader, the domain allows two."""
     named, taken = tessellating.properties.get("output_primitive"), geometry.properties.get("input_primitive")
     given = (named.partition("_")[0],) if named else _TESSELLATED.get(tessellating.properties.get("domain", ""))
     if given and taken and taken not in given:
@@ -99,7 +99,7 @@ def _links(producer: Subject, consumer: Subject) -> list[_Link]:
 
 
 def _as_if_linked(link: _Link) -> _Link:
-    """Linking drops the inputs that are not needed, and gives both stages the same places and widths."""
+    """The link as `dxilkit link` leaves it: without unneeded inputs, and with the same places and widths in both."""
     declared = {
         key: row
         for key, row in link.declared.items()
@@ -116,7 +116,7 @@ def _as_if_linked(link: _Link) -> _Link:
 
 
 def runs_for_each_sample(stage: str | None, interpolation: str | None) -> bool:
-    """An input has this effect even if the code never reads it."""
+    """Whether an input makes a pixel shader run for each sample, as it does even if the code never reads it."""
     return stage == "pixel" and "sample" in (interpolation or "")
 
 
@@ -142,7 +142,7 @@ def _faults(link: _Link) -> Iterator[Finding]:
 
 
 def _omissions(link: _Link) -> Iterator[Finding]:
-    """What must cross a link even if no code reads it."""
+    """Findings on what must pass even unread: all of a hull shader's outputs, and SV_Position to the rasteriser."""
     producer, consumer = link.producer, link.consumer
     if consumer.stage == "domain":
         for row in (row for key, row in link.offered.items() if key not in link.declared):
@@ -233,7 +233,10 @@ def _droppable(link: _Link, which: str, before: int, after: int) -> Iterator[Fin
 
 
 def check_shared_buffers(shaders: Sequence[Subject], root: RootSignature | None) -> Iterator[Finding]:
-    """One register of two stages is one buffer if the root signature says so or, without one, if it has one name."""
+    """Findings on fields that two stages read at different offsets of one constant buffer.
+
+    A register of both is one buffer if the root signature says so or, without one, if both give it the same name.
+    """
     for first, second in combinations(shaders, 2):
         buffers = {one.binding: one for one in first.resources if one.class_ == "cbuffer"}
         shared = shared_registers(root, first, second) if root else ()

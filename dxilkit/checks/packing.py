@@ -51,12 +51,12 @@ class _Cell(NamedTuple):
 
     @property
     def links(self) -> set[int]:
-        """The directions in which an index can run on from this register."""
+        """The steps, -1 or 1, to the other registers of this cell's array, where a dynamic index may run."""
         return {step for step in (-1, 1) if 0 <= self.row + step < self.block.rows}
 
 
 class Registers:
-    """One stream of one signature."""
+    """The registers of one stream of a signature, and the blocks that have been placed in them."""
 
     def __init__(self, count: int = REGISTERS) -> None:
         self._rows: list[list[_Cell]] = [[] for _ in range(count)]

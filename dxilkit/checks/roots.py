@@ -23,7 +23,7 @@ _DATA_FLAGS = 0b1110
 
 
 def check_root_signature(origin: Origin, root: RootSignature) -> Iterator[Finding]:
-    """What is wrong with a root signature whatever the shader."""
+    """Findings on a root signature by itself, whatever the shader."""
     slots = list(_spans(root))
     stages = sorted({"all", *(slot.visibility for slot in slots if slot.visibility.isalpha())})
     for earlier, later in dict.fromkeys(pair for stage in stages for pair in overlaps(_visible(slots, stage))):

@@ -41,13 +41,13 @@ class Signature(NamedTuple):
         return packing.pack_optimized(self.blocks) if optimized else packing.pack_prefix_stable(self.blocks)
 
     def rows(self, *, optimized: bool | None = None) -> int | None:
-        """The registers that it takes as stored, or when it is packed again."""
+        """The registers that it takes: as stored, or packed again if `optimized` is given. None if it cannot fit."""
         if len(self.blocks) > packing.REGISTERS * packing.COLUMNS:
             return None
         return packing.rows_used(self.blocks, self.stored if optimized is None else self.packed(optimized=optimized))
 
     def narrowed(self, columns: Mapping[int, int]) -> "Signature":
-        """With fewer columns in the elements of these ids. One that is left with none is dropped."""
+        """The signature with these widths for the elements of these ids. One that is left with no column is dropped."""
         pairs = zip(self.elements, self.blocks, strict=True)
         kept = [(element, block._replace(columns=columns.get(element.id, block.columns))) for element, block in pairs]
         kept = [pair for pair in kept if pair[1].columns]
@@ -67,7 +67,7 @@ def signatures_of(program: DxilModule, entry: Entry) -> Iterator[Signature]:
 
 
 def _role(stage: str | None, which: str, element: Element) -> Role | None:
-    """The same semantic is a system value at one point of the pipeline, and plain data at another."""
+    """How an element packs, or None if it takes no register. A system value of one stage can be data to another."""
     kind = element.kind
     if kind in _UNPACKED or (stage, which, kind) == ("geometry", "inputs", "PrimitiveID"):
         return None

@@ -14,7 +14,7 @@ from dxilkit.errors import Origin
 
 
 def check_shader(shader: Subject, root: RootSignature | None = None, budget: Budget | None = None) -> list[Finding]:
-    """Errors, then advice. `root` stands in for the root signature that the shader embeds, as it does at run time."""
+    """A shader's errors, then its advice. `root` stands in for the root signature that it embeds, as at run time."""
     findings = _findings(shader, check_container(shader))
     if root is None and shader.root_signature:
         findings += check_root_signature(shader.origin, shader.root_signature)
@@ -30,7 +30,7 @@ def check_shader(shader: Subject, root: RootSignature | None = None, budget: Bud
 
 
 def check_pipeline(shaders: Sequence[Subject], root: RootSignature | None = None) -> list[Finding]:
-    """What only shows between shaders of different graphics stages. `check_shader` finds the rest."""
+    """The findings between shaders of different graphics stages. `check_shader` finds the rest."""
     findings = list(check_linkage(shaders))
     holder = next((shader for shader in shaders if shader.root_signature), None)
     if root is None and holder and (root := holder.root_signature):
@@ -39,7 +39,7 @@ def check_pipeline(shaders: Sequence[Subject], root: RootSignature | None = None
 
 
 def _shared_root_signature(shaders: Sequence[Subject], root: RootSignature, holder: Origin) -> Iterator[Finding]:
-    """A pipeline has one root signature, so a stage that embeds none is held to another stage's."""
+    """Hold every stage to the root signature that one of them embeds, since a pipeline has only one."""
     for shader in shaders:
         if shader.root_signature is None:
             for found in check_coverage(shader, root, embedded=True):

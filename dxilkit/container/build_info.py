@@ -32,7 +32,7 @@ class BuildInfo(NamedTuple):
 
 
 def _entries(what: str, *header: Any) -> Table:
-    """Each has a size, which counts itself and the rest of the header, and then a body."""
+    """A list of SRCI's entries. Each has a size, which counts its header too, then `header` and a body."""
     body = Section(f"a {what}", this.size - 4 - sum(field.sizeof() for field in header))
     return Table(f"the list of {what}s", this.count, Record(f"a {what}", "size" / Int32ul, *header, "body" / body))
 
@@ -76,7 +76,7 @@ _INFO = row(
 
 
 def read_build_info(container: Container) -> BuildInfo | None:
-    """From PDBI or SRCI. Without either, the ILDB module's metadata may hold the same facts."""
+    """The build's facts from PDBI or SRCI. Without either, the ILDB module's metadata may hold the same facts."""
     if part := container.part("PDBI"):
         return parse_pdb_info(part)
     return parse_source_info(part) if (part := container.part("SRCI")) else None
@@ -111,7 +111,7 @@ def _options(section: Part) -> tuple[str, ...]:
 
 
 def _build_info(options: tuple[str, ...], sources: tuple[SourceFile, ...]) -> BuildInfo:
-    """`options` alternates names, which have no dash, and values. Either can be empty."""
+    """A build's facts. `options` alternates names, which have no dash, and values. Either can be empty."""
     pairs = list(zip(options[::2], options[1::2], strict=False))
     arguments = tuple(word for name, value in pairs for word in (name and f"-{name}", value) if word)
     last = dict(pairs)

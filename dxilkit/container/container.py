@@ -1,4 +1,4 @@
-"""The container: its header, its parts and its program. The native locator reads it by the same rules."""
+"""The container: its header, its parts and its program. `_native/container.pxd` reads it by the same rules."""
 
 from collections.abc import Iterable
 from itertools import accumulate

@@ -2,15 +2,16 @@
 
 import re
 
+LFS_POINTER, PDB_START = b"version https://git-lfs", b"Microsoft C/C++ MSF 7.00"
 _HEAD_BYTES = 4096
 _MAGICS = {
     b"\x03\x02\x23\x07": "SPIR-V",
     b"\x07\x23\x02\x03": "SPIR-V",
-    b"version https://git-lfs": "a Git LFS pointer",
+    LFS_POINTER: "a Git LFS pointer",
     b"MTLB": "a Metal library",
     b"\xde\xc0\x17\x0b": "wrapped LLVM bitcode (Apple's form, as in Metal's AIR)",
     b"\x01\x09\xff\xfe": "a Direct3D 9 effect",
-    b"Microsoft C/C++ MSF 7.00": "a PDB",
+    PDB_START: "a PDB",
     b"\x7fELF": "an ELF binary",
     b"\xcf\xfa\xed\xfe": "a Mach-O binary",
     b"DDS ": "a DDS texture",
@@ -54,5 +55,6 @@ def describe_foreign(head: bytes | bytearray | memoryview, *, languages: bool = 
 
 
 def refusal(name: str) -> str:
+    """The message for a file that `describe_foreign` has named."""
     advice = ": run `git lfs pull` to fetch the file" if "Git LFS" in name else ""
     return f"this is {name}, not a DXIL or DXBC shader{advice}"

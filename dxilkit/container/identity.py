@@ -1,5 +1,6 @@
 """The parts that identify a build: its hash (HASH), the name of its PDB (ILDN) and its compiler (VERS)."""
 
+import hashlib
 from typing import NamedTuple
 
 from construct import Bytes, Int16ul, Int32ul, this
@@ -35,6 +36,11 @@ def parse_hash(part: Part) -> ShaderHash:
     return ShaderHash(raw.digest, includes_source=bool(raw.flags & _INCLUDES_SOURCE))
 
 
+def code_hash(bitcode: bytes) -> bytes:
+    """The digest that DXC puts in the HASH part, unless -Zss has it hash the source too."""
+    return hashlib.md5(bitcode, usedforsecurity=False).digest()
+
+
 def build_hash(shader_hash: ShaderHash) -> bytes:
     flags = _INCLUDES_SOURCE if shader_hash.includes_source else 0
     return bytes(_HASH.build({"flags": flags, "digest": shader_hash.digest}))
@@ -45,7 +51,7 @@ def parse_debug_name(part: Part) -> str:
 
 
 def parse_compiler_version(part: Part) -> str:
-    """Such as "1.8.4662 (commit 416fab6b)"."""
+    """The compiler's version, such as "1.8.4662 (commit 416fab6b)"."""
     raw = part.parse(_VERSION)
     commit, custom, _ = (text.decode(raw.strings.data) + "\0\0").split("\0", 2)
     details = ", ".join(filter(None, [commit and f"commit {commit}", custom]))

@@ -40,7 +40,7 @@ class Part(NamedTuple):
             raise self.error(f"{what} needs {size} bytes, has {max(0, len(self.data) - at)}", min(at, len(self.data)))
 
     def slice(self, at: int, size: int, what: str) -> "Part":
-        """A section, whose errors still give offsets in the file."""
+        """Some of the part's bytes as a part, whose errors still give offsets in the file."""
         self.require(at, size, what)
         return Part(self.name, self.offset + at, self.data[at : at + size], self.origin)
 

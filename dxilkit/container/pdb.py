@@ -1,6 +1,5 @@
 """DXC's PDBs, which are multi-stream files with a container of debug parts, and how to find a shader's own."""
 
-import hashlib
 import io
 import ntpath
 import os
@@ -13,12 +12,13 @@ from construct import Bytes, Int32ul, Padding
 
 from dxilkit import limits
 from dxilkit.container.container import MAGIC, Container, read_container
-from dxilkit.container.identity import parse_debug_name, parse_hash
+from dxilkit.container.foreign import PDB_START
+from dxilkit.container.identity import code_hash, parse_debug_name, parse_hash
 from dxilkit.container.part import Part
 from dxilkit.container.schema import Record, expected
 from dxilkit.errors import FormatError, InputError, Origin, UnsupportedError, UsageError
 
-_PDB_MAGIC = b"Microsoft C/C++ MSF 7.00\r\n\x1aDS\0\0\0"
+_PDB_MAGIC = PDB_START + b"\r\n\x1aDS\0\0\0"
 _SUPERBLOCK = Record(
     "the PDB's header",
     expected("the magic of a PDB", Bytes(len(_PDB_MAGIC)), [_PDB_MAGIC]),
@@ -34,7 +34,7 @@ _INFO = Record("the PDB's identity", Padding(12), "shader_hash" / Bytes(16))
 
 
 class _StreamFile:
-    """Reads only the blocks that it is asked for, since a native program's PDB can have gigabytes."""
+    """A PDB's streams. Only the blocks that are asked for are read, since a native program's PDB can have gigabytes."""
 
     def __init__(self, file: BinaryIO, origin: Origin) -> None:
         self._file, self._origin, self._size = file, origin, file.seek(0, io.SEEK_END)
@@ -45,7 +45,7 @@ class _StreamFile:
         self._directory = self._gather(block_map, 0, header.directory_size, "the PDB's directory")
 
     def stream(self, index: int) -> Part | None:
-        """A stream, placed at its first block. None if it is absent or empty."""
+        """A stream's bytes, with the offset of its first block. None if it is absent or empty."""
         count = self._directory.word("the stream count", 0)
         if index >= count:
             return None
@@ -128,8 +128,8 @@ class PdbFinder:
         if os.path.isfile(direct):
             yield direct
         yield from (path for path in self._by_name.get(name.lower(), ()) if path != direct)
-        if not wanted and shader.program:  # what DXC puts in the HASH part by default
-            wanted = hashlib.md5(shader.program.code, usedforsecurity=False).digest()
+        if not wanted and shader.program:
+            wanted = code_hash(shader.program.code)
         if match := self._by_hash.get(wanted or b""):
             yield match
 
@@ -162,7 +162,7 @@ def find_pdb(shader: Container, place: str | os.PathLike[str] | PdbFinder) -> Co
 
 
 def _load(path: str) -> Container:
-    """Early versions of DXC wrote the debug container or module itself, with no PDB around it."""
+    """The container in a PDB file. Early versions of DXC wrote that container or its module with no PDB around it."""
     origin = Origin(path)
     with _opened(path) as file:
         if is_pdb(file.read(len(_PDB_MAGIC))):

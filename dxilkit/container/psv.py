@@ -23,7 +23,7 @@ _CLASS_OF_TYPE = {
 
 
 class StageInfo(NamedTuple):
-    """Enumerations are DXIL's numbers. A field is None where the stage has no such thing, or the part omits it."""
+    """One stage's settings, with DXIL's numbers for enumerations. None where the stage or the part lacks one."""
 
     output_position_present: int | None = None
     input_control_points: int | None = None
@@ -75,7 +75,7 @@ class PsvElement(NamedTuple):
 
 
 class PipelineState(NamedTuple):
-    """In the masks and tables, a component's number is 4 × its register + its column."""
+    """What PSV0 holds. In the masks and tables, a component's number is 4 × its register + its column."""
 
     version: int
     stage: str | None
@@ -102,7 +102,8 @@ class PipelineState(NamedTuple):
     patch_constants_to_outputs: tuple[int, ...] = ()
 
 
-# Is given a table's source ("view_id" or a signature), the signature and stream that depend on it, and its masks.
+# An edit of one dependency table. It takes the table's source ("view_id" or a signature),
+# the signature and stream that depend on that, and the table's masks.
 TableEdit: TypeAlias = Callable[[str, str, int, Sequence[int]], Sequence[int]]
 
 
@@ -213,7 +214,7 @@ _PSV0 = Struct(
 
 
 def parse_psv(part: Part, stage: str | None = None, *, outline: bool = False) -> PipelineState:
-    """`stage` is the program's. Only version 0, which stores none, needs it. An `outline` has None for records."""
+    """Read PSV0. Version 0 stores no stage, and needs the program's. With `outline`, each record is only a None."""
     raw = part.parse(_PSV0, stage=stage, outline=outline)
     stage, info, version = raw["stage"], raw["info"], bisect_right(_INFO_SIZES, raw["info_size"]) - 1
     if version and stage == "geometry":
@@ -252,7 +253,7 @@ def rebuild_psv(part: Part, state: PipelineState) -> bytes:
 
 
 def _store_elements(raw: Any, elements: Sequence[PsvElement], entry: str | None) -> None:
-    """As the validator expects them: a string for each name, and the first run of indices that fits."""
+    """Store elements as the validator expects: a string for each name, and the first run of indices that fits."""
     strings, indices = bytearray(1), list[int]()
 
     def string(text: str) -> int:

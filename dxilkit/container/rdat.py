@@ -15,9 +15,9 @@ SUBOBJECT_KINDS = {
     0: "StateObjectConfig", 1: "GlobalRootSignature", 2: "LocalRootSignature", 8: "SubobjectToExportsAssociation",
     9: "RaytracingShaderConfig", 10: "RaytracingPipelineConfig", 11: "HitGroup", 12: "RaytracingPipelineConfig1",
 }  # fmt: skip
-_TABLE = 6
+_SUBOBJECT_TABLE = 6
 _ROOT_SIGNATURE = Struct("root_signature" / reference(lambda tables, run: tables.raw_bytes(*run), Int32ul[2]))
-_UNION = {  # RDAT_SubobjectTypes.inl
+_SUBOBJECT_FIELDS = {  # RDAT_SubobjectTypes.inl
     "StateObjectConfig": Struct("flags" / Int32ul),
     "GlobalRootSignature": _ROOT_SIGNATURE,
     "LocalRootSignature": _ROOT_SIGNATURE,
@@ -27,7 +27,9 @@ _UNION = {  # RDAT_SubobjectTypes.inl
     "RaytracingPipelineConfig1": Struct(*words("max_recursion_depth", "flags")),
     "HitGroup": Struct("hit_group_type" / Int32ul, "any_hit" / STRING, "closest_hit" / STRING, "intersection" / STRING),
 }
-_SUBOBJECT = row("a subobject", "kind" / enumerator(SUBOBJECT_KINDS), "name" / STRING, *union("value", 16, _UNION))
+_SUBOBJECT = row(
+    "a subobject", "kind" / enumerator(SUBOBJECT_KINDS), "name" / STRING, *union("value", 16, _SUBOBJECT_FIELDS)
+)
 _RESOURCE_TABLE, _FUNCTION_TABLE = 3, 4
 _ID_TABLE, _IO_ATTRIBUTE_TABLE, _ATTRIBUTE_TABLE, _IO_TABLE, _NODE_TABLE = range(7, 12)
 _RESOURCE_FLAGS = (
@@ -44,7 +46,7 @@ _IO_KINDS = {
 
 
 class Subobject(NamedTuple):
-    """A field is None unless the kind has it."""
+    """A ray tracing subobject. A field is None unless its kind has it."""
 
     kind: str
     name: str
@@ -62,7 +64,7 @@ class Subobject(NamedTuple):
 
 
 def read_subobjects(tables: Tables) -> tuple[Subobject, ...]:
-    return tuple(pick(Subobject, raw | (raw.value or {})) for raw in tables.records(_TABLE, _SUBOBJECT))
+    return tuple(pick(Subobject, raw | (raw.value or {})) for raw in tables.records(_SUBOBJECT_TABLE, _SUBOBJECT))
 
 
 class NodeId(NamedTuple):

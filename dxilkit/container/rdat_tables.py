@@ -23,10 +23,10 @@ _STRINGS, _INDICES, _RAW_BYTES = 1, 2, 5
 
 
 class Tables:
-    """A reference of all ones is null. Sections of unknown types are passed over."""
+    """The sections of an RDAT or PDBI part. A reference of all ones is null. Unknown sections are passed over."""
 
     def __init__(self, part: Part) -> None:
-        self._part, self._budget = part, ExpansionLimit(part)
+        self._part, self._expansion = part, ExpansionLimit(part)
         self._spans: dict[int, tuple[int, int]] = {}
         self._sections: dict[int, Part] = {}
         for section in (listed.header for listed in part.parse(_STORAGE).sections):
@@ -47,7 +47,7 @@ class Tables:
         section = self.section(table)
         _, stride = section.words(f"table {table}", 0, 2)
         self.require(table, index)
-        self._budget.spend(4)
+        self._expansion.spend(4)
         return section.parse(schema, _TABLE_HEADER + index * stride, stride=stride, tables=self)
 
     def require(self, table: int, index: int) -> None:
@@ -63,12 +63,12 @@ class Tables:
         section = self.section(_INDICES)
         count = section.word("an index array", 4 * start)
         section.require(4 * start + 4, 4 * count, "an index array")
-        self._budget.spend(count)
+        self._expansion.spend(count)
         return section.words("an index array", 4 * start + 4, count)
 
     def string(self, offset: int, longest: int = limits.MAX_NAME_BYTES) -> str:
         found = "" if offset == UNSET else self.section(_STRINGS).string(offset, "a string", longest)
-        self._budget.spend(size=len(found))
+        self._expansion.spend(size=len(found))
         return found
 
     def strings(self, start: int) -> tuple[str, ...]:
@@ -76,7 +76,7 @@ class Tables:
 
     def raw_bytes(self, offset: int, size: int) -> bytes:
         found = self.section(_RAW_BYTES).slice(offset, size, "a run of bytes").data if size else b""
-        self._budget.spend(size=size)
+        self._expansion.spend(size=size)
         return found
 
     def section(self, kind: int) -> Part:

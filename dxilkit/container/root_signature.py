@@ -41,7 +41,7 @@ class RootParameter(NamedTuple):
 
 
 class StaticSampler(NamedTuple):
-    """Enumerations are Direct3D 12's numbers."""
+    """A root signature's static sampler. Enumerations are Direct3D 12's numbers."""
 
     register: int
     space: int
@@ -71,7 +71,7 @@ class RootSignature(NamedTuple):
 
 
 def dwords(parameters: Iterable[RootParameter]) -> int:
-    """What they take of a root signature's `MOST_DWORDS`."""
+    """The room that these parameters take, of a root signature's `MOST_DWORDS`."""
     return sum(1 if one.type == "table" else 2 if one.constants is None else one.constants for one in parameters)
 
 
@@ -81,7 +81,7 @@ _MOST_ITEMS = limits.MAX_ROOT_SIGNATURE_ITEMS
 
 @cache
 def _schema(version: int) -> Record:
-    """DxilContainerRootSignatureDesc in DxilRootSignature.h."""
+    """The layout of one version: DxilContainerRootSignatureDesc in DxilRootSignature.h."""
     flags = "flags" / If(version >= 2, Int32ul)
     descriptor = Record("a root parameter", *words("register", "space"), flags)
     range_ = Record(

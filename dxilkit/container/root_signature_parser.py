@@ -35,7 +35,7 @@ _LARGEST_FLOAT = 3.4028235e38
 
 
 class _Refusal(Exception):
-    """Its arguments are a node of the text, and what is wrong with it."""
+    """A mistake in the text. Its arguments are the node of the parse tree, and what is wrong with it."""
 
 
 class _Option(NamedTuple):
@@ -64,7 +64,7 @@ def _parser() -> Lark:
 
 
 def _number(word: str, unset: str = "") -> int | None:
-    """`unset` is the name that the largest number has, if it means "none"."""
+    """A 32-bit number. With `unset`, that word and the largest number both give None."""
     number = UNSET if word == unset else int(word)
     if not 0 <= number <= UNSET:
         raise ValueError(word)

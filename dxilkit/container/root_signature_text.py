@@ -36,7 +36,7 @@ SAMPLER_OPTIONS: dict[str, tuple[str, float, str, Names]] = {
 
 
 def root_signature_text(root: RootSignature) -> str:
-    """One element a line."""
+    """The root signature as HLSL text, with a line for its flags, each parameter and each static sampler."""
     flags = [_call("RootFlags", _flags(ROOT_FLAGS, root.flags))] if root.flags else []
     return ",\n".join([*flags, *map(_parameter, root.parameters), *map(_sampler, root.samplers)])
 
@@ -76,7 +76,7 @@ def _sampler(sampler: StaticSampler) -> str:
 
 
 def _call(keyword: str, *arguments: str, **options: str | int | None) -> str:
-    """An option that is None, empty or the number 0 is left out."""
+    """A clause such as `CBV(b0, space=1)`. An option that is None, empty or the number 0 is left out."""
     given = (f"{name}={value}" for name, value in options.items() if value)
     return f"{keyword}({', '.join((*arguments, *given))})"
 

@@ -62,7 +62,7 @@ class Record(Subconstruct):  # type: ignore[misc]
 
 
 class Table(Subconstruct):  # type: ignore[misc]
-    """An array of records whose count comes from the file. In a parse for an `outline`, each is None."""
+    """An array of records whose count comes from the file. A parse with `outline=True` gives None for each."""
 
     def __init__(self, what: str, count: Any, record: Record) -> None:
         super().__init__(Array(count, record))
@@ -118,7 +118,7 @@ def expected(what: str, field: Any, allowed: Container[object]) -> Any:
 
 
 def limit(what: str, count: Any, most: int) -> Any:
-    """Caps a count, summed over the whole parse, since many records can point at the same ones."""
+    """A check that caps a count, summed over the whole parse, since many records can point at the same ones."""
 
     def check(_: None, context: Any) -> None:
         totals = context["_params"]
@@ -129,7 +129,7 @@ def limit(what: str, count: Any, most: int) -> Any:
 
 
 def enumerator(names: Any) -> Any:
-    """A word as its name. One that is newer than the names stays a number."""
+    """A 32-bit field, parsed to its name in `names`. One that is newer than the names stays a number."""
     return ExprAdapter(Int32ul, lambda code, _: name_in(names, code), lambda name, _: number_in(names, name))
 
 

@@ -76,6 +76,7 @@ def mask_letters(mask: int) -> str:
 
 
 def in_columns(letters: str, gap: str = " ") -> str:
+    """A mask with each letter in its own column, as in `x z `."""
     return "".join([letter if letter in letters else gap for letter in "xyzw"])
 
 
@@ -99,7 +100,7 @@ def rebuild_signature(part: Part, elements: Iterable[SignatureElement]) -> bytes
 
 
 def build_signature(name: str, elements: Iterable[Sequence[SignatureElement]], *, shares_names: bool) -> bytes:
-    """A part for the rows of these elements, in the validator's order, and not padded."""
+    """The data of a signature part with the rows of these elements, in the validator's order and not padded."""
     names, offsets, rows = bytearray(), dict[object, int](), []
     for position, element in enumerate(elements):
         for row in element:

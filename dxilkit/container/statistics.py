@@ -1,11 +1,11 @@
-"""FXC's STAT part. A figure takes the name of DXC's like counter, though FXC groups some opcodes its own way."""
+"""FXC's STAT part. Figures have the names of DXC's counters, though FXC groups some opcodes its own way."""
 
 from construct import Padding, StopIf, this
 
 from dxilkit.container.part import Part
 from dxilkit.container.schema import Record, words
 
-# These are no counts.
+# The fields that describe the shader's stage, and count nothing.
 _SETTINGS = ("sample_frequency", "instances", "control_points", "output_primitive", "partitioning", "domain")
 _FIGURES = Record(
     "the list of figures",
@@ -24,7 +24,7 @@ _FIGURES = Record(
 
 
 def parse_settings(part: Part) -> dict[str, int]:
-    """The figures too."""
+    """Every field of the part: the `_SETTINGS` and the counts."""
     return {name: figure for name, figure in part.parse(_FIGURES, size=len(part.data)).items() if name != "_io"}
 
 

@@ -1,1 +1,1 @@
-"""Every fact about an opcode, in one table for each instruction set."""
+"""Tables of facts: the opcodes of each instruction set, shader flags, and the layouts of debug information."""

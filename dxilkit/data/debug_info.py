@@ -7,7 +7,7 @@ from dxilkit.data.operations import read_table
 
 
 class NodeLayout(NamedTuple):
-    """A field is an unsigned number unless marked: ^ metadata, $ a string, - signed, ~ signed and rotated."""
+    """One kind of debug node. Its fields are unsigned unless marked: ^ metadata, $ string, - signed, ~ rotated sign."""
 
     kind: str
     marks: dict[str, str]  # of each field of the record after `distinct`, in order
@@ -18,7 +18,7 @@ class NodeLayout(NamedTuple):
 
 @cache
 def node_layouts() -> dict[int, NodeLayout]:
-    """By the code of a node's record."""
+    """The layout of each kind of debug node, by the code of its record."""
     layouts = {}
     for code, kind, record, operands, printed in read_table("debug_nodes")[1:]:
         fixed, _, rest = record.partition("*")
@@ -29,5 +29,5 @@ def node_layouts() -> dict[int, NodeLayout]:
 
 @cache
 def dwarf_names() -> dict[tuple[str, int], str]:
-    """By a node's field and its number."""
+    """DWARF's name for each number, by a debug node's field and that number."""
     return {(field, int(number, 16)): name for field, number, name in read_table("dwarf")[1:]}

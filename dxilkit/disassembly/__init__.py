@@ -1,1 +1,1 @@
-"""The text of `dxc -dumpbin`: a header of comments, then the module with a comment on each operation."""
+"""The text of `dxc -dumpbin`, and in `fxc_*` that of `fxc /dumpbin`: a header of comments, then the code."""

@@ -1,4 +1,4 @@
-"""The buffer definitions and the table of resource bindings."""
+"""The buffer definitions and the table of resource bindings in DXC's header."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -56,7 +56,7 @@ class BufferDefinitions:
         return split_arrays(type_)[1]
 
     def _constants(self, struct: Type, name: str, size: int | None) -> None:
-        """Only a cbuffer's record has a size. A tbuffer's is in its annotation."""
+        """Write a cbuffer or tbuffer. Only a cbuffer's record has a size: a tbuffer's is in its annotation."""
         if annotation := self._annotations.get(struct):
             self._struct(struct, name, 0, _INDENT, in_registers=True, size=annotation.size if size is None else size)
         else:
@@ -110,7 +110,7 @@ class BufferDefinitions:
         return f"{scalar}{leaf.length}" if leaf.kind == "vector" else scalar
 
     def _write(self, indent: int, *lines: str | None) -> None:
-        """None stands for a line that is not even indented."""
+        """Add indented comment lines. None adds a bare `;`."""
         self._lines += [";" if line is None else self._budget.spend(f";{' ' * indent}{line}") for line in lines]
 
 

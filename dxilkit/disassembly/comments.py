@@ -72,7 +72,7 @@ def add_names(loaded: Loaded, names: Names) -> None:
 
 
 def _constant_term(index: Value) -> int | None:
-    """A compiler adds an array's start to its index."""
+    """The constant in a buffer's row index, which is where the array starts if the index is dynamic."""
     if isinstance(index, Instruction):
         terms = [operand.signed for operand in index.operands] if index.opcode in ("add", "or") else []
         return sum(filter(None, terms))

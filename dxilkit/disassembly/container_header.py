@@ -1,4 +1,4 @@
-"""What the header says of a container's features, names and pipeline state."""
+"""The lines of DXC's header on a container's features, debug name, hash and pipeline state."""
 
 from collections.abc import Iterator, Sequence
 

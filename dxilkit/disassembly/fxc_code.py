@@ -66,7 +66,7 @@ _ESCAPES = str.maketrans({"\b": r"\b", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\
 
 
 class _Form(NamedTuple):
-    """An instruction but for its operands."""
+    """What an opcode token prints, and how the operands after it are to be spelled."""
 
     text: str
     literals: str
@@ -76,6 +76,8 @@ class _Form(NamedTuple):
 
 
 class CodeTexts:
+    """Prints a program's tokens. Native code calls back `form`, `operand` and `whole`."""
+
     def __init__(self, program: Program, names: Names | None) -> None:
         self._program, self._names = program, names
         self._spelling = Spelling((program.major, program.minor) == (5, 1), names is not None)
@@ -104,12 +106,12 @@ class CodeTexts:
         )
 
     def operand(self, data: bytes, literals: str, result_precision: int | None) -> tuple[str, list[str]]:
-        """Its text, and in a readable listing the names of what it reads."""
+        """An operand's text, and in a readable listing the names of what it reads."""
         operand = read_operand(_tokens(data))
         return self._spelling.operand(operand, literals, result_precision), self._names_in(operand)
 
     def whole(self, data: bytes, at: int) -> str:
-        """An instruction that is no plain list of operands."""
+        """The text of an instruction that is no plain list of operands, such as a declaration."""
         token = next(tokens := _tokens(data))
         if not (operation := operations("sm4").get(token % _OPCODES)) or operation.name.startswith("op"):
             return " ".join([f"op{token % _OPCODES}", *(f"{word:#010x}" for word in tokens)])
@@ -153,7 +155,7 @@ class CodeTexts:
         return f"{text} {rest[0]}" if name == "dcl_index_range" else ", ".join([text, *map(str, rest)])
 
     def _binding(self, name: str, token: int, operand: Operand, rest: list[int]) -> str:
-        """Model 5.1 declares [id, first, last], then a constant buffer's length, and ends with a space."""
+        """The rest of a binding's declaration. Model 5.1 has [id, first, last], a cbuffer's length, then the space."""
         number, *more = (index for index, _ in operand.indices)
         is_range, is_cbuffer = len(more) == 2, operand.register == "cb"
         register = f"{operand.register.upper() if is_range or is_cbuffer else operand.register}{number}"
@@ -173,7 +175,7 @@ class CodeTexts:
         return f"{text}, space={rest[-1]}" if is_range else text
 
     def _custom_data(self, kind: int, data: bytes) -> str:
-        """[class, length, contents...]. A message is [id, format, characters, operand count, their length, ...]."""
+        """Custom data is [class, length, ...]. A message has [id, format, characters, operands, their length, ...]."""
         tokens = islice(_tokens(data), 2, None)
         if kind == _CONSTANTS:
             numbers = [self._spelling.number(bits, "any") for bits in tokens]

@@ -20,7 +20,7 @@ _LEVEL_9_NOTE = ("", " Note: the Direct3D 9 code for feature level 9 is left out
 
 
 def listing(container: Container, program: Program, salvage: Salvage, names: Names | None) -> str:
-    """A section of the header that cannot be read is left out, with a warning. FXC gives none without signatures."""
+    """FXC's text. A damaged section of the header is only a warning. Without signatures there is no header."""
     global_flags = sm4.global_flags(program)  # which raises if the tokens are broken
     lines = CodeTexts(program, names).lines()
     if signature_part(container, "inputs") and signature_part(container, "outputs"):

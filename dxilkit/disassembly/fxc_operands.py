@@ -36,7 +36,7 @@ class Operand(NamedTuple):
 
 
 def read_operand(tokens: Iterator[int]) -> Operand:
-    """[components:2, how they are selected:2, which:8, kind:8, dimensions:2, the form of each index:3]."""
+    """The next operand. Its token is [components:2, selection:2, which:8, kind:8, dimensions:2, index forms:3]."""
     token = last = next(tokens)
     modifiers = 0
     while last >> 31:
@@ -57,13 +57,13 @@ def read_operand(tokens: Iterator[int]) -> Operand:
 
 
 class Spelling(NamedTuple):
-    """Model 5.1 `has_ranges`, whose registers are in capitals."""
+    """Spells operands and numbers. Only model 5.1 `has_ranges`, and its bound registers are in capitals."""
 
     has_ranges: bool
     is_readable: bool
 
     def operand(self, operand: Operand, literals: str = "int", result_precision: int | None = None) -> str:
-        """With `result_precision`, the instruction converts the operand to that."""
+        """An operand's text. `result_precision` is given if the instruction converts the operand to it."""
         text = self._literal(operand, literals) if operand.numbers else self._register(operand)
         own, wanted = operand.modifiers >> 14 & 7, result_precision
         if wanted not in (None, own):
@@ -74,7 +74,7 @@ class Spelling(NamedTuple):
         return _MODIFIERS[operand.modifiers >> 6 & 3].format(text)
 
     def number(self, bits: int, literals: str) -> str:
-        """`literals` is "float", "int", or "any" for an instruction that only moves bits."""
+        """A literal's text. `literals` is "float", "int", or "any" for an instruction that only moves bits."""
         is_normal = 0 < bits >> 23 & 0xFF < 0xFF or bits == 1 << 31
         if literals == "float" or (literals == "any" and is_normal):
             return self._real(real(bits, "float"), "float")
@@ -100,7 +100,7 @@ class Spelling(NamedTuple):
         )
 
     def _real(self, number: float, kind: str) -> str:
-        """Microsoft's C library rounds a half away from zero."""
+        """A float's text: six places, with a half rounded away from zero as Microsoft's C library does."""
         if self.is_readable:
             return shortest_decimal(number, kind)
         if math.isfinite(number):

@@ -1,4 +1,4 @@
-"""The two tables of each signature: one from its part, one from the metadata."""
+"""The two tables that DXC prints for each signature: one from its part, one from the metadata."""
 
 from collections.abc import Iterator, Sequence
 
@@ -40,7 +40,7 @@ def stored_signature(part: Part) -> Iterator[str]:
 
 
 def stored_lines(rows: Sequence[SignatureElement], is_input: bool) -> Iterator[str]:
-    """As both compilers print them after the mark of a comment."""
+    """A signature part's rows as both compilers print them, without the mark of a comment."""
     has_streams = any(row.stream for row in rows)
     for row in rows:
         name = f"m{row.stream}:{left(row.semantic, 17)}" if has_streams else left(row.semantic, 20)

@@ -1,4 +1,4 @@
-"""A ray tracing library's subobjects."""
+"""A ray tracing library's subobjects, as DXC's header shows them."""
 
 from collections.abc import Iterator
 

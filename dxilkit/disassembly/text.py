@@ -29,7 +29,7 @@ _PART_SECTIONS = {
 
 
 def disassemble(container: Container, salvage: Salvage, names: Names | None) -> str:
-    """A section of the header that cannot be read is left out, with a warning. With `names`, the text is readable."""
+    """DXC's or FXC's listing, readable if given `names`. A damaged section of the header is only a warning."""
     code = container.program
     if code is None:
         raise UnsupportedError("there is nothing to disassemble in a container with no code", str(container.origin))
@@ -43,7 +43,7 @@ def disassemble(container: Container, salvage: Salvage, names: Names | None) -> 
 
 
 def _module(code: stored.Program, modules: ExitStack, *, bodies: bool = True) -> Module:
-    """A module and its views refer to each other. Emptying it frees them all without the garbage collector."""
+    """A module that is emptied when `modules` closes, which frees its views without the garbage collector."""
     module = Module(code.code, code.origin, code.part, bodies=bodies)
     modules.callback(vars(module).clear)
     return module

@@ -1,4 +1,4 @@
-"""Names from a file as C++ identifiers, which can be nothing but names."""
+"""Turns names from a shader into C++ identifiers that are valid and unique, and are no keyword or macro."""
 
 import re
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ _KEYWORDS = """
     requires return short signed sizeof static static_assert static_cast struct switch template this thread_local throw
     true try typedef typeid typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq
 """
-# Of compilers, the C library and windows.h.
+# Macros that compilers, the C library and windows.h define.
 _MACROS = "linux unix i386 NULL EOF errno offsetof near far pascal cdecl small interface IN OUT OPTIONAL CONST VOID"
 _TAKEN = re.compile(
     "|".join((_KEYWORDS + _MACROS).split())
@@ -24,7 +24,7 @@ _COMPILERS_OWN = re.compile(
 )
 
 
-class Scope:
+class Identifiers:
     """Gives out the identifiers of one struct or namespace, each once."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:

@@ -1,4 +1,4 @@
-"""What every generator gives."""
+"""The result of each of the `emit` functions."""
 
 from typing import NamedTuple
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from dxilkit.checks.findings import resource_name
 from dxilkit.errors import InputError, Origin
-from dxilkit.generate.cpp_names import Scope
+from dxilkit.generate.cpp_names import Identifiers
 from dxilkit.generate.emitted import Emitted
 from dxilkit.reflection.records import Resource, Variable
 from dxilkit.reflection.resources import BUFFER_KINDS
@@ -100,7 +100,7 @@ def emit_header(shaders: Iterable[Shader]) -> Emitted:
 
 
 def _layout(variables: Iterable[Variable] | None, path: str = "") -> Iterator[tuple[Any, ...]]:
-    """Each field's name, and all that two compilers, or two shaders' code, would say alike of it."""
+    """Each field's name and layout, to compare buffers by. Spellings of types and use by the code are left out."""
     for one in variables or ():
         yield path + one.name, one.offset, one.size, one.elements, one.bits, one.row_major, _scalar(one)
         yield from _layout(one.members, f"{path}{one.name}.")
@@ -113,7 +113,7 @@ def _scalar(variable: Variable) -> tuple[str, int] | None:
 
 def _bindings(bindings: dict[str, dict[tuple[str, int | None], Resource]]) -> Iterator[str]:
     yield "namespace bindings {"
-    scope = Scope()
+    scope = Identifiers()
     for name, places in bindings.items():
         for one in places.values():
             constant = scope.claim(name if len(places) == 1 else f"{name}_{one.binding}")
@@ -125,11 +125,11 @@ def _bindings(bindings: dict[str, dict[tuple[str, int | None], Resource]]) -> It
 
 
 class _Structs:
-    """`blocks` has the definitions, each after those that it needs."""
+    """The C++ structs of some buffers. `blocks` has their definitions, each after those that it needs."""
 
     def __init__(self, buffers: dict[str, tuple[Resource, Origin]]) -> None:
         self.blocks: list[str] = []
-        self._scope = Scope(_GLOBAL_NAMES)
+        self._scope = Identifiers(_GLOBAL_NAMES)
         self._known: dict[tuple[str, ...], str] = {}
         # Buffers have the first pick of names. One that is named as its elements are shares their struct's.
         names = {name: self._scope.claim(name) for name, (one, _) in buffers.items() if not _is_namesake(one)}
@@ -149,7 +149,7 @@ class _Structs:
             self._define(f"alignas({_ROW}) ", name or "", *self._body(fields, 0, size + -size % _ROW))
 
     def _struct(self, variable: Variable, size: int) -> str:
-        """One HLSL struct can have two layouts, since constant and structured buffers pack differently."""
+        """The C++ type of an HLSL struct, defined once for each layout: constant and structured buffers differ."""
         lines, offsets, size = self._body(variable.members, variable.offset, size)
         key = (_type_name(variable), *lines)
         if key not in self._known:
@@ -166,7 +166,7 @@ class _Structs:
 
     def _body(self, variables: Sequence[Variable], start: int, size: int) -> tuple[list[str], dict[str, int], int]:
         """The declarations of the fields and the gaps between them, each field's offset, and the size."""
-        scope, stored = Scope(), sorted((one for one in variables if one.size), key=attrgetter("offset"))
+        scope, stored = Identifiers(), sorted((one for one in variables if one.size), key=attrgetter("offset"))
         names = iter([scope.claim(one.name) for one in stored])
         lines, offsets, end = [], {}, 0
         for offset, group in groupby(stored, lambda one: one.offset - start):
@@ -244,7 +244,7 @@ def _array(element: _Spelling, size: int, length: int, stride: int) -> _Spelling
 
 
 def _bit_fields(fields: list[Variable], names: Iterator[str]) -> Iterator[str]:
-    """Those that share one integer, which they are made to fill so that every compiler gives it the same size."""
+    """The bit fields that share one integer, padded to fill it so that every compiler gives it the same size."""
     base, size = _scalar(fields[0]) or ("", 0)
     widths = [one.bits[1] for one in fields if one.bits]
     if "int" not in base or size != fields[0].size or min(widths) < 1 or sum(widths) > 8 * size:
@@ -255,5 +255,5 @@ def _bit_fields(fields: list[Variable], names: Iterator[str]) -> Iterator[str]:
         yield f"{base} : {spare};"
 
 
-def _gap(scope: Scope, size: int) -> list[str]:
+def _gap(scope: Identifiers, size: int) -> list[str]:
     return [f"std::uint8_t {scope.claim('padding')}[{size}];"] if size else []

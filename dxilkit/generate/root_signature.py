@@ -61,7 +61,7 @@ def emit_root_signature(shaders: Iterable[Shader]) -> Emitted:
 
 
 def _ranges(needs: Iterable[_Need]) -> Iterator[_Need]:
-    """Stages share a range if they bind the same resource there. Otherwise each has its own."""
+    """The ranges to bind. Stages share one if they bind the same resource there, and otherwise each has its own."""
     for whole, group in _overlapping(needs):
         stages = {one.visibility for one in group}
         if "all" in stages or (len(stages) > 1 and len({one.identity for one in group}) == 1):
@@ -72,7 +72,7 @@ def _ranges(needs: Iterable[_Need]) -> Iterator[_Need]:
 
 
 def _overlapping(needs: Iterable[_Need]) -> list[tuple[_Need, list[_Need]]]:
-    """Each run of needs that overlap, after the one need that spans them."""
+    """Each group of needs that overlap, paired with one need that spans them all."""
     runs: list[tuple[_Need, list[_Need]]] = []
     for one in sorted(needs, key=lambda need: need[:5]):
         if runs and runs[-1][0][:2] == one[:2] and one.first <= runs[-1][0].last:
@@ -85,7 +85,7 @@ def _overlapping(needs: Iterable[_Need]) -> list[tuple[_Need, list[_Need]]]:
 
 
 def _parameters(ranges: list[_Need], direct: bool, aliased: bool) -> tuple[RootParameter, ...]:
-    """`direct` gives constant buffers root descriptors. `aliased` starts a stage's unbounded ranges at one place."""
+    """Root parameters. `direct` gives constant buffers root descriptors; `aliased` unbounded ranges share a table."""
     descriptors = []
     tables: dict[tuple[int, bool, int], list[DescriptorRange]] = defaultdict(list)
     for position, (class_, space, first, last, visibility, _) in enumerate(ranges, 1):

@@ -1,1 +1,1 @@
-"""From a file, stream or buffer to the containers in it. `reading` is the way in; each format has its own module."""
+"""From a file, stream or buffer to the containers in it. Start at `reader`; `packs` has a module for each format."""

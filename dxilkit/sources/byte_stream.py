@@ -15,8 +15,8 @@ from dxilkit.sources.items import Item
 CHUNK = 256 << 10  # small enough to stay in the processor's cache between being read and being searched
 # Work is counted in the time that the quickest codecs take to give one byte.
 DETOUR = 128 << 10  # the work of opening a member, taking a container or judging a false start
-COPY_WORK = 64  # for a byte that is copied. It keeps a temporary file to a thousand times the size of its pack
-KEEP_WORK = 4096  # for a byte of a table or name that is kept as Python's objects, which bounds their memory
+COPY_WORK = 64  # the work of copying a byte. It keeps a temporary file to a thousand times the size of its pack
+KEEP_WORK = 4096  # the work of a byte of a table or name that becomes Python objects. It bounds their memory
 _FIRST_READ = 8 << 10  # often only a header is wanted
 _FURTHEST_SEEK = 1 << 42  # file systems refuse to seek much further
 _U32 = Struct("<I")
@@ -30,14 +30,14 @@ class ByteStream:
         self.depth: int = parent.depth + 1 if parent else 0
         self.size: int | None = None
         self.position = 0
-        self.holds_shaders = False  # of the root: something in it was made to hold them
+        self.holds_shaders = False  # set on the outermost stream, once a format that is made for shaders is met in it
         self.chunks_from: Callable[[int], Iterable[bytes]] | None = None  # the chunks from any position, if it can seek
         self._root: ByteStream | None = (parent._root or parent) if parent else None
         self._file: BinaryIO | None = None
         self._chunks = iter(chunks)
         self._buffer, self._at = b"", 0
         self._failure: InputError | None = None
-        self._work = self._allowed = 0  # of all members, if this is the root
+        self._work = self._allowed = 0  # on the outermost stream: the work done on all members, and its cap
 
     @classmethod
     def of_file(cls, file: BinaryIO, path: str) -> "ByteStream":
@@ -70,7 +70,7 @@ class ByteStream:
         return self._buffer[self._at : self._at + count]
 
     def window(self, count: int) -> tuple[bytes, int]:
-        """Without a copy: a buffer, and where in it the next `count` bytes start. It has fewer only at the end."""
+        """The buffer itself, and where in it the next `count` bytes start. It has fewer only at the stream's end."""
         if len(self._buffer) - self._at < count:
             self._fill(count)
             if self._failure and len(self._buffer) - self._at < count:
@@ -83,7 +83,7 @@ class ByteStream:
         self.position += count
 
     def skip_to(self, position: int, what: str) -> None:
-        """Go to a position. If this source can seek, what lies between is not read, and a failure there is left."""
+        """Go to a position. A source that can seek does not read what lies between, nor report damage there."""
         count = position - self.position
         if 0 <= count <= len(self._buffer) - self._at and not (self._failure and self.chunks_from):
             self.advance(count)
@@ -144,7 +144,7 @@ class ByteStream:
         return self.take(end + 1 - at, what)[:-1]
 
     def chunks(self) -> Iterator[bytes]:
-        """All that is left."""
+        """The rest of the stream, in chunks."""
         while not self.at_end():
             chunk = self._buffer[self._at :]
             self.advance(len(chunk))
@@ -161,7 +161,7 @@ class ByteStream:
             yield chunk
 
     def whole(self) -> bytes:
-        """All that is left, at once."""
+        """The rest of the stream, in one piece."""
         data = self.read(limits.MAX_HELD_BYTES)
         if not self.at_end():
             raise self.past_limit("a file that must be read whole", "MAX_HELD_BYTES")
@@ -260,7 +260,7 @@ Contents: TypeAlias = Iterator[Item | ByteStream]
 
 
 def file_span(file: BinaryIO, origin: Origin, start: int, count: int) -> Iterator[bytes]:
-    """Exactly `count` bytes of a seekable file, in chunks. Others may move the file between them."""
+    """Exactly `count` bytes of a seekable file, in chunks. Other readers may seek in the file meanwhile."""
     done = 0
     while done < count:
         chunk = b""

@@ -5,9 +5,8 @@ from struct import Struct
 
 from dxilkit import _core, limits
 from dxilkit.container.container import HEADER, MAGIC, read_part_table
-from dxilkit.container.foreign import describe_foreign, refusal
+from dxilkit.container.foreign import LFS_POINTER, describe_foreign, refusal
 from dxilkit.errors import FormatError, Origin, UnsupportedError
-from dxilkit.limits import MAX_PARTS
 from dxilkit.native import decoder_setup
 from dxilkit.sources.byte_stream import DETOUR, ByteStream
 from dxilkit.sources.files import promises_shaders, suggests_shaders
@@ -83,7 +82,7 @@ def shaderless(head: bytes, origin: Origin) -> Skipped | Damaged:
     reason = refusal(kind) if kind else NO_SHADER
     if is_headless(head):
         reason, is_lost = f"the start of this container is damaged: expected {MAGIC!r}, found {head[:4]!r}", True
-    elif not head or head.startswith(b"version https://git-lfs"):
+    elif not head or head.startswith(LFS_POINTER):
         is_lost = bool(suggests_shaders(name))
     else:
         is_other_binary = kind and b"\0" in head  # a .cso can be for Direct3D 9
@@ -97,7 +96,7 @@ def in_driver_cache(path: str) -> bool:
 
 
 def is_headless(head: bytes) -> bool:
-    """Whether this is a container but for its header."""
+    """Whether these bytes are a container whose header is damaged: its first part is where the table says."""
     first_part = int.from_bytes(head[HEADER.size : HEADER.size + 4], "little")
     return first_part > HEADER.size and head.startswith(_FIRST_PARTS, first_part)
 
@@ -117,7 +116,7 @@ def _skip_to_magic(source: ByteStream) -> bool:
 
 
 def _examine(source: ByteStream, origin: Origin) -> Iterator[Found | Damaged]:
-    """Judge the magic that is next, and pass over it or over its container."""
+    """The container at the magic that is next, or its damage. The stream moves past it, or past the magic alone."""
     is_first = not source.position
     try:
         data = _container_here(source, origin)
@@ -136,6 +135,7 @@ def _examine(source: ByteStream, origin: Origin) -> Iterator[Found | Damaged]:
 
 
 def _held(source: ByteStream, origin: Origin, data: bytes) -> Iterator[Found | Damaged]:
+    """The containers inside an FXC effect or library."""
     for name, start, size in read_part_table(data, origin)[1]:
         if name in _HOLDING_PARTS:
             if source.depth >= limits.MAX_NESTING:
@@ -145,10 +145,10 @@ def _held(source: ByteStream, origin: Origin, data: bytes) -> Iterator[Found | D
 
 
 def _container_here(source: ByteStream, origin: Origin) -> bytes | None:
-    """None if this magic is chance or text."""
+    """The bytes of the container that starts here, or None if this `DXBC` is mere chance or text."""
     data, at = source.window(HEADER.size)
     version, size, count = _VERSION_SIZE_COUNT.unpack_from(data, at) if len(data) - at >= HEADER.size else (0, 0, 0)
-    if source.position and (version != 1 or count > MAX_PARTS):
+    if source.position and (version != 1 or count > limits.MAX_PARTS):
         return None
     if version == 1 and size > limits.MAX_HELD_BYTES:
         raise source.past_limit(f"a container of {size:,} bytes", "MAX_HELD_BYTES")

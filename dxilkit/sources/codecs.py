@@ -1,4 +1,4 @@
-"""Each codec behind one interface, with its output bounded and its errors made ours."""
+"""Decompression behind one interface, which bounds each codec's output and turns its errors into FormatErrors."""
 
 import sys
 import zlib
@@ -13,7 +13,7 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 LZ4_BLOCK = "LZ4 block"  # with no frame around it
 _STEP = 32 << 10  # what follows a frame in the same step is copied, so this bounds the cost of many small frames
 _ZLIB_WINDOWS = {"gzip": 31, "zlib": 15, "deflate": -15}
-# Roughly each codec's time. With these, MAX_EXPANSION is just above the most that one pass of any but bzip2 can give.
+# Each codec's relative time for one byte of output. Only bzip2 can pass MAX_EXPANSION in a single pass.
 WORK_PER_BYTE = {"zstd": 1, "LZ4": 1, "xz": 4, "LZMA": 4, "gzip": 16, "zlib": 16, "deflate": 16, "bzip2": 32}
 
 

@@ -59,14 +59,14 @@ def _part(found: Found, name: str) -> bytes | None:
 
 
 def _place(file: File, found: Found, *, alone: bool) -> list[str]:
-    """The folders and the name: a pack becomes a folder, unless it has one container and no name for it."""
+    """A container's output folders and name. A pack becomes a folder, unless it has just one, unnamed container."""
     steps = ("stdin" if file.path == STDIN else file.name).split("/")
     inner = [step for step in re.split(r"[/\\]", found.origin.member or "") if step.strip(".")]
     return steps + (inner or ([] if alone else [f"{found.origin.offset:08x}"]))
 
 
 def _kind(found: Found) -> tuple[str, str]:
-    """The stage, as in `.ps`, and the suffix."""
+    """The two ends of a container's file name: its stage, as in `.ps`, and its suffix."""
     try:
         container = read_container(found.data, found.origin)
     except FormatError:

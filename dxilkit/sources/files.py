@@ -27,7 +27,7 @@ class File(NamedTuple):
 
 
 class Root(str):
-    """A path that carries how it was asked for."""
+    """A path that was given as an input, with what else its argument and options said."""
 
     name = ""  # if a wildcard matched it: its part below the pattern's fixed folders, with "/"
     member: str | None = None  # what to pick from this file, in place of the member that is picked from all
@@ -118,7 +118,7 @@ def real_folder(folder: str) -> str:
 
 
 def _enter(stack: list[_Folder], path: str, name: str, real: str) -> Iterator[File]:
-    """Push a folder, or give the reason why it cannot be listed."""
+    """Put a folder on the walk's stack, or yield it with the reason why it cannot be listed."""
     try:
         stack.append(_Folder(os.path.join(path, ""), name, real, iter(_listing(path))))
     except OSError as error:
@@ -132,7 +132,7 @@ def _listing(path: str) -> list[str]:
 
 
 def _listed_name(entry: os.DirEntry[str]) -> str | None:
-    """None for a pipe or device. A broken link is listed if it should lead to shaders, and fails when it is read."""
+    """An entry's name, or None for a pipe or device. A broken link is listed only if it is named like a shader."""
     try:
         if entry.is_file():
             return entry.name

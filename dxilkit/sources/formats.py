@@ -9,7 +9,7 @@ from dxilkit.sources.carver import carve_unknown
 from dxilkit.sources.items import OUT_OF_REACH, Skipped
 
 HEAD_BYTES = 4096
-TEXT = "header"
+TEXT = "header"  # the module that searches text for containers
 _LEAST_TEXT, _TEXT_WITHIN = 32, 1024
 # The first match wins. The formats at the end have no magic: their modules check further, and carve what is not theirs.
 _MODULES = {
@@ -52,7 +52,7 @@ _ROWS = [*_NOTES.items(), *_MODULES.items()]
 # A group that follows its pattern, unlike one around it, lets a wrong first byte be passed at once.
 _ANY_FORMAT = re.compile(b"|".join(b"(?:%s)()" % pattern for pattern, _ in _ROWS), re.DOTALL)
 
-# These can start with any bytes, so where those say nothing certain, the suffix decides.
+# Unreal's files can start with any bytes, so their suffix decides unless a sure magic matches.
 _BY_SUFFIX = {"uexp": "unreal_asset", "uasset": "unreal_asset", "umap": "unreal_asset", "pak": "unreal_pak"}
 _WITHOUT_MAGIC = (None, "unreal", "qsb", "unity", TEXT)
 _GLOBAL_CACHE = "globalshadercache"

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from dxilkit import _core
 from dxilkit.container.container import shader_wrapping
-from dxilkit.container.foreign import describe_foreign, refusal
+from dxilkit.container.foreign import LFS_POINTER, PDB_START, describe_foreign, refusal
 from dxilkit.native import Buffer
 from dxilkit.sources import media
 from dxilkit.sources.byte_stream import CHUNK
@@ -15,9 +15,8 @@ from dxilkit.sources.formats import HEAD_BYTES, TEXT, format_of
 from dxilkit.sources.spellings import MARKS, spells_container
 
 _READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-_LFS_POINTER = b"version https://git-lfs"
-_NEEDS_READING = (_LFS_POINTER, b"Microsoft C/C++", b"\xff\xfe", b"\xfe\xff")  # and a PDB, and UTF-16
-# Telling a language by its words would cost more than all the rest.
+_NEEDS_READING = (LFS_POINTER, PDB_START, b"\xff\xfe", b"\xfe\xff")  # the last two start UTF-16 text
+# Source files are named by their suffix here: telling a language by its words would cost more than all other tests.
 _SOURCES = {
     **dict.fromkeys(["hlsl", "hlsli", "fx", "fxh", "usf", "ush", "cginc"], refusal("HLSL source")),
     **dict.fromkeys(["glsl", "vert", "frag", "comp"], refusal("GLSL source")),
@@ -25,14 +24,14 @@ _SOURCES = {
 
 
 def glance(file: File, data: Buffer | None) -> str | None:
-    """Why the file has no shader, if that is so easily known. `data` is all of it, if it is small."""
+    """Why the file has no shader, or None if it must be read to tell. `data` is the whole file, if it is small."""
     path, name, named, problem, _ = file
     if named or problem:
         return None
     if media.has_media_name(name):
         head = file_start(path, media.HEAD_BYTES) if data is None else bytes(data[: media.HEAD_BYTES])
-        if head and head.startswith(_LFS_POINTER):
-            return _describe(_LFS_POINTER)
+        if head and head.startswith(LFS_POINTER):
+            return _describe(LFS_POINTER)
         return media.REASON if head and media.is_media(name, head) else None
     if not data or _core.find_magic(data, 0, len(data)) >= 0 or promises_shaders(name) or in_driver_cache(path):
         return None
@@ -48,7 +47,7 @@ def glance(file: File, data: Buffer | None) -> str | None:
 
 
 def small_contents(file: File) -> bytes | None:
-    """All of a file that `glance` could judge by it."""
+    """A file's bytes for `glance`, or None if it is large, unreadable or named like a texture or a sound."""
     data = None if file.problem or media.has_media_name(file.name) else file_start(file.path, CHUNK)
     return data if data and len(data) < CHUNK else None
 

@@ -32,7 +32,7 @@ class Skipped(NamedTuple):
 
     @property
     def fails(self) -> bool:
-        """Whether shaders were missed. That is an error wherever it is met, and a scan's row, as damage is."""
+        """Whether it holds shaders that cannot be read. Like damage, that is always an error, and a row in a scan."""
         return self.reason.startswith(OUT_OF_REACH)
 
     @property
@@ -49,7 +49,7 @@ def out_of_reach(origin: Origin, reason: str) -> Skipped:
 
 
 def runs(entries: Iterable[_Entry], most_items: int, most_bytes: int) -> Iterator[list[_Entry]]:
-    """Pairs of a file and an item, in lists that are worth a task and small enough to hold."""
+    """Split pairs of a file and an item into lists, each of which ends once it reaches either bound."""
     run, size = [], 0
     for entry in entries:
         run.append(entry)

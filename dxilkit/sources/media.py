@@ -25,5 +25,5 @@ def is_raw_media(name: str) -> bool:
 
 
 def is_media(name: str, head: bytes) -> bool:
-    """The name and the first bytes must agree."""
+    """Whether a file is a texture, a sound or a video, by both its suffix and its first bytes."""
     return has_media_name(name) and (head.startswith(_MAGICS) or head.startswith(b"ftyp", 4) or is_raw_media(name))

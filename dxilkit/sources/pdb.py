@@ -18,7 +18,7 @@ _DEBUG_PARTS = frozenset({"ILDB", "SRCI", "PDBI"})
 
 
 class Keys(NamedTuple):
-    """What a container is paired by. 0 is no key."""
+    """The numbers by which a shader and its PDB are paired. 0 is no key."""
 
     shader: int = 0  # of a shader: from its hash, or if it has none, from its PDB's name
     pdb_hash: int = 0  # of a PDB, which pairs by either

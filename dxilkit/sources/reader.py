@@ -1,4 +1,4 @@
-"""The one way from a file, stream or buffer to what it holds. Bad input is reported as items, and never raised."""
+"""Reads the containers in a file, stream or buffer. Bad input is reported as items, and never raised."""
 
 import io
 import os
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
 from dxilkit import limits
 from dxilkit.container.container import shader_wrapping
+from dxilkit.container.foreign import PDB_START
 from dxilkit.errors import FormatError, InputError, Origin
 from dxilkit.sources import media, pdb
 from dxilkit.sources.byte_stream import CHUNK, DETOUR, ByteStream, Contents, unreadable
@@ -22,12 +23,11 @@ if TYPE_CHECKING:
 
 BUFFER = Origin().path
 _Opener: TypeAlias = Callable[[str], AbstractContextManager[BinaryIO]]
-PDB_MAGIC = b"Microsoft C/C++ MSF 7.00"
 _UNRELATED = "this archive is damaged, and nothing in what is left of it is a shader"
 
 
 def read_file(file: File, data: "ReadableBuffer | None" = None, opener: _Opener | None = None) -> Iterator[Item]:
-    """A file from a walk, perhaps with its bytes. Less is asked of one that was only met in a folder."""
+    """The items of a file from `walk`. `data` is its bytes, if they have been read already."""
     if file.problem:
         return iter([Damaged(Origin(file.path), InputError(file.problem, file.path))])
     found_as = None if file.named else file.name
@@ -39,7 +39,7 @@ def read_path(path: str, opener: _Opener | None = None, found_as: str | None = N
         with (opener or _opened)(path) as file:
             yield from _read_whole(ByteStream.of_file(file, path), found_as)
     except OSError as error:
-        yield unreadable_file(path, error)
+        yield Damaged(Origin(path), unreadable(Origin(path), error))
 
 
 def read_buffer(data: "ReadableBuffer", path: str = BUFFER, found_as: str | None = None) -> Iterator[Item]:
@@ -50,10 +50,6 @@ def read_buffer(data: "ReadableBuffer", path: str = BUFFER, found_as: str | None
     source = ByteStream(Origin(path), chunks)
     source.size = size
     return _read_whole(source, found_as)
-
-
-def unreadable_file(path: str, error: OSError) -> Damaged:
-    return Damaged(Origin(path), unreadable(Origin(path), error))
 
 
 def _opened(path: str) -> AbstractContextManager[BinaryIO]:
@@ -84,7 +80,7 @@ def open_file(path: str) -> BinaryIO:
 
 
 def _read_whole(source: ByteStream, found_as: str | None) -> Iterator[Item]:
-    """`found_as` is the name of a file in a folder. There, a broken archive with no sign of shaders is only a note."""
+    """A file's items. If it was `found_as` a name in a folder, a broken archive with no sign of shaders is a note."""
     items, waiting = _read(source, []), list[Item]()
     for item in items if found_as and not names_shaders(found_as) else ():
         is_damage = type(item) is Damaged
@@ -92,7 +88,7 @@ def _read_whole(source: ByteStream, found_as: str | None) -> Iterator[Item]:
             yield from (*waiting, item)
             break
         if type(item) is Damaged and type(item.error) is FormatError:
-            waiting.append(item._replace(error=FormatError(*item.error.args)))  # which keeps no frames
+            waiting.append(item._replace(error=FormatError(*item.error.args)))  # a copy, without the traceback
         else:
             yield item
     else:
@@ -102,7 +98,7 @@ def _read_whole(source: ByteStream, found_as: str | None) -> Iterator[Item]:
 
 
 def _read(source: ByteStream, last_error: list[InputError]) -> Iterator[Item]:
-    """At least one item, and no note twice. A failure that ends nested streams is reported for the innermost."""
+    """The items of a stream and its members: at least one, and no note twice. Nested streams report a failure once."""
     item, notes = None, set()
     try:
         for item in _contents(source):
@@ -131,11 +127,11 @@ def _read(source: ByteStream, last_error: list[InputError]) -> Iterator[Item]:
 
 
 def _contents(source: ByteStream) -> Contents:
-    head = source.peek(24)
+    head = source.peek(len(PDB_START))
     wrapping = shader_wrapping(head)
     if wrapping == "program" and 0 not in head:  # text can have `DXIL` where a program's header does
         wrapping = None
-    if wrapping or head == PDB_MAGIC:
+    if wrapping or head == PDB_START:
         source.expect_shaders()
     if wrapping == "container":
         return carve(source)
@@ -145,7 +141,7 @@ def _contents(source: ByteStream) -> Contents:
         return bitcode.read(source)
     if wrapping:
         return iter([Found(source.origin, source.whole())])
-    if head == PDB_MAGIC:
+    if head == PDB_START:
         return pdb.read(source)
     if source.origin.member and media.is_media(source.origin.member, head):
         return iter([Skipped(source.origin, media.REASON, known=False)])

@@ -17,7 +17,7 @@ _NOTHING, _NO_CODE, _PROGRAM = range(3)
 def find(
     roots: Iterable[str | os.PathLike[str]], member: str | int | None = None, without: str | None = None
 ) -> Iterator[tuple[File, Item]]:
-    """Each root that is not excluded gives at least one item, and no note twice.
+    """The items of every file below the roots. Each root that is not excluded gives some, and no note twice.
 
     In a folder, files that are no shaders or lack `member` are passed over.
     """
@@ -36,7 +36,7 @@ def find(
 
 
 def find_in_file(items: Iterable[Item], path: str, member: str | int | None) -> Iterator[Item]:
-    """At least one item. Each reason why shaders cannot be read comes once, and other files in a pack not at all."""
+    """Those of a file's items that are worth telling: its containers, its damage and each note once. Never none."""
     told: set[str] = set()
     skipped: list[Skipped] = []
     silent = True
@@ -89,6 +89,7 @@ def _rank(item: Item) -> int:
 
 
 def items_of(file: File, member: str | int | None) -> Iterator[Item]:
+    """What `find` gives for one file."""
     data = None
     if not file.named:
         from dxilkit.sources.glance import glance, small_contents  # whose patterns one shader does not need

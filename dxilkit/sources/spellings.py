@@ -15,12 +15,12 @@ _NUMBERS = (
     re.compile(r"43425844(?:(?<=[xX].{8})|(?<=[xX].{16}))"),
     re.compile(r"1128421444(?<!\d.{10})(?!\d)"),
 )
-# `DXBC`, a digest and the version.
+# A container's magic, digest and version in base64, and then as a string of escapes.
 BASE64 = re.compile(r"RFhCQ(?<![A-Za-z\d+/].{5})(?:\\?[\w+/-]){22}BAAAA")
 ESCAPED = re.compile(
     r"(?:\\x44\\x58\\x42\\x43|\\104\\130\\102\\103|DXBC)(?s:.{16,160}?)" r"""\\(?:x0|0{,2})1(?:["'\s+b\\]*\\x?0+){3}"""
 )
-# Each of those has one of these, which are far quicker to rule out.
+# Every match of the patterns above holds one of these strings, which are far quicker to rule out.
 MARKS = _core.Words(
     [
         b"x58",
@@ -39,6 +39,7 @@ CAST_ELEMENT = re.compile(rf"(?<![\w:]){_CAST}{{1,2}}+(-?\d\w*+)(?:\s*+\)){{,2}}
 
 
 def has_numbers(text: str) -> bool:
+    """Whether the text spells `DXBC` as the elements of an array."""
     return any(magic.search(text) for magic in _NUMBERS)
 
 

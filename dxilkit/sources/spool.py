@@ -10,7 +10,7 @@ _HELD_BYTES = 4 << 20
 
 
 class Spool(ExitStack, Generic[_T]):
-    """Add values, then iterate over them once. It is true if it has any."""
+    """A queue that spills to a temporary file: add values, then iterate over them once. It is true if it has any."""
 
     _file: IO[bytes] | None = None
 

@@ -20,6 +20,7 @@ def read(source: ByteStream) -> Contents:
 
 
 def _frames(source: ByteStream, ended: list[bool]) -> Iterator[bytes]:
+    """The bytes of each stream in turn. `ended` gains an element once all were read without damage."""
     plain = 0
     while codec := _codec(source.peek(4)):
         for chunk in frame(source, codec):

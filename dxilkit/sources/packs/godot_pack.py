@@ -40,7 +40,7 @@ def read(source: ByteStream) -> Contents:
 
 
 def _embedded_start(source: ByteStream, file: BinaryIO, section: int) -> int:
-    """0 if there is no pack. Signing puts a certificate after the trailer, so the section is tried first."""
+    """Where an executable's pack starts, or 0. Its section is tried first, as signing adds bytes after the trailer."""
     file.seek(section)
     if section and (start := _START.search(file.read(16))):
         return section + start.start()

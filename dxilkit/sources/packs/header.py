@@ -102,7 +102,7 @@ def _base64(source: ByteStream, text: str) -> Iterator[ByteStream]:
 
 
 def _member(source: ByteStream, text: str, at: int, data: bytes) -> ByteStream:
-    """It is named by what the string is assigned to, or else has the string's place in the text."""
+    """A string's bytes as a member, named by what it is assigned to, or else with its offset in the text."""
     source.charge(DETOUR)
     name = _STRING_NAME.search(_BRACKETED.sub(" ", text[max(at - _DECLARATION_WITHIN, 0) : at]))
     return ByteStream(source.place(name[1]) if name else source.place(None, at), (data,), source)

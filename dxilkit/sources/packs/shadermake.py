@@ -37,7 +37,7 @@ def read(source: ByteStream) -> Contents:
 
 
 def _plain_entries(source: ByteStream) -> Iterator[Found]:
-    """A short cut through the entries at hand that are one sound container each, since other cores wait for this."""
+    """The next entries in the buffer that are one sound container each. A short cut, as a scan's threads wait on it."""
     data, first = source.window(0)
     at, shift = first, source.position - first
     for start, end in _core.find_containers(decoder_setup(), memoryview(data)[: first + CHUNK], first):

@@ -37,25 +37,25 @@ def read(source: ByteStream) -> Contents:
         yield _log_alone(source)
         return
     where, application_id = _APPLICATION_ID
-    is_ours, item = source.peek(100)[where] == application_id, None
+    is_state_objects, item = source.peek(100)[where] == application_id, None
     try:
         with ExitStack() as stack:
             database = stack.enter_context(closing(_opened(source, stack)))
             tables = [name for (name,) in database.execute(_STORED_TABLES)]
-            is_ours |= "shader_bytecode" in tables
-            for item in _state_objects(source, database, tables) if is_ours else _blobs(source, database, tables):
+            is_state_objects |= "shader_bytecode" in tables
+            for item in (_state_objects if is_state_objects else _blobs)(source, database, tables):
                 yield item
     except _ERRORS as error:
-        if is_ours or item:
+        if is_state_objects or item:
             source.expect_shaders()
             raise source.origin.error(f"damaged SQLite database: {error}") from error
     if item is None:
-        kind = "state object database" if is_ours else "SQLite database"
-        yield Skipped(source.origin, f"this {kind} holds no shaders", known=is_ours)
+        kind = "state object database" if is_state_objects else "SQLite database"
+        yield Skipped(source.origin, f"this {kind} holds no shaders", known=is_state_objects)
 
 
 def _log_alone(log: ByteStream) -> Skipped:
-    """A write-ahead log holds pages, so it cannot be carved either."""
+    """The note for a write-ahead log that is met as a file. It holds pages, so it cannot be carved."""
     path = log.origin.path
     if not log.depth and path.endswith("-wal") and os.path.isfile(path.removesuffix("-wal")):
         return Skipped(log.origin, "this write-ahead log is read with its SQLite database", known=False)
@@ -65,7 +65,7 @@ def _log_alone(log: ByteStream) -> Skipped:
 
 
 def _opened(source: ByteStream, stack: ExitStack) -> sqlite3.Connection:
-    """SQLite writes beside a database to read its log, and may merge the two. So it is given copies."""
+    """Open a database. One with a log is copied first, since SQLite writes beside it and may merge the two."""
     path = os.path.realpath(source.origin.path)
     log = f"{path}-wal"
     if source.depth or not (os.path.isfile(log) and os.path.getsize(log)):
@@ -77,7 +77,7 @@ def _opened(source: ByteStream, stack: ExitStack) -> sqlite3.Connection:
 
 
 def _connect(path: str, mode: str, size: int) -> sqlite3.Connection:
-    """Open it so that a schema cannot compute without end."""
+    """Open a database with bounds on its work, since a hostile schema could compute without end."""
     # Path.as_uri would make a Windows share's server the URI's host, which SQLite refuses.
     uri = "file:///" + quote(os.fsencode(os.path.abspath(path).replace(os.sep, "/").removeprefix("/")))
     database = sqlite3.connect(f"{uri}?{mode}", uri=True, check_same_thread=False)
@@ -94,7 +94,7 @@ def _connect(path: str, mode: str, size: int) -> sqlite3.Connection:
 
 
 def _state_objects(source: ByteStream, database: sqlite3.Connection, tables: list[str]) -> Iterator[Item]:
-    """Each row is fetched by itself, so that a damaged page costs only its own."""
+    """The shaders and root signatures. Each row is fetched by itself, so that a damaged page costs only its own."""
     users = _users(database)
     for table, column in _BLOB_COLUMNS.items():
         for (key,) in database.execute(f"SELECT DISTINCT Key FROM {table} ORDER BY Key") if table in tables else ():
@@ -111,7 +111,7 @@ def _state_objects(source: ByteStream, database: sqlite3.Connection, tables: lis
 
 
 def _users(database: sqlite3.Connection) -> dict[object, str]:
-    """A shader's key is a hash of its code. The first pipeline that uses it gives a name that survives a change."""
+    """A name for each shader's key: the first pipeline that uses it. The key itself changes with the code."""
     users: dict[object, str] = {}
     for query in _NAME_QUERIES:
         with suppress(*_ERRORS):  # names are optional, and so are their tables

@@ -116,7 +116,7 @@ def _object(source: ByteStream, size: int, kind: int) -> Contents:
 
 
 def _shader(source: ByteStream, data: bytes) -> Iterator[Item]:
-    """Each platform's programs are in a few LZ4 segments of one blob."""
+    """The containers of a Shader object. Each platform's programs are in a few LZ4 segments of one blob."""
     tables = next(filter(None, (_tables(source, data, start) for start in _possible_tables(data))), None)
     if tables is None:
         if MAGIC in data:  # a shader that no platform supports has no tables, and no code
@@ -136,7 +136,7 @@ def _shader(source: ByteStream, data: bytes) -> Iterator[Item]:
 
 
 def _possible_tables(data: bytes) -> list[int]:
-    """From the last: each place where a flag, a short list, and the same length again follow each other."""
+    """Where a shader's tables may start, last first: at a short list between a flag and its own length again."""
     words = np.frombuffer(data, "<u4", len(data) // 4)
     at = np.flatnonzero((words[1:-6] - 1 < _MOST_PLATFORMS) & (words[:-7] <= 1)) + 1
     at = at[words.take(at + 1 + words[at], mode="clip") == words[at]]
@@ -145,7 +145,7 @@ def _possible_tables(data: bytes) -> list[int]:
 
 
 def _tables(source: ByteStream, data: bytes, start: int) -> tuple[int, list[tuple[int, ...]], bytes] | None:
-    """If the tables are at `start`: that, each segment's platform, offset, stored and plain size, and the blob."""
+    """`start`, each segment's platform, offset, stored and plain size, and the blob. None if no tables are there."""
     for is_nested in (True, False):  # before 2019.3, a platform had one segment
         words = iter(memoryview(data)[start : len(data) // 4 * 4].cast("I"))
         platforms = _vector(words)
@@ -178,7 +178,7 @@ def _vector(words: Iterator[int]) -> list[int]:
 
 
 def _name(source: ByteStream, before: bytes) -> str | None:
-    """The string from which just the fields between a shader's name and its tables lead to the end of these bytes."""
+    """A shader's name: the string in `before` that the expected fields connect to its end, where the tables start."""
     words = memoryview(before).cast("I")
     strings = [match for match in _STRING.finditer(before) if match.start() % 4 == 2]
     source.charge(len(strings) * DETOUR // 4)
@@ -191,7 +191,7 @@ def _name(source: ByteStream, before: bytes) -> str | None:
 
 
 def _after_fields(words: Sequence[int], at: int, lists: int) -> int:
-    """Pass over the name, the editor's and the fallback's, and some lists of pairs of strings."""
+    """The word after a shader's name, its editor's, its fallback's and `lists` lists of pairs of strings, or -1."""
     strings = 3
     while at < len(words) and (strings or lists):
         if strings:

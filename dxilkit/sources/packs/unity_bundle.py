@@ -57,7 +57,7 @@ def _files(source: ByteStream, table: ByteStream) -> Iterator[tuple[int, int]]:
 
 
 class _Blocks:
-    """The joined files. The last block stays open, since LZMA makes one block of them all."""
+    """Reads a bundle's files from its blocks. The last block stays open, since LZMA puts all files in one."""
 
     def __init__(self, source: ByteStream, file: BinaryIO, start: int, rows: bytes) -> None:
         self._source, self._file, self._rows = source, file, list(_BLOCK.iter_unpack(rows))
@@ -66,7 +66,7 @@ class _Blocks:
         self._index, self._open = -1, ByteStream(source.origin, ())
 
     def chunks(self, offset: int, size: int, position: int) -> Iterator[bytes]:
-        """One of the files, from `position` on."""
+        """The bytes of the file at `offset`, from `position` on."""
         at, end = offset + position, offset + size
         while at < end:
             index = bisect_right(self._plain_starts, at) - 1

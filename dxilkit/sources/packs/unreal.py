@@ -34,7 +34,7 @@ _Entry = tuple[bytes, int, int, int]
 
 
 def read(source: ByteStream) -> Contents:
-    # Hashes of maps and of shaders, then tables with a row for each map (0) or shader (1), or of any length.
+    # Two arrays of hashes, of maps (0) and of shaders (1), then a table as long as each, and two of any length.
     if arrays := _tables(source, 2, [16, _ENTRY.size, 16, 4], [0, 1]):
         return _shaders(source, source.peek(arrays[-1].end), arrays[1], arrays[3])
     if io_store_tables(source):
@@ -76,6 +76,7 @@ def _arrays(
 
 
 def _fills_its_code(table: bytes) -> bool:
+    """Whether the entries of an archive from before 4.25 add up to its code, with no gap."""
     total = end = 0
     for _, offset, stored, _ in _OLD_ENTRY.iter_unpack(table):
         total, end = total + stored, max(end, offset + stored)

@@ -42,7 +42,7 @@ def read(source: ByteStream) -> Contents:
     while not source.at_end():
         for item in asset.step():
             yield item
-    if item or asset.is_global_cache:  # in other files, these were mere chance
+    if item or asset.is_global_cache:  # in a file with no shaders, such streams were mere chance
         for item in asset.bad_streams:
             yield item
     if item is None:
@@ -54,7 +54,7 @@ class _Asset:
         self.is_global_cache, self.bad_streams = is_global_cache, list[Damaged]()
         self._source = source
         self._data = b""
-        self._done = self._shift = 0  # where in those bytes the last shader ended; where in the asset they start
+        self._done = self._shift = 0  # where in `_data` the last shader ended; where in the asset `_data` starts
 
     def step(self) -> Iterator[Item]:
         """The shaders that start in the next stretch, and may end far beyond it."""
@@ -72,7 +72,7 @@ class _Asset:
         self._source.advance(max(stop, self._done) - start)
 
     def _place(self, at: int) -> Origin:
-        """In the old global cache, a shader's record starts with the name of its type."""
+        """The origin of the shader at `at`. In the old global cache, its record starts with the name of its type."""
         if not self.is_global_cache:
             return self._source.place(None, self._shift + at)
         self._source.charge((at - self._done) * COPY_WORK)
@@ -99,7 +99,7 @@ class _Asset:
             code = block(self._source, origin, data, "zlib")
         except FormatError as error:
             if data.startswith(_USUAL_ZLIB):  # the other headers are often mere numbers
-                self.bad_streams.append(Damaged(origin, origin.error(error.reason)))  # which keeps no frames
+                self.bad_streams.append(Damaged(origin, origin.error(error.reason)))  # a copy, without the traceback
                 self._done = at
         else:
             self._done = min(end, len(self._data))

@@ -17,7 +17,7 @@ _CODECS = {b"zlib": "zlib", b"gzip": "gzip", b"zstd": "zstd", b"lz4": LZ4_BLOCK}
 
 
 def string(stream: ByteStream) -> str:
-    """A negative length counts UTF-16 units."""
+    """One of Unreal's strings. A negative length counts UTF-16 units."""
     length = int.from_bytes(stream.take(4, "a name's length"), "little", signed=True)
     data = stream.take(length if length >= 0 else -2 * length, "a name")
     return (text.decode(data) if length >= 0 else data.decode("utf-16-le", "replace")).rstrip("\0")
@@ -35,6 +35,7 @@ def is_oodle(data: bytes) -> bool:
 
 
 def unpack(source: ByteStream, origin: Origin, data: bytes, plain: int) -> bytes:
+    """The `plain` bytes of a shader's code. Its codec is told by its first bytes."""
     source.charge(len(data) * COPY_WORK + DETOUR)
     if len(data) == plain:
         return data

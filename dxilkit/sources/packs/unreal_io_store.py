@@ -116,12 +116,12 @@ class _Container:
             yield from containers(library, library.place(names.get(start)), code[start:end])
 
     def _span(self, chunk: int) -> tuple[int, int]:
-        """Where it starts among the plain blocks, and its size."""
+        """Where a chunk starts in the unpacked blocks, and its size."""
         span = self._spans[chunk * _SPAN_SIZE : (chunk + 1) * _SPAN_SIZE]
         return int.from_bytes(span[:5]), int.from_bytes(span[5:])
 
     def _rows(self, chunk: int) -> bytes:
-        """Its part of the table of blocks."""
+        """A chunk's rows in the table of blocks."""
         (start, size), step = self._span(chunk), self._block_size or 1
         rows = self._blocks[start // step * _BLOCK_SIZE : -(-(start + size) // step) * _BLOCK_SIZE]
         self._source.charge(len(rows) * KEEP_WORK)

@@ -158,9 +158,9 @@ class _Pak:
             raise origin.error("damaged .pak entry: its header is not where the index says", at=offset)
         if entry.flags & _IS_ENCRYPTED or entry.codec not in self._codecs:
             return entry, None
-        return entry, self._blocks(origin, entry, start) if entry.codec else file_span(
-            self._file, origin, start, entry.plain
-        )
+        if entry.codec:
+            return entry, self._blocks(origin, entry, start)
+        return entry, file_span(self._file, origin, start, entry.plain)
 
     def _blocks(self, origin: Origin, entry: _Entry, at: int) -> Iterator[bytes]:
         left = entry.plain
@@ -179,7 +179,7 @@ def _with_suffix(name: str, suffix: str) -> str:
 
 
 def _encoded_offset(encoded: bytes, at: int) -> int:
-    """It follows some flags, which give its width, and a block size if that does not fit in them."""
+    """An encoded entry's offset. It follows flags, which give its width, and a block size that is too big for them."""
     flags = int.from_bytes(encoded[at : at + 4], "little")
     at += 8 if flags & 0x3F == 0x3F else 4
     return int.from_bytes(encoded[at : at + (4 if flags >> 31 else 8)], "little")
@@ -193,7 +193,7 @@ def _paths(index: ByteStream) -> Iterator[tuple[str, int]]:
 
 
 def _flat_paths(index: ByteStream) -> Iterator[tuple[str, int]]:
-    """From version 13 on, these are arrays, and each folder's name starts with a part of the one before."""
+    """Paths and places from version 13 on: arrays, where a folder's name starts with a part of the one before."""
     folders, files, interval, folder_bytes, name_bytes, hashes = index.fields(_FLAT_INDEX, "the index")
     index.take(12 * hashes + 4 * (-(-folders // max(interval, 1)) + 1), "the hashes")
     firsts, name_starts, places = (

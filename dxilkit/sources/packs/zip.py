@@ -46,7 +46,7 @@ def read(source: ByteStream) -> Contents:
 
 
 def _without_directory(source: ByteStream, file: BinaryIO) -> Contents:
-    """The members that are left, each known by its own header."""
+    """The members of a zip that has lost its directory, each found by its own header."""
     rest = ByteStream(source.origin, file_span(file, source.origin, 0, source.size or 0), source)
     while len(header := rest.read(_LOCAL_HEADER.size)) == _LOCAL_HEADER.size and header.startswith(_MAGIC):
         _, flags, method, _, stored, plain, name_size, extra_size = _LOCAL_HEADER.unpack(header)
