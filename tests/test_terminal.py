@@ -75,6 +75,7 @@ def test_a_message_wraps_at_spaces_keeps_a_path_whole_and_gives_colour_no_room(t
     terminal(41)
     path, red = "folder/" * 8, "\x1b[31merror\x1b[0m"
 
+    assert wrapped(red * 8) == red * 8
     assert wrapped(f"{path}: {' '.join([red] * 7)}").splitlines() == [
         f"{path}:",
         f"    {' '.join([red] * 6)}",

@@ -67,7 +67,7 @@ def wrapped(line: str, indent: int = 4) -> str:
     if len(line) <= (width := room()):
         return line
     first = lines_of(line, width)[0]
-    return f"\n{' ' * indent}".join([first, *lines_of(line[len(first) :].lstrip(), width - indent)])
+    return f"\n{' ' * indent}".join([first, *filter(None, lines_of(line[len(first) :].lstrip(), width - indent))])
 
 
 def table(
