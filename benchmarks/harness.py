@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
-SHARED, FIXTURES = ROOT.parent / "shared", ROOT / "tests" / "fixtures"
+SHARED, FIXTURES = ROOT.parent / "shared", ROOT / "fixtures"
 # A clone has only the fixtures.
 DEFAULT_SHADERS = SHARED / "bench" / "shaders" if SHARED.exists() else FIXTURES / "features"
 DXILKIT = [sys.executable, "-m", "dxilkit"]

@@ -10,7 +10,6 @@ from harness import DEFAULT_SHADERS, DXILKIT, best_times, run_process, shader_fi
 import dxilkit
 
 BASELINE = "import numpy, construct"
-FIXTURES = Path(__file__).resolve().parents[1] / "fixtures" / "features"
 
 
 def main() -> None:
@@ -18,7 +17,7 @@ def main() -> None:
     parser.add_argument("path", nargs="?", type=Path, help="a shader, or a folder whose median shader is taken")
     parser.add_argument("--rounds", type=int, default=25)
     args = parser.parse_args()
-    path = args.path or (DEFAULT_SHADERS if DEFAULT_SHADERS.exists() else FIXTURES)
+    path = args.path or DEFAULT_SHADERS
     files = sorted(shader_files(path), key=lambda file: file.stat().st_size) if path.is_dir() else [path]
     shader = files[len(files) // 2]
     compileall.compile_dir(Path(dxilkit.__file__).parent, quiet=1)  # as installing does
