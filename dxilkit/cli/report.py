@@ -5,7 +5,7 @@ import argparse
 from dxilkit.cli.diff import side
 from dxilkit.cli.inputs import add_options
 from dxilkit.cli.terminal import complain
-from dxilkit.compare.report.page import EXTRA_COLUMNS, Page, with_sparse_opcodes
+from dxilkit.compare.report.page import EXTRA_COLUMNS, HASH_COLUMNS, Page, with_sparse_opcodes
 from dxilkit.errors import UsageError
 from dxilkit.estimates import RANKS
 from dxilkit.output import replacing
@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"{args.output}: the name of a page must end in .html")
     page = Page(args.rank)
     with replacing(args.output) as draft:
-        old = None if args.baseline is None else side(args.baseline, args)
+        old = None if args.baseline is None else side(args.baseline, args, extra=HASH_COLUMNS)
         new = side(args.path, args, extra=EXTRA_COLUMNS, shrink=with_sparse_opcodes)
         warnings, damaged = page.write(draft, new, old)
     for warning in warnings:

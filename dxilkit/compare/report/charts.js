@@ -6,6 +6,7 @@ const STAGE_COLOURS = new Map(Object.entries({
 }));
 const HISTOGRAM_BINS = 48;
 const MOST_OPCODES = 12;
+const MIX_KINDS = [...new Set(data.opcodes.kinds)];
 // A saved scan that has no opcode columns still has these.
 const OPERATION_COUNTERS = METRICS.filter(metric => !/^(insts|size|est_.*|loop_.*|array_.*_bytes)$/.test(metric));
 
@@ -93,11 +94,20 @@ function mixOf(kind, counted) {
   return data.opcodes.names.map((name, opcode) => [name, data.opcodes.kinds[opcode] === kind ? totals[opcode] : 0]);
 }
 
+// Each kind of opcode is of one format. Counters are of both.
+const isInMix = (kind, row) => kind === "Counters" || textOf("format", row) === data.opcodes.formats[kind];
+
 function drawMix(counted) {
-  const mix = mixOf(byId("mix-kind").value, counted).filter(([, count]) => count).sort((a, b) => b[1] - a[1]);
+  const covered = kind => sum(counted, row => isInMix(kind, row));
+  const kind = state.mix || (MIX_KINDS.toSorted((a, b) => covered(b) - covered(a)).find(covered) ?? "Counters");
+  const mix = mixOf(kind, counted).filter(([, count]) => count).sort((a, b) => b[1] - a[1]);
   const total = sum(mix, ([, count]) => count), shown = mix.slice(0, MOST_OPCODES);
-  byId("mix-note").textContent = !data.opcodes.names.length && mix.length ? "this scan was saved without opcodes"
+  const others = counted.filter(row => !isInMix(kind, row));
+  byId("mix-kind").value = kind;
+  byId("mix-note").textContent = !MIX_KINDS.length && mix.length ? "this scan was saved without opcodes"
     : mix.length > shown.length ? `the commonest ${shown.length} of ${mix.length}` : "";
+  byId("mix-gap").textContent = !others.length ? ""
+    : `Leaves out ${plural(others.length, `${textOf("format", others[0])?.toUpperCase() ?? "other"} shader`)}. Counters cover every format.`;
   const bars = {
     type: "bar", orientation: "h", marker: { color: colour("accent") }, hoverinfo: "text",
     x: shown.map(([, count]) => count), y: shown.map(([name]) => `${plotText(name)} `),
@@ -105,7 +115,7 @@ function drawMix(counted) {
     hovertext: shown.map(([name, count]) => `${plotText(name)}: ${number(count)}`),
   };
   return plot("mix", shown.length ? [bars] : [], {
-    xaxis: axis({ range: [0, 1.12 * bars.x[0]], tickformat: "," }),
+    xaxis: axis({ range: [0, 1.2 * bars.x[0]], tickformat: "," }),
     yaxis: axis({ type: "category", showgrid: false, range: [MOST_OPCODES - 0.5, -0.5] }), bargap: 0.3,
   });
 }

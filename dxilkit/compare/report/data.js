@@ -16,10 +16,11 @@ async function unpack(base64) {
 
 const data = await unpack(document.getElementById("data").textContent);
 const comparing = data.old !== null;
+const SIDES = comparing ? ["old", "new"] : ["new"];
 const METRICS = Object.keys(data.new);
 const ALL_ROWS = Array.from(data.new.insts.keys());
 
-const textOf = (column, row) => data.text[column][row];
+const textOf = (column, row) => data.text[column]?.[row] ?? null;
 const choices = column => [...new Set(data.text[column])].filter(Boolean).sort();
 const isCounted = row => data.new.insts[row] !== NULL;
 // A shader that was counted may still have no estimate.
@@ -29,6 +30,9 @@ const changeOf = (metric, row) => isCompared(metric, row) ? data.new[metric][row
 const ratioOf = (metric, row) => isCompared(metric, row) ? relative(data.old[metric][row], data.new[metric][row]) : null;
 const relative = (before, after) => after === before ? 0 : (after - before) / before;
 const valueOf = (side, metric, row) => data[side][metric][row] === NULL ? null : data[side][metric][row];
+// Model 6.10 is above 6.9.
+const version = model => model.replace(/\.(\d)$/, ".0$1");
+const modelOf = row => textOf("model", row) && version(textOf("model", row));
 
 function sum(rows, value) {
   let total = 0;
@@ -54,10 +58,11 @@ function duplicatesAmong(rows) {
 }
 
 function totalsOf(metric, compared) {
-  const totals = { old: 0, new: 0, helped: 0, hurt: 0 };
+  const totals = { shaders: 0, old: 0, new: 0, helped: 0, hurt: 0 };
   const before = data.old[metric], after = data.new[metric];
   for (const row of compared) {
     if (!isCompared(metric, row)) continue;
+    totals.shaders++;
     totals.old += before[row];
     totals.new += after[row];
     totals.helped += after[row] < before[row];

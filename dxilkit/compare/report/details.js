@@ -1,15 +1,23 @@
 // The panel that shows one shader.
 
 function showDetails(row) {
+  remember({ shader: addressOf(row) });
+  drawDetails();
+}
+
+function drawDetails() {
   const dialog = byId("details");
+  if (!state.shader) return dialog.close();
+  const row = rowOf(state.shader);
   dialog.querySelector("h2").textContent = textOf("label", row);
   byId("details-body").replaceChildren(factsOf(row), ...copiesOf(row), ...countersOf(row), ...opcodesOf(row));
-  dialog.showModal();
-  dialog.scrollTop = 0;
+  if (!dialog.open) dialog.showModal();
+  byId("details-body").scrollTop = 0;
 }
 
 function factsOf(row) {
-  const columns = [...(comparing ? ["status", "was"] : []), "error", "cost_reason", "stage", "model", "format", "hash"];
+  const hashes = data.hashes.flatMap(hash => [hash, `old.${hash}`]);
+  const columns = [...(comparing ? ["status", "was"] : []), "error", "old.error", "cost_reason", "stage", "model", "format", ...hashes];
   const facts = columns.map(column => [column, textOf(column, row)]).filter(([, text]) => text);
   if (data.offsets[row] > 0) facts.push(["offset", `0x${data.offsets[row].toString(16)}`]);
   return element("dl", "", ...facts.flatMap(([name, text]) => [element("dt", "", name), element("dd", "", text)]));
@@ -18,17 +26,13 @@ function factsOf(row) {
 function copiesOf(row) {
   if (data.twins[row] === NULL) return [];
   const count = sum(data.twins, twin => twin === data.twins[row]);
-  return [clickable(element("button", "", `List the ${number(count)} with identical ${data.twinsShare}`), () => {
-    byId("details").close();
-    showCopies(row);
-  })];
+  return [button(`List the ${number(count)} with identical ${data.twinsShare}`, () => showCopies(row))];
 }
 
 function countersOf(row) {
-  const sides = comparing ? ["old", "new"] : ["new"];
-  const metrics = METRICS.filter(metric => sides.some(side => valueOf(side, metric, row)));
+  const metrics = METRICS.filter(metric => SIDES.some(side => valueOf(side, metric, row)));
   const cellsOf = metric => [
-    textCell(metric), ...sides.map(side => numberCell(valueOf(side, metric, row))),
+    textCell(metric), ...SIDES.map(side => numberCell(valueOf(side, metric, row))),
     ...(comparing ? [changeCell(changeOf(metric, row)), ratioCell(ratioOf(metric, row))] : []),
   ];
   const headings = comparing ? ["counter", "old", "new", "change", "%"] : ["counter", "value"];

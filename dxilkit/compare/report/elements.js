@@ -5,10 +5,13 @@ const GROUPED = new Intl.NumberFormat("en-US");
 const number = value => value === null ? "–" : GROUPED.format(value);
 const signed = value => (value > 0 ? "+" : "") + number(value);
 const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const quoted = text => `“${text.length > 80 ? `${text.slice(0, 80)}…` : text}”`.replace(/\p{C}/gu, "\ufffd");
 const trend = change => change > 0 ? "worse" : change < 0 ? "better" : "faint";
 
 // Plotly reads tags and entities in every label.
 const plotText = text => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+// Plotly does not wrap a tooltip, and cuts it at the chart's edge.
+const plotLines = text => (text.match(/.{1,40}$|.{12,39}[_./ [-]|.{1,40}/gu) ?? []).map(plotText).join("<br>");
 
 function percent(ratio) {
   if (ratio === Infinity) return "from 0";
@@ -38,10 +41,17 @@ function clickable(made, action) {
   return made;
 }
 
-const textCell = text => Object.assign(element("td", "text", text ?? "–"), { title: text ?? "" });
+const button = (text, onclick) => Object.assign(element("button", "", text), { onclick });
+const textCell = text => element("td", "text", text ?? "–");
 const numberCell = value => element("td", value ? "" : "faint", number(value));
 const changeCell = change => element("td", trend(change), signed(change));
 const ratioCell = ratio => element("td", trend(ratio), percent(ratio));
+
+// A shader's name, with any notes under it.
+function nameCell(row, ...notes) {
+  const lines = notes.filter(Boolean).map(note => element("small", "", note));
+  return Object.assign(element("td", "text", element("span", "", shortName(row)), ...lines), { title: textOf("label", row) });
+}
 
 // `headings` are texts or th elements. `cellsOf(item)` makes a row's cells, and `pick(item)` answers a click on it.
 function table(headings, items, cellsOf, pick) {

@@ -9,50 +9,69 @@ function tile(title, figure, note, style = "") {
   return element("div", "tile", element("span", "", title), element("strong", style, figure), element("span", "", note));
 }
 
-function drawTiles({ rows, counted, rated, compared, duplicates }) {
+function changeTile(metric, totals) {
+  if (!totals.shaders) return tile(`Change in ${metric}`, "–", "no shader has it in both builds");
+  const ratio = relative(totals.old, totals.new);
+  return tile(`Change in ${metric}`, percent(ratio), `${number(totals.old)} → ${number(totals.new)}`, ratio ? trend(ratio) : "");
+}
+
+function spreadTiles(metric, counted) {
+  const sorted = Float64Array.from(counted.filter(row => hasFigure(metric, row)), row => data.new[metric][row]).sort();
+  const quantile = share => number(sorted[Math.ceil(share * sorted.length) - 1] ?? null);
+  return [
+    tile(`Total ${metric}`, number(sorted.length ? sum(sorted, value => value) : null), `at most ${quantile(1)} each`),
+    tile(`Median ${metric}`, quantile(0.5), `95th percentile ${quantile(0.95)}`),
+  ];
+}
+
+function drawTiles({ rows, counted, compared, duplicates }) {
   const withStatus = status => sum(rows, row => textOf("status", row) === status);
-  const total = sum(rated, row => data.new[state.metric][row]);
+  const headlined = METRICS.filter(metric => metric === state.metric || metric === "est_cycles");
   const tiles = [tile("Shaders", number(counted.length), bytes(sum(counted, row => data.new.size[row])))];
   if (comparing) {
-    const totals = totalsOf(state.metric, compared), change = totals.new - totals.old;
-    const share = count => `of ${number(compared.length)} compared` + (count ? `, ${Math.round(100 * count / compared.length)}%` : "");
+    const totals = totalsOf(state.metric, compared);
+    const share = `of ${number(totals.shaders)} compared`;
     tiles.push(
-      tile(`Change in ${state.metric}`, percent(relative(totals.old, totals.new)), `${number(totals.old)} → ${number(totals.new)}`, change ? trend(change) : ""),
-      tile("Hurt", number(totals.hurt), share(totals.hurt), totals.hurt ? "worse" : ""),
-      tile("Helped", number(totals.helped), share(totals.helped), totals.helped ? "better" : ""),
+      ...headlined.map(metric => changeTile(metric, totalsOf(metric, compared))),
+      tile(`Hurt in ${state.metric}`, number(totals.hurt), share, totals.hurt ? "worse" : ""),
+      tile(`Helped in ${state.metric}`, number(totals.helped), share, totals.helped ? "better" : ""),
       tile("Added / removed", `${number(withStatus("added"))} / ${number(withStatus("removed"))}`, `${number(withStatus("renamed"))} renamed`),
     );
   } else {
-    const sorted = Float64Array.from(rated, row => data.new[state.metric][row]).sort();
-    const quantile = share => number(sorted[Math.ceil(share * sorted.length) - 1] ?? null);
-    tiles.push(
-      tile(`Total ${state.metric}`, number(total), `at most ${quantile(1)} in a shader`),
-      tile(`Median ${state.metric}`, quantile(0.5), `95th percentile ${quantile(0.95)}`),
-    );
+    tiles.push(...headlined.flatMap(metric => spreadTiles(metric, counted)));
   }
   const wasted = bytes(sum(duplicates, group => group.wasted)), unreadable = withStatus("unreadable");
   tiles.push(tile("Duplicates", number(sum(duplicates, group => group.copies.length - 1)), `${wasted} wasted`));
-  if (rated.length < counted.length) tiles.push(tile("No estimate", number(counted.length - rated.length), "each one's details say why"));
+  const unrated = sum(counted, row => headlined.some(metric => !hasFigure(metric, row)));
+  if (unrated) tiles.push(tile("No estimate", number(unrated), "the details say why"));
   if (unreadable) {
     tiles.push(clickable(tile("Unreadable", number(unreadable), "click to list them", "worse"), () => narrow({ status: "unreadable" })));
   }
   byId("tiles").replaceChildren(...tiles);
 }
 
+// Every shader in which anything rose: first by its rise in the chosen cost, and then by the largest in proportion.
 function drawRegressions(compared) {
-  const { metric } = state, change = row => changeOf(metric, row);
-  const hurt = compared.filter(row => change(row) > 0).sort((a, b) => change(b) - change(a) || data.old[metric][a] - data.old[metric][b]);
-  const cellsOf = row => [
-    textCell(textOf("label", row)), numberCell(data.old[metric][row]), numberCell(data.new[metric][row]),
-    changeCell(change(row)), ratioCell(ratioOf(metric, row)),
+  const watched = METRICS.filter(metric => metric !== "size" || metric === state.metric);
+  const isChosen = metric => metric === state.metric;
+  const hurt = compared.flatMap(row => {
+    const risen = watched.filter(metric => changeOf(metric, row) > 0);
+    const [metric, ...others] = risen.sort((a, b) => isChosen(b) - isChosen(a) || ratioOf(b, row) - ratioOf(a, row));
+    return metric ? [{ row, metric, others, risen, chosen: isChosen(metric) ? changeOf(metric, row) : 0, ratio: ratioOf(metric, row) }] : [];
+  }).sort((a, b) => b.chosen - a.chosen || b.ratio - a.ratio);
+  const cellsOf = ({ row, metric, others, ratio }) => [
+    nameCell(row, others.length && `also ${others.map(other => `${other} ${signed(changeOf(other, row))}`).join(", ")}`), textCell(metric),
+    ...SIDES.map(side => numberCell(data[side][metric][row])), changeCell(changeOf(metric, row)), ratioCell(ratio),
   ];
-  byId("regressions-note").textContent = `${metric}, ${listed(hurt.length, "shader")}`;
-  const made = table(["shader", "old", "new", "change", "%"], hurt.slice(0, LONGEST_LIST), cellsOf, showDetails);
-  showTable("regressions", made, `No shader has more ${metric} than before`);
+  const counts = watched.map(metric => [metric, sum(hurt, ({ risen }) => risen.includes(metric))]).filter(([, count]) => count);
+  byId("risen").replaceChildren(...counts.map(([metric, count]) => button(`${metric} ${number(count)}`, () => pickMetric(metric))));
+  byId("regressions-note").textContent = `in any figure, ${listed(hurt.length, "shader")}`;
+  const made = table(["shader", "in", "old", "new", "change", "%"], hurt.slice(0, LONGEST_LIST), cellsOf, ({ row }) => showDetails(row));
+  showTable("regressions", made, compared.length ? "Nothing rose in any shader in view" : "No shader in view is in both builds");
 }
 
 function drawTotals({ counted, compared }) {
-  const pick = ({ metric }) => update({ metric });
+  const pick = ({ metric }) => pickMetric(metric);
   byId("totals-note").textContent = comparing ? "of the shaders in both builds" : "";
   if (comparing) {
     const all = METRICS.map(metric => ({ metric, ...totalsOf(metric, compared) })).filter(totals => totals.old || totals.new);
@@ -61,7 +80,7 @@ function drawTotals({ counted, compared }) {
       numberCell(totals.helped), numberCell(totals.hurt),
     ];
     all.sort((a, b) => b.helped + b.hurt - a.helped - a.hurt);
-    showTable("totals", table(["counter", "old", "new", "%", "helped", "hurt"], all, cellsOf, pick), "No shader is in both builds");
+    showTable("totals", table(["counter", "old", "new", "%", "helped", "hurt"], all, cellsOf, pick), "No shader in view is in both builds");
   } else {
     const all = METRICS.map(metric => ({ metric, total: sum(counted, row => valueOf("new", metric, row)) })).filter(({ total }) => total);
     const cellsOf = ({ metric, total }) => [
@@ -74,60 +93,78 @@ function drawTotals({ counted, compared }) {
 }
 
 function drawDuplicates(duplicates) {
-  const cellsOf = ({ copies, wasted }) => [textCell(textOf("label", copies[0])), numberCell(copies.length), element("td", "", bytes(wasted))];
+  const cellsOf = ({ copies, wasted }) => [nameCell(copies[0]), numberCell(copies.length), element("td", "", bytes(wasted))];
   byId("duplicates-note").textContent = `identical ${data.twinsShare}, ${listed(duplicates.length, "set")}`;
   const made = table(["first copy", "copies", "wasted"], duplicates.slice(0, LONGEST_LIST), cellsOf, ({ copies }) => showCopies(copies[0]));
   showTable("duplicates", made, "No duplicates");
 }
 
-function showCopies(row) {
-  narrow({ scope: { label: `copies of ${textOf("label", row)}`, includes: other => data.twins[other] === data.twins[row] } });
-}
-
+const showCopies = row => narrow({ copies: addressOf(row) });
 const listed = (count, noun) => (count > LONGEST_LIST ? `the worst ${LONGEST_LIST} of ` : "") + plural(count, noun);
 
-function shaderColumns() {
-  const text = (key, title = key) => ({ key, title, isText: true, value: row => textOf(key, row), cell: textCell });
-  const counter = key => ({ key, title: key, value: row => valueOf("new", key, row), cell: numberCell });
-  const [chosen, ...others] = [...new Set([state.metric, ...MAIN_COUNTERS])].map(counter);
-  const changes = [
-    { key: "change", title: "change", value: row => changeOf(state.metric, row), cell: changeCell },
-    { key: "ratio", title: "%", value: row => ratioOf(state.metric, row), cell: ratioCell },
-  ];
-  const status = comparing || choices("status").length > 1 ? [text("status")] : [];
-  return [text("label", "shader"), text("stage"), text("model"), ...status, chosen, ...(comparing ? changes : []), ...others];
+// What a shader was, and why it is not compared under the same name.
+function statusNote(row) {
+  const error = textOf("error", row), insts = comparing ? valueOf("old", "insts", row) : null;
+  const before = insts === null ? "" : `; it had ${number(insts)} insts`;
+  return {
+    added: "added: only in the new build",
+    removed: `removed: only in the baseline${error ? `, where it was unreadable: ${error}` : before}`,
+    renamed: `renamed: the same bytes as ${textOf("was", row)} in the baseline`,
+    unreadable: `unreadable: ${error}${before}`,
+    repaired: `repaired: in the baseline, ${textOf("old.error", row)}`,
+  }[textOf("status", row)];
 }
 
-// Rows without a value come last in either direction.
-function sortedRows(rows, column) {
-  const values = new Array(ALL_ROWS.length), sign = state.sort.descending ? -1 : 1;
-  const keyOf = column.key === "model" ? row => column.value(row)?.replace(/\.(\d)$/, ".0$1") ?? null : column.value;
-  for (const row of rows) values[row] = keyOf(row);
+function shaderColumns() {
+  const text = key => ({ key, isText: true, value: row => textOf(key, row), cell: row => textCell(textOf(key, row)) });
+  const figure = (key, value, cell) => ({ key, value, cell: row => cell(value(row)) });
+  const counter = key => figure(key, row => valueOf("new", key, row), numberCell);
+  const [chosen, ...others] = [...new Set([state.metric, ...MAIN_COUNTERS])].map(counter);
+  const changes = [
+    figure("change", row => changeOf(state.metric, row), changeCell), figure("%", row => ratioOf(state.metric, row), ratioCell),
+    figure("old", row => valueOf("old", state.metric, row), numberCell),
+  ];
+  const name = { ...text("label"), key: "shader", cell: row => nameCell(row, statusNote(row)) };
+  const status = comparing || choices("status").length > 1 ? [text("status")] : [];
+  return [name, text("stage"), { ...text("model"), value: modelOf }, ...status, chosen, ...(comparing ? changes : []), ...others];
+}
+
+// Rows without a value come last in either direction. Ties go by the chosen cost.
+function sortedRows(rows, column, order) {
+  const values = new Array(ALL_ROWS.length), sign = order === "descending" ? -1 : 1, costs = data.new[state.metric];
+  for (const row of rows) values[row] = column.value(row);
   const valued = rows.filter(row => values[row] !== null);
-  valued.sort((a, b) => values[a] < values[b] ? -sign : values[a] > values[b] ? sign : 0);
-  return valued.concat(rows.filter(row => values[row] === null));
+  valued.sort((a, b) => values[a] < values[b] ? -sign : values[a] > values[b] ? sign : costs[b] - costs[a]);
+  return valued.concat(rows.filter(row => values[row] === null).sort((a, b) => costs[b] - costs[a]));
 }
 
 function drawShaders(rows) {
-  const columns = shaderColumns();
-  const sortedBy = columns.find(column => column.key === state.sort.key) ?? columns.find(column => !column.isText);
-  const sorted = sortedRows(rows, sortedBy);
+  const columns = shaderColumns(), firstOrder = column => column.isText ? "ascending" : "descending";
+  const sortedBy = columns.find(({ key }) => key === (state.sort || (comparing ? "change" : state.metric)));
+  const order = state.order || firstOrder(sortedBy), sorted = sortedRows(rows, sortedBy, order);
   const heading = column => {
-    const made = clickable(element("th", column.isText ? "text" : "", column.title), () => {
-      state.sort = { key: column.key, descending: column === sortedBy ? !state.sort.descending : !column.isText };
+    const made = clickable(element("th", column.isText ? "text" : "", column.key), () => {
+      const reversed = order === "ascending" ? "descending" : "ascending";
+      remember({ sort: column.key, order: column === sortedBy ? reversed : firstOrder(column), page: "1" });
       drawShaders(rows);
       byId("shaders").querySelector("[aria-sort]").focus({ preventScroll: true });
     });
-    if (column === sortedBy) made.setAttribute("aria-sort", state.sort.descending ? "descending" : "ascending");
+    if (column === sortedBy) made.setAttribute("aria-sort", order);
     return made;
   };
-  const showPage = start => {
+  const showPage = () => {
+    const page = Math.min(state.page, Math.ceil(rows.length / PAGE_SIZE) || 1), start = (page - 1) * PAGE_SIZE;
     const shown = sorted.slice(start, start + PAGE_SIZE), end = start + shown.length;
-    const cellsOf = row => columns.map(column => column.cell(column.value(row)));
-    showTable("shaders", table(columns.map(heading), shown, cellsOf, showDetails), "No shader matches");
+    const turn = step => () => {
+      remember({ page: String(page + step) });
+      showPage();
+    };
+    showTable("shaders", table(columns.map(heading), shown, row => columns.map(column => column.cell(row)), showDetails), "No shader matches");
+    byId("shaders").scrollTop = 0;
     byId("shaders-note").textContent = end ? `${number(start + 1)} to ${number(end)} of ${number(rows.length)}` : "";
-    Object.assign(byId("previous"), { disabled: start === 0, onclick: () => showPage(start - PAGE_SIZE) });
-    Object.assign(byId("next"), { disabled: end === rows.length, onclick: () => showPage(end) });
+    Object.assign(byId("previous"), { disabled: start === 0, onclick: turn(-1) });
+    Object.assign(byId("next"), { disabled: end === rows.length, onclick: turn(1) });
   };
-  showPage(0);
+  Object.assign(byId("save"), { disabled: !rows.length, onclick: () => saveCsv(sorted) });
+  showPage();
 }

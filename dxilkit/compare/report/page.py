@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 import os
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from dxilkit import __version__
 from dxilkit.compare.diff import Diff
-from dxilkit.compare.pairs import Pairs
+from dxilkit.compare.pairs import SIDES, STATUSES, Pairs
 from dxilkit.compare.sides import COLUMNS, Side
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.estimates import CAVEAT, FIGURES
@@ -22,10 +23,11 @@ from dxilkit.tables.table import Table, empty
 from dxilkit.text import plural, printable
 
 _METRICS = (*COUNTER_NAMES, "size")
-_TEXTS = ("name", "stage", "model", "format", "hash", "error", "status", "was")
+_TEXTS = ("name", "member", "stage", "model", "format", "error", "status", "was")
+HASH_COLUMNS = ("code_hash", *columns.HASHES)
 _KINDS = {"dxil": "DXIL operations", "llvm": "LLVM opcodes", "sm4": "SM4 and SM5 opcodes"}
 _OPCODES = {name: code for code, name in enumerate(columns.expand(f"{kind}_ops" for kind in _KINDS))}
-EXTRA_COLUMNS = ("code_hash", *_OPCODES)
+EXTRA_COLUMNS = (*HASH_COLUMNS, *_OPCODES)
 
 
 class Page:
@@ -52,11 +54,24 @@ class Page:
             title=printable(new.title),
             baseline=old and printable(old.title),
             warnings=map(printable, warnings),
+            remarks=[remark for side in (new, old) if side for remark in _remarks(side)],
             data=payload(pairs, comparing=old is not None, rank=self._rank),
             caveat=CAVEAT,
             plotly=self._plotly,
         ).dump(path, encoding="utf-8")
         return warnings, len(pairs.broken) > 0
+
+
+def _remarks(side: Side) -> Iterator[tuple[str, list[str]]]:
+    """What the page cannot show of a side: a summary, and any lines to unfold."""
+    census, title = side.table.census, printable(side.title)
+    members = census.skipped_members.total()
+    skipped = {"file": census.skipped.total() - members, "pack member": members, "codeless container": census.codeless}
+    if counts := [plural(count, noun) for noun, count in skipped.items() if count]:
+        reasons = [f"{count:,}: {printable(reason)}" for reason, count in census.skipped.most_common()]
+        yield f"Skipped in {title}: {', '.join(counts)}", reasons
+    if len(side.table) and "est_cycles" not in side.table.columns:
+        yield f"{title} was saved without estimates: {columns.how_to_scan(FIGURES)}", []
 
 
 def with_sparse_opcodes(batch: Table) -> Table:
@@ -73,15 +88,24 @@ def with_sparse_opcodes(batch: Table) -> Table:
 
 
 def payload(pairs: Pairs, comparing: bool, rank: str = "insts") -> str:
-    metrics = dict.fromkeys(["insts", *filter(pairs.has, FIGURES), rank, *_METRICS])
-    twin_key = "code_hash" if "code_hash" in pairs.tables["new"].columns else "hash"
+    new = pairs.tables["new"].columns
+    metrics = dict.fromkeys(["insts", *(name for name in FIGURES if name in new), rank, *_METRICS])
+    hashes = [name for name in ("hash", *HASH_COLUMNS) if any(name in table.columns for table in pairs.tables.values())]
+    twin_key = "code_hash" if "code_hash" in new else "hash"
     return _pack(
         {
+            # Unless the page is ranked by an estimate, a baseline may lack it.
             "new": {name: pairs.column(f"new.{name}") for name in metrics},
-            "old": {name: pairs.column(f"old.{name}") for name in metrics} if comparing else None,
+            "old": {
+                name: pairs.column(f"old.{name}") if name == rank else _saved(pairs, "old", name) for name in metrics
+            }
+            if comparing
+            else None,
+            "hashes": hashes,
+            "choices": columns.CHOICES | {"status": STATUSES if comparing else ("readable", "unreadable")},
             "rank": rank,
             "offsets": pairs.column("offset"),
-            "text": _texts(pairs, comparing),
+            "text": _texts(pairs, comparing) | _hashes(pairs, hashes),
             "twins": _twins(pairs.column(f"new.{twin_key}")),
             "twinsShare": "code" if twin_key == "code_hash" else "bytes",
             "opcodes": _opcodes(pairs),
@@ -89,11 +113,29 @@ def payload(pairs: Pairs, comparing: bool, rank: str = "insts") -> str:
     )
 
 
+def _saved(pairs: Pairs, side: str, name: str) -> Column:
+    """One side's column, or nulls if it was saved without."""
+    return pairs.column(f"{side}.{name}") if name in pairs.tables[side].columns else columns.nulls(name, len(pairs))
+
+
+def _hashes(pairs: Pairs, names: list[str]) -> dict[str, list[Any]]:
+    """Each kind of hash, and the baseline's where that is another."""
+    found, removed = {}, pairs.having("removed")
+    for name in names:
+        old, new = (_saved(pairs, side, name) for side in SIDES)
+        new[removed] = old[removed]
+        found[name] = columns.to_values(new)
+        found[f"old.{name}"] = columns.to_values(np.where(old == new, columns.nulls(name, 1), old))
+    return found
+
+
 def _texts(pairs: Pairs, comparing: bool) -> dict[str, list[Any]]:
     texts = {name: pairs.values(name) for name in _TEXTS}
     if not comparing:
         texts["status"] = ["unreadable" if error else "readable" for error in texts["error"]]
-    texts["cost_reason"] = pairs.values("cost_reason") if pairs.has("cost_reason") else [None] * len(pairs)
+    for name in ("stage", "model", "format"):  # a damaged shader may have lost these
+        texts[name] = [now or before for now, before in zip(texts[name], pairs.values(f"old.{name}"), strict=True)]
+    texts |= {"old.error": pairs.values("old.error"), "cost_reason": _saved(pairs, "new", "cost_reason").tolist()}
     texts |= {"label": pairs.labels(), "within": _within(pairs)}
     return {name: [text and printable(text) for text in values] for name, values in texts.items()}
 
@@ -116,6 +158,7 @@ def _opcodes(pairs: Pairs) -> dict[str, Any]:
     return {
         "names": [name for _, _, name in names],
         "kinds": [_KINDS[kind] for kind, _, _ in names],
+        "formats": {title: "dxbc" if kind == "sm4" else "dxil" for kind, title in _KINDS.items()},
         "starts": ends // columns.NUMBER.itemsize,
         "codes": codes,
         "counts": counts,

@@ -2,6 +2,8 @@
 
 const MOST_POINTS = 1500;
 const FINEST_GRID = 1024;
+// Changes of a few percent cannot be told from the diagonal.
+const DEFAULT_SCATTER = ALL_ROWS.some(row => Math.abs(ratioOf("insts", row)) > 0.25) ? "value" : "change";
 const TRENDS = { faint: "unchanged", better: "helped", worse: "hurt" };
 
 async function drawScatter(paired) {
@@ -9,6 +11,7 @@ async function drawScatter(paired) {
   const before = data.old[state.metric], after = data.new[state.metric];
   const [least, most] = extent(compared, before, after);
   const ends = [Math.log1p(least) - 1, Math.log1p(most) + 1];
+  byId("scatter-kind").value = state.scatter || DEFAULT_SCATTER;
   const asChange = byId("scatter-kind").value === "change";
   const x = row => Math.log1p(before[row]);
   const y = row => asChange ? (after[row] - before[row]) / (before[row] || 1) : Math.log1p(after[row]);
@@ -38,7 +41,7 @@ function points(rows, x, y) {
   }
   const shown = [...cells.values()].map(cell => ({ row: rows[cell[0]], others: cell.length - 1 }));
   const describe = ({ row, others }) => [
-    plotText(textOf("label", row)),
+    plotLines(shortName(row)),
     `${number(data.old[state.metric][row])} → ${number(data.new[state.metric][row])} (${percent(ratioOf(state.metric, row))})`,
     ...(others ? [`and ${number(others)} more here`] : []),
   ].join("<br>");

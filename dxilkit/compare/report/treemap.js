@@ -51,22 +51,18 @@ function remainders(boxes) {
   return [...Map.groupBy(boxes.slice(1), box => box.parent)].flatMap(([parent, children]) => {
     const rest = { ...parent, parent };
     for (const child of children) add(rest, child, -1);
-    return rest.shaders ? [{ ...rest, label: `${number(rest.shaders)} more` }] : [];
+    return rest.shaders ? [{ ...rest, isRest: true, label: `+ ${number(rest.shaders)} smaller` }] : [];
   });
 }
 
 async function drawTreemap(counted) {
   const heaviest = heaviestBoxes(counted), boxes = [...heaviest, ...remainders(heaviest)];
   const ids = new Map(boxes.map((box, index) => [box, `box${index}`]));
-  const describe = box => [
-    plotText((box.row === undefined ? box.folder : textOf("label", box.row)) || "All shaders"),
-    `${number(box.cost)} ${state.metric}${box.row === undefined ? ` in ${plural(box.shaders, "shader")}` : ""}`,
-    ...(box.change ? [percent(relative(box.old, box.old + box.change))] : []),
-  ].join("<br>");
+  drawPath();
   const trace = {
     type: "treemap", branchvalues: "total", hoverinfo: "text", textinfo: "label", pathbar: { visible: false },
     ids: [...ids.values()], parents: boxes.map(box => ids.get(box.parent) ?? ""),
-    labels: boxes.map(box => boxLabel(box, boxes[0].cost)), values: boxes.map(box => box.cost), hovertext: boxes.map(describe),
+    labels: boxes.map(box => boxLabel(box, boxes[0].cost)), values: boxes.map(box => box.cost), hovertext: boxes.map(describeBox),
     textfont: { color: colour("text") }, tiling: { pad: 2 },
     marker: { colors: boxes.map(boxColour), line: { color: colour("card"), width: 1 }, pad: { t: HEADING_PIXELS, l: 3, r: 3, b: 3 } },
   };
@@ -77,9 +73,24 @@ async function drawTreemap(counted) {
   chart.on("plotly_treemapclick", event => {
     const { row, folder } = boxes[event.points[0].pointNumber];
     if (row !== undefined) showDetails(row);
-    else update({ scope: folder ? { label: folder, includes: other => PLACES[other].folder.startsWith(folder) } : null });
+    else update({ folder });
     return false; // no zoom of plotly's own
   });
+}
+
+function describeBox(box) {
+  const folder = plotLines(box.folder || "All shaders"), cost = `${number(box.cost)} ${state.metric}`;
+  const lines = box.row !== undefined ? [plotLines(shortName(box.row)), cost]
+    : box.isRest ? [`${number(box.shaders)} smaller of the ${plural(box.parent.shaders, "shader")} in`, folder, `${cost} of its ${number(box.parent.cost)}`]
+    : [folder, `${cost} in ${plural(box.shaders, "shader")}`];
+  return [...lines, ...(box.change ? [percent(relative(box.old, box.old + box.change))] : [])].join("<br>");
+}
+
+// The way up: a button for each folder above the one that the page is narrowed to.
+function drawPath() {
+  const parts = state.folder.match(/[^/]*\//g) ?? [];
+  const step = (_, depth) => button(`↑ ${parts[depth - 1] ?? "All shaders"}`, () => update({ folder: parts.slice(0, depth).join("") }));
+  byId("treemap-path").replaceChildren(...parts.map(step));
 }
 
 // Plotly hides a label that does not fit, so a shader's is broken to the width that its box would have if square.
@@ -89,7 +100,9 @@ function boxLabel(box, totalCost) {
   const side = Math.sqrt(clientWidth * (clientHeight - 3 * HEADING_PIXELS) * box.cost / totalCost);
   const width = Math.floor(0.85 * side / LETTER_PIXELS);
   if (width < 8) return "";
-  const pieces = box.label.replace(/\.dxil$/, "").match(new RegExp(`.{1,${width}}$|.{3,${width - 1}}[_./ -]|.{1,${width}}`, "gu"));
+  const isLong = textOf("label", box.row).length > LONG_NAME;
+  const name = isLong ? splitLabel(shortName(box.row))[1].replace(/\]$/, "") : box.label;
+  const pieces = name.replace(/\.dxil$/, "").match(new RegExp(`.{1,${width}}$|.{3,${width - 1}}[_./ -]|.{1,${width}}`, "gu"));
   return pieces?.map(plotText).join("<br>") ?? "";
 }
 
