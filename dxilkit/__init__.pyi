@@ -1,5 +1,6 @@
 # ruff: noqa: I001
 # Every public name. `import X as X` is how a stub offers one.
+from .bulk.pipeline import check_pipeline as check_pipeline
 from .bulk.scan import scan as scan
 from .bulk.shipping import Shipped as Shipped, sign as sign, strip as strip
 from .checks.findings import Finding as Finding
@@ -53,7 +54,7 @@ from .ir.values import Value as Value
 from .reflection.entries import Element as Element
 from .reflection.cost import Cost as Cost, Loop as Loop, Peak as Peak, Share as Share, SourceLine as SourceLine
 from .reflection.cost import Work as Work
-from .reflection.records import Resource as Resource, Variable as Variable
+from .reflection.records import Binding as Binding, Resource as Resource, Variable as Variable
 from .reflection.resource_use import HeapResource as HeapResource, IndexOrigin as IndexOrigin
 from .reflection.scope import SignatureAccess as SignatureAccess
 from .reflection.signature_rows import SignatureRow as SignatureRow, Signatures as Signatures

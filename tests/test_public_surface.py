@@ -70,6 +70,7 @@ def python_names():
     for name in ("load", "load_all", "count", "histograms", "scan", "diff"):
         yield from parameters_of(getattr(dxilkit, name), f"dxilkit.{name}")
     for name in (
+        "check_pipeline",
         "link",
         "strip",
         "sign",

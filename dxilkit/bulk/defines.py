@@ -15,7 +15,8 @@ from xxhash import xxh3_64_intdigest
 from dxilkit.bulk.permutations import ListedDefines, StoredDefines
 from dxilkit.errors import UsageError
 from dxilkit.tables.columns import NUMBER, TEXT, Column, hash_numbers
-from dxilkit.tables.table import FIGURE, Census, Table, concatenate, labels, narrowed
+from dxilkit.tables.figures import FIGURE
+from dxilkit.tables.table import Census, Table, concatenate, labels, narrowed
 from dxilkit.text import encode, plural
 
 _KINDS = {"define": TEXT, "base": TEXT, "value": TEXT, "pairs": NUMBER, "unchanged": NUMBER}

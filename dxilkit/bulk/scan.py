@@ -13,9 +13,9 @@ from dxilkit.bulk.scheduler import Cache, scan_files
 from dxilkit.bulk.workers import Workers, threads
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import InputError, UnsupportedError, UsageError
+from dxilkit.sources import wildcards
 from dxilkit.sources.files import STDIN, File, Root
 from dxilkit.sources.items import Found, Skipped
-from dxilkit.sources.wildcards import excluding
 from dxilkit.tables.columns import NUMBER, STANDARD, WASTE, catalogue, expand, kind, no_such_column, stored
 from dxilkit.tables.query import HASH_COLUMNS, Query, hash_digits, with_hashes
 from dxilkit.tables.saved.reader import SHADER_SUFFIXES, read_saved, saved_columns
@@ -54,7 +54,7 @@ def scan(
 
     A damaged shader is a row with `error`. What gave no row is in the table's `census`.
     """
-    roots = excluding(input_paths(paths), exclude)
+    roots = wildcards.excluding(input_paths(paths), exclude)
     plan = Plan(roots, columns, where, sort, top, unique, hash, select, group_by, defines, pdb)
     batches = scan_batches(roots, plan.needed, member=member, jobs=jobs, cache=cache, cluster=cluster)
     return concatenate(narrowed(batch.select(plan.names)) for batch in plan.results(plan.filter(batches)))
@@ -138,8 +138,8 @@ def _words(lists: str | Iterable[str]) -> list[str]:
 
 
 def input_paths(paths: Path | Iterable[Path]) -> list[str]:
-    """One path or several, as the other functions here take them: with each pipe opened, to see what it gives."""
-    roots = [os.fsdecode(path) for path in ([paths] if isinstance(paths, str | bytes | os.PathLike) else paths)]
+    """One path or several, as the other functions here take them: with wildcards expanded, and each pipe opened."""
+    roots = wildcards.expand(map(os.fsdecode, [paths] if isinstance(paths, str | bytes | os.PathLike) else paths))
     for at, path in enumerate(roots):
         if _is_pipe(path):
             from dxilkit.bulk.pipes import look_into
@@ -212,7 +212,7 @@ def _saved_rows(paths: Iterable[str], names: Sequence[str], member: str | int | 
             raise UsageError(f"{path}: --member picks from packs; in a saved scan, use --where \"member = '...'\"")
         places = available([path], ["path", "name"]) if isinstance(path, Root) and path.leaves_out else []
         for batch in read_saved(path, stored([*names, *places])):
-            yield without_excluded(batch, path)
+            yield without_excluded(Table(batch), path)
 
 
 def without_excluded(rows: Table, root: str) -> Table:

@@ -35,10 +35,7 @@ def add_options(parser: argparse.ArgumentParser, *names: str) -> None:
 def one_shader(argument: str, member: str | None = None, pdb: str | None = None) -> "Shader":
     from dxilkit.sources.load import load  # a plain scan needs no `Shader`
 
-    paths = expand([argument])
-    if len(paths) > 1:
-        raise UsageError(f"{argument}: matches {len(paths):,} files, and one is needed")
-    return load(paths[0], member=member, pdb=pdb)
+    return load(argument, member=member, pdb=pdb)
 
 
 class Tally:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dxilkit import _core
+from dxilkit.data.operations import operation_name
 from dxilkit.ir.attributes import Attributes
 from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import OPCODE_NAMES, PREDICATES, BlockId, MetadataCode, SymbolCode, flag_names
@@ -158,6 +159,9 @@ class Block:
         """One for each edge, in the order of the blocks."""
         return tuple(map(self.function.block, self.function._predecessors[self.index]))
 
+    def __str__(self) -> str:
+        return self.function.module.spell(self)
+
     def __repr__(self) -> str:
         return f"<Block {self.name or self.index!r}>"
 
@@ -179,6 +183,10 @@ class Instruction(Value):
     def type(self) -> Type:
         row = self.module.instruction_columns.type[self.index]
         return self.module.simple_type("void") if row == NONE else self.module.type(row)
+
+    @property
+    def operation_name(self) -> str | None:
+        return None if self.operation is None else operation_name("dxil", self.operation)
 
     @cached
     def operands(self) -> tuple[Value, ...]:
@@ -233,7 +241,9 @@ class Instruction(Value):
 
     @property
     def location(self) -> Location | None:
-        return self.module.location(self.module.instruction_columns.location[self.index])
+        """From the module's own debug information, or else from that of its shader or the shader's PDB."""
+        module = self.module
+        return module.location(module.instruction_columns.location[self.index]) or module.locate(self.index)
 
     def __repr__(self) -> str:
-        return f"<Instruction {self.index}: {self.opcode}>"
+        return f"<Instruction {self.index}: {self.operation_name or self.opcode}>"

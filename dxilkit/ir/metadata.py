@@ -101,6 +101,12 @@ class Location(NamedTuple):
     scope: Node
     inlined_at: Node | None
 
+    @property
+    def file(self) -> str | None:
+        """The source file's name, as the debug information spells it."""
+        file = self.scope.fields.get("file") if isinstance(self.scope, DebugNode) else None
+        return file.fields.get("filename") if isinstance(file, DebugNode) else None
+
 
 def read_metadata(module: "Module", row: int) -> Metadata:
     record = module.metadata_records[row]

@@ -1,12 +1,13 @@
 """A read-only module. Its parts are views of the decoder's tables, made on demand and only once."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 import numpy as np
 
-from dxilkit.errors import Origin
+from dxilkit.data.operations import opcodes
+from dxilkit.errors import Origin, UsageError
 from dxilkit.ir.attributes import Attributes, read_attribute_lists
 from dxilkit.ir.cached import cached
 from dxilkit.ir.codes import BlockId, MetadataCode, ModuleCode, ValueKind
@@ -38,6 +39,9 @@ class Module(Records):
         self._instructions: dict[int, Instruction] = {}
         self._metadata: dict[int, Metadata] = {}
         self._locations: dict[int, Location | None] = {NONE: None}
+        # `Shader.module` sets these: the printer is built on the views, and debug information lies beside the module.
+        self.spell: Callable[[Any], str] = repr
+        self.locate: Callable[[int], Location | None] = lambda row: None
 
     @cached
     def variables(self) -> tuple[Variable, ...]:
@@ -66,10 +70,11 @@ class Module(Records):
     def instructions(self) -> Iterator[Instruction]:
         return map(self.instruction, range(len(self.tables.instructions)))
 
-    def calls(self, *operations: int) -> list[Instruction]:
-        """The dx.op calls that have one of these opcodes, or all of them."""
+    def calls(self, *operations: int | str) -> list[Instruction]:
+        """The dx.op calls of these operations, given by opcode or by name, or all of them."""
         column = self.tables.instructions["operation"]
-        chosen = np.equal.outer(operations, column).any(axis=0) if operations else column != NONE
+        wanted = [_opcode(one) if isinstance(one, str) else one for one in operations]
+        chosen = np.isin(column, wanted) if operations else column != NONE
         return list(map(self.instruction, chosen.nonzero()[0].tolist()))
 
     def data(self, name: str) -> tuple[Any, ...]:
@@ -94,6 +99,9 @@ class Module(Records):
     @property
     def assembly(self) -> str:
         return self._string(ModuleCode.ASM)
+
+    def __str__(self) -> str:
+        return self.spell(self)
 
     # From a row of a table to its view.
 
@@ -231,3 +239,13 @@ class Module(Records):
     def _string(self, code: int) -> str:
         records = self.select(BlockId.MODULE, code)
         return self.text(records[-1]) if records else ""
+
+
+def _opcode(name: str) -> int:
+    known = {spelling.lower(): spelling for spelling in opcodes("dxil")}
+    if (wanted := name.lower()) in known:
+        return opcodes("dxil")[known[wanted]]
+    from difflib import get_close_matches
+
+    nearest = " or ".join(repr(known[near]) for near in get_close_matches(wanted, known))
+    raise UsageError(f"there is no DXIL operation {name!r}{nearest and f' (did you mean {nearest}?)'}")

@@ -50,6 +50,9 @@ class Value:
         """The instructions that have this value as an operand, each once and in order."""
         return [] if self.row == NONE else list(map(self.module.instruction, self.module.user_rows(self.row)))
 
+    def __str__(self) -> str:
+        return self.module.spell(self)
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name or self.row!r}>"
 

@@ -1,6 +1,7 @@
 """What a shader binds, in the same terms for DXIL and for shader models 4 and 5."""
 
-from typing import NamedTuple
+import warnings
+from typing import Any, NamedTuple
 
 from dxilkit.container.enums import REGISTER_LETTERS
 
@@ -55,6 +56,20 @@ class Resource(NamedTuple):
     @property
     def binding(self) -> str:
         return binding_name(self.class_, self.space, self.register)
+
+
+def _left_out(field: str) -> Any:
+    def read(binding: "Binding") -> None:
+        warnings.warn(f"{field} is always None in Shader.bindings: use Shader.resources", stacklevel=2)
+
+    return property(read)
+
+
+class Binding(Resource):
+    """A resource as declared. Reading a field that only `Shader.resources` fills gives None, and a warning."""
+
+    __slots__ = ()
+    variables, access, samplers, read_ranges, exact = map(_left_out, Resource._fields[-5:])
 
 
 def binding_name(class_: str, space: int | None, register: int | None) -> str:

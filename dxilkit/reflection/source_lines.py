@@ -39,14 +39,23 @@ def places_of(module: Module) -> tuple[list[Place], NDArray[np.intp]]:
     return [Place(), *(_place(location, names) if location else Place() for location in locations)], numbers
 
 
+def twin_locations(module: Module, debug: Module) -> list[Location | None]:
+    """The location of each instruction of a stripped module, from the same code with debug information."""
+    debug = Module(debug.bitcode, debug.origin, debug.part)
+    notes = [one for one in debug.functions if (one.name or "").startswith("llvm.dbg.")]
+    twins = np.delete(debug.tables.instructions, [call.index for one in notes for call in one.users])
+    if not all(np.array_equal(twins[field], module.tables.instructions[field]) for field in ("opcode", "operation")):
+        raise debug.error("its instructions are not those of the program, so they give no source lines")
+    return list(map(debug.location, twins["location"].tolist()))
+
+
 def _place(location: Location, names: dict[object, str]) -> Place:
     scopes, caller = [location.scope], location.inlined_at
     while caller and len(scopes) < limits.MAX_METADATA_DEPTH:
         scopes.append(_field(caller, "scope"))
         caller = _field(caller, "inlinedAt")
     functions = filter(None, (_function(scope, names) for scope in scopes))
-    file = _field(_field(location.scope, "file"), "filename")
-    return Place(file, location.line if file else None, tuple(dict.fromkeys(functions)))
+    return Place(location.file, location.line if location.file else None, tuple(dict.fromkeys(functions)))
 
 
 def _function(scope: object, names: dict[object, str]) -> str:

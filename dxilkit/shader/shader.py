@@ -1,7 +1,7 @@
 """`Shader`: one container, and all that can be learnt from it."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from dxilkit.container.program import Program, parse_program
 from dxilkit.container.signatures import parse_signature, signature_part
@@ -13,7 +13,7 @@ from dxilkit.histogram import Histogram
 from dxilkit.ir.module import Module
 from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.entries import Entry, is_input
-from dxilkit.reflection.records import Resource
+from dxilkit.reflection.records import Binding, Resource
 from dxilkit.reflection.resource_use import HeapResource, by_key, heap_resources, used_resource
 from dxilkit.reflection.resources import identity
 from dxilkit.reflection.scope import Scope, SignatureAccess
@@ -25,11 +25,15 @@ from dxilkit.usage import Usage
 if TYPE_CHECKING:
     from dxilkit.checks.findings import Finding
     from dxilkit.container.root_signature import RootSignature
+    from dxilkit.ir.metadata import Location
     from dxilkit.reflection.cost import Cost
     from dxilkit.reflection.sm4_module import Sm4Module
     from dxilkit.rewrite.facts import Size
     from dxilkit.rewrite.fold import Folded
     from dxilkit.rewrite.suggestions import Suggestion
+
+# What is None only where there is no such code. `Any` spares every caller a test for that, as in typeshed.
+_NoneWithoutCode: TypeAlias = Any
 
 # Reading these meets every optional part.
 _OPTIONAL = (
@@ -94,24 +98,24 @@ class Shader(StoredParts):
         return "12_0" if self.format else None
 
     @property
-    def counters(self) -> Counters | None:
+    def counters(self) -> Counters | _NoneWithoutCode:
         """DXC's 24 counters, counted from the code."""
         return self._profile.counters if self._profile else None
 
     @property
-    def llvm_ops(self) -> Histogram | None:
+    def llvm_ops(self) -> Histogram | _NoneWithoutCode:
         return self._profile.llvm_ops if self._profile and self.format == "dxil" else None
 
     @property
-    def dxil_ops(self) -> Histogram | None:
+    def dxil_ops(self) -> Histogram | _NoneWithoutCode:
         return self._profile.dxil_ops if self._profile and self.format == "dxil" else None
 
     @property
-    def sm4_ops(self) -> Histogram | None:
+    def sm4_ops(self) -> Histogram | _NoneWithoutCode:
         return self._profile.sm4_ops if self._profile and self.format == "dxbc" else None
 
     @lazy
-    def estimates(self) -> Estimates | None:
+    def estimates(self) -> Estimates | _NoneWithoutCode:
         """Loops and estimated cost, as in a scan's `cost` columns."""
         return estimate(self.data) if self._profile else None
 
@@ -127,21 +131,21 @@ class Shader(StoredParts):
         for program in self._reflection.side_programs("ILDB"):
             if found := self._attempt(explain, estimates, program.module, sources):
                 return found
-        return explain(estimates, self.module, sources)
+        return explain(estimates, self._module, sources)
 
     @lazy
-    def bindings(self) -> tuple[Resource, ...]:
+    def bindings(self) -> tuple[Binding, ...]:
         """The resources as declared. Far quicker than `resources`, which adds variables and what the code does."""
         if self.format == "dxbc":
-            return tuple(resource._replace(variables=None) for resource in self._sm4_resources)
-        return self._reflection.bindings
+            return tuple(Binding._make(resource._replace(variables=None)) for resource in self._sm4_resources)
+        return tuple(map(Binding._make, self._reflection.bindings))
 
     @lazy
     def resources(self) -> tuple[Resource, ...]:
         if self.format == "dxbc":
             return tuple(used_resource(one, one.variables, self._scope) for one in self._sm4_resources)
         layouts = self._reflection.layouts
-        return tuple(used_resource(one, layouts.get(identity(one)), self._scope) for one in self.bindings)
+        return tuple(used_resource(one, layouts.get(identity(one)), self._scope) for one in self._reflection.bindings)
 
     @lazy
     def heap(self) -> tuple[HeapResource, ...] | None:
@@ -149,7 +153,7 @@ class Shader(StoredParts):
         return heap_resources(self._scope, by_key(self.resources)) if self._scope else None
 
     @property
-    def usage(self) -> Usage | None:
+    def usage(self) -> Usage | _NoneWithoutCode:
         """What the instructions use, whatever the stored flags say."""
         return self._scope.usage if self._scope else None
 
@@ -190,6 +194,17 @@ class Shader(StoredParts):
     @lazy
     def module(self) -> Module:
         """The LLVM module, to walk from Python."""
+        from dxilkit.ir.printer.views import ViewTexts
+
+        module = self._module
+        module.spell, module.locate = (
+            ViewTexts(module).of,
+            lambda row: self._locations[row] if self._locations else None,
+        )
+        return module
+
+    @lazy
+    def _module(self) -> Module:
         if not self._reflection.code:
             what = "shader model 4 and 5 bytecode" if self.format == "dxbc" else "no code"
             raise UnsupportedError(f"this needs DXIL, and the container holds {what}", str(self.origin))
@@ -274,6 +289,14 @@ class Shader(StoredParts):
         if self._container.program or not self._reflection.head:
             return self._container.program
         return next(parse_program(part) for part in self.parts if part.name == "STAT")
+
+    @lazy
+    def _locations(self) -> "list[Location | None] | None":
+        from dxilkit.reflection.source_lines import twin_locations
+
+        debug = next(self._reflection.side_programs("ILDB"), None)
+        is_own = self._module.data("llvm.dbg.cu")
+        return self._attempt(twin_locations, self._module, debug.module) if debug and not is_own else None
 
     @lazy
     def _entry(self) -> Entry | None:

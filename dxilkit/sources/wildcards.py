@@ -9,7 +9,7 @@ from functools import partial
 from dxilkit.sources.files import Root, walk
 
 
-def expand(arguments: Iterable[str], exclude: Iterable[str] = ()) -> list[str]:
+def expand(arguments: Iterable[str], exclude: str | Iterable[str] = ()) -> list[str]:
     """Expand wildcards, since Windows shells do not. A pattern that matches nothing stays, and fails when read."""
     return excluding([path for argument in arguments for path in _matches(argument) or [argument]], exclude)
 

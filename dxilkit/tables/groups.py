@@ -10,8 +10,9 @@ from dxilkit.errors import UsageError
 from dxilkit.tables import columns
 from dxilkit.tables.columns import NULL, NUMBER, TEXT
 from dxilkit.tables.expressions import Expression, insert
+from dxilkit.tables.figures import FIGURE
 from dxilkit.tables.query import fetched, scratch_database
-from dxilkit.tables.table import FIGURE, Census, Table, evaluate, regrouped
+from dxilkit.tables.table import Census, Table, evaluate, regrouped
 from dxilkit.text import plural
 
 _BATCH_ROWS = 4096

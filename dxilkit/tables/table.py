@@ -1,5 +1,6 @@
 """The result of a scan: rows to iterate, stored as columns."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,10 +15,9 @@ from dxilkit.histogram import Histograms, OpcodeMatrix
 from dxilkit.tables import columns
 from dxilkit.tables.columns import NULL, NUMBER, TEXT, Column
 from dxilkit.tables.expressions import Expression
+from dxilkit.tables.figures import FIGURE, values_of
 from dxilkit.text import html_table, plural, printable
 
-# The kind of a computed column, which may be negative or a fraction. Null is NaN.
-FIGURE = np.dtype(np.float64)
 _STEP = 4096  # rows that are Python objects at one time
 _SHOWN_ROWS = _SHOWN_WIDTH = 10
 _SHOWN_COLUMNS = ("name", "member", "stage", "model", "size", "insts", "floats", "ints", "branches", "error")
@@ -68,8 +68,11 @@ class Table:
 
     def column(self, name: str) -> Column:
         """A column or a total, as stored: see `columns.kind`."""
-        if name in self.columns or name not in TOTALS:
+        if name in self.columns:
             return self.columns[name]
+        if name not in TOTALS:
+            is_opt_in = name in columns.catalogue().values() and name not in columns.STANDARD
+            raise KeyError(columns.no_such_column(name, self.columns, f"; scan with columns={name!r}" * is_opt_in))
         total: Column = np.array([self.columns[part] for part in TOTALS[name]], np.int64).sum(axis=0).clip(NULL)
         return total
 
@@ -121,6 +124,24 @@ class Table:
         arrow = require("pyarrow", "parquet")
         return arrow.table({name: self._arrow_array(arrow, name) for name in self.columns})
 
+    def to_pandas(self) -> Any:
+        """A `pandas.DataFrame`. Counts stay whole numbers: a column that has nulls is of the type `Int64`."""
+        pandas = require("pandas", "pandas")
+        frame = {name: self.column(name) if self.column(name).dtype == FIGURE else self[name] for name in self.columns}
+        for name in filter(lambda name: np.ma.is_masked(frame[name]), frame):
+            frame[name] = pandas.arrays.IntegerArray(np.ma.getdata(frame[name]), np.ma.getmaskarray(frame[name]))
+        return pandas.DataFrame(frame)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the rows as `scan -o` does, in the format of the suffix: .csv, .jsonl, .sqlite or .parquet."""
+        from dxilkit.tables.saved.formats import save
+
+        save(os.fsdecode(path), list(self.columns), [self.take(slice(0)), *self.steps()])
+
+    def __contains__(self, item: object) -> bool:
+        """Whether it has the column of this name, or else this row."""
+        return item in self.columns if isinstance(item, str) else any(row == item for row in self)
+
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
@@ -129,12 +150,15 @@ class Table:
             for row in zip(*part.to_dict().values(), strict=True):
                 yield dict(zip(self.columns, row, strict=True))
 
-    def __getitem__(self, key: str | int | slice | Column) -> Any:
-        """A column by name, with null numbers masked; a row by position; or a table by slice, mask or positions."""
+    def __getitem__(self, key: str | int | slice | Column | Sequence[str] | Sequence[int]) -> Any:
+        """A column by name, with null numbers masked; a row by position; a table by names, slice, mask or positions."""
         if isinstance(key, int | np.integer):
             return next(iter(self.take([int(key)])))
+        if isinstance(key, slice):
+            return self.take(key)
         if not isinstance(key, str):
-            return self.take(np.ma.filled(key, False) if isinstance(key, np.ndarray) else key)
+            picks = np.ma.filled(key, False) if len(key) else np.empty(0, int)
+            return self.select(picks.tolist()) if isinstance(next(iter(key), 0), str) else self.take(picks)
         if self.column(key).dtype.kind not in "if":
             return np.array(self.values(key), object)
         numbers, nulls = _numbers(self.column(key))
@@ -179,15 +203,6 @@ class Table:
 def _numbers(column: Column) -> tuple[Column, Column]:
     """A copy of a numeric column at full width, and where it is null."""
     return (column.copy(), np.isnan(column)) if column.dtype == FIGURE else (column.astype(NUMBER), column < 0)
-
-
-def values_of(column: Column) -> list[Any]:
-    """Python's int, float, str or None for each row. A figure that is whole is an int."""
-    if column.dtype != FIGURE:
-        return columns.to_values(column)
-    return [
-        None if one != one else int(one) if one.is_integer() and abs(one) < 1e15 else one for one in column.tolist()
-    ]
 
 
 def from_cells(kind: np.dtype[Any], cells: Sequence[object]) -> Column:

@@ -19,20 +19,23 @@ from dxilkit.native import NONE
 
 
 def module_lines(loaded: Loaded) -> list[str]:
-    """The module's text, to be joined with line ends. A function's body is one item."""
-    return [*_Printer(loaded).lines(), ""]
+    """The module's text, to be joined with line ends. A function is one item."""
+    return [*Printer(loaded).lines(), ""]
 
 
-class _Printer:
+class Printer:
+    """Once `lines` has run, `functions` has the text of each by its row."""
+
     def __init__(self, loaded: Loaded) -> None:
         self._loaded, self._module, self._budget = loaded, loaded.module, loaded.budget
         structs, names, self._types = _used_structs(loaded), loaded.struct_names, loaded.types
         if numbers := {row: number for number, row in enumerate(row for row in structs if row not in names)}:
             self._types = spell_types(loaded.module, names | numbers, self._budget, loaded.struct_fields.__setitem__)
         self._structs = [*numbers, *{names[row]: row for row in structs if row in names}.values()]
-        self._values = ValueTexts(loaded, self._types)
-        self._metadata = MetadataTexts(loaded, self._values)
-        self._bodies = BodyTexts(loaded, self._values, self._metadata)
+        self.values = ValueTexts(loaded, self._types)
+        self._metadata = MetadataTexts(loaded, self.values)
+        self.functions: dict[int, str] = {}
+        self._bodies = BodyTexts(loaded, self.values, self._metadata)
 
     def lines(self) -> Iterator[str]:
         module, views = self._module, self._loaded.views
@@ -51,11 +54,11 @@ class _Printer:
         yield from _section(map(self._budget.spend, map(self._variable, module.variables)))
         yield from _section(map(self._budget.spend, map(self._alias, module.aliases)))
         for row, heading in headings.items():
-            if (function := views.get(row)) is None or function.body == NONE:
-                yield heading
-            else:
+            self.functions[row] = heading
+            if (function := views.get(row)) is not None and function.body != NONE:
                 attachments = self._metadata.attachments(self._loaded.in_order(function.attachments), " ")
-                yield from (f"{heading}{attachments} {{", self._bodies.text(function), "}")
+                self.functions[row] += f"{attachments} {{\n{self._bodies.text(function)}\n}}"
+        yield from self.functions.values()
         yield from added
         yield from _section(self._loaded.groups.lines())
         yield from _section(named)
@@ -70,15 +73,15 @@ class _Printer:
             variable.fields["externally_initialized"] and "externally_initialized",
             "constant" if variable.is_constant else "global",
             self._types[variable.value_type.row],
-            initializer and self._values.names[initializer.row],
+            initializer and self.values.names[initializer.row],
         )
-        return ", ".join([f"{self._values.names[variable.row]} = {definition}", *_placement(variable)])
+        return ", ".join([f"{self.values.names[variable.row]} = {definition}", *_placement(variable)])
 
     def _alias(self, alias: Alias) -> str:
         aliasee = alias.aliasee
         is_bare = isinstance(aliasee, Constant) and aliasee.opcode
-        target = self._values.names[aliasee.row] if is_bare else self._values.typed(aliasee.row)
-        return _words(self._values.names[alias.row], "=", *_qualifiers(alias), "alias", target)
+        target = self.values.names[aliasee.row] if is_bare else self.values.typed(aliasee.row)
+        return _words(self.values.names[alias.row], "=", *_qualifiers(alias), "alias", target)
 
     def _declaration(self, signature: int, name: str, group: tuple[Attribute, ...]) -> str:
         """A function's declaration that has nothing but its type, its name and these attributes."""
@@ -89,7 +92,7 @@ class _Printer:
 
     def _heading(self, listed: Listed) -> str:
         """A function's lines up to its body."""
-        values, attributes = self._values, self._loaded.attributes(listed)
+        values, attributes = self.values, self._loaded.attributes(listed)
         if listed.is_plain and attributes.places.keys() <= {FUNCTION}:
             return self._declaration(listed.signature, values.names[listed.row], attributes.function)
         function = cast(Function, self._module.value(listed.row))
@@ -108,7 +111,7 @@ class _Printer:
         return self._budget.spend(preamble + heading)
 
     def _signature(self, function: Function, attributes: Attributes) -> str:
-        names, signature = self._values.names, function.value_type
+        names, signature = self.values.names, function.value_type
         parameters = [
             self._budget.spend(self._types[type_.row] + spaced(attributes.parameter(position)))
             for position, type_ in enumerate(signature.members)

@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from itertools import repeat
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from dxilkit import limits
 from dxilkit.tables import columns
 from dxilkit.tables.columns import NULL, NUMBER, Column
-from dxilkit.tables.table import FIGURE, Table, values_of
+from dxilkit.tables.figures import FIGURE, values_of
+
+if TYPE_CHECKING:
+    from dxilkit.tables.table import Table
 
 AS_TEXT = "if a spreadsheet changed it, import the column as text, or use the file that dxilkit wrote"
 NOT_WHOLE = "what --select, --group-by or --defines wrote cannot be read back, so save the scan without them"
@@ -139,7 +142,7 @@ _PARSERS: dict[str, Callable[[Any], object]] = {
 
 
 def formatted(
-    batch: Table, separators: Sequence[str], null: str, quote: Callable[[Column], list[str]]
+    batch: "Table", separators: Sequence[str], null: str, quote: Callable[[Column], list[str]]
 ) -> Iterator[str]:
     """A line for each row. `separators` stand before each cell and after the last, and `quote` spells a text column."""
     cells: list[Iterable[str]] = []

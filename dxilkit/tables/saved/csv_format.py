@@ -5,18 +5,21 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
+from typing import TYPE_CHECKING
 
 from dxilkit import limits
 from dxilkit.tables.columns import STANDARD, Column, to_values
 from dxilkit.tables.saved.cells import Malformed, formatted, lines_of
-from dxilkit.tables.table import Table
+
+if TYPE_CHECKING:
+    from dxilkit.tables.table import Table
 
 UNIT = "line"
 _FORMULA_STARTS = tuple("=+-@'")
 _NEEDS_QUOTES = re.compile('[",\r\n]')
 
 
-def text_of(names: Sequence[str], batches: Iterable[Table]) -> Iterator[str]:
+def text_of(names: Sequence[str], batches: Iterable["Table"]) -> Iterator[str]:
     yield ",".join(names) + "\n"
     separators = ["", *[","] * (len(names) - 1), "\n"]
     for batch in batches:

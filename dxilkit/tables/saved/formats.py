@@ -6,10 +6,13 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 from itertools import chain
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from dxilkit.errors import UsageError
 from dxilkit.output import replacing
-from dxilkit.tables.table import Table, empty
+
+if TYPE_CHECKING:
+    from dxilkit.tables.table import Table
 
 SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".sqlite": "sqlite", ".parquet": "parquet"}
 HEAD_BYTES = 1024
@@ -43,13 +46,13 @@ def by_content(head: bytes) -> str | None:
     return "jsonl" if _OBJECT.match(text) else "csv"
 
 
-def save(path: str, names: Sequence[str], batches: Iterable[Table]) -> None:
-    """Stream rows to a file in the format of its suffix. An earlier file stays whole until the new one is."""
+def save(path: str, names: Sequence[str], batches: Iterable["Table"]) -> None:
+    """Stream one or more batches to a file in the format of its suffix. An earlier file stays until then."""
     writer = module(for_output(path))
     with replacing(path) as draft:
         if hasattr(writer, "text_of"):
             with open(draft, "w", encoding="utf-8", newline="") as file:
                 file.writelines(writer.text_of(names, batches))
         else:
-            first = next(batches := iter(batches), empty(names))
+            first = next(batches := iter(batches))
             writer.write(draft, first.select(names), chain([first], batches))

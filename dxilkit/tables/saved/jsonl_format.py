@@ -3,18 +3,20 @@
 from collections.abc import Iterable, Iterator, Sequence
 from json.encoder import encode_basestring_ascii
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
 from dxilkit.tables.columns import STANDARD, Column, to_values
 from dxilkit.tables.saved.cells import Malformed, formatted, lines_of
-from dxilkit.tables.table import Table
+
+if TYPE_CHECKING:
+    from dxilkit.tables.table import Table
 
 UNIT = "line"
 
 
-def text_of(names: Sequence[str], batches: Iterable[Table]) -> Iterator[str]:
+def text_of(names: Sequence[str], batches: Iterable["Table"]) -> Iterator[str]:
     separators = [f'{{"{names[0]}":', *(f',"{name}":' for name in names[1:]), "}\n"]
     for batch in batches:
         yield from formatted(batch.select(names), separators, "null", _written)

@@ -3,25 +3,34 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dxilkit.extras import require
 from dxilkit.tables.saved.cells import Malformed
-from dxilkit.tables.table import Table, regrouped
+
+if TYPE_CHECKING:
+    from dxilkit.tables.table import Table
 
 UNIT = "row"
 _GROUP_CELLS = 1 << 20  # in one row group, which is held in memory
 _CHUNK_ROWS = 8192
 
 
-def write(path: str, like: Table, batches: Iterable[Table]) -> None:
-    parquet, names = require("pyarrow.parquet", "parquet"), list(like.columns)
+def write(path: str, like: "Table", batches: Iterable["Table"]) -> None:
+    arrow, parquet, names = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet"), list(like.columns)
     with (
         open(path, "wb") as file,
         parquet.ParquetWriter(file, like.take(slice(0)).to_arrow().schema, write_page_checksum=True) as writer,
     ):
-        for group in regrouped(batches, _GROUP_CELLS // len(names)):
-            writer.write_table(group.select(names).to_arrow())
+        waiting, cells = [], 0
+        for batch in batches:
+            waiting.append(batch.select(names).to_arrow())
+            cells += len(batch) * len(names)
+            if cells >= _GROUP_CELLS:
+                writer.write_table(arrow.concat_tables(waiting))
+                waiting, cells = [], 0
+        if cells:
+            writer.write_table(arrow.concat_tables(waiting))
 
 
 def header(path: str) -> list[str]:

@@ -10,9 +10,9 @@ from typing import Any
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import FormatError, InputError, UsageError
 from dxilkit.tables import columns
+from dxilkit.tables.columns import Column
 from dxilkit.tables.saved import formats
 from dxilkit.tables.saved.cells import AS_TEXT, NOT_WHOLE, ColumnReader, Malformed
-from dxilkit.tables.table import Table
 
 # A wildcard may name a million of these, and opening each twice would double the time of a scan.
 SHADER_SUFFIXES = (".dxil", ".dxbc", ".cso", ".bin")
@@ -32,8 +32,8 @@ def saved_columns(path: str) -> tuple[str, ...] | None:
     return None
 
 
-def read_saved(path: str, names: Sequence[str]) -> Iterator[Table]:
-    """These columns of a saved scan, in batches."""
+def read_saved(path: str, names: Sequence[str]) -> Iterator[dict[str, Column]]:
+    """These stored columns of a saved scan, in batches."""
     file = _file(path)
     reader, wanted = formats.module(_format(file) or "csv"), columns.stored(["schema", *names, "error"])
     with blaming(path):
@@ -50,7 +50,7 @@ def read_saved(path: str, names: Sequence[str]) -> Iterator[Table]:
             models.update(cell.strip() if isinstance(cell, str) else cell for cell in readers.get("model", ()))
             if models & {6.1, "6,1"} or ("6.1" in models and models & {"4", "5", "6"}):
                 raise Malformed(f"its models were saved as numbers, so 6.1 may have been 6.10: {AS_TEXT}")
-            yield table.select(names)
+            yield {name: table[name] for name in names}
 
 
 def _file(path: str) -> str:
@@ -94,14 +94,14 @@ def _chunks(reader: ModuleType, file: str, headings: list[str]) -> Iterator[list
         yield [cells[at::width] for at in range(width)]
 
 
-def _table(chunk: list[Sequence[Any]], unit: str, readers: dict[str, ColumnReader]) -> Table:
+def _table(chunk: list[Sequence[Any]], unit: str, readers: dict[str, ColumnReader]) -> dict[str, Column]:
     def place(position: int) -> str:
         return f"{unit} {chunk[0][position]}"
 
-    table = Table({name: readers[name].read(cells, place) for name, cells in zip(readers, chunk[1:], strict=True)})
-    sound = ~table.columns["error"].astype(bool)
+    table = {name: readers[name].read(cells, place) for name, cells in zip(readers, chunk[1:], strict=True)}
+    sound = ~table["error"].astype(bool)
     for name in (*COUNTER_NAMES, "size", "hash"):
-        if name in readers and (lost := sound & (table.columns[name] == columns.nulls(name, 1))).any():
+        if name in readers and (lost := sound & (table[name] == columns.nulls(name, 1))).any():
             raise Malformed(f"{place(int(lost.argmax()))}, column {name}: it is empty in a row with no error")
     return table
 

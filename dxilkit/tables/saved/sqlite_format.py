@@ -4,18 +4,22 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dxilkit.tables.columns import NUMBER, SCHEMA
 from dxilkit.tables.expressions import insert
+from dxilkit.tables.figures import FIGURE
 from dxilkit.tables.saved.cells import NOT_WHOLE, Malformed
-from dxilkit.tables.table import FIGURE, Table
+
+if TYPE_CHECKING:
+    from dxilkit.tables.table import Table
 
 UNIT = "row"
 _APPLICATION_ID = int.from_bytes(b"dxkt")
 _TYPES = {NUMBER: "INTEGER", FIGURE: "REAL"}
 
 
-def write(path: str, like: Table, batches: Iterable[Table]) -> None:
+def write(path: str, like: "Table", batches: Iterable["Table"]) -> None:
     declarations = ", ".join(f"`{name}` {_TYPES.get(kind, 'TEXT')}" for name, kind in like.kinds().items())
     try:
         with closing(sqlite3.connect(path)) as database:
