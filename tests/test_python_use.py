@@ -11,6 +11,7 @@ import numpy as np
 import pandas
 import pytest
 from scan.rows import COMPUTE, DOUBLES, FORMATS, PIXEL, blob, counters, fill, mixed
+from sources.building import godot, godot_variant
 from support import FIXTURES, ROOT, dumpbin, expected, fixture_bytes, join_parts, split_parts
 
 import dxilkit
@@ -135,7 +136,8 @@ def test_a_row_leads_back_to_its_shader(tmp_path):
     with zipfile.ZipFile(tmp_path / "z.zip", "w") as archive:
         archive.writestr("one\\x", pixel)
         archive.writestr("two", pixel)
-    table = dxilkit.scan(tmp_path, sort="offset")[[*range(7), 0]]
+    fill(tmp_path, {"stages.cache": godot(godot_variant("One:0", [compute, pixel]))})  # with one member and offset
+    table = dxilkit.scan(tmp_path, sort="offset")[[*range(9), 0]]
 
     for shaders in (map(dxilkit.load, table), dxilkit.load_all(table)):
         for row, shader in zip(table, shaders, strict=True):

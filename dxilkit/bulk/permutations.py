@@ -6,7 +6,7 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
@@ -24,7 +24,7 @@ _WORD = re.compile(r'(?:"[^"]*"|,(?![\s/-]|[A-Za-z_]\w*(?:[=,;\s]|$)|$)|[^\s,;])
 _SPACED = re.compile(r"(?<=\w)\s+=\s*")
 _DEFINE = re.compile(r"([A-Za-z_]\w*)(?:=(.*))?", re.DOTALL)
 _OUTPUT = re.compile(r"[-/](?:F(?:[odhce]|re|rs|sh)|Vn)(.*)", re.DOTALL)  # names a file or variable to write
-_MEMBER = re.compile(r"([^=]*/)?([A-Za-z_][\w ]*=.*)", re.DOTALL)
+_MEMBER = re.compile(r"(.*/)?([A-Za-z_][\w ]*=[^/]*)", re.DOTALL)
 _HEADINGS = ("name", "flags", "defines", "source")
 
 
@@ -130,7 +130,7 @@ class ListedDefines:
         remarks = [f"no shader matches {plural(len(unmatched), 'row')}, such as {name}" for name in unmatched[:1]]
         if not self._has_sources:
             remarks.append("with no column named source, shaders whose other flags agree count as one source")
-        return list(map(partial("{}: {}".format, self._path), remarks))
+        return [f"{self._path}: {remark}" for remark in remarks]
 
 
 def _folded(name: str) -> str:
@@ -140,8 +140,10 @@ def _folded(name: str) -> str:
 def _spellings(path: str, member: str | None) -> Iterable[str]:
     """What a table may call a shader, the longest first: any tail of its path, with or without its suffixes."""
     places = [f"{path}[{member}]", f"{path}/{member}"] if member else []
-    for rest in map(_folded, [*places, path]):
-        while rest:
-            stem = os.path.splitext(rest)[0]
-            yield from (rest, stem, os.path.splitext(stem)[0])
-            rest = rest.partition("/")[2]
+    for whole in map(_folded, [*places, path]):
+        stem = os.path.splitext(whole)[0]
+        forms, start = (whole, stem, os.path.splitext(stem)[0]), 0
+        for step in whole.split("/"):
+            for form in forms:
+                yield form[start:]
+            start += len(step) + 1
