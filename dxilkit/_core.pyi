@@ -55,6 +55,11 @@ def control_flow(successors: list[list[int]], root: int, backwards: bool) -> tup
     The root's dominator is the root, and that of a node which it does not reach is -1.
     """
 
+def instruction_records(
+    instructions: list[Any], numbers: dict[Any, int], first_value: int, no_type: Any, forms: dict[str, Any], locate: Any
+) -> tuple[list[int], list[int]]:
+    """A draft's instructions and their locations as unabbreviated records, end to end, and where each record starts."""
+
 def pack_bits(values: array[int], widths: _Buffer) -> bytes:
     """Each uint64 in its width of up to 8 bits, or as a VBR6 for 0, lowest bit first and padded to 32 bits."""
 

@@ -8,6 +8,7 @@ cimport dxilkit._native.printer.structs as printed_structs
 cimport dxilkit._native.printer.types as printed_types
 cimport dxilkit._native.printer.values as printed_values
 cimport dxilkit._native.sm4.listing as printed_tokens
+cimport dxilkit._native.writer as writer
 from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
 
@@ -347,6 +348,10 @@ def control_flow(list successors, int32_t root, bint backwards):
     find_dominators(&searched, root, dominators + size, <Visit*>visits.data, dominators)
     sources = [[graph.predecessors.nodes[at] for at in range(starts[node], starts[node + 1])] for node in range(size)]
     return sources, [dominators[node] for node in range(size)]
+
+
+def instruction_records(list instructions, dict numbers, int64_t first_value, no_type, dict forms, locate):
+    return writer.instruction_records(instructions, numbers, first_value, no_type, forms, locate)
 
 
 def pack_bits(values, widths):

@@ -31,26 +31,27 @@ class Algebra(NamedTuple):
 
     def simplify(self, instruction: Instruction, operands: Sequence[Value]) -> Value | None:
         """A constant or an earlier value that equals the instruction, if it had these operands."""
-        operands = operands[1:-1] if instruction.operation else operands
-        name, found = instruction.operation or instruction.opcode, None
-        bits = [operand.bits for operand in operands]
+        name, found = instruction.opcode, None
+        if instruction.operation:
+            name, operands = instruction.operation, operands[1:-1]
         if name == "select":
             found = _selected(*operands)
-        elif name == "call" or not instruction.type.bits:
+        elif name == "call" or not instruction.type.bits or not operands:
             return None
         elif name == "load":
             found = self._table_entry(instruction, operands[0])
-        elif None not in bits:
+        elif operands[0].bits is not None and all(operand.bits is not None for operand in operands):
             result = arithmetic.evaluate(instruction, operands, precise=self.is_precise(instruction))
             found = None if result is None else self.draft.scalar(instruction.type, result)
+        elif len(operands) == 2:
+            left, right = operands[::-1] if operands[0].bits is not None and name in _COMMUTATIVE else operands
+            if left.bits is right.bits is None and left is not right:  # by far the most common case
+                found = self._cancelled(instruction, left, right) if name == "fadd" else None
+            else:
+                identity = self._float_identity if instruction.type.is_float else self._integer_identity
+                found = identity(name, instruction, left, right)
         elif name in ("FMad", "IMad", "UMad"):
             found = self._multiply_add(instruction, *operands)
-        elif bits == [None, None] and operands[0] is not operands[1]:  # by far the most common case
-            found = self._cancelled(instruction, *operands) if name == "fadd" else None
-        elif len(operands) == 2:
-            left, right = operands[::-1] if name in _COMMUTATIVE and bits[0] is not None else operands
-            identity = self._float_identity if instruction.type.is_float else self._integer_identity
-            found = identity(name, instruction, left, right)
         return found if found and found.type is instruction.type and not is_undef(found) else None
 
     def is_precise(self, instruction: Instruction) -> bool:
@@ -79,16 +80,16 @@ class Algebra(NamedTuple):
     def _float_identity(self, name: str, instruction: Instruction, left: Value, right: Value) -> Value | None:
         if name not in _NEUTRAL_FLOATS:
             return None
-        neutral = arithmetic.float_bits(_NEUTRAL_FLOATS[name], instruction.type.bits)
         if self.is_precise(instruction):
+            neutral = arithmetic.float_bits(_NEUTRAL_FLOATS[name], instruction.type.bits)
             return left if right.bits == neutral and not self.flushes else None
         # Without `precise`, a shader may ignore the sign of zero, NaN and infinity, and may regroup sums.
         if real(right) == _NEUTRAL_FLOATS[name]:
             return left
-        is_zero = {"fmul": real(right) == 0, "fdiv": real(left) == 0, "fsub": left is right}.get(name)
-        if is_zero:
-            return self.draft.scalar(instruction.type, 0)
-        return self._cancelled(instruction, left, right) if name == "fadd" else None
+        if name == "fadd":
+            return self._cancelled(instruction, left, right)
+        is_zero = left is right if name == "fsub" else real(right if name == "fmul" else left) == 0
+        return self.draft.scalar(instruction.type, 0) if is_zero else None
 
     def _cancelled(self, total: Instruction, left: Value, right: Value) -> Value | None:
         """(b - a) + a is b, which is what lerp(a, b, 1) comes to. DXC adds -a instead if it is a constant."""

@@ -28,6 +28,8 @@ class Unused:
             if resource not in self:
                 self.ids[resource.class_, resource.id] = counts[resource.class_]
                 counts[resource.class_] += 1
+        is_idle = not self.resources and not self.names and all(old == new for (_, old), new in self.ids.items())
+        self.final_analysis = after if is_idle else None  # which holds only if there is nothing to drop or renumber
 
     def new_id(self, resource: Resource) -> int:
         return self.ids.get((resource.class_, resource.id), resource.id)
@@ -41,7 +43,7 @@ class Changes:
 
     def __init__(self, before: Analysis, draft: Draft, unused: Unused, held_flags: int) -> None:
         self.program, self.unused, self._held_flags = before.program, unused, held_flags
-        self.before, self.after = before, analysed(draft, before)
+        self.before, self.after = before, unused.final_analysis or analysed(draft, before)
         self.influence = Influence(draft, self.after) if self.program.entry else None
         self.had_view_id, self.has_view_id = (bool(it.shader.flags & FLAGS["view_id"]) for it in (before, self.after))
         self._columns = _columns(before), _columns(self.after)

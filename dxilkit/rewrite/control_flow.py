@@ -1,7 +1,7 @@
 """A function's control-flow graph: questions about it, and edits that keep it sound."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from dxilkit import _core, limits
@@ -42,8 +42,8 @@ def reachable_blocks(function: Function) -> list[Block]:
     return reachable(function.blocks[:1], lambda block: block.successors)
 
 
-def phis(block: Block) -> Iterator[Instruction]:
-    return (instruction for instruction in block.instructions if instruction.opcode == "phi")
+def phis(block: Block) -> list[Instruction]:
+    return [instruction for instruction in block.instructions if instruction.opcode == "phi"]
 
 
 def jump(block: Block, target: Block) -> None:
@@ -60,7 +60,7 @@ def prune(function: Function) -> None:
     edges = Counter((block, successor) for block in function.blocks for successor in block.successors)
     for block in function.blocks:
         for phi in phis(block):
-            seen, incoming = Counter[Block](), zip(phi.operands, phi.targets, strict=True)
+            seen, incoming = dict.fromkeys(phi.targets, 0), zip(phi.operands, phi.targets, strict=True)
             phi.operands, phi.targets = [], []
             for value, source in incoming:
                 if seen[source] < edges[source, block]:
@@ -81,7 +81,7 @@ def flatten_empty_branches(function: Function) -> None:
         (if_true, join), (if_false, other_join) = edges
         if join is not other_join or ways_in[join] != 2:
             continue
-        choices = list(phis(join))
+        choices = phis(join)
         is_plain = all(phi.type.bits and set(phi.targets) == {if_true, if_false} for phi in choices)
         if is_plain and not any(is_undef(value) for phi in choices for value in phi.operands):
             for phi in choices:
@@ -89,7 +89,8 @@ def flatten_empty_branches(function: Function) -> None:
                 phi.opcode, phi.targets = "select", []
                 phi.operands = [*branch.operands, values[if_true], values[if_false]]
             jump(block, join)
-    prune(function)
+    if ways_in != _ways_in(function):
+        prune(function)
 
 
 def merge_blocks(function: Function) -> None:
@@ -98,7 +99,7 @@ def merge_blocks(function: Function) -> None:
     for block in reachable_blocks(function):
         while block not in merged_into and len(block.successors) == 1:
             after = block.successors[0]
-            if ways_in[after] > 1 or after is function.blocks[0] or any(phis(after)):
+            if ways_in[after] > 1 or after is function.blocks[0] or phis(after):
                 break
             block.instructions[-1:] = after.instructions
             merged_into[after] = block
@@ -113,10 +114,12 @@ def replace_values(function: Function, replacements: Mapping[Value, Value]) -> N
     """Remove these instructions, and have their users take the new values."""
     if not replacements:
         return
+    replaced = replacements.keys()
     for block in function.blocks:
-        block.instructions = [instruction for instruction in block.instructions if instruction not in replacements]
+        block.instructions = [instruction for instruction in block.instructions if instruction not in replaced]
         for instruction in block.instructions:
-            instruction.operands = [replacements.get(operand, operand) for operand in instruction.operands]
+            if not replaced.isdisjoint(instruction.operands):
+                instruction.operands = [replacements.get(operand, operand) for operand in instruction.operands]
 
 
 def deciders(draft: Draft, joins: Mapping[Block, Block | None]) -> dict[Block, list[Block]]:

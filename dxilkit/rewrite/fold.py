@@ -15,7 +15,7 @@ from dxilkit.rewrite.changes import Changes, Unused, analysed, validator_of
 from dxilkit.rewrite.facts import Size, Texture, checked_knowledge
 from dxilkit.rewrite.specialisation import Original, specialise
 from dxilkit.rewrite.writer.bitcode import write_bitcode
-from dxilkit.rewrite.writer.draft import Draft
+from dxilkit.rewrite.writer.draft import Draft, collector_paused
 
 _ALLOWS_ADDITIONS = 4  # a flag of a state object
 
@@ -31,6 +31,7 @@ class Folded(NamedTuple):
         return f"<Folded from {self.before.insts} to {self.after.insts} instructions>"
 
 
+@collector_paused()
 def fold(
     reflection: Reflection,
     *,

@@ -12,6 +12,7 @@ from dxilkit.rewrite.arithmetic import real, rounded
 from dxilkit.rewrite.targets import Targets
 from dxilkit.rewrite.writer.draft import Draft, Function, Instruction, Value
 
+_CHECKED = ("call", "udiv", "sdiv", "getelementptr")
 _LEAST_BIAS, _GREATEST_BIAS = -16, rounded(15.99, 32)
 _VERTICES = {"point": 1, "line": 2, "triangle": 3, "lineadj": 4, "triangleadj": 6} | {f"patch{n}": n for n in range(33)}
 
@@ -20,7 +21,7 @@ def hide_refused_constants(draft: Draft, function: Function, targets: Targets, e
     for block in function.blocks:
         instructions, block.instructions = block.instructions, []
         for instruction in instructions:
-            for position in list(_refused(instruction, targets, entry)):
+            for position in list(_refused(instruction, targets, entry)) if instruction.opcode in _CHECKED else ():
                 constant = instruction.operands[position]
                 hidden = Instruction("select", constant.type, [draft.integer(1, 1), constant, constant])
                 block.instructions.append(hidden)

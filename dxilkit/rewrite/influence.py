@@ -3,7 +3,7 @@
 The compiler's tables are only ever narrowed, so they stay safe wherever this is less exact than the compiler.
 """
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Sequence
 
 from dxilkit.reflection.analysis import Analysis
@@ -14,55 +14,37 @@ from dxilkit.rewrite.writer.draft import NO_TYPE, Draft, Function, Instruction, 
 COMPONENTS = 128  # in a signature
 # A source is a bit: each input component, each patch constant that a domain shader reads, and the view ID.
 _FIRST_BITS = {"inputs": 0, "patch_constants": COMPONENTS, "view_id": 2 * COMPONENTS}
+_READS = ("load", "atomicrmw", "cmpxchg")
 _EVERYTHING = (2 << _FIRST_BITS["view_id"]) - 1
 
 
 class Influence:
     def __init__(self, draft: Draft, analysis: Analysis) -> None:
         self._stage, self._ports = analysis.program.stage, ports_by_instruction(draft, analysis)
-        self._affected: dict[tuple[str, int, int], int] = defaultdict(int)
+        # A target is a bit too. Each signature and stream that is stored to has a run of them.
+        self._first_targets: dict[tuple[str, int], int] = defaultdict(lambda: COMPONENTS * len(self._first_targets))
+        self._affected: dict[int, int] = defaultdict(int)  # the targets of each source
         functions = draft.definitions
         has_calls = len(functions) > 1 + (self._stage == "hull")  # nothing is followed through a call
         for function in functions:
-            sources = defaultdict(lambda: _EVERYTHING) if has_calls else self._spread(draft, function)
-            for store in function.instructions():
-                if (port := self._ports.get(store)) and port.is_store:
-                    for source in range(sources[store].bit_length()):
-                        if sources[store] >> source & 1:
-                            self._affected[port.signature, port.element.stream, source] |= _components(port)
+            calls = [instruction for instruction in function.instructions() if instruction.opcode == "call"]
+            targets: dict[Item, int] = defaultdict(int, {it: self._targets(it) for it in calls if it in self._ports})
+            if not has_calls and any(targets.values()):
+                _spread(draft, function, targets)
+            for call in calls:
+                sources = _EVERYTHING if has_calls and targets[call] else self._own_sources(call)
+                for source in range(sources.bit_length()):
+                    if sources >> source & 1:
+                        self._affected[source] |= targets[call]
 
     def narrow(self, source: str, signature: str, stream: int, masks: Sequence[int]) -> list[int]:
-        """A `TableEdit`."""
-        return [mask & self._affected[signature, stream, bit] for bit, mask in enumerate(masks, _FIRST_BITS[source])]
+        """A `TableEdit` that leaves each source only the targets that it still affects."""
+        first, whole = self._first_targets[signature, stream], (1 << COMPONENTS) - 1
+        return [mask & whole & self._affected[bit] >> first for bit, mask in enumerate(masks, _FIRST_BITS[source])]
 
-    def _spread(self, draft: Draft, function: Function) -> dict[Item, int]:
-        """The sources that each instruction depends on. All memory but local arrays counts as one cell."""
-        dependence, memory = Dependence(draft, function), Value(NO_TYPE)
-        dependants: dict[Item, list[Item]] = defaultdict(list)
-        sources: dict[Item, int] = defaultdict(int, dict.fromkeys(function.blocks, 0))
-        for instruction in function.instructions():
-            sources[instruction] = self._own_sources(instruction)
-            is_read = instruction.opcode in ("load", "atomicrmw", "cmpxchg")
-            if is_read and instruction.operands[0] not in dependence.arrays:
-                dependants[memory].append(instruction)
-        for effect in dependence.effects:
-            if isinstance(effect, Instruction) and not effect.operation:
-                dependants[effect].append(memory)
-        for item in list(sources):
-            for needed in dependence.needs(item):
-                dependants[needed].append(item)
-
-        pending = deque(sources)
-        waiting = set(pending)
-        while pending:
-            waiting.remove(item := pending.popleft())
-            for dependant in dependants[item]:
-                if sources[item] & ~sources[dependant]:
-                    sources[dependant] |= sources[item]
-                    if dependant not in waiting:
-                        waiting.add(dependant)
-                        pending.append(dependant)
-        return sources
+    def _targets(self, access: Instruction) -> int:
+        port = self._ports[access]
+        return _components(port) << self._first_targets[port.signature, port.element.stream] if port.is_store else 0
 
     def _own_sources(self, instruction: Instruction) -> int:
         if instruction.facts.signature == "SV_ViewID":
@@ -73,6 +55,23 @@ class Influence:
         if port.signature != "inputs" and self._stage != "domain":  # a hull shader reads back its own outputs
             return _EVERYTHING
         return _components(port) << _FIRST_BITS.get(port.signature, 0)
+
+
+def _spread(draft: Draft, function: Function, targets: dict[Item, int]) -> None:
+    """Give each item the targets of all that depends on it. All memory but local arrays counts as one cell."""
+    dependence, memory = Dependence(draft, function), Value(NO_TYPE)
+    writes: list[Item] = [it for it in dependence.effects if isinstance(it, Instruction) and not it.operation]
+    reads = {it for it in dependence.homes if it.opcode in _READS and it.operands[0] not in dependence.arrays}
+    # Items are taken from the end, so that outside loops each is taken once, after all that depends on it.
+    pending: dict[Item, None] = {memory: None}
+    for block in function.blocks:
+        pending |= dict.fromkeys([block, *block.instructions])
+    while pending:
+        item, _ = pending.popitem()
+        own, needs = targets[item], writes if item is memory else dependence.needs(item)
+        for needed in [*needs, memory] if item in reads else needs:
+            if own | (old := targets[needed]) != old:
+                targets[needed], pending[needed] = old | own, None
 
 
 def _components(port: Port) -> int:

@@ -21,6 +21,7 @@ from dxilkit.rewrite.lowering import lowered
 from dxilkit.rewrite.specialisation import strip_debug_information
 from dxilkit.rewrite.targets import Port, ports_by_instruction
 from dxilkit.rewrite.writer.copy import load_draft
+from dxilkit.rewrite.writer.draft import collector_paused
 
 
 class LinkedStage(NamedTuple):
@@ -107,6 +108,7 @@ class _Stage:
     def names(self, which: str) -> list[Name]:
         return [name for element in getattr(entry_of(self.analysis), which) for name in names_of(element)]
 
+    @collector_paused()
     def trim(self, needed: dict[str, Needs]) -> None:
         """Remove the stores of all that is not needed, and the code and resources that only they used."""
         draft = load_draft(self.analysis.program.module)

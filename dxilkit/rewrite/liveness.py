@@ -1,14 +1,13 @@
 """What each instruction depends on, and the removal of all that no effect depends on."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.writer.draft import Block, Draft, Function, Instruction, Value
 
 Item: TypeAlias = Value | Block  # a block stands for the fact that it runs
-EFFECTS = ("call", "ret", "unreachable", "store", "atomicrmw", "cmpxchg", "fence", "va_arg")
+EFFECTS = frozenset({"call", "ret", "unreachable", "store", "atomicrmw", "cmpxchg", "fence", "va_arg"})
 
 
 class Dependence:
@@ -20,21 +19,18 @@ class Dependence:
         self.effects: list[Item] = []
         # A write to a local array matters only once something else uses the array.
         self._writes: dict[Value, list[Instruction]] = defaultdict(list)
-        for instruction in self.homes:
+        for instruction in filter(_has_effect, self.homes):
             if array := self.arrays.get(_written_pointer(instruction)):
                 self._writes[array].append(instruction)
-            elif _has_effect(instruction):
+            else:
                 self.effects.append(instruction)
 
-    def needs(self, item: Item) -> Iterator[Item]:
-        if isinstance(item, Block):
-            yield from (decider.instructions[-1] for decider in self.deciders.get(item, ()))
-        elif isinstance(item, Instruction) and item in self.homes:
-            yield self.homes[item]
-            yield from item.operands
-            yield from self._writes.get(item, ())
+    def needs(self, item: Any) -> list[Item]:
+        if home := self.homes.get(item):
             if item.opcode == "phi":
-                yield from (source.instructions[-1] for source in item.targets)
+                return [home, *item.operands, *(source.instructions[-1] for source in item.targets)]
+            return [home, *item.operands, *self._writes.get(item, ())]
+        return [decider.instructions[-1] for decider in self.deciders.get(item, ())]
 
 
 def remove_dead_code(draft: Draft, function: Function) -> None:
@@ -54,12 +50,11 @@ def remove_dead_code(draft: Draft, function: Function) -> None:
 
 def _has_effect(instruction: Instruction) -> bool:
     """Whether it must run even if nothing uses its result. Branches are left to the caller."""
+    if instruction.opcode not in EFFECTS:
+        return instruction.opcode == "load" and any(instruction.literals[1:])  # it is volatile or atomic
     if instruction.operation == "Discard":
         return instruction.operands[1].bits != 0
-    if instruction.operation:
-        return instruction.facts.memory not in ("none", "read")
-    is_volatile_or_atomic = instruction.opcode == "load" and any(instruction.literals[1:])
-    return is_volatile_or_atomic or instruction.opcode in EFFECTS
+    return instruction.facts.memory not in ("none", "read")
 
 
 def _local_arrays(function: Function) -> dict[Value | None, Instruction]:

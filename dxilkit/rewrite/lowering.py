@@ -22,11 +22,12 @@ from dxilkit.rewrite.rebuild import assembled, stored_module
 from dxilkit.rewrite.targets import Port, is_use, ports, ports_by_instruction
 from dxilkit.rewrite.writer.bitcode import write_bitcode
 from dxilkit.rewrite.writer.copy import load_draft
-from dxilkit.rewrite.writer.draft import Draft, Instruction
+from dxilkit.rewrite.writer.draft import Draft, Instruction, collector_paused
 
 _Rows: TypeAlias = list[SignatureElement]  # of one element, as a signature part has them
 
 
+@collector_paused()
 def lowered(
     container: Container, analysis: Analysis, layout: Layout, earlier: Container | None
 ) -> tuple[bytes, Counters]:

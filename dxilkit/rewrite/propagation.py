@@ -5,41 +5,43 @@ from collections import defaultdict
 from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.algebra import Algebra
 from dxilkit.rewrite.liveness import EFFECTS
-from dxilkit.rewrite.writer.draft import NO_TYPE, Block, Function, Instruction, Value, is_undef
+from dxilkit.rewrite.writer.draft import Block, Function, Instruction, Value, is_undef
+
+# Any other instruction gives the same result for the same operands, later in the same block.
+_UNREPEATABLE = EFFECTS | {"load", "alloca", "phi", "br", "switch"}
 
 
-def propagate(function: Function, algebra: Algebra, *, fold_branches: bool) -> None:
-    """Replace what is constant, redundant or never reached."""
-    solution = _Solver(function, algebra, fold_branches)
+def propagate(function: Function, algebra: Algebra, *, fold_branches: bool) -> bool:
+    """Replace what is constant, redundant or never reached, and say whether there was any."""
+    solution, has_jumped = _Solver(function, algebra, fold_branches), False
     for block in solution.running:
-        taken = solution.taken(block.instructions[-1])
-        if len(set(taken)) == 1 and block.instructions[-1].operands:
+        if (branch := block.instructions[-1]).operands and len(set(taken := solution.taken(branch))) == 1:
             control_flow.jump(block, taken[0])
+            has_jumped = True
     control_flow.prune(function)
 
     replacements: dict[Value, Value] = {}
+    replaced = replacements.keys()
     for block in control_flow.reachable_blocks(function):
         seen: dict[tuple[object, ...], Instruction] = {}
         for instruction in block.instructions:
-            operands = instruction.operands = [replacements.get(operand, operand) for operand in instruction.operands]
-            found: Value | None = solution.values.get(instruction, instruction)
-            if found is instruction:
+            if not replaced.isdisjoint(operands := instruction.operands):
+                operands = instruction.operands = [replacements.get(operand, operand) for operand in operands]
+            if not (found := solution.constants.get(instruction)):
                 is_phi = instruction.opcode == "phi"
                 found = _only_value(instruction, algebra) if is_phi else algebra.simplify(instruction, operands)
-            if found is None and _is_repeatable(instruction):
+            if not found and (instruction.opcode not in _UNREPEATABLE or _is_repeatable_call(instruction)):
                 key = (instruction.opcode, instruction.type, instruction.literals, *instruction.attachments, *operands)
                 found = seen.setdefault(key, instruction)
             if found and found is not instruction:
                 replacements[instruction] = replacements.get(found, found)
     control_flow.replace_values(function, replacements)
+    return has_jumped or bool(replacements)
 
 
-def _is_repeatable(instruction: Instruction) -> bool:
-    """Whether, later in the same block, the same operands give the same result."""
-    if instruction.operation:
-        facts = instruction.facts
-        return "stable" in facts.traits or (facts.memory == "none" and bool(instruction.type.bits))
-    return instruction.opcode not in EFFECTS and instruction.opcode not in ("load", "alloca", "phi", "br", "switch")
+def _is_repeatable_call(instruction: Instruction) -> bool:
+    facts = instruction.facts
+    return "stable" in facts.traits or (facts.memory == "none" and bool(instruction.type.bits))
 
 
 def _only_value(phi: Instruction, algebra: Algebra) -> Value | None:
@@ -54,80 +56,72 @@ def _only_value(phi: Instruction, algebra: Algebra) -> Value | None:
 class _Solver:
     """Wegman and Zadeck's sparse conditional constant propagation, which sees through loops.
 
-    `values` has a constant for each result that is one on every path that can run, and the instruction itself for
-    each that varies. A result changes at most twice, so the work is linear.
+    `constants` has each result that is the same constant on every path that can run. A result is visited before its
+    users are, so they need another visit only if it stops being a constant. That happens once, so the work is linear.
     """
 
     def __init__(self, function: Function, algebra: Algebra, fold_branches: bool) -> None:
         self.algebra, self.fold_branches = algebra, fold_branches
-        self.values: dict[Value, Value] = {}
+        self.constants: dict[Value, Value] = {}
         self.running: dict[Block, None] = {}
-        self._edges: set[tuple[Block | None, Block]] = set()
-        self._changed: list[Instruction] = []
+        self._folded, self._varying = self.constants.keys(), set[Instruction]()
+        self._users: dict[Value, dict[Instruction, Block]] = defaultdict(dict)  # of each constant, with their blocks
+        self._lapsed: list[Instruction] = []  # former constants whose users have not been told
         self._new_edges: list[tuple[Block | None, Block]] = [(None, function.blocks[0])]
         self._incoming: dict[tuple[Block | None, Block], list[tuple[Instruction, Value]]] = defaultdict(list)
-        self._users: dict[Value, list[tuple[Instruction, Block, Block | None]]] = defaultdict(list)
-        self._index(function)
-        while self._new_edges or self._changed:
+        for block in function.blocks:
+            for phi in control_flow.phis(block):
+                for value, source in zip(phi.operands, phi.targets, strict=True):
+                    self._incoming[source, block].append((phi, value))
+        while self._new_edges or self._lapsed:
             if self._new_edges:
-                self._follow(self._new_edges.pop())
+                self._follow(*self._new_edges.pop())
             else:
-                self._tell_users(self._changed.pop())
+                self._tell_users(self._lapsed.pop())
 
     def taken(self, terminator: Instruction) -> list[Block]:
         """The successors that can follow."""
-        targets = terminator.targets
-        condition = self._known(terminator.operands[0]).bits if targets and terminator.operands else None
+        targets, operands = terminator.targets, terminator.operands
+        condition = self.constants.get(operands[0], operands[0]).bits if targets and operands else None
         if condition is None or not self.fold_branches:
             return targets
         if terminator.opcode == "br":
             return [targets[0 if condition else 1]]
-        cases = zip(terminator.operands[1:], targets[1:], strict=True)
+        cases = zip(operands[1:], targets[1:], strict=True)
         return [next((target for case, target in cases if case.bits == condition), targets[0])]
 
-    def _index(self, function: Function) -> None:
-        for block in function.blocks:
-            for instruction in block.instructions:
-                if instruction.opcode == "phi":
-                    for value, source in zip(instruction.operands, instruction.targets, strict=True):
-                        self._incoming[source, block].append((instruction, value))
-                        self._users[value].append((instruction, block, source))
-                elif instruction.type is not NO_TYPE or instruction.targets:
-                    for value in {operand for operand in instruction.operands if isinstance(operand, Instruction)}:
-                        self._users[value].append((instruction, block, None))
-
-    def _follow(self, edge: tuple[Block | None, Block]) -> None:
-        if edge in self._edges:
-            return
-        self._edges.add(edge)
-        for phi, value in self._incoming[edge]:
-            self._meet(phi, self._known(value))
-        if (block := edge[1]) not in self.running:
+    def _follow(self, source: Block | None, block: Block) -> None:
+        for phi, value in self._incoming.pop((source, block), ()):
+            self._meet(phi, self._known(value, phi, block))
+        if block not in self.running:
             self.running[block] = None
             for instruction in block.instructions:
-                if instruction.opcode != "phi":
-                    self._visit(instruction, block)
+                if instruction.opcode != "phi" and (found := self._visit(instruction, block)):
+                    self._meet(instruction, found)
 
     def _tell_users(self, value: Instruction) -> None:
-        for user, block, source in self._users[value]:
-            if source is None and block in self.running:
-                self._visit(user, block)
-            elif source and (source, block) in self._edges:
-                self._meet(user, self._known(value))
+        for user, block in self._users.pop(value, {}).items():
+            if user in self.constants or user.targets:
+                self._meet(user, None if user.opcode == "phi" else self._visit(user, block))
 
-    def _visit(self, instruction: Instruction, block: Block) -> None:
+    def _visit(self, instruction: Instruction, block: Block) -> Value | None:
+        """What the instruction equals, with the constants known so far. A branch adds its edges."""
+        if not self._folded.isdisjoint(operands := instruction.operands):
+            operands = [self._known(operand, instruction, block) for operand in operands]
         if instruction.targets:
             self._new_edges += [(block, target) for target in self.taken(instruction)]
-        elif instruction.type is not NO_TYPE and self.values.get(instruction) is not instruction:
-            operands = [self._known(operand) for operand in instruction.operands]
-            self._meet(instruction, self.algebra.simplify(instruction, operands) or instruction)
+        return self.algebra.simplify(instruction, operands)
 
-    def _known(self, value: Value) -> Value:
-        return self.values.get(value, value)
+    def _known(self, value: Value, user: Instruction, block: Block) -> Value:
+        if value in self.constants:
+            self._users[value][user] = block
+        return self.constants.get(value, value)
 
-    def _meet(self, instruction: Instruction, value: Value) -> None:
-        old = self.values.get(instruction)
-        new = value if value.bits is not None and old in (None, value) else instruction
-        if new is not old:
-            self.values[instruction] = new
-            self._changed.append(instruction)
+    def _meet(self, instruction: Instruction, value: Value | None) -> None:
+        agrees = instruction not in self._varying and self.constants.get(instruction, value) is value
+        if agrees and value and value.bits is not None:
+            self.constants[instruction] = value
+        else:
+            self._varying.add(instruction)
+            if self.constants.pop(instruction, None):
+                self._lapsed.append(instruction)

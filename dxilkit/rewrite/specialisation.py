@@ -82,8 +82,8 @@ def _fold(function: Function, substituter: Substituter, algebra: Algebra, fold_b
     size = None
     for _ in range(limits.MAX_FOLD_ROUNDS):
         substituted = substituter.substitute(function)
-        propagate(function, algebra, fold_branches=fold_branches)
-        remove_dead_code(algebra.draft, function)
+        if propagate(function, algebra, fold_branches=fold_branches) or substituted or size is None:
+            remove_dead_code(algebra.draft, function)
         control_flow.flatten_empty_branches(function)
         control_flow.merge_blocks(function)
         last_size, size = size, sum(len(block.instructions) for block in function.blocks)

@@ -9,6 +9,7 @@ from dxilkit.rewrite.changes import analysed, named_resources
 from dxilkit.rewrite.facts import Colour, Knowledge, Shape, Size, Texture, is_texture
 from dxilkit.rewrite.specialisation import Original, specialise
 from dxilkit.rewrite.textures import accesses, fact_for
+from dxilkit.rewrite.writer.draft import collector_paused
 
 _FETCHES = ("tex_norm", "tex_bias", "tex_grad", "tex_cmp", "tex_load")
 # White and black, which cancel the most, and a colour that cancels nothing.
@@ -72,6 +73,7 @@ def _examples(texture: Texture, facts: set[str]) -> Iterator[tuple[str, str, Kno
             yield "color", ",".join(map(str, colour)), {("colour", texture): colour}
 
 
+@collector_paused()
 def _saving(source: Original, texture: Texture, option: str, value: str, known: Knowledge) -> Suggestion | None:
     result, _ = specialise(source, known)
     if not result.folded:

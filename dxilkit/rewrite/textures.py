@@ -51,24 +51,26 @@ class Substituter:
         self._named = {(fact, texture.resource) for fact, texture in known}
 
     def concerns(self, function: Function) -> bool:
-        uses = accesses(function.instructions(), self.targets)
-        return any(texture and (fact_for(call), texture.resource) in self._named for call, texture in uses)
+        return any(self._named_uses(function))
 
     def substitute(self, function: Function) -> bool:
         """Give the users of each result their values, and say whether there were any. The calls are left dead."""
-        textures: dict[Value, Texture | None] = dict(accesses(function.instructions(), self.targets))
+        uses = self._named_uses(function)
+        textures = {call: it for call, it in uses if it.element is not None and self._fact(fact_for(call), it)}
+        if not textures:
+            return False
         replacements: dict[Value, Value] = {}
         additions: dict[Instruction, list[Instruction]] = defaultdict(list)
         for user in function.instructions():
             is_check = user.operation == "CheckAccessFullyMapped"
-            match user.operands[1] if is_check else user:
-                case Instruction(opcode="extractvalue", operands=[Instruction() as call], literals=[field, *_]):
-                    texture = textures.get(call)
-                    if texture and texture.element is not None and is_check == (field == _STATUS):
-                        value = self._field(call, texture, field, user.type, additions[call])
-                        if value and value.type is user.type:
-                            replacements[user] = value
-                            self.folded.add((fact_for(call), texture))
+            read = user.operands[1] if is_check else user
+            if isinstance(read, Instruction) and read.opcode == "extractvalue" and read.operands[0] in textures:
+                call, field = read.operands[0], read.literals[0]
+                if is_check == (field == _STATUS):
+                    value = self._field(call, textures[call], field, user.type, additions[call])
+                    if value and value.type is user.type:
+                        replacements[user] = value
+                        self.folded.add((fact_for(call), textures[call]))
         for block in function.blocks:
             block.instructions = [new for old in block.instructions for new in (*additions.get(old, ()), old)]
         control_flow.replace_values(function, replacements)
@@ -83,6 +85,10 @@ class Substituter:
     def idle_facts(self) -> Iterator[str]:
         done = self.folded | {(fact, texture._replace(element=None)) for fact, texture in self.folded}
         return (f"{texture}: its {fact} folds nothing" for fact, texture in self.known if (fact, texture) not in done)
+
+    def _named_uses(self, function: Function) -> Iterator[tuple[Instruction, Texture]]:
+        uses = accesses(function.instructions(), self.targets)
+        return ((call, it) for call, it in uses if it and (fact_for(call), it.resource) in self._named)
 
     def _why_left(self, call: Instruction, texture: Texture | None) -> tuple[str, str, str] | None:
         (noun, reason), fact = _USES[call.operation], fact_for(call)

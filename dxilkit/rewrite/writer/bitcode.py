@@ -1,18 +1,20 @@
 """From an editable module to LLVM 3.7 bitcode."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import count, groupby
 
+from dxilkit import _core
 from dxilkit.ir.codes import BlockId, ConstantCode, MetadataCode, ModuleCode, SymbolCode, TypeCode, UseListCode
 from dxilkit.ir.references import LOCATION
 from dxilkit.rewrite.writer.bitstream import BitWriter
-from dxilkit.rewrite.writer.draft import NO_TYPE, Block, Draft, Function, Instruction, Metadata, Value
-from dxilkit.rewrite.writer.instructions import InstructionEncoder
+from dxilkit.rewrite.writer.draft import NO_TYPE, Block, Draft, Function, Metadata, Value
+from dxilkit.rewrite.writer.instructions import FORMS
 from dxilkit.rewrite.writer.numbering import Numbering, Record, is_local
 from dxilkit.text import encode
 
 _RELATIVE_OPERANDS = 1  # the module's version
-_DECLARE_BLOCKS, _SAME_LOCATION = 1, 33
+_DECLARE_BLOCKS = 1
 
 
 def write_bitcode(draft: Draft) -> bytes:
@@ -87,9 +89,10 @@ class _Writer:
                 yield code, [self.numbers[item], encode(item.name)]
 
     def _body(self, function: Function) -> None:
-        instructions = list(function.instructions())
-        values = [*function.arguments, *(item for item in instructions if item.type is not NO_TYPE)]
-        wrapped = (operand for item in instructions for operand in item.operands if isinstance(operand, Metadata))
+        code = list(function.instructions())
+        values = function.arguments + [item for item in code if item.type is not NO_TYPE]
+        calls = (item for item in code if item.opcode == "call")
+        wrapped = (operand for call in calls for operand in call.operands if isinstance(operand, Metadata))
         local_metadata = list(dict.fromkeys(filter(is_local, wrapped)))
         self.numbers.update(zip(values, count(self.numbering.module_values)))
         self.numbers.update(zip(local_metadata, count(len(self.numbering.metadata))))
@@ -97,24 +100,15 @@ class _Writer:
 
         self.stream.record(_DECLARE_BLOCKS, [len(function.blocks)])
         self._block(BlockId.METADATA, self._metadata(local_metadata, {}))
-        self._instructions(instructions, self.numbering.module_values + len(function.arguments))
+        first_result = self.numbering.module_values + len(function.arguments)
+        locate = partial(self.numbering.record, BlockId.FUNCTION, LOCATION)
+        self.stream.records(*_core.instruction_records(code, self.numbers, first_result, NO_TYPE, FORMS, locate))
         self._block(BlockId.SYMBOLS, self._symbols([*values, *function.blocks]))
         attached = [self._attached(function.attachments)]
-        attached += ([at, *self._attached(it.attachments)] for at, it in enumerate(instructions) if it.attachments)
+        attached += ([at, *self._attached(it.attachments)] for at, it in enumerate(code) if it.attachments)
         self._block(BlockId.ATTACHMENTS, ((MetadataCode.ATTACHMENT, fields) for fields in attached if fields))
         orders = ([*block.use_order, self.numbers[block]] for block in function.blocks if block.use_order)
         self._block(BlockId.USE_LISTS, ((UseListCode.BLOCK, order) for order in orders))
-
-    def _instructions(self, instructions: list[Instruction], first_value: int) -> None:
-        encoder, location = InstructionEncoder(self.numbers, first_value), None
-        for instruction in instructions:
-            self.stream.record(*encoder.record(instruction))
-            encoder.next_value += instruction.type is not NO_TYPE
-            if location is not None and instruction.location == location:
-                self.stream.record(_SAME_LOCATION, [])
-            elif instruction.location is not None:
-                location = instruction.location
-                self.stream.record(*self.numbering.record(BlockId.FUNCTION, LOCATION, location))
 
     def _attached(self, nodes: Mapping[str, Metadata]) -> list[int]:
         kinds = self.draft.attachment_kinds

@@ -43,6 +43,14 @@ class BitWriter:
         self._widths.append(_ID_BITS)
         self._widths += bytes(2 + len(fields))
 
+    def records(self, values: list[int], starts: list[int]) -> None:
+        """Unabbreviated records that are already end to end, each with its id, its code and its number of fields."""
+        widths = bytearray(len(values))
+        for start in starts:
+            widths[start] = _ID_BITS
+        self._values.fromlist(values)
+        self._widths += widths
+
     def _text(self, code: int, text: bytes, before: Sequence[int]) -> None:
         """A record that ends in text, at 8 bits a byte. A code has the same number of fields `before` each time."""
         if code not in self._abbreviations:

@@ -28,6 +28,10 @@ _MODULE_TEXTS = (
     ModuleCode.COMDAT, ModuleCode.TRIPLE, ModuleCode.DATALAYOUT, ModuleCode.ASM, ModuleCode.SECTIONNAME,
     ModuleCode.GCNAME,
 )  # fmt: skip
+_INSTRUCTION_FIELDS = (
+    "opcode", "operation", "value", "block", "location", "first_operand", "operand_count", "first_literal",
+    "literal_count",
+)  # fmt: skip
 
 
 def load_draft(module: Module) -> draft.Draft:
@@ -45,10 +49,12 @@ class _Loader:
         self.metadata = [self._empty_metadata(row) for row in range(len(module.tables.metadata))]
         self.draft.globals = [value for value in self.values if isinstance(value, draft.Global)]
         for value, record in zip(self.values, module.value_columns.source, strict=True):
-            if isinstance(value, draft.Global | draft.Constant) and value.bits is None and not draft.is_undef(value):
+            if isinstance(value, draft.Linked) and value.bits is None and not draft.is_undef(value):
                 value.fields = self._link(record)
         for item, record in zip(self.metadata, module.metadata_records, strict=True):
             item.fields = [encode(module.text(record))] if item.code == MetadataCode.STRING else self._link(record)
+        operands = [*self.values, *reversed(self.metadata)]  # an operand is a value's row, or ~row of metadata
+        self.operands = [operands[row] for row in module.operand_rows]
         self._load_module_records()
         for definition in module.definitions:
             self._load_body(definition)
@@ -75,10 +81,10 @@ class _Loader:
     def _empty_value(self, row: int) -> draft.Value:
         columns = self.module.value_columns
         kind, type_ = columns.kind[row], self.types[columns.type[row]]
-        if columns.is_integer[row]:
-            return self.draft.scalar(type_, columns.bits[row])
         if kind == ValueKind.INSTRUCTION:
             value: draft.Value = draft.Instruction("", type_)
+        elif columns.is_integer[row]:
+            return self.draft.scalar(type_, columns.bits[row])
         elif kind == ValueKind.ARGUMENT:
             value = draft.Value(type_)
         elif kind == ValueKind.FUNCTION:
@@ -132,27 +138,31 @@ class _Loader:
         function.arguments = [self.values[argument.row] for argument in view.arguments]
         function.blocks = blocks = [draft.Block() for _ in view.blocks]
         for block, block_view in zip(blocks, view.blocks, strict=True):
-            block.name, rows = block_view.name, block_view.instruction_rows
-            for row in self.module.decoded.rows("instructions", rows.start, rows.stop):
-                block.instructions.append(made := self._instruction(row))
-                if made.opcode in ("br", "switch", "phi"):
-                    made.targets, made.literals = [blocks[number] for number in made.literals], ()
+            block.name = block_view.name
+        code = self._load_code(view.instruction_rows, blocks)
         for record in self.module.select(BlockId.USE_LISTS, UseListCode.BLOCK, view.body):
             *order, number = self.module.record(record, at_least=3)
             blocks[view.block(number).index].use_order = order
-        owners = {NONE: function} | dict(zip(view.instruction_rows, function.instructions(), strict=True))
         for row, nodes in view.attachments_by_row.items():
-            owners[row].attachments = {kind: self.metadata[node.row] for kind, node in nodes.items()}
+            owner = function if row == NONE else code[row - view.instruction_rows.start]
+            owner.attachments = {kind: self.metadata[node.row] for kind, node in nodes.items()}
 
-    def _instruction(self, row: Any) -> draft.Instruction:
-        made = draft.Instruction("", draft.NO_TYPE) if row.value == NONE else self.values[row.value]
-        assert isinstance(made, draft.Instruction)
-        operands = self.module.operand_rows[row.first_operand : row.first_operand + row.operand_count]
-        made.opcode = OPCODE_NAMES[row.opcode]
-        made.operands = [self.values[operand] if operand >= 0 else self.metadata[~operand] for operand in operands]
-        made.literals = tuple(self.module.words[row.first_literal : row.first_literal + row.literal_count])
-        made.location = None if row.location == NONE else self._link(row.location)
-        known = operations("dxil").get(row.operation)
-        if known and len(operands) == len(known.operands) + 2:  # the opcode comes first, and the callee last
-            made.operation = known.name
-        return made
+    def _load_code(self, rows: range, blocks: list[draft.Block]) -> list[draft.Instruction]:
+        """Fill a body's blocks, and give its instructions in order."""
+        code, words, known = [], self.module.words, operations("dxil")
+        table = self.module.tables.instructions[rows.start : rows.stop]
+        columns = (table[name].tolist() for name in _INSTRUCTION_FIELDS)
+        for opcode, operation, value, block, location, first, count, start, length in zip(*columns, strict=True):
+            made: Any = draft.Instruction("", draft.NO_TYPE) if value == NONE else self.values[value]
+            made.opcode, made.operands = OPCODE_NAMES[opcode], self.operands[first : first + count]
+            if made.opcode in ("br", "switch", "phi"):
+                made.targets = [blocks[number] for number in words[start : start + length]]
+            else:
+                made.literals = tuple(words[start : start + length])
+            if location != NONE:
+                made.location = self._link(location)
+            if operation in known and count == len(known[operation].operands) + 2:  # with the opcode and the callee
+                made.operation = known[operation].name
+            blocks[block].instructions.append(made)
+            code.append(made)
+        return code

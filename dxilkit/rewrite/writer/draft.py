@@ -3,8 +3,11 @@
 Types, constants and metadata are written only if something still refers to them.
 """
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 from dxilkit.data.operations import Operation, operations
@@ -86,7 +89,7 @@ class Instruction(Value):
     __slots__ = ("attachments", "literals", "location", "opcode", "operands", "operation", "targets")
 
     def __init__(self, opcode: str, type_: Type, operands: Sequence[Value] = (), literals: Sequence[int] = ()) -> None:
-        super().__init__(type_)
+        self.type, self.name, self.bits = type_, None, None
         self.opcode, self.operands, self.literals = opcode, list(operands), tuple(literals)
         self.targets: list[Block] = []
         self.operation: str | None = None
@@ -126,7 +129,7 @@ class Function(Global):
         self.attachments: dict[str, Metadata] = {}
 
     def instructions(self) -> Iterator[Instruction]:
-        return (instruction for block in self.blocks for instruction in block.instructions)
+        return chain.from_iterable(block.instructions for block in self.blocks)
 
 
 class Draft:
@@ -148,7 +151,7 @@ class Draft:
         return [value for value in self.globals if isinstance(value, Function) and value.blocks]
 
     def instructions(self) -> Iterator[Instruction]:
-        return (instruction for function in self.definitions for instruction in function.instructions())
+        return chain.from_iterable(function.instructions() for function in self.definitions)
 
     def check_limit(self, count: int, limit: int, what: str) -> None:
         if count > limit:
@@ -207,6 +210,18 @@ class Draft:
             return Metadata(NO_TYPE, MetadataCode.STRING, [encode(item)])
         value = self.integer(item) if isinstance(item, int) else item
         return Metadata(NO_TYPE, MetadataCode.VALUE, [value.type, value])
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For as long as a draft is in use. The garbage collector would search all of it many times, and find nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def is_undef(value: Value) -> bool:

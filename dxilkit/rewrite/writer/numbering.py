@@ -56,25 +56,25 @@ def post_order(starts: Iterable[Any], through: Any) -> Iterator[Linked]:
                 yield finished
 
 
-def roots(draft: Draft) -> Iterator[Any]:
-    """All that the globals, the named metadata and the code refer to directly."""
-    for value in draft.globals:
-        yield from value.fields
+def roots(draft: Draft) -> list[Any]:
+    """All that the globals, the named metadata and the code refer to directly, apart from results."""
+    found = [field for value in draft.globals for field in value.fields]
     for nodes in draft.named_metadata.values():
-        yield from nodes
+        found += nodes
     for function in draft.definitions:
-        yield from function.attachments.values()
+        found += function.attachments.values()
         for instruction in function.instructions():
-            yield from instruction.operands
-            yield from instruction.attachments.values()
-            yield from instruction.location or ()
+            found += instruction.operands
+            if instruction.attachments or instruction.location:
+                found += *instruction.attachments.values(), *(instruction.location or ())
+    return [item for item in found if isinstance(item, Linked)]
 
 
 def _used_types(draft: Draft, records: list[Linked]) -> list[Type]:
     """In the draft's order, in which only a named struct is used before it is defined."""
     used = {record.type for record in records}
     used.update(field for record in records for field in record.fields if isinstance(field, Type))
-    used.update(instruction.type for instruction in draft.instructions())
+    used |= {instruction.type for instruction in draft.instructions()}
     # LLVM lists these two in every module, and some readers count on it.
     used |= {draft.type(TypeCode.VOID), draft.type(TypeCode.METADATA)}
     fresh = used
