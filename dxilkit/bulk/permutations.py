@@ -32,14 +32,18 @@ class Permutation(NamedTuple):
     source: str  # all else that decides the code
     defines: tuple[str, ...]  # each as X=1
 
+    def of(self, source: str) -> "Permutation":
+        return Permutation(sys.intern(f"{source}\0{self.source}"), self.defines)
 
-def parse_flags(source: str, text: str) -> Permutation:
+
+@lru_cache(4096)  # many sources are built with the same flags
+def _from_flags(text: str) -> Permutation:
     """From a compiler's command line, or a list such as `A=1;B`."""
-    return _from_words(source, [word.replace('"', "") for word in _WORD.findall(_SPACED.sub("=", text))])
+    return _from_words([word.replace('"', "") for word in _WORD.findall(_SPACED.sub("=", text))])
 
 
-def _from_words(source: str, words: list[str]) -> Permutation:
-    defines, others, pending = {}, [source], iter(words)
+def _from_words(words: list[str]) -> Permutation:
+    defines, others, pending = {}, [], iter(words)
     is_list = not any(word.startswith(("-", "/")) for word in words)  # on a command line, `main` is no define
     for word in pending:
         is_option = word.startswith(("-D", "/D"))
@@ -51,7 +55,7 @@ def _from_words(source: str, words: list[str]) -> Permutation:
                 next(pending, None)
         elif not word.startswith(("-Q", "/Q")):  # those strip or embed parts, and leave the code alone
             others.append(word)
-    return Permutation(sys.intern("\0".join(others)), tuple(defines.values()))
+    return Permutation("\0".join(others), tuple(defines.values()))
 
 
 class StoredDefines:
@@ -68,7 +72,7 @@ class StoredDefines:
         debug = batch.values("debug_bytes") if "debug_bytes" in batch.columns else [0] * len(batch)
         for path, member, key, has_debug in zip(*map(batch.values, ("path", "member", "hash")), debug, strict=True):
             if named := _MEMBER.fullmatch(member or ""):
-                yield parse_flags(f"{path}/{named[1]}", named[2])
+                yield _from_flags(named[2]).of(f"{path}/{named[1]}")
             else:
                 yield self._built(path).get(key) if (has_debug or self._pdb) and os.path.isfile(path or "") else None
 
@@ -91,7 +95,7 @@ class StoredDefines:
                 if build := (shader := make(item)).build:
                     words = [*build.arguments, *(f"-D{define}" for define in build.defines)]
                     source = f"{build.sources[0].name if build.sources else ''}\0{build.entry}"
-                    found[xxh3_64_hexdigest(shader.data)] = _from_words(storable(source), list(map(storable, words)))
+                    found[xxh3_64_hexdigest(shader.data)] = _from_words(list(map(storable, words))).of(source)
         return found
 
 
@@ -111,7 +115,7 @@ class ListedDefines:
             wanted.append(headings.get("source", wanted[0]))
             for line, *cells in csv_format.rows(path, list(filter(None, wanted)), _HEADINGS):
                 name, flags, source = (storable(str(cell).replace("\xa0", " ").strip()) for cell in cells)
-                found = parse_flags(_folded(source) if self._has_sources else "", flags)
+                found = _from_flags(flags).of(_folded(source) if self._has_sources else "")
                 if name and self._listed.setdefault(_folded(name), found) != found:
                     raise Malformed(f"line {line}: {name:.80} is listed before, with other flags")
 
