@@ -103,7 +103,7 @@ class ListedDefines:
     """From a CSV or TSV with the columns `name`, `flags`, and optionally `source`."""
 
     def __init__(self, path: str) -> None:
-        self._path, self._listed, self._matched = path, dict[str, Permutation](), set[str]()
+        self._path, self._listed = path, dict[str, Permutation]()
         with blaming(path):
             if os.path.isdir(path):
                 raise UsageError(f"--defines {path}: this is a folder, not a table; put --defines after the paths")
@@ -118,11 +118,12 @@ class ListedDefines:
                 found = _from_flags(flags).of(_folded(source) if self._has_sources else "")
                 if name and self._listed.setdefault(_folded(name), found) != found:
                     raise Malformed(f"line {line}: {name:.80} is listed before, with other flags")
+        self._unmatched = set(self._listed)
 
     def of(self, batch: Table) -> Iterator[Permutation | None]:
         for path, name, member in zip(*map(batch.values, ("path", "name", "member")), strict=True):
             key = next(filter(self._listed.__contains__, _spellings(os.path.abspath(path or name), member)), "")
-            self._matched.add(key)
+            self._unmatched.discard(key)
             yield self._listed.get(key)
 
     def refusal(self, example: str) -> str:
@@ -130,8 +131,8 @@ class ListedDefines:
         return f"{self._path}: this table matches no shader: {listed}, and the first shader is {example!r}"
 
     def remarks(self) -> list[str]:
-        unmatched = [name for name in self._listed if name not in self._matched]
-        remarks = [f"no shader matches {plural(len(unmatched), 'row')}, such as {name}" for name in unmatched[:1]]
+        count = len(self._unmatched)
+        remarks = [f"no shader matches {plural(count, 'row')}, such as {min(self._unmatched)}"] if count else []
         if not self._has_sources:
             remarks.append("with no column named source, shaders whose other flags agree count as one source")
         return [f"{self._path}: {remark}" for remark in remarks]
