@@ -21,15 +21,19 @@ from harness import DEFAULT_SHADERS, best_times, build_yardstick, dxc_disassembl
 import dxilkit
 from dxilkit.cli.main import main as run_command
 
-SCANS = ("waste", "llvm_ops,dxil_ops", "binds", "usage", "usage,bindings", "llvm_ops,dxil_ops,usage,bindings", "hashes")
+COLUMNS = (
+    "waste", "llvm_ops,dxil_ops", "binds", "usage", "usage,bindings", "llvm_ops,dxil_ops,usage,bindings", "hashes",
+    "interface",
+)  # fmt: skip
+SCANS = (*(f"--columns {columns}" for columns in COLUMNS), "--where has_constant(0.1593)")
 READS = (("bindings", "signatures"), ("resources", "inputs", "usage"), ("disassemble",), ("check",), ("to_dict",))
 REPEATS = 5  # a scan reads the folder this often, which hides its fixed cost
 SLICE = 20  # slow answers are timed so many shaders at a time, to be as likely as the yardstick to run undisturbed
 
 
-def scan(folder: Path, columns: str, output: Path) -> None:
+def scan(folder: Path, options: str, output: Path) -> None:
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        run_command(["scan", *[str(folder)] * REPEATS, "--columns", columns, "-j", "1", "-o", str(output)])
+        run_command(["scan", *[str(folder)] * REPEATS, *options.split(), "-j", "1", "-o", str(output)])
 
 
 def read(names: tuple[str, ...], buffers: list[bytes]) -> None:
@@ -51,7 +55,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         output, yardstick = Path(scratch, "scan.csv"), build_yardstick(Path(scratch))
         answers: dict[str, Callable[[], object]] = {"histograms": partial(dxilkit.histograms, buffers)}
-        answers |= {f"scan --columns {columns}": partial(scan, args.folder, columns, output) for columns in SCANS}
+        answers |= {f"scan {options}": partial(scan, args.folder, options, output) for options in SCANS}
         slow = {f"Shader: {', '.join(names)}": partial(read, names) for names in READS}
         if disassemble := dxc_disassembler():
             slow["DXC's Disassemble"] = lambda some: list(map(disassemble, some))

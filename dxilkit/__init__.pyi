@@ -7,6 +7,7 @@ from .checks.findings import Finding as Finding
 from .compare.contents import Difference as Difference
 from .compare.diff import Diff as Diff, diff as diff
 from .compare.gates import Offender as Offender, Verdict as Verdict
+from .compare.interface import InterfaceChange as InterfaceChange
 from .compare.pairs import Change as Change, Move as Move, Total as Total
 from .compare.source_changes import LineChange as LineChange
 from .container.part import Part as Part

@@ -37,6 +37,8 @@ ctypedef fused Row:
     ShaderRow
     OpcodeRow
     HashRow
+    ConstantRow
+    InterfaceRow
     CostRow
     RecordRow
     TypeRow
@@ -199,6 +201,12 @@ cdef dict batch_tables(Analysis* a):
         tables["hashes"] = export(<HashRow*>a.hashes.items, a.hashes.count)
     if a.wanted.cost:
         tables["costs"] = export(<CostRow*>a.costs.items, a.costs.count)
+    if a.wanted.constants:
+        tables["constants"] = export(<ConstantRow*>a.constants.items, a.constants.count)
+    if a.wanted.interface:
+        tables["interfaces"] = export(<InterfaceRow*>a.interfaces.items, a.interfaces.count)
+        names = PyBytes_FromStringAndSize(<char*>a.entry_names.items, a.entry_names.count)
+        tables["entry_names"] = np.array(names.split(b"\0")[:a.interfaces.count], object)
     if a.wanted.registers:
         tables["registers"] = np.array((<char*>a.registers.items)[:a.registers.count].decode().splitlines(), object)
     return tables
@@ -207,7 +215,7 @@ cdef dict batch_tables(Analysis* a):
 cdef tuple describe(int32_t shader, int step, const Fault* fault):
     reason = fault.reason.decode("ascii").format(fault.first, fault.second)
     part = fault.part[:4].decode("ascii", "backslashreplace") if fault.part[0] else None
-    name = ("counting", "decoding", "target", "validator", "resources", "entries", "cost", "code")[step]
+    name = ("counting", "decoding", "target", "validator", "resources", "entries", "cost", "constants", "code")[step]
     return shader, name, reason, part, fault.offset, fault.past_limit, fault.lacks_memory
 
 
@@ -234,6 +242,7 @@ cdef class _Workspace:
         a.shader = 0
         while a.shader < count or not runs:
             a.shaders.count = a.faults.count = a.opcodes.count = a.hashes.count = a.registers.count = a.costs.count = 0
+            a.constants.count = a.interfaces.count = a.entry_names.count = 0
             with nogil:
                 while a.shader < count and has_memory and a.decoder.allocated <= RETAINED_BYTES:
                     has_memory = analyse_input(a, inputs[a.shader].data, inputs[a.shader].size)

@@ -71,4 +71,5 @@ MAX_VARIANT_STAGES = 32  # stages in one variant of a Godot shader
 # Expressions and saved scans.
 MAX_EXPRESSION_VALUE_BYTES = 1 << 20  # a value that an expression makes
 MAX_SAVED_LINE_BYTES = 1 << 20  # a line of a saved CSV or JSON Lines scan
+MAX_DIFFED_LINES = 1 << 20  # lines of a listing that diff --code aligns
 MAX_TITLE_LINES = 20  # lines above the header of a saved CSV scan

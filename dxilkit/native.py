@@ -21,10 +21,12 @@ Buffer: TypeAlias = bytes | bytearray | memoryview
 # The fields of `Wanted`, in _native/passes/analysis.pxd.
 Wish: TypeAlias = Literal[
     "counters", "opcodes", "hashes", "digest_status", "registers", "target", "tables", "declarations", "usage",
-    "access", "ranges", "signatures", "requirements", "functions", "cost", "charges", "as_bitcode", "as_tokens",
-    "no_shortcuts",
+    "access", "ranges", "signatures", "requirements", "functions", "cost", "charges", "constants", "interface",
+    "as_bitcode", "as_tokens", "no_shortcuts",
 ]  # fmt: skip
-Step: TypeAlias = Literal["counting", "decoding", "target", "validator", "resources", "entries", "cost", "code"]
+Step: TypeAlias = Literal[
+    "counting", "decoding", "target", "validator", "resources", "entries", "cost", "constants", "code"
+]
 
 # Raise this with any change that can alter a shader's row: stored scan caches are then rebuilt.
 RULES_VERSION = 3
@@ -52,7 +54,7 @@ class Fault(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """`shaders`, `opcodes`, `hashes` and `registers` cover every input. Only a batch of one has the other tables."""
+    """The tables behind a scan's columns cover every input. Only a batch of one has the others."""
 
     tables: dict[str, NDArray[Any]]
     faults: list[Fault]

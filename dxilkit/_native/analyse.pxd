@@ -6,13 +6,15 @@ from dxilkit._native.bitcode.layout cimport lay_out
 from dxilkit._native.bitcode.module cimport read_module
 from dxilkit._native.container cimport Span, locate_program
 from dxilkit._native.cost.estimate cimport analyse_cost, begin_cost
+from dxilkit._native.interface.interface cimport find_interface
 from dxilkit._native.passes.analysis cimport *
+from dxilkit._native.passes.constants cimport list_constants
 from dxilkit._native.passes.counters cimport count_function, list_opcodes, read_counters
 from dxilkit._native.passes.declarations cimport read_entries, read_resources, read_target, read_validator
 from dxilkit._native.passes.hashes cimport digest_status, find_hashes, shader_hash
 from dxilkit._native.passes.registers cimport list_registers
 from dxilkit._native.passes.scopes cimport analyse_code
-from dxilkit._native.sm4.bindings cimport needs_rows, read_sm4_bindings
+from dxilkit._native.sm4.bindings cimport read_sm4_bindings
 from dxilkit._native.sm4.lowering cimport lower_program
 from dxilkit._native.sm4.signatures cimport read_signatures
 from dxilkit._native.sm4.tokens cimport walk_tokens
@@ -22,7 +24,7 @@ cdef enum:
 
 # A fault costs only what its step would have told, and the steps that build on that one.
 cdef enum Step:
-    COUNTING, DECODING, TARGET, VALIDATOR, RESOURCES, ENTRIES, COST, CODE_PASSES
+    COUNTING, DECODING, TARGET, VALIDATOR, RESOURCES, ENTRIES, COST, CONSTANTS, CODE_PASSES
 
 cdef struct FaultRow:
     int32_t shader
@@ -35,7 +37,11 @@ cdef inline void complete(Wanted* wanted) noexcept nogil:
     wanted.access |= wanted.ranges
     wanted.usage |= wanted.access or wanted.signatures or wanted.requirements
     wanted.cost |= wanted.charges
-    wanted.counters |= wanted.usage or wanted.cost or wanted.opcodes or wanted.functions
+    wanted.counters |= wanted.usage or wanted.cost or wanted.constants or wanted.opcodes or wanted.functions
+
+
+cdef inline bint needs_declarations(const Wanted* wanted) noexcept nogil:
+    return wanted.declarations or wanted.registers or wanted.interface
 
 
 cdef inline bint settle(Analysis* a, Step step, uint64_t start) noexcept nogil:
@@ -66,7 +72,7 @@ cdef inline void read_bitcode(Analysis* a, const uint8_t* bitcode, uint64_t size
     cdef size_t i
     a.functions.count, d.building = 0, building
     read_module(d, bitcode, size)
-    d.building = building and (a.wanted.usage or a.wanted.cost or a.wanted.tables)
+    d.building = building and needs_rows(a)
     for i in range(d.body_blocks.count if a.wanted.counters else 0):
         if failed(d):
             return
@@ -94,18 +100,21 @@ cdef inline void run_passes(Analysis* a, ShaderRow* row, uint64_t start) noexcep
     if asked.declarations or asked.requirements:
         read_validator(a)
         settle(a, VALIDATOR, start)
-    if asked.declarations or asked.registers or asked.access or asked.requirements or asked.cost:
+    if asked.declarations or asked.registers or asked.access or asked.requirements or asked.cost or asked.interface:
         read_resources(a)
         a.has_resources = settle(a, RESOURCES, start)
     if not a.has_resources:
         a.wanted.access = a.wanted.ranges = a.wanted.requirements = a.resources.count = 0
-    if asked.declarations or asked.signatures or asked.requirements:
+    if asked.declarations or asked.signatures or asked.requirements or asked.interface:
         read_entries(a)
         if not settle(a, ENTRIES, start):
             a.wanted.signatures = a.wanted.requirements = a.entries.count = 0
     if asked.cost and is_sound:
         analyse_cost(a, True)
         settle(a, COST, start)
+    if asked.constants:
+        list_constants(a)
+        settle(a, CONSTANTS, start)
     if asked.usage and is_sound:
         analyse_code(a)
         settle(a, CODE_PASSES, start)
@@ -116,7 +125,7 @@ cdef inline bint analyse_bitcode(Analysis* a, ShaderRow* row, const uint8_t* dat
     """Whether it could be counted. Counting skips what it does not need, so it can succeed where building fails."""
     cdef const Wanted* wanted = &a.wanted
     cdef bint needs_target = wanted.target and row.major == NONE
-    if wanted.tables or wanted.declarations or wanted.registers or wanted.usage or wanted.cost or needs_target:
+    if needs_declarations(wanted) or needs_rows(a) or needs_target:
         read_bitcode(a, data + span.start, span.size, True)
         if settle(a, DECODING, span.start):
             run_passes(a, row, span.start)
@@ -131,7 +140,7 @@ cdef inline bint analyse_tokens(
 ) noexcept nogil:
     """Whether it could be counted."""
     cdef const uint8_t* container = data if is_container else NULL
-    a.decoder.building = a.wanted.declarations or a.wanted.registers or needs_rows(a)
+    a.decoder.building = needs_declarations(&a.wanted) or needs_rows(a)
     if (a.wanted.counters or a.decoder.building) and load_stream(&a.decoder, data + span.start, span.size):
         walk_tokens(&a.decoder)
     if not settle(a, COUNTING, span.start):
@@ -209,4 +218,6 @@ cdef inline bint analyse_input(Analysis* a, const uint8_t* data, uint64_t size) 
             list_opcodes(a, row.format)
     if a.wanted.registers:
         list_registers(a, a.has_resources, a.has_resources and a.wanted.access and a.scopes.count)
+    if a.wanted.interface and not failed(d):
+        find_interface(a, row.format if is_sound else NO_CODE, data if is_container else NULL)
     return not failed(d)

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from dxilkit import native
-from dxilkit.bulk.native_columns import measure
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.counts import counted
 from dxilkit.errors import FormatError, LimitError, Origin
@@ -22,6 +21,7 @@ from dxilkit.sources.media import has_media_name
 from dxilkit.sources.members import NoSuchMember, select
 from dxilkit.tables import columns
 from dxilkit.tables.columns import NULL, STANDARD, Column
+from dxilkit.tables.native_columns import measure
 from dxilkit.tables.table import Table, concatenate
 
 # The values of `outcome`. All but ROW, CODELESS, LARGE and END have their reason in `error`.

@@ -1,25 +1,24 @@
 """Limits that the user sets: expressions over a shader's figures, and the newest shader model."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 
 from dxilkit.checks.findings import Finding, Subject, finding
-from dxilkit.counters import COUNTER_NAMES, TOTALS
 from dxilkit.errors import UsageError
-from dxilkit.estimates import Estimates
+from dxilkit.tables import columns
 from dxilkit.tables.expressions import Expression
+from dxilkit.tables.native_columns import measure
+from dxilkit.tables.table import Table
 from dxilkit.text import printable
-from dxilkit.usage import Usage
 
-_COUNTERS = (*COUNTER_NAMES, *TOTALS)
-_OWN = ("path", "member", "size", "format", "stage", "model", "digest_status")
-COLUMNS = (*_OWN, *_COUNTERS, *Usage._fields, *Estimates._fields)
 _MODEL = re.compile(r"([0-9]{1,2})[._]([0-9]{1,2})")
 
 
 class Budget:
     def __init__(self, fail_if: Iterable[str] = (), max_model: str | None = None) -> None:
-        self._expressions = [Expression(text, COLUMNS) for text in fail_if]
+        self._expressions = [Expression(text, columns.catalogue().values()) for text in fail_if]
+        self._columns = tuple(dict.fromkeys(name for expression in self._expressions for name in expression.columns))
         self._max_model = _version(max_model or "")
         if max_model is not None and self._max_model is None:
             raise UsageError(f"--max-model: expected a shader model such as 6.2, found {max_model!r}")
@@ -29,18 +28,19 @@ class Budget:
         if self._max_model and model and model > self._max_model:
             message = "shader model {}.{} is above {}.{}".format(*model, *self._max_model)
             yield finding(shader.origin, "max-model", shader.model or "", message)
+        values = _row(shader, self._columns) if self._expressions else {}
         for expression in self._expressions:
-            row = {name: _value(shader, name) for name in expression.columns}
+            row = {name: values[name] for name in expression.columns}
             verdict = expression.holds(row)
             unknown = [name for name in expression.figures if row[name] is None]
             if verdict is None and unknown:
                 message = f"{expression.text} was not checked: this shader has no figure for {', '.join(unknown)}"
-                if set(unknown) & set(Estimates._fields) and (reason := _value(shader, "cost_reason")):
-                    message += f" ({reason})"
+                if set(unknown) & set(columns.COST) and values["cost_reason"]:
+                    message += f" ({values['cost_reason']})"
                 yield finding(shader.origin, "unchecked-budget", expression.text, message)
             elif verdict:
-                values = ", ".join(f"{name} = {value}" for name, value in row.items())
-                message = f"{expression.text} is true" + (f": {values}" if values else "")
+                read = ", ".join(f"{name} = {value}" for name, value in row.items())
+                message = f"{expression.text} is true" + (f": {read}" if read else "")
                 yield finding(shader.origin, "budget", expression.text, message)
 
 
@@ -49,12 +49,11 @@ def _version(text: str) -> tuple[int, int] | None:
     return (int(match[1]), int(match[2])) if match else None
 
 
-def _value(shader: Subject, name: str) -> object:
-    if name in _COUNTERS:
-        return shader.counters[name] if shader.counters else None
-    if name in Usage._fields:
-        return int(getattr(shader.usage, name)) if shader.usage else None
-    if name in Estimates._fields:
-        return getattr(shader.estimates, name, None)
-    value = getattr(shader, name)
-    return printable(value) if isinstance(value, str) else value
+def _row(shader: Subject, names: tuple[str, ...]) -> dict[str, object]:
+    """What a scan of the shader's file, named by itself, has in these columns."""
+    names += ("cost_reason",) * (not set(names).isdisjoint(columns.COST))
+    table = Table(measure([shader.data], columns.stored(names))[1])
+    path, member, offset = shader.origin
+    place = {"path": path, "name": os.path.basename(path), "member": member, "offset": offset, "model": shader.model}
+    row = {name: table.values(name)[0] for name in names} | place | {"schema": columns.SCHEMA, "size": shader.size}
+    return {name: printable(value) if isinstance(value, str) else value for name, value in row.items()}

@@ -14,6 +14,8 @@ from dxilkit.compare.sides import Side, read_side
 from dxilkit.compare.summary import DEFAULT_TOP, markdown, sections
 from dxilkit.errors import UsageError
 
+_MARKS = {"-": "red", "+": "green"}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("old", metavar="OLD", help="a file, folder, pack or saved scan")
@@ -29,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--markdown", action="store_true", help="write Markdown for a pull request")
     form.add_argument("--json", action="store_true", help="write one JSON object, with complete lists")
+    parser.add_argument("--code", action="store_true", help="show how the code of two single shaders differs")
     parser.add_argument("--top", type=int, default=DEFAULT_TOP, metavar="N", help=f"rows in each list ({DEFAULT_TOP})")
     add_options(parser, "--member", "--exclude", "--pdb", "--jobs")
 
@@ -37,19 +40,23 @@ def run(args: argparse.Namespace) -> int:
     if args.top < 0:
         raise UsageError(f"--top needs a count, not {args.top}")
     gates = [*map(Gate, args.fail_if), *(Gate(text, on_totals=True) for text in args.fail_if_total)]
-    diff = Diff(side(args.old, args), side(args.new, args), args.pdb)
-    verdicts = [Verdict(gate, diff.pairs, diff.problems) for gate in gates]
+    scanned = [name for gate in gates for name in gate.scanned]
+    diff = Diff(side(args.old, args, extra=scanned), side(args.new, args, extra=scanned), args.pdb)
+    verdicts, code = list(map(diff.gate, gates)), diff.code() if args.code else None
     for problem in diff.problems:
         complain(problem)
     if "digest_status" not in diff.pairs.tables["new"].columns and diff.counts["changed"] + diff.counts["recompiled"]:
         complain(f"{diff.new}: digests are not verified, as it was saved without --columns digest_status")
     if args.json:
-        sys.stdout.writelines(json_pieces(diff, verdicts))
+        sys.stdout.writelines(json_pieces(diff, verdicts, code))
         print()
     elif args.markdown:
-        print(markdown(diff, verdicts, args.top), end="")
+        print(markdown(diff, verdicts, args.top, code or ()), end="")
     else:
         _print(diff, verdicts, args.top)
+        if code is not None:
+            print("\n" + paint("Code" if code else "The code is the same", "bold"))
+            sys.stdout.writelines(f"{paint(line, _MARKS.get(line[0], 'dim'))}\n" for line in code)
     return 0 if diff.passes(verdicts) else 1
 
 

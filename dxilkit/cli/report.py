@@ -9,6 +9,7 @@ from dxilkit.compare.report.page import EXTRA_COLUMNS, HASH_COLUMNS, Page, with_
 from dxilkit.errors import UsageError
 from dxilkit.estimates import RANKS
 from dxilkit.output import replacing
+from dxilkit.tables.columns import COST
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,8 +26,8 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"{args.output}: the name of a page must end in .html")
     page = Page(args.rank)
     with replacing(args.output) as draft:
-        old = None if args.baseline is None else side(args.baseline, args, extra=HASH_COLUMNS)
-        new = side(args.path, args, extra=EXTRA_COLUMNS, shrink=with_sparse_opcodes)
+        old = None if args.baseline is None else side(args.baseline, args, extra=(*COST, *HASH_COLUMNS))
+        new = side(args.path, args, extra=(*COST, *EXTRA_COLUMNS), shrink=with_sparse_opcodes)
         warnings, damaged = page.write(draft, new, old)
     for warning in warnings:
         complain(warning)

@@ -9,17 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dxilkit.bulk.scan import Path
+from dxilkit.compare.code_changes import code_changes
 from dxilkit.compare.contents import Difference, differences
 from dxilkit.compare.corrections import with_folders, with_lost_shaders, with_wrong_digests, without_repeated_pdbs
 from dxilkit.compare.gates import Gate, Verdict
-from dxilkit.compare.pairs import COMPARED, SIDES, STATUSES, Change, Move, Pairs, Total
-from dxilkit.compare.sides import Side, Source, read_side
+from dxilkit.compare.interface import InterfaceChange, interface_changes
+from dxilkit.compare.pairs import COMPARED, FLAGS, SIDES, STATUSES, Change, Move, Pairs, Rows, Total
+from dxilkit.compare.sides import OF_ALTERED, Side, Source, read_side
 from dxilkit.compare.source_changes import LineChange, line_changes
 from dxilkit.compare.summary import markdown
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import UsageError
 from dxilkit.estimates import FIGURES
 from dxilkit.tables.columns import NULL
+from dxilkit.tables.table import Table
 from dxilkit.text import plural, printable
 
 if TYPE_CHECKING:
@@ -59,6 +62,12 @@ class Diff:
         old, new, self._shared_names = (old, new, []) if one_file else with_folders(old, new)
         old, new = without_repeated_pdbs(old, new)
         self.pairs = _pair(with_wrong_digests(old, new), with_wrong_digests(new, old), one_file)
+        self._sides = {"old": old, "new": new}
+        self._whole = {side: set(table.columns) for side, table in self.pairs.tables.items()}  # columns with every row
+        shared = set.intersection(
+            *({*self._whole[name], *side.offers(OF_ALTERED)} for name, side in self._sides.items())
+        )
+        self._look_into([name for name in OF_ALTERED if name in shared], self.pairs.altered)
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -68,19 +77,26 @@ class Diff:
     @cached_property
     def totals(self) -> dict[str, Total]:
         """Each counter, over the shaders that could be compared."""
-        return {name: self.pairs.total(name) for name in COUNTER_NAMES}
+        return {name: self.pairs.total(name, self.pairs.compared) for name in COUNTER_NAMES}
 
     @cached_property
     def estimates(self) -> dict[str, Total] | None:
-        """As `totals`, for loops and estimated cost. None if a side was saved without them."""
-        return {name: self.pairs.total(name) for name in FIGURES} if all(map(self.pairs.has, FIGURES)) else None
+        """Loops and estimated cost, over the shaders whose bytes changed. None if a side was saved without them."""
+        if not all(map(self.pairs.has, FIGURES)):
+            return None
+        return {name: self.pairs.total(name, self.pairs.altered) for name in FIGURES}
+
+    @cached_property
+    def interface(self) -> list[InterfaceChange] | None:
+        """Each change to bindings, layouts, signatures or thread groups. None if a side was saved without them."""
+        return interface_changes(self.pairs, self._sides) if self.pairs.has("interface_changed") else None
 
     @cached_property
     def new_loops(self) -> list[Move] | None:
         """The shaders that have more loops than before, with both counts."""
         if not self.pairs.has("loop_count"):
             return None
-        rows = self.pairs.compared[self.pairs.change("loop_count", self.pairs.compared) > 0]
+        rows = self.pairs.altered[self.pairs.change("loop_count", self.pairs.altered) > 0]
         return list(
             map(Move, self.pairs.labels(rows), *(self.pairs.values(f"{side}.loop_count", rows) for side in SIDES))
         )
@@ -90,6 +106,12 @@ class Diff:
         """For two single shaders with debug information, the source lines whose code changed."""
         sides = [shader.cost.lines for shader in self._shaders if shader.cost and shader.cost.lines]
         return line_changes(*sides) if len(sides) == len(SIDES) else None
+
+    def code(self) -> list[str]:
+        """How the code of two single shaders differs: lines of their readable listings, after `-`, `+` or a space."""
+        if not self._shaders:
+            raise UsageError("the code is compared for two single shaders: name two files, and in packs a --member")
+        return code_changes(*self._shaders)
 
     @property
     def problems(self) -> list[str]:
@@ -127,16 +149,19 @@ class Diff:
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """Every shader, for a data frame: name, member, stage, status, old_insts, new_insts... Null numbers are NaN."""
+        self._look_into(FIGURES)
         found = {name: self.pairs.column(name) for name in ("name", "member", "stage", "status")}
-        for name in (*COUNTER_NAMES, "size", *filter(self.pairs.has, FIGURES)):
-            for side in SIDES:
-                numbers = self.pairs.column(f"{side}.{name}")
-                found[f"{side}_{name}"] = np.where(numbers == NULL, np.nan, numbers)
+        figures = (f"{side}.{name}" for name in (*COUNTER_NAMES, "size", *FIGURES) for side in SIDES)
+        for name in filter(self.pairs.has, (*figures, *FLAGS)):
+            numbers = self.pairs.column(name)
+            found[name.replace(".", "_")] = np.where(numbers == NULL, np.nan, numbers)
         return found
 
-    def gate(self, fail_if: str, *, totals: bool = False) -> Verdict:
+    def gate(self, fail_if: str | Gate, *, totals: bool = False) -> Verdict:
         """Judge each shader, or with `totals` the totals, by an SQL expression such as `new.insts > old.insts`."""
-        return Verdict(Gate(fail_if, totals), self.pairs, self.problems)
+        gate = fail_if if isinstance(fail_if, Gate) else Gate(fail_if, totals)
+        self._look_into(gate.scanned)
+        return Verdict(gate, self.pairs, self.problems)
 
     def passes(self, verdicts: Sequence[Verdict] = ()) -> bool:
         """Whether there is nothing to report: every gate passed, and no shader became unreadable."""
@@ -147,6 +172,19 @@ class Diff:
 
     def _repr_markdown_(self) -> str:
         return markdown(self)
+
+    def _look_into(self, names: Sequence[str], rows: Rows | None = None) -> None:
+        """Add columns to each side that can still give them: for all shaders, or for these alone."""
+        for name, side in self._sides.items():
+            if missing := side.offers(column for column in names if column not in self._whole[name]):
+                table, paths = (
+                    self.pairs.tables[name],
+                    side.roots and self.pairs.values(f"{name}.path", slice(None) if rows is None else rows),
+                )
+                self.pairs.tables[name] = Table(
+                    table.columns | side.read_again(missing, table, paths).columns, table.census
+                )
+                self._whole[name].update(missing if rows is None else ())
 
 
 def _pair(old: Side, new: Side, one_file: bool) -> Pairs:

@@ -1,22 +1,22 @@
 """Gates: SQL expressions over old and new values, which fail when they are true."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache, partial, reduce
+from functools import cache, partial
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxilkit.compare.pairs import SIDES, STATUSES, Pairs, Rows, in_steps
-from dxilkit.counters import COUNTER_NAMES, TOTALS
+from dxilkit.compare.pairs import FLAGS, SIDES, STATUSES, Pairs, Rows, in_steps, stored
 from dxilkit.errors import UsageError
-from dxilkit.estimates import FIGURES
+from dxilkit.tables import columns
 from dxilkit.tables.columns import CHOICES
 from dxilkit.tables.expressions import Expression
 
-NUMBERS = (*COUNTER_NAMES, *TOTALS, "size", *FIGURES)
-_TEXTS = ("name", "member", "stage", "model", "format", "hash", "digest_status", "cost_reason")
-_SHADER_COLUMNS = (*_TEXTS, "status", *(f"{side}.{name}" for name in (*NUMBERS, *_TEXTS) for side in SIDES))
-_TOTAL_COLUMNS = ("compared", *STATUSES, *(f"{side}.{name}" for name in NUMBERS for side in SIDES))
+
+def is_number(name: str) -> bool:
+    """Of a column that a gate reads."""
+    return name != "status" and columns.kind(name.rpartition(".")[2]) == columns.NUMBER
 
 
 class Offender(NamedTuple):
@@ -29,12 +29,18 @@ class Gate:
 
     def __init__(self, text: str, on_totals: bool = False) -> None:
         self.on_totals = on_totals
-        names, label = (_TOTAL_COLUMNS, "--fail-if-total") if on_totals else (_SHADER_COLUMNS, "--fail-if")
+        scanned = [
+            name for name in columns.catalogue().values() if name != "schema" and (is_number(name) or not on_totals)
+        ]
+        names = ["compared", *STATUSES] if on_totals else ["status", *filterfalse(is_number, scanned)]
+        names += [*FLAGS, *(f"{side}.{name}" for name in scanned for side in SIDES)]
+        label = "--fail-if-total" if on_totals else "--fail-if"
         try:
             self.expression = Expression(text, names, label, CHOICES | {"status": STATUSES})
         except UsageError as error:
             advice = "; in --fail-if-total, old.insts and new.insts are the totals"
             raise UsageError(f"{error}{advice if 'one row at a time' in str(error) else ''}") from None
+        self.scanned = stored(name for name in self.expression.columns if name not in FLAGS)  # of every shader
 
 
 class Verdict:
@@ -43,10 +49,11 @@ class Verdict:
     def __init__(self, gate: Gate, pairs: Pairs, problems: list[str]) -> None:
         self.expression, self.problems, self._pairs = gate.expression.text, problems, pairs
         bare = {name: name.rpartition(".")[2] for name in gate.expression.columns}
-        self._numbers = [name for name in dict.fromkeys(bare.values()) if name in NUMBERS]
-        others = [name for name in bare if bare[name] not in (*NUMBERS, "name", "member")]
+        figures = dict.fromkeys(bare[name] for name in bare if name != bare[name] and is_number(name))
+        self._numbers = list(filter(pairs.has, figures))  # which are shown for both sides
+        others = [name for name in bare if bare[name] not in (*self._numbers, "name", "member", "compared", *STATUSES)]
         self.columns = [f"{side}.{name}" for name in self._numbers for side in SIDES]
-        self.columns += ["status"] if gate.on_totals else others
+        self.columns += [*others, "status"] if gate.on_totals else others
         self.totals = {name: self._total(name) for name in bare} if gate.on_totals else None
         self.untested = 0  # offenders that are in both builds, and lack a figure which the gate needs
         if self.totals is None:
@@ -58,7 +65,8 @@ class Verdict:
             rose = any(totals.get(f"old.{name}") == 0 and totals.get(f"new.{name}") for name in self._numbers)
             self.tripped = rose if truth is None else bool(truth)
             rows = self._moving(totals) if self.tripped else np.empty(0, np.int64)
-            lacking = reduce(np.union1d, (pairs.lacking(name) for name in self._numbers if name in FIGURES), rows[:0])
+            nulls = [pairs.column(name, pairs.compared) < 0 for name in self.columns[:-1]]
+            lacking = pairs.compared[np.any(nulls, axis=0)] if nulls else rows[:0]
             self.untested, self.tripped = len(lacking), self.tripped or len(lacking) > 0
             rows = np.union1d(rows, lacking)
         self._rows = self._worst_first(rows)
@@ -86,11 +94,8 @@ class Verdict:
         return f"<Verdict {self.expression!r}: {outcome}; offenders: {self.offender_count:,}>"
 
     def _total(self, name: str) -> int:
-        side, _, bare = name.rpartition(".")
-        if bare in FIGURES:
-            return int(getattr(self._pairs.total(bare), side))
-        if side:
-            return int(self._pairs.column(name, self._pairs.compared).sum())
+        if "." in name or name in FLAGS:
+            return int(self._pairs.column(name, self._pairs.compared).clip(0).sum())
         return len(self._pairs.compared if name == "compared" else self._pairs.having(name))
 
     def _tripping(self, expression: Expression, rows: Rows) -> Rows:
@@ -107,6 +112,8 @@ class Verdict:
     def _moving(self, totals: Iterable[str]) -> Rows:
         pairs = self._pairs
         rows = pairs.having(*(name for name in totals if name in STATUSES))
+        for flag in filter(FLAGS.__contains__, totals):
+            rows = np.union1d(rows, pairs.altered[pairs.column(flag, pairs.altered) > 0])
         for name in self._numbers:
             change = pairs.change(name, pairs.compared)
             rows = np.union1d(rows, pairs.compared[change < 0 if change.sum() < 0 else change > 0])

@@ -1,7 +1,7 @@
 """Two scans side by side: one row for each shader that either has."""
 
-from collections.abc import Iterator
-from functools import reduce
+from collections.abc import Iterable, Iterator
+from functools import partial, reduce
 from typing import Any, NamedTuple, TypeAlias
 from unicodedata import normalize
 
@@ -10,15 +10,16 @@ from numpy.typing import NDArray
 
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import UsageError
-from dxilkit.estimates import FIGURES
-from dxilkit.tables import columns
-from dxilkit.tables.columns import Column, hash_numbers, numbered
+from dxilkit.tables import columns, fingerprints
+from dxilkit.tables.columns import NULL, Column, hash_numbers, numbered
 from dxilkit.tables.table import Table, concatenate, labels
 
 SIDES = ("old", "new")
 # recompiled: other bytes with the same counters    unreadable: in the new build    repaired: only in the old one
 STATUSES = ("identical", "recompiled", "changed", "renamed", "added", "removed", "unreadable", "repaired")
 COMPARED = STATUSES[:4]
+INTERFACE_PARTS = {part: column for part, (column, _) in fingerprints.PARTS.items()} | {"threads": "threads"}
+FLAGS = {f"{part}_changed": [part] for part in INTERFACE_PARTS} | {"interface_changed": list(INTERFACE_PARTS)}
 _PLACE = ("name", "member", "offset")
 _FIELDS = (*_PLACE, "stage", "status", "was")
 _ROWS_AT_ONCE = 20_000
@@ -72,6 +73,7 @@ class Pairs:
         self._rows = {"old": old_rows, "new": new_rows}
         self._statuses = self._classify(renamed)
         self.compared = self.having(*COMPARED)
+        self.altered = self.having("recompiled", "changed")  # those of them whose bytes differ
         unreadable = self.having("unreadable")
         # Those that the old build did not have with the same damage.
         self.broken = unreadable[self.column("old.error", unreadable) != self.column("new.error", unreadable)]
@@ -83,16 +85,13 @@ class Pairs:
         return np.flatnonzero(np.isin(self._statuses, [STATUSES.index(status) for status in statuses]))
 
     def has(self, name: str) -> bool:
-        """Whether both sides have a column that a saved scan may lack."""
-        return all(name in table.columns or not len(table) for table in self.tables.values())
-
-    def lacking(self, name: str) -> Rows:
-        """Of the shaders that could be compared, those that have no value on a side."""
-        old, new = (self.column(f"{side}.{name}", self.compared) for side in SIDES)
-        return self.compared[(old < 0) | (new < 0)]
+        """Whether both sides have what a column is made from, which a saved scan may lack."""
+        return all(set(stored([name])) <= table.columns.keys() or not len(table) for table in self.tables.values())
 
     def column(self, name: str, rows: Rows | slice = slice(None)) -> Column:
-        """`old.insts`, `status`, `was`, or a bare `name`, which is the new side's unless the shader is gone."""
+        """`old.insts`, `status`, `was`, a flag, or a bare `name`: the new side's, unless the shader is gone."""
+        if name in FLAGS:
+            return self._flag(name, np.arange(len(self))[rows])
         if name == "was":
             former = np.array(self.labels(rows, "old."), object)
             former[self.column("status", rows) != "renamed"] = None
@@ -104,15 +103,11 @@ class Pairs:
             gone = self._rows["new"][rows] == ABSENT
             found = self.column(f"new.{name}", rows)
             return np.where(gone, self.column(f"old.{name}", rows), found) if gone.any() else found
-        if (
-            bare in ("digest_status", *columns.COST)
-            and bare not in self.tables[side].columns
-            and len(self.tables[side])
-        ):
-            raise UsageError(f"the {side} side was saved without {bare}: {columns.how_to_scan([bare])}")
         positions = self._rows[side][rows]
         if not len(self.tables[side]):
             return columns.nulls(bare, len(positions))
+        if not set(columns.stored([bare])) <= self.tables[side].columns.keys():
+            raise UsageError(f"the {side} side was saved without {bare}: {columns.how_to_scan([bare])}")
         found = self.tables[side].select(columns.stored([bare])).take(positions).column(bare).astype(columns.kind(bare))
         found[positions == ABSENT] = columns.nulls(bare, 1)
         return found
@@ -140,10 +135,11 @@ class Pairs:
             errors = np.where(new_errors.astype(bool), new_errors, old_errors)
             yield from map(Change, *(self.values(name, step) for name in _FIELDS), errors, counters)
 
-    def total(self, name: str) -> Total:
-        """What happened to one figure, over the shaders that could be compared and have it."""
-        rows = np.setdiff1d(self.compared, self.lacking(name), assume_unique=True) if name in FIGURES else self.compared
+    def total(self, name: str, rows: Rows) -> Total:
+        """What happened to one figure, over those of these shaders that have it on both sides."""
         old, new = (self.column(f"{side}.{name}", rows) for side in SIDES)
+        known = (old >= 0) & (new >= 0)
+        rows, old, new = rows[known], old[known], new[known]
         sums = (old.sum(), new.sum(), old[old != new].sum(), new[old != new].sum())
         helped, hurt = int((new < old).sum()), int((new > old).sum())
 
@@ -152,6 +148,15 @@ class Pairs:
 
         best, worst = move((new - old).argmin()) if helped else None, move((new - old).argmax()) if hurt else None
         return Total._make([*map(int, sums), helped, hurt, best, worst])
+
+    def _flag(self, name: str, rows: Rows) -> Column:
+        """1 if any of its parts changed. Null if that cannot be told, or if the shader is on one side only."""
+        is_altered, found = np.isin(rows, self.altered), np.where(np.isin(rows, self.compared), 0, NULL)
+        for part in FLAGS[name]:
+            cells = (self.column(f"{side}.{INTERFACE_PARTS[part]}", rows[is_altered]) for side in SIDES)
+            told = columns.from_values(name, list(map(partial(fingerprints.differs, part), *cells)))
+            found[is_altered] = np.where((told == 0) | (found[is_altered] == 1), found[is_altered], told)
+        return found
 
     def _classify(self, renamed: NDArray[np.bool_]) -> NDArray[np.uint8]:
         changed = np.zeros(len(renamed), bool)
@@ -167,6 +172,13 @@ class Pairs:
             "recompiled": self.column("old.hash") != self.column("new.hash"),
         }
         return np.select(list(tests.values()), [STATUSES.index(status) for status in tests]).astype(np.uint8)
+
+
+def stored(names: Iterable[str]) -> tuple[str, ...]:
+    """The columns of a scan that these columns of pairs are made from."""
+    parts = ([INTERFACE_PARTS[part] for part in FLAGS[name]] if name in FLAGS else [name] for name in names)
+    bare = (name.rpartition(".")[2] for part in parts for name in part)
+    return columns.stored(name for name in bare if name not in ("compared", "status", *STATUSES))
 
 
 def in_steps(rows: Rows) -> Iterator[Rows]:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from dxilkit.compare.contents import Difference
-from dxilkit.compare.gates import NUMBERS, Verdict
-from dxilkit.compare.pairs import SIDES, Change, Move, Pairs, Rows, Total
+from dxilkit.compare.gates import Verdict, is_number
+from dxilkit.compare.interface import by_shaders
+from dxilkit.compare.pairs import INTERFACE_PARTS, SIDES, Change, Move, Pairs, Rows, Total
 from dxilkit.compare.source_changes import LineChange
 from dxilkit.estimates import CAVEAT
 from dxilkit.text import plural, printable
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 DEFAULT_TOP = 10
 _OTHER_COUNTERS = 4
+_NAMED_SHADERS = 3
 _LONGEST_TEXT = 72  # of a source line
 _TOPICS = {
     "shader": "Shader", "llvm_ops": "LLVM opcodes", "dxil_ops": "DXIL operations", "sm4_ops": "SM4 and SM5 opcodes",
@@ -47,25 +49,53 @@ class Section(NamedTuple):
 
 
 def sections(diff: "Diff", verdicts: Sequence[Verdict] = (), top: int = DEFAULT_TOP) -> list[Section]:
-    # Counters that no shader has are left out, and insts comes first.
-    totals = {name: total for name, total in ({"insts": diff.totals["insts"]} | diff.totals).items() if any(total)}
-    estimates = {name: total for name, total in (diff.estimates or {}).items() if any(total)}
+    totals, estimates = _moved({"insts": diff.totals["insts"]} | diff.totals), _moved(diff.estimates or {})
     if diff.contents is not None:
         found = [_figures_of_one(f"Cost ({CAVEAT})", estimates), *_sources(diff.lines or [], top)]
         found += [_figures_of_one("Counters", totals), *_contents(diff.contents)]
     else:
-        found = [_totals("Totals", totals), _totals(f"Cost ({CAVEAT})", estimates), *_costs(diff, top)]
-        found += [_extremes(totals), *_changed(diff.pairs, top)]
+        found = [*_interface(diff, top), _totals("Totals", totals)]
+        found += [_totals(f"Cost of the shaders whose bytes changed ({CAVEAT})", estimates), *_costs(diff, top)]
+        found += [_extremes(totals), *_changed(diff.pairs, top), _not_compared(diff)]
     found += _unpaired(diff.pairs, top)
     found.append(Section("Passed over", (), "<", [[note] for note in diff.notes]))
     found = [section for section in found if section.rows or section.left_out]
     return found + [_gate(verdict, top) for verdict in verdicts]
 
 
+def _moved(totals: Mapping[str, Total]) -> dict[str, Total]:
+    return {name: total for name, total in totals.items() if total.helped or total.hurt}
+
+
+def _interface(diff: "Diff", top: int) -> Iterator[Section]:
+    """A section for each set of shaders that changed in the same ways."""
+    groups = by_shaders(diff.interface or [])
+    for group in groups[:top]:
+        rows = group[0].rows
+        shaders = ", ".join(diff.pairs.labels(rows[:_NAMED_SHADERS]))
+        shaders += f" and {len(rows) - _NAMED_SHADERS:,} more" if len(rows) > _NAMED_SHADERS else ""
+        told = [
+            (part, item, old, new) if item else (part, "changed", "", "") for part, item, old, new, _ in group[:top]
+        ]
+        title = f"Interface changed in {plural(len(rows), 'shader')}"
+        yield Section(title, ("part", "what", "old", "new"), "<<<<", told, len(group) - len(told), shaders)
+    yield Section("Other sets of interface changes", (), "", [], len(groups[top:]))
+
+
+def _not_compared(diff: "Diff") -> Section:
+    pairs, notes = diff.pairs, []
+    lacking = [name for name, found in (("cost", diff.estimates), ("interface", diff.interface)) if found is None]
+    if lacking and len(pairs.altered):
+        notes.append(f"{' and '.join(lacking)}: save the scans with --columns {','.join(lacking)}")
+    for part in INTERFACE_PARTS if diff.interface is not None else ():
+        if unknown := int((pairs.column(f"{part}_changed", pairs.altered) < 0).sum()):
+            cause = "reflection is stripped or damaged" if part == "layout" else "it could not be read"
+            notes.append(f"{part} of {plural(unknown, 'shader')}: {cause}")
+    return Section("Not compared", (), "<", [[note] for note in notes])
+
+
 def _totals(title: str, totals: Mapping[str, Total]) -> Section:
     def affected(total: Total) -> tuple[object, ...]:
-        if not (total.helped or total.hurt):
-            return ("",) * 5
         return *_before_and_after(total.affected_old, total.affected_new), total.helped, total.hurt
 
     header = ("counter", "old", "new", "change", "affected old", "affected new", "change", "helped", "hurt")
@@ -82,14 +112,12 @@ def _costs(diff: "Diff", top: int) -> Iterator[Section]:
     """A new loop can shorten the code, and more trips change no counter, so both get lists of their own."""
     pairs = diff.pairs
     if diff.estimates is None:
-        if len(pairs.having("changed", "recompiled")):
-            yield Section("Not compared", (), "<", [["loops and estimates: save the scans with --columns cost"]])
         return
-    cycles, loops = (pairs.change(name, pairs.compared) for name in ("est_cycles", "loop_count"))
+    cycles, loops = (pairs.change(name, pairs.altered) for name in ("est_cycles", "loop_count"))
     order = np.argsort(-cycles, kind="stable")
     header = ("shader", "stage", "old cycles", "new cycles", "change", "old loops", "new loops")
     for title, chosen in (("New loops", loops > 0), ("More estimated cycles", (cycles > 0) & (loops <= 0))):
-        found = pairs.compared[order[chosen[order]]]
+        found = pairs.altered[order[chosen[order]]]
         names = ("stage", *(f"{side}.{name}" for name in ("est_cycles", "loop_count") for side in SIDES))
         shaders = zip(pairs.labels(found[:top]), *(pairs.values(name, found[:top]) for name in names), strict=True)
         rows = [(label, stage, *_before_and_after(old, new), *rest) for label, stage, old, new, *rest in shaders]
@@ -185,7 +213,7 @@ def _gate(verdict: Verdict, top: int) -> Section:
 
 def _alignment(columns: Sequence[str]) -> str:
     """For a shader's label and these columns."""
-    return "<" + "".join(">" if name.rpartition(".")[2] in NUMBERS else "<" for name in columns)
+    return "<" + "".join(">" if name != "was" and is_number(name) else "<" for name in columns)
 
 
 def _before_and_after(old: int | None, new: int | None) -> tuple[int | None, int | None, str]:
@@ -206,12 +234,17 @@ def _spell(value: Any) -> str:
     return "-" if value is None else str(value) or "none"
 
 
-def markdown(diff: "Diff", verdicts: Sequence[Verdict] = (), top: int = DEFAULT_TOP) -> str:
+def markdown(diff: "Diff", verdicts: Sequence[Verdict] = (), top: int = DEFAULT_TOP, code: Sequence[str] = ()) -> str:
     blocks = [f"### Shaders: {_code(diff.old)} to {_code(diff.new)}", f"{diff.headline}."]
     blocks += [f"> **Warning:** {_prose(problem)}." for problem in diff.problems]
     # A reviewer reads from the top, so the gates come first.
     for section in sorted(sections(diff, verdicts, top), key=lambda section: section.failed is None):
         blocks += _blocks(section)
+    if code:
+        blocks += [
+            "#### Code",
+            "\n".join(["~~~diff", *(printable(line).replace("~~~", "~ ~ ~") for line in code), "~~~"]),
+        ]
     return "\n\n".join(blocks) + "\n"
 
 

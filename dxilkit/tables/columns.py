@@ -14,6 +14,7 @@ from dxilkit.data.operations import opcodes
 from dxilkit.errors import UsageError
 from dxilkit.estimates import Estimates
 from dxilkit.stages import STAGES
+from dxilkit.tables import constants, fingerprints
 from dxilkit.text import decode, encode
 from dxilkit.usage import Usage
 
@@ -27,20 +28,21 @@ WASTE = ("code_hash", "debug_bytes", "reflection_bytes")
 BINDINGS = ("binds", "reads", "writes", "unused")
 HASHES = ("digest", "shader_hash", "vkd3d_proton", "migoto", "reshade")
 COST = Estimates._fields
+INTERFACE = ("entry", "threads", *(column for column, _ in fingerprints.PARTS.values()))
 HISTOGRAMS = ("llvm_ops", "dxil_ops", "sm4_ops")
-GROUPS = ("waste", "usage", "bindings", "hashes", "digest_status", "cost", *HISTOGRAMS)
+GROUPS = ("waste", "usage", "bindings", "hashes", "digest_status", "cost", "interface", *HISTOGRAMS)
 CHOICES = {"stage": STAGES, "format": ("dxil", "dxbc"), "digest_status": ("valid", "unsigned", "bypass", "wrong")}
 
 # A column's kind is its numpy type. Null is -1 in a number, None in text, and b"" in a hash.
 NUMBER, TEXT, HASH = np.dtype(np.int64), np.dtype(object), np.dtype("S16")
 NULL = -1
 _NULLS = {NUMBER: NULL, TEXT: None, HASH: b""}
-_TEXT_COLUMNS = {"path", "name", "member", "model", "error", "cost_reason", *CHOICES, *BINDINGS, *HASHES}
+_TEXT_COLUMNS = {"path", "name", "member", "model", "error", "cost_reason", *CHOICES, *BINDINGS, *HASHES, *INTERFACE}
 _BYTES = re.compile("[\udc80-\udcff]+")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # The `bindings` columns are lists of these spans of registers: `t0 u2-u5 t8-,space1`.
 _SPAN = re.compile(r"([a-z])([0-9]{1,10})(-[a-z]?([0-9]{0,10}))?(?:,space0|(,space[0-9]+))?")
-_LONGEST_LIST = 80
+_NEAREST = 3
 
 
 def kind(name: str) -> np.dtype[Any]:
@@ -54,13 +56,13 @@ def group(name: str) -> tuple[str, ...]:
         table = name.removesuffix("_ops")
         return tuple(f"{table}_{operation}" for operation in (*opcodes(table), "other"))
     groups = {"waste": WASTE, "usage": Usage._fields, "bindings": BINDINGS, "hashes": HASHES, "cost": COST}
-    return groups.get(name, (name,))
+    return INTERFACE if name == "interface" else groups.get(name, (name,))
 
 
 @cache
 def catalogue() -> dict[str, str]:
-    """Every column that a scan can have, by its name in lower case."""
-    names = (*STANDARD, *TOTALS, *(column for name in GROUPS for column in group(name)))
+    """Every column that a scan can have, by its name in lower case. `has_constant` stands for one for each number."""
+    names = (*STANDARD, *TOTALS, *(column for name in GROUPS for column in group(name)), constants.FUNCTION)
     return {name.lower(): name for name in names}
 
 
@@ -70,35 +72,45 @@ def expand(requests: Iterable[str]) -> list[str]:
     for request in requests:
         if request in GROUPS:
             names += group(request)
-        elif request.lower() in catalogue():
+        elif request.lower() in catalogue().keys() - {constants.FUNCTION}:
             names.append(catalogue()[request.lower()])
         else:
-            raise UsageError(no_such_column(request, (*GROUPS, *catalogue().values())))
+            raise UsageError(no_such_column(request, {*GROUPS, *catalogue().values()} - {constants.FUNCTION}))
     return names
 
 
 def no_such_column(name: str, known: Iterable[str], advice: str = "") -> str:
-    """A message with the nearest column and those that exist."""
+    """A message with the nearest few columns. In a gate, those are on the side that was named, or on the new one."""
     known = list(known)
-    plain = [column for column in known if "." not in column]
-    listing = ", ".join(plain[:_LONGEST_LIST]) + (" and more" if len(plain) > _LONGEST_LIST else "")
-    if paired := [column.removeprefix("new.") for column in known if column.startswith("new.")]:
-        listing += f"; {', '.join(paired)} (after old. or new.)"
-    hint = did_you_mean(f"new.{name}" if name in paired else name, known)
-    return f"there is no column {name!r}{hint}{advice}; the columns are {listing}"
+    side, dot, bare = name.rpartition(".")
+    prefix = f"{side}." if f"{side}.insts" in known else "new."
+    bare_names = [column.removeprefix(prefix) for column in known if column.startswith(prefix) or "." not in column]
+    nearest = [near if near in known and not dot else prefix + near for near in _nearest(bare, bare_names, _NEAREST)]
+    hint = _suggestion([near if near in known else near.removeprefix(prefix) for near in nearest])
+    return f"there is no column {name!r}{hint + advice or '; docs/scan.md lists the columns'}"
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    return _suggestion(_nearest(word, choices, 1))
+
+
+def _nearest(word: str, choices: Iterable[str], most: int) -> list[str]:
+    """The word itself, or else those that are spelled much like it, and then those that contain it."""
     import difflib  # too slow to import for every scan
 
-    by_lower_case = {choice.lower(): choice for choice in choices}
-    nearest = difflib.get_close_matches(word.lower(), by_lower_case, 1)
-    return f" (did you mean {by_lower_case[nearest[0]]!r}?)" if nearest else ""
+    word, by_lower_case = word.lower(), {choice.lower(): choice for choice in choices}
+    containing = sorted((choice for choice in by_lower_case if len(word) > 2 and word in choice), key=len)
+    nearest = [word] if word in by_lower_case else difflib.get_close_matches(word, by_lower_case, most) + containing
+    return [by_lower_case[near] for near in dict.fromkeys(nearest)][:most]
+
+
+def _suggestion(words: Sequence[str]) -> str:
+    return f" (did you mean {' or '.join(map(repr, words))}?)" if words else ""
 
 
 def how_to_scan(missing: Iterable[str]) -> str:
-    groups = (name for name in GROUPS if not set(missing).isdisjoint(group(name)))
-    return f"scan the shaders again with --columns {','.join(groups)}"
+    groups = ",".join(name for name in GROUPS if not set(missing).isdisjoint(group(name)))
+    return f"scan the shaders again with --columns {groups}" if groups else "that needs the shaders themselves"
 
 
 def stored(names: Iterable[str]) -> tuple[str, ...]:
@@ -151,7 +163,7 @@ def narrowed(column: Column) -> Column:
 
 def has_register(listed: object, register: object) -> bool | None:
     """Whether a list covers a register, or None if either is not one. LIKE would find u3 in u30."""
-    wanted = _SPAN.fullmatch(str(register).lower().replace(" ", ""))
+    wanted = _SPAN.fullmatch(re.sub("^cb", "b", str(register).lower().replace(" ", "")))  # listings print cb0
     if listed is None or not wanted or wanted[3]:
         return None
     for span in filter(None, map(_SPAN.fullmatch, str(listed).split())):

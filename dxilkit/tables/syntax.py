@@ -5,17 +5,17 @@ SQLite runs the user's own text. Only columns and literals are replaced, so its 
 
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from fnmatch import fnmatchcase
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 
 from sqlglot import ParseError, TokenError, exp
 from sqlglot.dialects.sqlite import SQLite
 from sqlglot.tokenizer_core import Token, TokenType
 
 from dxilkit.stages import PROFILES
-from dxilkit.tables import columns
+from dxilkit.tables import columns, constants
 from dxilkit.usage import Usage
 
 
@@ -59,7 +59,7 @@ class Translation:
         self._known, self._choices, self._condition = {name.lower(): name for name in names}, choices, condition
         self._kinds: dict[int, Kind] = {}
         self._edits: dict[tuple[int, int], str] = {}  # by the first and last character that they replace
-        tokens = _tokens(text)
+        tokens = list(_with_constants(text, _tokens(text)))
         tree = _parse(text, tokens)
         self.columns = [self._name(column) for column in tree.find_all(exp.Column, bfs=False)]
         try:
@@ -107,8 +107,9 @@ class Translation:
 
     def _name(self, column: exp.Column) -> str:
         name = ".".join(part.name for part in column.parts)
+        name, bracket, number = name.partition("(") if constants.is_column(column.name) else (name, "", "")
         if name.lower() in self._known:
-            return self._known[name.lower()]
+            return self._known[name.lower()] + bracket + number
         is_text = column.this.args.get("quoted") or any(name in values for values in self._choices.values())
         advice = f"; text goes in single quotes: {name!r}" if is_text else ""
         raise ValueError(columns.no_such_column(name, self._known.values(), advice))
@@ -124,7 +125,8 @@ class Translation:
         self._edits[column.parts[0].meta["start"], column.parts[-1].meta["end"]] = sql
         if bare in self._choices or columns.kind(bare) != columns.NUMBER:
             return Kind.MODEL if bare == "model" else Kind.TEXT
-        return Kind.FLAG if Usage._field_defaults.get(bare) is False else Kind.NUMBER
+        is_flag = Usage._field_defaults.get(bare) is False or bare.endswith("_changed") or constants.is_column(bare)
+        return Kind.FLAG if is_flag else Kind.NUMBER
 
     def _expect_condition(self, node: exp.Expr) -> None:
         inner = node.unnest()
@@ -279,6 +281,18 @@ def _tokens(text: str) -> list[Token]:
     if min(depths := _depths(tokens)) < 0 or depths[-1]:
         raise ValueError("its brackets do not match")
     return tokens
+
+
+def _with_constants(text: str, tokens: list[Token]) -> Iterator[Token]:
+    """Each call of `has_constant` becomes one name, since a scan works it out as it does a column."""
+    rest = iter(tokens)
+    for token in rest:
+        if token.token_type == TokenType.VAR and token.text.lower() == constants.FUNCTION:
+            call = [*takewhile(lambda one: one.token_type != TokenType.R_PAREN, rest)]
+            opens = bool(call) and call[0].token_type == TokenType.L_PAREN
+            token.end = text.index(")", call[-1].end + 1) if opens else token.end
+            token.text = constants.column_name(text[call[0].end + 1 : token.end] if opens else "")
+        yield token
 
 
 def _depths(tokens: list[Token]) -> list[int]:

@@ -55,13 +55,15 @@ def test_every_two_variants_of_a_source_differ_as_dxc_says(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "sqlite", "parquet"])
-@pytest.mark.parametrize("columns", ["insts", "cost"])
+@pytest.mark.parametrize("columns", ["insts", "cost,interface"])
 def test_a_saved_scan_stands_for_its_folder_on_either_side(cli, tmp_path, suffix, columns):
     folders = both(tmp_path)
     saved = [path.with_suffix(f".{suffix}") for path in folders]
     for path, output in zip(folders, saved, strict=True):
         assert cli("scan", path, "-o", output, "--columns", columns).code == 0
-    untitled = {"old": None, "new": None} | ({} if columns == "cost" else {"estimates": None, "new_loops": None})
+    untitled = {"old": None, "new": None} | (
+        dict.fromkeys(["estimates", "new_loops", "interface"] * (columns == "insts"))
+    )
 
     wanted = as_json(cli, *folders) | untitled
 

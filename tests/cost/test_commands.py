@@ -145,7 +145,7 @@ def test_a_diff_of_builds_points_out_a_new_loop_though_the_code_is_shorter(cli, 
 
 @pytest.mark.parametrize("flag", ["--fail-if", "--fail-if-total"])
 def test_a_gate_fails_for_a_shader_with_no_estimate_and_totals_leave_it_out(cli, tmp_path, flag):
-    builds = both(tmp_path, *[{"taps": FEW, "library": OUTSIDE}] * 2)
+    builds = both(tmp_path, *({"taps": taps, "library": OUTSIDE} for taps in (MANY, FEW)))
 
     code, out, _ = cli("diff", *builds, flag, "new.est_cycles > old.est_cycles")
 

@@ -200,7 +200,7 @@ def test_code_that_cannot_be_followed_keeps_its_counters(code):
 
 
 def test_every_constant_has_a_row():
-    values = analyse([fixture_bytes("fxc/particles.cs.dxbc")], "tables").tables["values"]["bits"].tolist()
+    values = analyse([fixture_bytes("fxc/particles.cs.dxbc")], "constants").tables["constants"]["bits"].tolist()
 
     # 70000, the double 0.1, and -3.0 from the immediate constant buffer
     assert {70000, 0x3FB999999999999A, 0xC0400000} <= set(values)

@@ -1,6 +1,7 @@
 import pytest
 
 from dxilkit import UsageError
+from dxilkit.compare.gates import Gate
 from dxilkit.tables import columns
 from dxilkit.tables.expressions import Expression
 
@@ -81,7 +82,8 @@ def test_dotted_columns_and_many_rows():
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("inst > 5", "no column 'inst' (did you mean 'insts'?); the columns are name, stage, model, insts, floats"),
+        ("inst > 5", "no column 'inst' (did you mean 'insts'?)"),
+        ("zzz > 5", "no column 'zzz'; docs/scan.md lists the columns"),
         ('"inst" > 5', "did you mean 'insts'"),
         ('stage = "pixel"', "single quotes"),
         ("stage = pixel", "single quotes: 'pixel'"),
@@ -175,9 +177,20 @@ def test_mistakes_are_named(text, said):
     assert said in str(caught.value)
 
 
-def test_paired_columns_are_listed_once():
-    with pytest.raises(UsageError, match=r"did you mean '\w+.insts'.*name; insts, model \(after old. or new.\)"):
-        Expression("insts > 5", PAIRED)
+@pytest.mark.parametrize(
+    ("column", "nearest"),
+    [
+        ("insts", "'new.insts'?"),
+        ("old.inst", "'old.insts' or"),
+        ("nwe.insts", "'new.insts'?"),
+        ("old.CBufferLoadLegacy", "'old.dxil_CBufferLoadLegacy'"),
+    ],
+)
+def test_an_unknown_column_gets_the_nearest_few_on_its_side(column, nearest):
+    with pytest.raises(UsageError) as raised:
+        Gate(f"{column} > 5")
+
+    assert f"did you mean {nearest}" in str(raised.value) and len(str(raised.value)) < 160
 
 
 def test_ctrl_c_inside_sqlite_is_not_a_mistake(monkeypatch):
@@ -197,7 +210,7 @@ def test_choices_are_checked():
 
 def test_no_column_is_taken_for_a_keyword():
     for name in columns.catalogue().values():
-        if not name.startswith(("llvm_", "dxil_", "sm4_")):
+        if not name.startswith(("llvm_", "dxil_", "sm4_", "has_constant")):
             text = f"{name} is null or {name} = {name.upper()} or {name} in ({name}) or max({name}, {name}) < {name}"
             assert Expression(text, [name]).columns == (name,)
 

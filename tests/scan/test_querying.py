@@ -99,5 +99,5 @@ def test_a_sort_can_ignore_case_and_needs_a_column():
 
 
 def test_a_mistake_is_heard_before_any_file_is_read():
-    with pytest.raises(dxilkit.UsageError, match=r"--where .*did you mean 'tex_norm'.*the columns are schema, path"):
+    with pytest.raises(dxilkit.UsageError, match=r"--where .*did you mean 'tex_norm'"):
         dxilkit.scan("missing", where="tex_nrom > 1")

@@ -7,9 +7,9 @@ import pytest
 from sources.building import PIXEL, SPIRV, zip_of
 
 import dxilkit
-from dxilkit.bulk import native_columns
 from dxilkit.native import Fault
 from dxilkit.sources import carver
+from dxilkit.tables import native_columns
 
 POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 4000\n"
 LOST = {

@@ -59,6 +59,16 @@ cdef struct HashRow:
     uint64_t shader_hash[2]
     uint32_t reshade, has_digest, has_shader_hash
 
+cdef struct ConstantRow:  # a number that the code holds
+    uint64_t bits
+    int32_t shader, width, is_float
+
+cdef struct InterfaceRow:  # fingerprints, which are 0 where they are not known
+    uint64_t places, names, named_places  # of the resources
+    uint64_t sizes, fields  # of the buffers
+    uint64_t signatures
+    uint32_t threads[3]
+
 cdef struct CostRow:
     int64_t loop_count, loop_depth, est_insts, est_cycles, est_live, est_vgprs
     int32_t reason  # why some of those are NONE

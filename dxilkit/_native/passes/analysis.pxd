@@ -14,6 +14,7 @@ cdef enum:  # as DXIL numbers stages and kinds of resource
     PIXEL, VERTEX
     HULL = 3
     LIBRARY = 6
+    MESH = 13
 
 cdef enum:
     TEXTURE_1D = 1
@@ -25,7 +26,7 @@ cdef enum:
 # What the caller asks for. `analyse` adds whatever these depend on.
 cdef struct Wanted:
     bint counters  # without this, the functions' bodies are skipped
-    bint opcodes, hashes, digest_status, registers
+    bint opcodes, hashes, digest_status, registers, constants, interface
     bint target  # the stage and model of bare bitcode, which has no header
     bint tables  # the module's rows
     bint declarations, usage, access, ranges, signatures, requirements
@@ -51,18 +52,23 @@ cdef struct Analysis:
     const char* malformed  # the fault for the metadata that is being read
     ModuleRow module
 
-    Vector shaders, faults, opcodes, hashes, registers, costs  # of the batch
+    Vector shaders, faults, opcodes, hashes, registers, costs, constants, interfaces, entry_names  # of the batch
     Vector resources, entries, elements, semantic_indices, functions, mentions, handles
     Vector scopes, uses, pairs, spans, components, accesses
 
     Vector notes, type_classes, resource_notes
     Vector by_id, by_register, by_symbol, call_sites, returned, stored  # indexes
-    bint has_resources, knows_stores
+    bint has_resources, has_rdef, knows_stores
     int32_t scope, search  # the present stamps
     Vector bodies, body_stamps  # of the present scope
-    Vector pending, found, sources, heap_sources, scope_pairs, chosen, bounds  # scratch
+    Vector pending, found, sources, heap_sources, scope_pairs, chosen, bounds, marks  # scratch
     Costing cost
     Vector declared, made_handles, frames, slots  # of the front end for shader models 4 and 5
+
+
+cdef inline bint needs_rows(const Analysis* a) noexcept nogil:
+    """Whether the instructions get rows, and are not just counted."""
+    return a.wanted.usage or a.wanted.cost or a.wanted.constants or a.wanted.tables
 
 
 cdef inline bint spend(Analysis* a, uint64_t steps) noexcept nogil:

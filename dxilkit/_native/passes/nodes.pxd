@@ -51,12 +51,15 @@ cdef inline int64_t number_at(Analysis* a, int32_t node, int32_t position) noexc
     return number if number != NONE else malformed(a)
 
 
-cdef inline int32_t text_at(Analysis* a, int32_t node, int32_t position) noexcept nogil:
+cdef inline int32_t text_in(Analysis* a, int32_t item) noexcept nogil:
     """The record of a string, or NONE for null."""
-    cdef int32_t item = item_of(a, node, position)
     if item != NONE and item_record(a, item).code != METADATA_STRING:
         return malformed(a)
     return NONE if item == NONE else <int32_t>index_at(&a.decoder.tables.metadata, item)
+
+
+cdef inline int32_t text_at(Analysis* a, int32_t node, int32_t position) noexcept nogil:
+    return text_in(a, item_of(a, node, position))
 
 
 cdef inline int32_t tagged(Analysis* a, int32_t node, int64_t tag) noexcept nogil:

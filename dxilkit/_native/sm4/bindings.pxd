@@ -1,9 +1,9 @@
-# What a shader of model 4 or 5 binds. `Shader` parses RDEF for itself, and a test holds the two readers equal.
+# What a shader of model 4 or 5 binds.
 
 from dxilkit._native.bitcode.bits cimport word_at
-from dxilkit._native.container cimport Span, find_part
 from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.declarations cimport add_resource, blank_resource, unless_unset
+from dxilkit._native.sm4.rdef cimport Rdef, binding_at, format_of, open_rdef, rdef_word, read_binding
 from dxilkit._native.sm4.tokens cimport (
     OP_DCL_CONSTANT_BUFFER, OP_DCL_RESOURCE, OP_DCL_RESOURCE_RAW, OP_DCL_RESOURCE_STRUCTURED, OP_DCL_SAMPLER,
     OP_DCL_UAV_RAW, OP_DCL_UAV_STRUCTURED, OP_DCL_UAV_TYPED, take_extended, take_token,
@@ -21,53 +21,32 @@ cdef inline void index_resource(Analysis* a, int64_t registers) noexcept nogil:
         add_pair(&a.decoder, &a.declared, row.class_ << 32 | <uint32_t>(row.id + i), a.resources.count - 1)
 
 
-cdef inline bint needs_rows(const Analysis* a) noexcept nogil:
-    return a.wanted.usage or a.wanted.cost or a.wanted.tables
-
-
-cdef inline bint read_rdef_bindings(Analysis* a, const uint8_t* rdef, uint64_t size) noexcept nogil:
-    """False if the part is absent or damaged.
-
-    Its header is [buffers:2, binding count, their offset, minor:8 major:8 ..., flags, creator], and from model 5
-    [mark, its size, a buffer's size, a binding's size]. A binding is [name, type, 3 words, register, count, flags],
-    and from model 5.1 [space, id].
-    """
-    cdef const char* classes = b"\2\0\0\3\1\0\1\0\1\1\1\1"  # by D3D_SHADER_INPUT_TYPE
-    cdef bint is_long = size >= 28 and (rdef[17] >= 5 or not memcmp(rdef + 18, b"FL", 2))  # a library's function
-    if size < (48 if is_long else 28):
-        return False
-    cdef uint64_t count = word_at(rdef + 8), start = word_at(rdef + 12), i
-    cdef uint64_t stride = word_at(rdef + 40) if is_long else 32
-    cdef const uint8_t* binding
+cdef inline bint read_rdef_bindings(Analysis* a, const uint8_t* container) noexcept nogil:
+    """False if the part is absent or damaged."""
+    cdef Rdef rdef = open_rdef(container)
     cdef ResourceRow row
-    if count and (stride < 32 or start > size or count * stride > size - start):
-        return False
-    for i in range(count):
-        binding = rdef + start + i * stride
-        if word_at(binding + 4) >= 12:
-            return False
-        row = blank_resource(classes[word_at(binding + 4)])
-        row.first_register, row.space = word_at(binding + 20), word_at(binding + 32) if stride >= 40 else 0
-        row.count = unless_unset(word_at(binding + 24)) if word_at(binding + 24) else NONE
-        row.id = word_at(binding + 36) if stride >= 40 else row.first_register
+    cdef uint64_t i
+    for i in range(rdef_word(&rdef, 8)):
+        row = read_binding(&rdef, binding_at(&rdef, i))
+        if rdef.is_damaged:
+            break
         add_resource(a, &row)
-        index_resource(a, row.count if stride < 40 else 1)
-    return True
+        index_resource(a, row.count if rdef.binding_size < 40 else 1)
+    return not rdef.is_damaged
 
 
 cdef inline void describe_view(ResourceRow* row, uint32_t token, uint32_t types) noexcept nogil:
     """A typed resource has its dimension and samples in its opcode token. A tbuffer's return type is 6, "mixed"."""
     cdef const char* kinds = b"\0\12\1\2\3\4\5\6\7\10\11"
-    cdef const char* formats = b"\0\16\15\4\5\11\5\12"
     row.kind = kinds[token >> 11 & 31] if token >> 11 & 31 <= 10 else 0
-    row.format = formats[types & 15] if types & 15 < 8 else 0
+    row.format = format_of(types & 15)
     if row.kind == TYPED_BUFFER and row.class_ == SRV and types & 15 == 6:
         row.kind = TEXTURE_BUFFER
     if row.kind == TEXTURE_2D_MS or row.kind == TEXTURE_2D_MS_ARRAY:
         row.samples = token >> 16 & 0x7f
 
 
-cdef inline void read_declared_binding(Analysis* a, DeclarationRow declaration, bint has_rdef) noexcept nogil:
+cdef inline void read_declared_binding(Analysis* a, DeclarationRow declaration) noexcept nogil:
     """Model 5.1 declares [id, first, last] and ends with a space. Before it, a register is its own id."""
     cdef Decoder* d = &a.decoder
     cdef uint64_t end = declaration.start + declaration.length
@@ -100,7 +79,7 @@ cdef inline void read_declared_binding(Analysis* a, DeclarationRow declaration, 
         row.kind = RAW_BUFFER
     else:
         describe_view(&row, token, take_token(d, end))
-    if not has_rdef:
+    if not a.has_rdef:
         add_resource(a, &row)
         index_resource(a, 1)
         return
@@ -111,13 +90,12 @@ cdef inline void read_declared_binding(Analysis* a, DeclarationRow declaration, 
 
 cdef inline void read_sm4_bindings(Analysis* a, const uint8_t* container) noexcept nogil:
     """RDEF knows the length of an array, where the code declares each register apart. `container` may be NULL."""
-    cdef Span rdef = find_part(container, "RDEF") if container != NULL else Span(0, 0)
     cdef size_t i
     a.declared.count = 0
-    cdef bint has_rdef = rdef.size and read_rdef_bindings(a, container + rdef.start, rdef.size)
-    if not has_rdef:
+    a.has_rdef = read_rdef_bindings(a, container)
+    if not a.has_rdef:
         a.resources.count = a.declared.count = 0
     sort_index(&a.declared)
-    for i in range(a.decoder.declarations.count if needs_rows(a) or not has_rdef else 0):
-        read_declared_binding(a, (<DeclarationRow*>a.decoder.declarations.items)[i], has_rdef)
+    for i in range(a.decoder.declarations.count if needs_rows(a) or not a.has_rdef else 0):
+        read_declared_binding(a, (<DeclarationRow*>a.decoder.declarations.items)[i])
     sort_index(&a.declared)

@@ -1,10 +1,11 @@
 # Turns tokens into the module's rows, so that the passes serve shader models 4 and 5 too.
 #
-# Only what a pass looks at gets a row: operations on resources and signatures, control flow, constants, and the integer
+# Only what a pass looks at gets a row: operations on resources and signatures, control flow, and the integer
 # arithmetic behind indices and loop counters. data/sm4_ops.tsv says what each opcode becomes, and what it reads.
 
 from dxilkit._native.bitcode.bits cimport word_at
 from dxilkit._native.passes.analysis cimport *
+from dxilkit._native.passes.constants cimport add_constant
 from dxilkit._native.sm4.flow cimport *
 from dxilkit._native.sm4.rows cimport *
 from dxilkit._native.sm4.signatures cimport note_index_range, pass_control_points, reach_signature, read_system_value
@@ -98,13 +99,16 @@ cdef inline int32_t handle_in(Builder* b, const Operand* operand) noexcept nogil
 
 
 cdef inline void note_constants(Builder* b, uint64_t first, uint64_t count, int32_t type) noexcept nogil:
+    """A WORD may be either an integer or a float: only some opcodes say."""
     cdef const uint8_t* words = b.a.decoder.data + 4 * first
     cdef uint64_t i
-    for i in range(count >> (type == DOUBLE_WORD) if b.a.wanted.tables else 0):
+    for i in range(count >> (type == DOUBLE_WORD) if b.a.wanted.constants else 0):
         if type == DOUBLE_WORD:
-            add_value(b, CONSTANT, type, word_at(words + 8 * i) | <uint64_t>word_at(words + 8 * i + 4) << 32)
+            add_constant(b.a, word_at(words + 8 * i) | <uint64_t>word_at(words + 8 * i + 4) << 32, 64, True)
         else:
-            add_value(b, CONSTANT, type, word_at(words + 4 * i))
+            add_constant(b.a, word_at(words + 4 * i), 32, True)
+        if type == WORD:
+            add_constant(b.a, word_at(words + 4 * i), 32, False)
 
 
 cdef inline void read_row(Builder* b, const Operand* operand, uint32_t mask) noexcept nogil:

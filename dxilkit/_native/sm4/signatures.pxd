@@ -20,47 +20,59 @@ cdef enum:  # DXIL's operations
 cdef enum:
     SIGNATURE_REGISTERS = 32
 
+cdef struct SignaturePart:
+    const uint8_t* data
+    const uint8_t* rows  # at the first one's name
+    uint64_t size, count, row_size
 
-cdef inline void read_signature(Analysis* a, const uint8_t* container, const char* names) noexcept nogil:
-    """The first part that has one of these names: [count, offset], and rows of [stream?, name, index, system value,
-    type, register, mask, precision?]. A row with no register gets minus the letter after its SV_.
-    """
+
+cdef inline SignaturePart open_signature(Analysis* a, const uint8_t* container, uint64_t signature) noexcept nogil:
+    """[count, offset], and rows of [stream?, name, index, system value, type, register, mask, precision?]."""
+    cdef const char* names = "PSG1PCSG"
+    if signature == INPUTS:
+        names = "ISG1ISGN"
+    elif signature == OUTPUTS:
+        names = "OSG1OSG5OSGN"
     while names[0] and not find_part(container, names).start:
         names += 4
     cdef Span part = find_part(container, names) if names[0] else Span(0, 0)
     cdef const uint8_t* data = container + part.start
     cdef uint8_t version = names[3] if names[0] else 0
     cdef uint64_t size = 32 if version == b"1" else 28 if version == b"5" else 24
-    cdef uint64_t count = word_at(data) if part.size >= 8 else 0, start = word_at(data + 4) if count else 0, name, i
-    cdef const uint8_t* stored
-    cdef ElementRow row
+    cdef uint64_t count = word_at(data) if part.size >= 8 else 0, start = word_at(data + 4) if count else 0
     if (part.start and part.size < 8) or start + count * size > part.size or count > a.rules.limits.signature_elements:
-        fail(&a.decoder, "a signature part is damaged", 0, 0)
-        return
+        count = fail(&a.decoder, "a signature part is damaged", 0, 0)
+    start = start + 4 * (size > 24) if count else 0
+    return SignaturePart(data, data + start, part.size, count, size)
+
+
+cdef inline void read_signature(Analysis* a, SignaturePart part) noexcept nogil:
+    """A row with no register gets minus the letter after its SV_."""
+    cdef const uint8_t* stored
+    cdef uint64_t name, i
+    cdef ElementRow row
     memset(&row, 0, sizeof(ElementRow))
     row.rows, row.index_count, row.name = 1, 1, NONE
-    for i in range(count):
-        stored = data + start + i * size + 4 * (size > 24)
+    for i in range(part.count):
+        stored = part.rows + i * part.row_size
         name, row.id, row.first_row = word_at(stored), i, <int32_t>a.elements.count
         row.start_row, row.start_column = word_at(stored + 16), lowest_bit(stored[20] | 8)
         while row.start_column + row.columns < 4 and stored[20] >> (row.start_column + row.columns) & 1:
             row.columns += 1
         if row.start_row == 0xffffffffLL:
-            row.start_row = -(data[name + 3] | 0x20) if name + 3 < part.size else NONE
+            row.start_row = -(part.data[name + 3] | 0x20) if name + 3 < part.size else NONE
         push(&a.decoder, &a.elements, &row, sizeof(ElementRow))
         row.columns = 0
 
 
 cdef inline void read_signatures(Analysis* a, const uint8_t* container) noexcept nogil:
     cdef EntryRow entry
+    cdef int32_t signature
     entry.stage, entry.name, entry.function = a.module.stage, NONE, PROGRAM
     entry.patch_constant_function = entry.properties = NONE
-    entry.elements[<int>INPUTS] = 0
-    read_signature(a, container, "ISG1ISGN")
-    entry.elements[<int>OUTPUTS] = <int32_t>a.elements.count
-    read_signature(a, container, "OSG1OSG5OSGN")
-    entry.elements[<int>PATCH_CONSTANTS] = <int32_t>a.elements.count
-    read_signature(a, container, "PSG1PCSG")
+    for signature in range(3):
+        entry.elements[signature] = <int32_t>a.elements.count
+        read_signature(a, open_signature(a, container, signature))
     entry.elements[3] = <int32_t>a.elements.count
     push(&a.decoder, &a.entries, &entry, sizeof(EntryRow))
 

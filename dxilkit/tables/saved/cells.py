@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from dxilkit import limits
-from dxilkit.tables import columns
+from dxilkit.tables import columns, fingerprints
 from dxilkit.tables.columns import NULL, NUMBER, Column
 from dxilkit.tables.figures import FIGURE, values_of
 
@@ -128,6 +128,13 @@ def _model(cell: Any) -> str | None:
     raise ValueError(f"is not a shader model: {AS_TEXT}")
 
 
+def _fingerprint(cell: Any) -> str | None:
+    text = (_text(cell) or "").strip().lower() or None
+    if text and not fingerprints.FORM.fullmatch(text):
+        raise ValueError("is not a fingerprint that this dxilkit knows")
+    return text
+
+
 def _one_of(choices: Sequence[str], cell: Any) -> str | None:
     word = (_text(cell) or "").strip().lower() or None
     if word and word not in choices:
@@ -137,6 +144,7 @@ def _one_of(choices: Sequence[str], cell: Any) -> str | None:
 
 _PARSERS: dict[str, Callable[[Any], object]] = {
     "schema": _schema, "name": _name, "member": _slashed, "model": _model,
+    **{name: _fingerprint for name, _ in fingerprints.PARTS.values()},
     **{name: partial(_one_of, choices) for name, choices in columns.CHOICES.items()},
 }  # fmt: skip
 

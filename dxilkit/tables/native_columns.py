@@ -1,7 +1,7 @@
 """A scan's columns, from one native call on many containers."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from xxhash import xxh3_64_digest
@@ -11,8 +11,9 @@ from dxilkit.counts import counted, lookup_hashes, opcode_matrix
 from dxilkit.estimates import FIGURES, REASONS
 from dxilkit.native import DIGEST_STATUSES, FORMATS, NONE, OPCODE_TABLES, Batch, Buffer, Wish, analyse
 from dxilkit.stages import STAGES
-from dxilkit.tables import columns
+from dxilkit.tables import columns, constants, fingerprints
 from dxilkit.tables.columns import BINDINGS, HASH, Column
+from dxilkit.text import decode
 from dxilkit.usage import USAGE_BITS
 
 
@@ -47,6 +48,12 @@ def measure(buffers: Sequence[Buffer], names: tuple[str, ...]) -> tuple[Batch, d
         found |= {
             name: np.where(ok, np.array(one, object), np.array(None)) for name, one in lookup_hashes(batch).items()
         }
+    if "interfaces" in batch.tables:
+        found |= _interface(batch)
+    for name in filter(constants.is_column, names):
+        found[name] = np.where(ok, 0, NONE)
+        found[name][constants.holders(name, batch.tables["constants"])] = 1
+        found[name][[fault.shader for fault in batch.faults]] = NONE
     for table in OPCODE_TABLES if "opcodes" in batch.tables else ():
         if not set(group := columns.group(f"{table}_ops")).isdisjoint(names):
             found |= zip(group, opcode_matrix(batch, ok, table).T, strict=True)
@@ -62,6 +69,8 @@ def _wishes(names: tuple[str, ...]) -> list[Wish]:
         "hashes": columns.HASHES,
         "digest_status": ["digest_status"],
         "cost": columns.COST,
+        "interface": columns.INTERFACE,
+        "constants": list(filter(constants.is_column, names)),
     }
     wishes: list[Wish] = [
         "counters",
@@ -69,6 +78,21 @@ def _wishes(names: tuple[str, ...]) -> list[Wish]:
         *(wish for wish, some in needs.items() if not set(some).isdisjoint(names)),
     ]
     return [*wishes, "opcodes"] if any(name.partition("_")[0] in OPCODE_TABLES for name in names) else wishes
+
+
+def _interface(batch: Batch) -> dict[str, Column]:
+    rows = batch.tables["interfaces"]
+    found = {
+        name: list(map(fingerprints.spelled, rows[fields].tolist())) for name, fields in fingerprints.PARTS.values()
+    }
+    found["threads"] = list(map(_threads, *rows["threads"].T.tolist(), (rows["signatures"] != 0).tolist()))
+    found["entry"] = list(map(decode, batch.tables["entry_names"]))
+    return {name: columns.text_column(texts) for name, texts in found.items()}
+
+
+@lru_cache(256)
+def _threads(x: int, y: int, z: int, is_known: bool) -> str | None:
+    return f"{x}x{y}x{z}" if x or y or z else "none" if is_known else None
 
 
 def _models(major: Column, minor: Column) -> Column:
