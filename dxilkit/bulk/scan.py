@@ -16,6 +16,7 @@ from dxilkit.errors import InputError, UnsupportedError, UsageError
 from dxilkit.sources import wildcards
 from dxilkit.sources.files import STDIN, File, Root
 from dxilkit.sources.items import Found, Skipped
+from dxilkit.tables import constants
 from dxilkit.tables.columns import NUMBER, STANDARD, WASTE, catalogue, expand, kind, no_such_column, stored
 from dxilkit.tables.query import HASH_COLUMNS, Query, hash_digits, with_hashes
 from dxilkit.tables.saved.reader import SHADER_SUFFIXES, read_saved, saved_columns
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 Path: TypeAlias = str | os.PathLike[str]
 
 _DRAFT = re.compile(r"\.dxilkit-[0-9a-f]+\.tmp")  # an output that is being written
-_PLACES = ("schema", "offset")  # numbers whose sum means nothing
+_UNSUMMED = ("schema", "offset", constants.FUNCTION)
 
 
 def scan(
@@ -80,7 +81,7 @@ class Plan:
         defines: Path | bool,
         pdb: Path | None,
     ) -> None:
-        self._hashes = list(map(hash_digits, _words(hashes)))
+        self._hashes = hash_digits([hashes] if isinstance(hashes, str) else hashes)
         self._hash_columns = available(paths, HASH_COLUMNS) if self._hashes else []
         self._aggregate = aggregate = _aggregate(paths, group_by, defines, pdb)
         own = aggregate.names if aggregate else ()
@@ -89,7 +90,7 @@ class Plan:
             name for word in _words(select) for name in ([word.lower()] if word.lower() in own else expand([word]))
         ]
         if aggregate:
-            summable = [name for name in catalogue().values() if kind(name) == NUMBER and name not in _PLACES + own]
+            summable = [name for name in catalogue().values() if kind(name) == NUMBER and name not in _UNSUMMED + own]
             self.query = Query(where, aggregate.order if sort is None else sort, top, unique, [*own, *summable])
             wanted = [*picked, *self.asked, *self.query.sorted_by]
             if wrong := [name for name in wanted if name not in own and name not in summable]:

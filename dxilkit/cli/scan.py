@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
                 lines = formats.module(streamed).text_of(plan.names, rows)
                 sys.stdout.writelines((f"{printable(line[:-1])}\n" for line in lines) if sys.stdout.isatty() else lines)
             elif plan.shown:
-                _print_columns(rows, plan.shown)
+                _print_columns(rows, plan.shown, [] if args.select or "size" in plan.asked else ["size"])
             elif asks_for_rows:
                 scan_view.print_rows(rows, plan.query.columns, [name for name in plan.asked if name not in STANDARD])
             else:
@@ -89,10 +89,10 @@ def run(args: argparse.Namespace) -> int:
     return int(totals.damaged > 0)
 
 
-def _print_columns(batches: Iterable[Table], names: Sequence[str]) -> None:
+def _print_columns(batches: Iterable[Table], names: Sequence[str], spare: Sequence[str]) -> None:
     for page in filter(len, regrouped((batch.select(names) for batch in batches), _PAGE_ROWS)):
         align = "".join(">" if kind.kind in "if" else "<" for kind in page.kinds().values())
-        print(table(zip(*map(_aligned, page.to_dict().values()), strict=True), names, align, indent=0))
+        print(table(zip(*map(_aligned, page.to_dict().values()), strict=True), names, align, 0, spare))
 
 
 def _aligned(cells: list[object]) -> list[object]:

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from dxilkit.errors import UsageError
-from dxilkit.tables import columns
+from dxilkit.tables import columns, constants
 from dxilkit.tables.columns import NULL, NUMBER, TEXT
 from dxilkit.tables.expressions import Expression, insert
 from dxilkit.tables.figures import FIGURE
@@ -35,7 +35,7 @@ class Groups:
             raise UsageError(f"{_LABEL} {text!r}: asc and desc belong to --sort")
         self._keys: dict[str, Expression | None] = {}  # None for a plain column
         for at, (term, _) in enumerate(terms, 1):
-            if name := columns.catalogue().get(term.strip('"').lower()):
+            if (name := columns.catalogue().get(term.strip('"').lower())) and name != constants.FUNCTION:
                 self._keys[name] = None
             else:
                 self._keys[f"key{at}" if len(terms) > 1 else "key"] = _key(term)

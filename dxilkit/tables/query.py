@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from itertools import chain, starmap
+from itertools import chain, filterfalse, starmap
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from dxilkit.tables.expressions import Expression, insert, sort_keys
 from dxilkit.tables.table import Census, Table, evaluate, from_cells
 
 HASH_COLUMNS = ("hash", "code_hash", *columns.HASHES)
-_HASH = re.compile("(?:0x)?([0-9a-f]{8,32})")
+_HASH = re.compile("[0-9a-f]{8,32}")
 _BATCH_ROWS = 2048
 _LARGEST_LIMIT = 1 << 62
 
@@ -93,10 +93,12 @@ def fetched(cursor: sqlite3.Cursor, kinds: Mapping[str, np.dtype[Any]], census: 
         yield Table({name: from_cells(kind, cells) for (name, kind), cells in by_column})
 
 
-def hash_digits(typed: str) -> str:
-    if match := _HASH.fullmatch(typed.lower()):
-        return match[1]
-    raise UsageError(f"--hash {typed!r}: a hash is 8 to 32 hex digits")
+def hash_digits(lists: Iterable[str]) -> list[str]:
+    """The hashes in lists such as `0xAB12CD34,ef56…`. An empty one, as from an unset variable, is refused."""
+    digits = [typed.strip().lower().removeprefix("0x") for listed in lists for typed in listed.split(",")]
+    for wrong in filterfalse(_HASH.fullmatch, digits):
+        raise UsageError(f"--hash {wrong!r}: a hash is 8 to 32 hex digits")
+    return digits
 
 
 def with_hashes(batches: Iterable[Table], wanted: Sequence[str], names: Sequence[str]) -> Iterator[Table]:

@@ -113,6 +113,8 @@ def test_what_is_no_whole_scan_is_refused_as_one(cli, build, tmp_path, suffix, o
     ("options", "message"),
     [
         (["--hash", "xyz"], "8 to 32 hex digits"),
+        (["--hash", ""], "8 to 32 hex digits"),
+        (["--group-by", "has_constant"], "needs one number"),
         (["--select", "nme"], "'name'"),
         (["--group-by", "stag"], "--group-by 'stag'"),
         (["--group-by", "stage desc"], "belong to --sort"),
