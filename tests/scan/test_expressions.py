@@ -190,7 +190,7 @@ def test_an_unknown_column_gets_the_nearest_few_on_its_side(column, nearest):
     with pytest.raises(UsageError) as raised:
         Gate(f"{column} > 5")
 
-    assert f"did you mean {nearest}" in str(raised.value) and len(str(raised.value)) < 160
+    assert f"did you mean {nearest}" in str(raised.value) and str(raised.value).count(" or ") <= 2
 
 
 def test_ctrl_c_inside_sqlite_is_not_a_mistake(monkeypatch):
