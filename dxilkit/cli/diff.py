@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from dxilkit.cli.inputs import add_options, expand
-from dxilkit.cli.terminal import complain, paint, progress, table
+from dxilkit.cli.terminal import complain, paint, progress, table, wrapped
 from dxilkit.compare.diff import Diff
 from dxilkit.compare.document import json_pieces
 from dxilkit.compare.gates import Gate, Verdict
@@ -67,11 +67,11 @@ def side(argument: str, args: argparse.Namespace, **options: Any) -> Side:
 
 
 def _print(diff: Diff, verdicts: Sequence[Verdict], top: int) -> None:
-    print(paint(f"{diff.old} -> {diff.new}", "bold"))
-    print(diff.headline)
+    print(wrapped(paint(f"{diff.old} -> {diff.new}", "bold")))
+    print(wrapped(diff.headline))
     for section in sections(diff, verdicts, top):
         title = section.title + (f": {section.subject}" if section.subject else "")
-        print("\n" + paint(title, {None: "bold", True: "red", False: "green"}[section.failed]))
+        print("\n" + wrapped(paint(title, {None: "bold", True: "red", False: "green"}[section.failed])))
         if section.rows:
             print(table(section.rows, section.header, section.align))
         if section.left_out:

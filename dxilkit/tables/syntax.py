@@ -37,6 +37,7 @@ _NUMBER_FUNCTIONS = {"abs", "ceil", "floor", "instr", "length", "log", "log2", "
 _CONNECTIVES = {TokenType.DPIPE: "or", TokenType.PIPE: "or", TokenType.DAMP: "and", TokenType.AMP: "and"}
 _NUMERAL = re.compile(r" *-?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)? *", re.IGNORECASE)
 _MODEL = re.compile(r"(?![4-6][0-9])([0-9]{1,3})(?:\.(0?[0-9]|10|[1-9][1-9])?)?")  # 60 and 6.50 are slips
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+\b")
 _MOST_NODES = 20_000  # nested calls can make the parser backtrack without end
 _PARSER_FRAMES = 3000  # enough for the hundred nested brackets that SQLite takes
 
@@ -59,6 +60,7 @@ class Translation:
         self._known, self._choices, self._condition = {name.lower(): name for name in names}, choices, condition
         self._kinds: dict[int, Kind] = {}
         self._edits: dict[tuple[int, int], str] = {}  # by the first and last character that they replace
+        text = _without_separators(text)
         tokens = list(_with_constants(text, _tokens(text)))
         tree = _parse(text, tokens)
         self.columns = [self._name(column) for column in tree.find_all(exp.Column, bfs=False)]
@@ -281,6 +283,17 @@ def _tokens(text: str) -> list[Token]:
     if min(depths := _depths(tokens)) < 0 or depths[-1]:
         raise ValueError("its brackets do not match")
     return tokens
+
+
+def _without_separators(text: str) -> str:
+    """Views print 7,000. In brackets a comma may part a list, and 1,050 beside a product or ratio may be a fraction."""
+    tokens = _tokens(text)
+    if any(token.token_type in (TokenType.STAR, TokenType.SLASH) for token in tokens):
+        return text
+    for token, depth in zip(tokens, _depths(tokens), strict=True):
+        if not depth and token.token_type == TokenType.NUMBER and (number := _GROUPED.match(text, token.start)):
+            text = text[: token.start] + number[0].replace(",", "").ljust(len(number[0])) + text[number.end() :]
+    return text
 
 
 def _with_constants(text: str, tokens: list[Token]) -> Iterator[Token]:

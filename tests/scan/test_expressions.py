@@ -193,6 +193,14 @@ def test_an_unknown_column_gets_the_nearest_few_on_its_side(column, nearest):
     assert f"did you mean {nearest}" in str(raised.value) and str(raised.value).count(" or ") <= 2
 
 
+def test_a_number_may_be_typed_as_views_print_it_unless_its_comma_may_mean_more():
+    assert [Expression("insts > 1,234,567", COLUMNS).holds({"insts": n}) for n in (1234567, 1234568)] == [0, 1]
+    assert Expression("insts in (1,234) and name <> '1,000'", COLUMNS).holds({"insts": 234, "name": "1000"})
+    for text in ("insts > 1,050 * floats", "insts / floats > 1,050", "insts > 1,05", "insts > 0,500"):
+        with pytest.raises(UsageError, match="syntax error"):
+            Expression(text, COLUMNS)
+
+
 def test_ctrl_c_inside_sqlite_is_not_a_mistake(monkeypatch):
     def interrupt(listed, register):
         raise KeyboardInterrupt
