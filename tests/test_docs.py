@@ -34,6 +34,15 @@ def test_examples_run_in_order(page, cli, tmp_path, monkeypatch):
             assert outcome.code == line.endswith("# exits 1"), f"{line}\n{outcome.err}"
 
 
+def test_the_readme_shows_what_the_commands_print(cli, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    shown = re.findall(r"^```console\n\$ dxilkit (.*?)\n(.*?)^```", text_of(PAGES[0]), re.MULTILINE | re.DOTALL)
+
+    assert len(shown) == 3
+    for command, output in shown:
+        assert set(output.splitlines()) - set(cli(*shlex.split(command)).out.splitlines()) <= {"…"}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", text_of(page), flags=re.DOTALL)

@@ -7,6 +7,8 @@ from dxilkit.reflection.records import Resource
 
 Facts: TypeAlias = Mapping[str, Any]
 
+_VARIABLE = ("type", "offset", "row_major", "bits", "used")
+
 
 class Difference(NamedTuple):
     """`topic` is a key of `inspect --json`, or `shader` or `variables`. An item that a side lacks is None there."""
@@ -69,7 +71,7 @@ def _functions(functions: Iterable[Facts] | None) -> Facts:
 def _variables(owners: Iterable[tuple[str, Facts]], key: str) -> Iterator[tuple[str, Facts]]:
     for path, owner in owners:
         members = [(f"{path}.{member['name']}", member) for member in owner.get(key) or ()]
-        yield from ((name, {field: member[field] for field in ("type", "offset", "used")}) for name, member in members)
+        yield from ((name, {field: member.get(field) for field in _VARIABLE}) for name, member in members)
         yield from _variables(members, "members")
 
 

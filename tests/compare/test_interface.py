@@ -66,6 +66,12 @@ def test_an_edit_is_told_from_what_to_what_and_sets_its_flag_alone(tmp_path, edi
     assert diff.gate("interface_changed").passed == (not EDITS[edit])
 
 
+def test_two_single_shaders_show_a_matrix_that_was_transposed():
+    contents = dxilkit.diff(FIXTURES / surface(), FIXTURES / surface("row_major")).contents
+
+    assert ("variables", "Material.warp", "row_major", False, True) in contents
+
+
 def test_the_same_change_in_many_shaders_is_told_once(cli, tmp_path):
     old = {"a": surface(), "b": surface("constant"), "c": surface("register"), "d": surface(), "e": surface()}
     builds = both(tmp_path, old, dict.fromkeys("abcd", surface("fields")) | {"e": surface("use")})
