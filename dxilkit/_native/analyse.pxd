@@ -67,7 +67,7 @@ cdef inline uint64_t table_bytes(const Decoder* d) noexcept nogil:
 
 
 cdef inline void read_bitcode(Analysis* a, const uint8_t* bitcode, uint64_t size, bint building) noexcept nogil:
-    """When building for declarations alone, the bodies are only counted."""
+    """Count a module, and if `building`, fill its rows. For declarations alone, the bodies are only counted."""
     cdef Decoder* d = &a.decoder
     cdef size_t i
     a.functions.count, d.building = 0, building
@@ -122,7 +122,7 @@ cdef inline void run_passes(Analysis* a, ShaderRow* row, uint64_t start) noexcep
 
 
 cdef inline bint analyse_bitcode(Analysis* a, ShaderRow* row, const uint8_t* data, Span span) noexcept nogil:
-    """Whether it could be counted. Counting skips what it does not need, so it can succeed where building fails."""
+    """Analyse a DXIL module. False if it could not even be counted, which can succeed where decoding fails."""
     cdef const Wanted* wanted = &a.wanted
     cdef bint needs_target = wanted.target and row.major == NONE
     if needs_declarations(wanted) or needs_rows(a) or needs_target:
@@ -138,7 +138,7 @@ cdef inline bint analyse_bitcode(Analysis* a, ShaderRow* row, const uint8_t* dat
 cdef inline bint analyse_tokens(
     Analysis* a, ShaderRow* row, const uint8_t* data, Span span, bint is_container
 ) noexcept nogil:
-    """Whether it could be counted."""
+    """Analyse a program of model 4 or 5. False if it could not even be counted."""
     cdef const uint8_t* container = data if is_container else NULL
     a.decoder.building = needs_declarations(&a.wanted) or needs_rows(a)
     if (a.wanted.counters or a.decoder.building) and load_stream(&a.decoder, data + span.start, span.size):
@@ -169,7 +169,7 @@ cdef inline bint analyse_tokens(
 
 
 cdef inline void forget_input(Analysis* a) noexcept nogil:
-    """Memory is kept for the next."""
+    """Drop the last input's rows, and keep their memory for the next."""
     a.resources.count = a.entries.count = a.elements.count = a.semantic_indices.count = a.functions.count = 0
     a.mentions.count = a.handles.count = a.scopes.count = a.uses.count = a.pairs.count = a.spans.count = 0
     a.components.count = a.accesses.count = a.decoder.declarations.count = a.steps = a.has_resources = 0

@@ -31,7 +31,7 @@ cdef inline double copies_of(const Analysis* a, int32_t block) noexcept nogil:
 
 
 cdef inline double runs_of(const Analysis* a, int32_t block) noexcept nogil:
-    """How often a wave runs it."""
+    """How often a wave runs a block."""
     cdef double runs = routine_at(a, instruction(a, block_at(a, block).last).body).runs * block_at(a, block).share
     return runs * (1 if block_at(a, block).loop == NONE else loop_at(a, block_at(a, block).loop).runs)
 

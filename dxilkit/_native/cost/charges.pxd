@@ -53,7 +53,7 @@ cdef inline void charge_branch(Analysis* a, Bill* bill, const InstructionRow* ro
 
 
 cdef inline void charge_phi(Analysis* a, Bill* bill, const InstructionRow* row) noexcept nogil:
-    """It is nearly free where each value is made in its register. Any other is copied on its way here."""
+    """A phi is nearly free where each value is made in its register. Any other is copied on its way here."""
     cdef int32_t block = block_of(a, row), source, i
     cdef bint is_vector = fact_of(a, row.value).level >= UNIFORM
     if is_header(a, block) and loop_at(a, bill.each.loop).is_unrolled:

@@ -6,7 +6,7 @@ from dxilkit._native.cost.resources cimport is_repeatable
 
 
 cdef inline int32_t input_count(const InstructionRow* row) noexcept nogil:
-    """A callee does not count."""
+    """An instruction's operands, less a callee."""
     return row.operand_count - (row.opcode == OP_CALL)
 
 
@@ -20,7 +20,7 @@ cdef inline uint64_t variant_of(const Analysis* a, const InstructionRow* row) no
 
 
 cdef inline uint64_t hash_of(const Analysis* a, const InstructionRow* row) noexcept nogil:
-    """The order of the operands does not count."""
+    """A hash of an instruction, in which the order of the operands does not count."""
     cdef uint64_t total = variant_of(a, row), one
     cdef const Fact* fact
     cdef int32_t i

@@ -46,7 +46,7 @@ cdef inline bint count_loops(Analysis* a) noexcept nogil:
 
 
 cdef inline bint simplify(Analysis* a) noexcept nogil:
-    """Afterwards the graph has only the blocks that can run."""
+    """Fold constants and merge duplicates. Afterwards the graph has only the blocks that can run."""
     cdef int32_t number
     if not begin_facts(a):
         return False
@@ -87,7 +87,7 @@ cdef inline int64_t allocated_registers(const Analysis* a, int64_t live) noexcep
 
 
 cdef inline int64_t whole_number(double total) noexcept nogil:
-    """NONE if it is too large to be added up, or to pass through JSON."""
+    """A total, rounded. NONE if it is too large to be added up, or to pass through JSON."""
     return <int64_t>(total + 0.5) if total < 1e13 else NONE
 
 
@@ -119,7 +119,7 @@ cdef inline void estimate(Analysis* a) noexcept nogil:
 
 
 cdef inline void analyse_cost(Analysis* a, bint is_dxil) noexcept nogil:
-    """Its steps are its own, so that asking for it takes no other answer away."""
+    """Fill the input's `CostRow`. Its steps are its own, so that asking for it takes no other answer away."""
     cdef uint64_t steps = a.steps
     a.cost.row.reason = ESTIMATED if is_dxil else NOT_DXIL
     if count_loops(a) and simplify(a):

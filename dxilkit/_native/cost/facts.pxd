@@ -38,7 +38,7 @@ cdef inline Placement* placement_of(const Analysis* a, size_t row) noexcept nogi
 
 
 cdef inline Fact* fact_of(const Analysis* a, int32_t value) noexcept nogil:
-    """NONE has one too."""
+    """What is known of a value. NONE has a fact too."""
     return <Fact*>a.cost.facts.items + (value + 1)
 
 
@@ -85,7 +85,7 @@ cdef inline bint dominates(const Analysis* a, int32_t block, int32_t other) noex
 
 
 cdef inline bint is_in_loop(const Analysis* a, int32_t block, int32_t loop) noexcept nogil:
-    """Every block is in NONE."""
+    """Whether a block is in a loop or in one inside it. Every block is in NONE."""
     return loop == NONE or loop <= block_at(a, block).loop < loop + loop_at(a, loop).size
 
 
@@ -94,7 +94,7 @@ cdef inline bint is_header(const Analysis* a, int32_t block) noexcept nogil:
 
 
 cdef inline bint is_choice(const Analysis* a, int32_t block) noexcept nogil:
-    """Whether it ends in a branch that can go several ways."""
+    """Whether a block ends in a branch that can go several ways."""
     return instruction(a, block_at(a, block).last).literal_count > 1 and block_at(a, block).taken == NONE
 
 
@@ -117,7 +117,7 @@ cdef inline const Price* price_of(const Analysis* a, const InstructionRow* row) 
 
 
 cdef inline int32_t rough_size(const Analysis* a, const InstructionRow* row) noexcept nogil:
-    """For the compiler's choices, which must not move with the fitted prices. A dot product has several steps."""
+    """An instruction's size, for the compiler's choices, which must not move with the fitted prices."""
     cdef int unit = price_of(a, row).unit
     return max(row.operand_count // 2 - 1, 1) if unit == ARITHMETIC else unit != NO_UNIT
 

@@ -33,7 +33,7 @@ cdef inline bint controls_loop(const Analysis* a, int32_t block) noexcept nogil:
 
 
 cdef inline void flatten_branches(Analysis* a) noexcept nogil:
-    """From the inside out."""
+    """Mark the branches that become selects, from the inside out."""
     cdef Region* regions = <Region*>scratch(a, &a.cost.work, a.cost.blocks.count, sizeof(Region))
     cdef BasicBlock* block
     cdef int32_t rank, number

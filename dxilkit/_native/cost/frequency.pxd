@@ -3,12 +3,11 @@
 from libc.math cimport ceil
 
 from dxilkit._native.cost.facts cimport *
+from dxilkit._native.passes.declarations cimport TAG_THREADS
 from dxilkit._native.passes.nodes cimport item_of, listed_node, named_list, number_at, tagged
 
 cdef enum:
     GUESSED_TRIPS = 8
-    COMPUTE = 5  # the stage
-    TAG_THREADS = 4
 
 
 cdef inline double entry_runs(Analysis* a) noexcept nogil:
@@ -70,7 +69,7 @@ cdef inline void spread_flow(Analysis* a) noexcept nogil:
 
 
 cdef inline double chance_of(const Analysis* a, int32_t number) noexcept nogil:
-    """That a lane which runs the block's origin also runs the block. Each case of a switch counts as one side."""
+    """The chance that a lane which runs a block's origin runs the block. Each case of a switch is one side."""
     cdef double whole = block_at(a, block_at(a, number).origin).flow, part = block_at(a, number).flow
     return 1 if part >= 0.999 * whole else max(part / whole, 0.5)
 

@@ -176,7 +176,7 @@ cdef inline void trace_inputs(Analysis* a, Variable* variable) noexcept nogil:
 
 
 cdef inline const int64_t* find_pressure(Analysis* a) noexcept nogil:
-    """By point. NULL after a fault."""
+    """The live vector registers at each point. NULL after a fault."""
     cdef size_t points = 2 * a.cost.placements.count + 1, i
     cdef int64_t* pressure = <int64_t*>zeroed(&a.decoder, &a.cost.pressure, points, sizeof(int64_t))
     cdef Variable variable = Variable(1, 0, a.cost.flow.count, 0)

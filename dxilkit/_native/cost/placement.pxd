@@ -145,7 +145,7 @@ cdef inline void place(Analysis* a, int32_t number) noexcept nogil:
 
 
 cdef inline void place_instructions(Analysis* a) noexcept nogil:
-    """Backwards, so that uses are placed before what they use."""
+    """Give each instruction its point, last to first, so that uses are placed before what they use."""
     cdef const BasicBlock* block
     cdef int32_t rank, number
     for number in range(<int32_t>a.cost.placements.count):

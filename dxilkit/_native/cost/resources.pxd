@@ -14,7 +14,7 @@ cdef inline bint begin_resources(Analysis* a) noexcept nogil:
 
 
 cdef inline ResourceRow resource_read(Analysis* a, const InstructionRow* call) noexcept nogil:
-    """Its class and kind are NONE if they are not known."""
+    """The resource that a call reads. Its class and kind are NONE if they are not known."""
     cdef int32_t handle = argument(a, call, operation_of(a, call).resources[0]), resource
     cdef const InstructionRow* maker = definition(a, handle)
     cdef int64_t words[2]

@@ -53,7 +53,7 @@ cdef inline bint visit_access(Analysis* a, const InstructionRow* row, Array* arr
 
 
 cdef inline int result_level(Analysis* a, const InstructionRow* row, int floor) noexcept nogil:
-    """`floor` is the least for a phi."""
+    """How much an instruction's result varies. `floor` is the least for a phi."""
     cdef const Price* price = price_of(a, row)
     cdef int level = floor if row.opcode == OP_PHI else KNOWN
     cdef int32_t i
@@ -71,7 +71,7 @@ cdef inline int result_level(Analysis* a, const InstructionRow* row, int floor) 
 
 
 cdef inline bint visit_block(Analysis* a, int32_t block, bint gives_up) noexcept nogil:
-    """Whether any level rose."""
+    """Raise the levels of a block's values, and tell whether any rose."""
     cdef int phi_floor = choice_level(a, block), store_floor = DIVERGENT if gives_up else SCALAR
     cdef const InstructionRow* row
     cdef bint rose = False

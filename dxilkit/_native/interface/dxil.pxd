@@ -2,16 +2,13 @@
 
 from dxilkit._native.bitcode.types cimport is_struct, member_of
 from dxilkit._native.interface.fingerprints cimport *
-from dxilkit._native.passes.declarations cimport without_arrays
+from dxilkit._native.passes.declarations cimport TAG_AMPLIFICATION, TAG_MESH, TAG_THREADS, without_arrays
 from dxilkit._native.passes.nodes cimport (
     item_of, length_of_node, listed_node, named_list, number_at, optional_item, optional_number, tagged, text_in,
     wrapped_value,
 )
 
-cdef enum:  # tags of an entry point, and of a field's annotation
-    TAG_THREADS = 4
-    TAG_MESH = 9
-    TAG_AMPLIFICATION
+cdef enum:  # tags of a field's annotation
     TAG_MATRIX = 2
     TAG_OFFSET
     TAG_NAME = 6

@@ -15,7 +15,7 @@ cdef struct ResourceNote:
 
 
 cdef inline UseRow* use_at(const Analysis* a, size_t use) noexcept nogil:
-    """Valid until the next use is added."""
+    """A row of `uses`. The pointer is valid until the next is added."""
     return <UseRow*>a.uses.items + use
 
 
@@ -51,7 +51,7 @@ cdef inline int32_t unlisted_use(Analysis* a, uint64_t source) noexcept nogil:
 
 
 cdef inline int32_t use_of(Analysis* a, uint64_t source) noexcept nogil:
-    """NONE only after a fault."""
+    """The row of `uses` for a handle's source, added if it is new. NONE only after a fault."""
     if origin_of(source) != DECLARED:
         return unlisted_use(a, source)
     cdef ResourceNote* note = <ResourceNote*>a.resource_notes.items + row_of(source)
@@ -127,7 +127,7 @@ cdef inline void note_escapes(Analysis* a, const InstructionRow* call) noexcept 
 
 
 cdef inline bint is_unseen(Analysis* a, const InstructionRow* call) noexcept nogil:
-    """Whether it calls a function in another library, or an operation that is newer than the table."""
+    """Whether a call is of a function in another library, or of an operation that is newer than the table."""
     if call.operation != NONE:
         return not operation_of(a, call).is_known
     cdef int32_t callee = callee_of(a, call)

@@ -13,6 +13,7 @@ cdef enum:
 cdef enum:  # as DXIL numbers stages and kinds of resource
     PIXEL, VERTEX
     HULL = 3
+    COMPUTE = 5
     LIBRARY = 6
     MESH = 13
 
@@ -115,12 +116,12 @@ cdef inline const uint64_t* words_at(const Analysis* a, size_t start) noexcept n
 
 
 cdef inline const TypeRow* type_of(const Analysis* a, int32_t value) noexcept nogil:
-    """NULL for NONE."""
+    """A value's type. NULL for NONE."""
     return &type_at(&a.decoder, value_of(a, value).type).row if value >= 0 else NULL
 
 
 cdef inline const Operation* operation_of(const Analysis* a, const InstructionRow* row) noexcept nogil:
-    """All zeros for anything but a known DXIL operation."""
+    """An instruction's row of dxil_ops.tsv. All zeros for anything but a known DXIL operation."""
     cdef int slot = NONE if row == NULL or row.operation == NONE else dxil_slot(<uint32_t>row.operation)
     return &a.rules.operations[2 * DXIL_RANGE if slot == NONE else slot]
 
@@ -132,7 +133,7 @@ cdef inline int32_t operand(const Analysis* a, const InstructionRow* row, int32_
 
 
 cdef inline int32_t argument(const Analysis* a, const InstructionRow* call, int32_t position) noexcept nogil:
-    """A DXIL operation's first argument is its opcode."""
+    """A call's argument, or NONE. A DXIL operation's first is its opcode."""
     return operand(a, call, position) if position < call.operand_count - 1 else NONE
 
 

@@ -37,7 +37,7 @@ cdef inline void list_constant(Analysis* a, int32_t value) noexcept nogil:
 
 
 cdef inline void list_constants(Analysis* a) noexcept nogil:
-    """The module also has constants for its metadata and for naming operations, which are not the code's own."""
+    """List what instructions and variables hold. The module's other constants serve metadata, or name operations."""
     cdef const InstructionRow* row
     cdef const RecordRow* record
     cdef size_t i

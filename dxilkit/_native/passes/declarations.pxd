@@ -10,7 +10,9 @@ from dxilkit._native.passes.nodes cimport (
 cdef enum:  # tags of an entry point, of a resource, and of a signature element
     TAG_FLAGS = 0
     TAG_HULL = 3
+    TAG_THREADS = 4
     TAG_STAGE = 8
+    TAG_MESH, TAG_AMPLIFICATION
     TAG_FORMAT = 0
     TAG_STRIDE, TAG_FEEDBACK, TAG_ATOMIC64, TAG_REORDER_COHERENT
     TAG_STREAM = 0
@@ -47,7 +49,7 @@ cdef inline void read_validator(Analysis* a) noexcept nogil:
 
 
 cdef inline int32_t name_at(Analysis* a, int32_t node, int32_t position) noexcept nogil:
-    """A name is repeated wherever its owner is, so a huge one would blow up the output."""
+    """A name's record, within a limit: it is repeated wherever its owner is, so a huge one would swell the output."""
     cdef int32_t record = text_at(a, node, position)
     if record != NONE:
         within(&a.decoder, record_of(a, record).count, a.rules.limits.name_length, "a name has more than {1:,} bytes")
@@ -140,7 +142,7 @@ cdef inline void read_resources(Analysis* a) noexcept nogil:
 
 
 cdef inline int32_t rows_of(const ElementRow* element) noexcept nogil:
-    """Older compilers gave some mesh outputs more indices than rows."""
+    """How many rows a signature element takes. Older compilers gave some mesh outputs more indices than rows."""
     return <int32_t>max(element.rows, <int64_t>element.index_count, <int64_t>1)
 
 

@@ -13,7 +13,7 @@ cdef inline const RecordRow* item_record(const Analysis* a, int32_t item) noexce
 
 
 cdef inline int32_t length_of_node(Analysis* a, int32_t node) noexcept nogil:
-    """Null is the empty list."""
+    """How many items a node has. Null has none."""
     if node != NONE and item_record(a, node).code not in (METADATA_NODE, METADATA_DISTINCT_NODE):
         malformed(a)
     return 0 if node == NONE or failed(&a.decoder) else item_record(a, node).count
@@ -86,7 +86,7 @@ cdef inline const RecordRow* named_list(Analysis* a, const char* name) noexcept 
 
 
 cdef inline int32_t listed_node(Analysis* a, const RecordRow* nodes, int32_t position) noexcept nogil:
-    """NONE past the last."""
+    """One of the nodes of some named metadata. NONE past the last."""
     if nodes == NULL or position >= nodes.count:
         return NONE
     cdef uint64_t number = words_at(a, nodes.start)[position]

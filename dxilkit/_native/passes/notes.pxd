@@ -45,7 +45,7 @@ cdef inline bint take_notes(Analysis* a) noexcept nogil:
 
 
 cdef inline int32_t body_defining(const Analysis* a, int32_t function) noexcept nogil:
-    """NONE for a declaration, and for anything but a function."""
+    """A function's body. NONE for a declaration, and for anything but a function."""
     return note_of(a, function).body - 1 if function >= 0 and value_of(a, function).kind == FUNCTION else NONE
 
 

@@ -43,7 +43,7 @@ cdef inline bint is_listed(size_t line, int32_t access) noexcept nogil:
 
 
 cdef inline void list_registers(Analysis* a, bint has_resources, bint has_access) noexcept nogil:
-    """They are in one order for every format: by class, then space, then register."""
+    """Write an input's four lists, in one order for every format: by class, then space, then register."""
     cdef const ResourceRow* resource
     cdef const ResourceNote* notes = <ResourceNote*>a.resource_notes.items
     cdef size_t start, line, i

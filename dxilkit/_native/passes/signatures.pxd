@@ -10,7 +10,7 @@ cdef enum:  # in `Note.precision`: how the values that this one may be were comp
 
 
 cdef inline uint8_t own_precision(const Analysis* a, const InstructionRow* row) noexcept nogil:
-    """Compilers mark the computation, and not the element."""
+    """How precise the instruction behind a value is: compilers mark the computation, and not the element."""
     if row.opcode in (OP_FADD, OP_FSUB, OP_FMUL, OP_FDIV, OP_FREM):
         return FREELY if row.literal_count and words_at(a, row.first_literal)[0] else PRECISELY
     return PRECISELY if row.opcode == OP_CALL and note_of(a, row.value).attachments & MARKED_PRECISE else FREELY

@@ -22,7 +22,7 @@ cdef inline void index_resource(Analysis* a, int64_t registers) noexcept nogil:
 
 
 cdef inline bint read_rdef_bindings(Analysis* a, const uint8_t* container) noexcept nogil:
-    """False if the part is absent or damaged."""
+    """Add the resources that RDEF lists. False if the part is absent or damaged."""
     cdef Rdef rdef = open_rdef(container)
     cdef ResourceRow row
     cdef uint64_t i

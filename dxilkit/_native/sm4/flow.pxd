@@ -36,7 +36,7 @@ cdef inline Slot* slot_at(const Builder* b, uint64_t place) noexcept nogil:
 
 
 cdef inline int32_t held_value(const Builder* b, uint64_t place) noexcept nogil:
-    """`place` is 4 × a register + a component. NONE if that is not known here."""
+    """The value in `place`, which is 4 × a register + a component. NONE if that is not known here."""
     if place >= b.a.slots.count:
         return NONE
     cdef Slot slot = slot_at(b, place)[0]
@@ -62,7 +62,7 @@ cdef inline void jump_to(Builder* b, int32_t block) noexcept nogil:
 
 
 cdef inline void jump_if(Builder* b, int32_t condition, bint if_true, int32_t* targets) noexcept nogil:
-    """Or else go on with the next block."""
+    """End the block with a branch to a target that `land` gives later, or else to the next block."""
     condition = unless_unknown(b, condition, BIT)
     cdef InstructionRow* row = add_instruction(b, OP_BR, NONE, &condition, 1)
     cdef int32_t first = add_literal(b, row, targets[0] if if_true else b.block + 1)
@@ -71,7 +71,7 @@ cdef inline void jump_if(Builder* b, int32_t condition, bint if_true, int32_t* t
 
 
 cdef inline void land(Builder* b, int32_t* targets) noexcept nogil:
-    """The present block, which is new, is those branches' target."""
+    """Make the present block, which is new, the target of the branches that wait in this list."""
     cdef uint64_t* word
     while targets[0] != NONE and not failed(&b.a.decoder):
         word = <uint64_t*>b.a.decoder.tables.words.items + targets[0]

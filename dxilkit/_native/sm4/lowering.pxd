@@ -112,7 +112,7 @@ cdef inline void note_constants(Builder* b, uint64_t first, uint64_t count, int3
 
 
 cdef inline void read_row(Builder* b, const Operand* operand, uint32_t mask) noexcept nogil:
-    """Unless the bytes matter, a constant buffer's first read stands for all."""
+    """Add a load of a constant buffer's row. Unless the bytes matter, a buffer's first read stands for all."""
     cdef Arguments arguments
     cdef size_t before = b.a.decoder.tables.instructions.count
     cdef int32_t handle = handle_in(b, operand)
@@ -310,7 +310,7 @@ cdef inline void lower_instruction(Builder* b, uint32_t token, uint64_t end) noe
 
 
 cdef inline void lower_program(Analysis* a) noexcept nogil:
-    """The tokens have been counted, and the resources and signatures read."""
+    """Fill the module's rows, once the tokens have been counted and the resources and signatures read."""
     cdef Decoder* d = &a.decoder
     cdef Builder b
     cdef uint64_t total = word_at(d.data + 4), end

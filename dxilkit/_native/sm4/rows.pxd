@@ -49,7 +49,7 @@ cdef inline int32_t unless_unknown(Builder* b, int32_t value, int32_t type) noex
 cdef inline InstructionRow* add_instruction(
     Builder* b, int32_t opcode, int32_t type, const int32_t* operands, int32_t count
 ) noexcept nogil:
-    """Valid until the next is added. NULL after a fault."""
+    """A new instruction's row, which is valid until the next is added. NULL after a fault."""
     cdef Decoder* d = &b.a.decoder
     cdef Tables* t = &d.tables
     cdef int32_t value = NONE if type == NONE else add_value(b, INSTRUCTION, type, 0)
@@ -65,7 +65,7 @@ cdef inline InstructionRow* add_instruction(
 
 
 cdef inline int32_t add_literal(Builder* b, InstructionRow* row, uint64_t word) noexcept nogil:
-    """To the last instruction. Gives its place in `words`."""
+    """Add a literal to the last instruction, and give its place in `words`."""
     if row == NULL or not push(&b.a.decoder, &b.a.decoder.tables.words, &word, sizeof(uint64_t)):
         return NONE
     row.literal_count += 1
@@ -97,7 +97,7 @@ cdef inline void clear_arguments(int32_t* arguments) noexcept nogil:
 cdef inline int32_t add_call(
     Builder* b, int32_t operation, int32_t type, const int32_t* arguments, int32_t count
 ) noexcept nogil:
-    """Of a DXIL operation, with its opcode and so many more arguments. Those that no pass needs are NONE."""
+    """Call a DXIL operation with its opcode and `count` more arguments. Those that no pass needs are NONE."""
     cdef InstructionRow* row = add_instruction(b, OP_CALL, type, arguments, count + 2)
     if row != NULL:
         row.operation = operation

@@ -78,7 +78,7 @@ cdef inline void read_signatures(Analysis* a, const uint8_t* container) noexcept
 
 
 cdef inline int32_t signature_of(const Builder* b, unsigned kind) noexcept nogil:
-    """Of a kind of register, or NONE."""
+    """The signature that a kind of register belongs to, or NONE."""
     if kind in (REG_INPUT, REG_INPUT_CONTROL_POINT, REG_PRIMITIVE_ID):
         return INPUTS
     if kind == REG_PATCH_CONSTANT or (kind == REG_OUTPUT and b.writes_patch):
@@ -148,7 +148,7 @@ cdef inline void reach_signature(
 
 
 cdef inline char special_letter(unsigned kind) noexcept nogil:
-    """Of SV_PrimitiveID, SV_Coverage, SV_StencilRef or SV_Depth."""
+    """The letter after SV_ in SV_PrimitiveID, SV_Coverage, SV_StencilRef or SV_Depth, whose rows have no register."""
     if kind == REG_PRIMITIVE_ID:
         return b"p"
     return b"c" if kind == REG_COVERAGE else b"s" if kind == REG_STENCIL_REF else b"d"
@@ -167,7 +167,7 @@ cdef inline void pass_control_points(Builder* b) noexcept nogil:
 
 
 cdef inline void read_system_value(Builder* b, unsigned kind, uint32_t mask) noexcept nogil:
-    """Those that DXIL reads with an operation of their own."""
+    """Add the reads of a system value, if DXIL has an operation of its own for it."""
     cdef Arguments arguments
     cdef int32_t operation, component
     if kind in (REG_THREAD_ID, REG_GROUP_ID, REG_THREAD_ID_IN_GROUP):

@@ -154,7 +154,7 @@ cdef inline void count_registers(Decoder* d, unsigned opcode, const Operand* ope
 
 
 cdef inline unsigned walk_operand(Decoder* d, unsigned opcode, uint64_t end) noexcept nogil:
-    """Gives the register's kind."""
+    """Count one operand, and give its kind of register."""
     cdef Operand operand
     read_operand(d, end, &operand)
     count_registers(d, opcode, &operand)
@@ -205,7 +205,7 @@ cdef inline bint is_long(uint32_t token) noexcept nogil:
 
 
 cdef inline uint64_t instruction_end(Decoder* d, uint64_t total) noexcept nogil:
-    """Of the one at the present position: [opcode:11, controls:13, length:7, extended:1]. `total` after a fault."""
+    """Where the present instruction ends: [opcode:11, controls:13, length:7, extended:1]. `total` after a fault."""
     cdef uint64_t start = d.position
     cdef uint32_t token = word_at(d.data + 4 * start)
     # Zeros follow the stream, so the next token can be read at its end.
