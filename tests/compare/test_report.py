@@ -1,7 +1,6 @@
 """The report in Chromium. Each test also holds that the page logs no error and makes no request."""
 
 import csv
-import io
 import shutil
 import sys
 from collections import Counter
@@ -11,7 +10,22 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import numpy as np
 import pytest
-from compare.builds import HAIR, HOSTILE_NAMES, LEAN, MESH, NEW, OLD, SKY, UNOPTIMISED, archive, both, dxc, folder
+from compare.builds import (
+    HAIR,
+    HOSTILE_NAMES,
+    LEAN,
+    MESH,
+    NEW,
+    OLD,
+    REFLECTED,
+    SKY,
+    STRIPPED,
+    UNOPTIMISED,
+    archive,
+    both,
+    dxc,
+    folder,
+)
 from sources.building import shadermake
 from support import expected, fixture_bytes
 
@@ -90,10 +104,12 @@ class Report:
         self.page.evaluate(f"argument => {{ const seen = {seen}; {script}; return seen; }}", argument)
         self.settle()
 
-    def saved(self):
+    def saved_rows(self):
         with self.page.expect_download() as download:
             self.page.click("#save")
-        return download.value.path().read_bytes()
+        text = download.value.path().read_text("utf-8")
+        assert text.startswith("\ufeffname,")
+        return list(csv.DictReader(text[1:].splitlines()))
 
     def traces(self, chart):
         return self.page.locator(f"#{chart}").evaluate("chart => chart.data")
@@ -333,10 +349,10 @@ def test_a_view_survives_a_reload_and_the_back_button(report, tmp_path):
 def test_an_address_that_the_page_cannot_show_is_reported_and_left_out(report, tmp_path):
     page = report(folder(tmp_path / "build", NEW))
     everything = page.column("shaders")
-    keys = ["stage", "status", "metric", "folder", "copies", "sort", "order", "page", "mix", "scatter", "shader"]
+    keys = "stage status metric folder copies change sort order page mix scatter shader constructor"
     values = ["__proto__", "-1", "%", HOSTILE_NAMES[1], "sky.dxil\tlength", "x" * 5000]
 
-    for key in [*keys, "constructor"]:
+    for key in keys.split():
         for value in values if key in ("metric", "shader") else values[:2]:
             page.go("location.hash = argument", urlencode({key: value, "search": "dxil"}))
             assert f"“{key}={value[:8]}" in page.text("#address-problem")
@@ -370,10 +386,8 @@ def test_saved_rows_are_those_in_view_and_text_stays_text(report, tmp_path):
     page = report(tmp_path / "scan.jsonl")
 
     page.search("insts>1 model>6.9")
-    saved = page.saved()
+    rows = page.saved_rows()
 
-    assert saved.startswith(b"\xef\xbb\xbfname,")
-    rows = list(csv.DictReader(io.StringIO(saved.decode("utf-8-sig"))))
     assert [row["name"] for row in rows] == [f"'{value}" for value in values] + plain
     assert [row["insts"] for row in rows] == [str(count) for count in range(len(table), 1, -1)]
     assert {(row["hash"], row["model"], row["stage"], row["error"]) for row in rows} == {
@@ -383,12 +397,9 @@ def test_saved_rows_are_those_in_view_and_text_stays_text(report, tmp_path):
 
 def test_saved_rows_of_a_diff_have_both_sides(report, tmp_path):
     old, new = both(tmp_path)
-    saved = report(new, "--baseline", old).saved().decode("utf-8-sig")
+    saved = report(new, "--baseline", old).saved_rows()
 
-    rows = {
-        row["name"]: (row["status"], row["was"], row["old_insts"], row["new_insts"])
-        for row in csv.DictReader(io.StringIO(saved))
-    }
+    rows = {row["name"]: (row["status"], row["was"], row["old_insts"], row["new_insts"]) for row in saved}
     assert rows["fx/hurt.dxil"] == ("changed", "", str(dxc(LEAN)), str(dxc(UNOPTIMISED)))
     assert rows["gone.dxil"] == ("removed", "", str(dxc(MESH)), "")
     assert rows["moved/after.dxil"][:2] == ("renamed", "before.dxil")
@@ -572,3 +583,46 @@ def test_headings_and_figures_stay_in_view(report, tmp_path, width):
             return document.elementFromPoint(right - 3, top + 3) === cell;
         }"""
         assert page.page.locator(f"#{table} th:text-is('{heading}')").evaluate(is_on_top), (table, heading)
+
+
+def test_interface_changes_are_told_once_and_lead_to_their_shaders(report, cli, tmp_path):
+    surface = "changes/surface.{}_dxc16.dxil".format
+    before = dict.fromkeys(["a", "b", "moved", "same"], surface("base")) | {"cs": "changes/group.square_dxc16.dxil"}
+    after = {"a": surface("fields"), "b": surface("fields"), "moved": surface("register"), "same": surface("constant")}
+    old, new = both(tmp_path, before, after | {"cs": "changes/group.line_dxc16.dxil"})
+    page = report(new, "--baseline", old)
+
+    assert page.column("interface", 2) == ["2", "1", "1"]
+    assert page.page.locator("#interface tbody tr:first-child div").all_text_contents() == [
+        "layout of Material.albedo: float4 at 0 → float4 at 16",
+        "layout of Material.emissive: float4 at 16 → float4 at 0",
+    ]
+    assert "Interface changed4" in page.text("#tiles")
+    told = {"a": "layout changed", "b": "layout changed", "moved": "bindings changed", "cs": "threads changed"}
+    assert page.notes("shaders") == told
+    assert [row["name"] for row in page.saved_rows() if row["layout_changed"] == "1"] == ["a", "b"]
+    for search, names in {"bindings_changed": ["moved"], "interface_changed=0": ["same"], "": sorted(before)}.items():
+        page.search(search)
+        assert sorted(page.column("shaders")) == names
+    page.click("#interface tbody tr")
+    page.page.reload()
+    page.settle()
+    assert page.column("shaders") == ["a", "b"]
+    page.click("#shaders tbody tr")
+    assert "Material.emissive" in page.text("#details dl")
+
+    cli("scan", old, "--columns", "interface", "-o", tmp_path / "fingerprints.csv")
+    page = report(new, "--baseline", tmp_path / "fingerprints.csv")
+    assert (page.column("interface")[0], page.notes("shaders")) == ("layout changed", told)
+
+    cli("scan", old, "-o", tmp_path / "plain.csv")
+    page = report(new, "--baseline", tmp_path / "plain.csv")
+    page.search("layout_changed")
+    assert "--columns interface" in page.text("#interface")
+    assert "compares no interfaces" in page.text("#search-problem")
+
+
+def test_a_layout_that_cannot_be_compared_is_not_called_unchanged(report, tmp_path):
+    old, new = both(tmp_path, {"a": REFLECTED}, {"a": STRIPPED})
+
+    assert report(new, "--baseline", old).text("#interface-note").startswith("1 shader not fully compared")

@@ -2,7 +2,7 @@
 
 const DEFAULTS = {
   search: "", stage: "", status: "", metric: data.rank,
-  folder: "", copies: "", // the page is narrowed to a folder, or to the duplicates of a shader
+  folder: "", copies: "", change: "", // the page is narrowed to a folder, a shader's duplicates or an interface change
   sort: "", order: "", page: "1", mix: "", scatter: "", shader: "", // `shader` has its details open
 };
 const state = { ...DEFAULTS };
@@ -14,6 +14,7 @@ const IS_VALID = {
   scatter: value => comparing && isOption("scatter-kind")(value),
   folder: value => value.endsWith("/") && PLACES.some(place => place.folder.startsWith(value)),
   copies: value => (data.twins[rowOf(value)] ?? NULL) !== NULL,
+  change: value => groupOf(value),
   sort: value => shaderColumns().some(column => column.key === value),
   order: value => value === "ascending" || value === "descending",
   page: value => /^[1-9]\d{0,8}$/.test(value),

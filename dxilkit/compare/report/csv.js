@@ -16,7 +16,8 @@ function saveCsv(rows) {
   const columns = [
     text("name"), text("member"), ["offset", row => data.offsets[row] === NULL ? null : data.offsets[row]],
     ...["stage", "model", "format", ...(comparing ? ["status", "was"] : [])].map(text),
-    ...METRICS.flatMap(figures), ...[...data.hashes, "error"].map(text),
+    ...METRICS.flatMap(figures), ...FLAGS.map(flag => [flag, row => flagOf(flag, row)]),
+    ...[...data.hashes, "error"].map(text),
   ];
   const lines = [columns.map(([name]) => name), ...rows.map(row => columns.map(([, read]) => csvCell(read(row))).join())];
   // Excel needs the byte order mark to read UTF-8.

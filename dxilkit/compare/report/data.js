@@ -10,8 +10,9 @@ async function unpack(base64) {
   const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
   const bytes = await new Response(stream).arrayBuffer();
   const end = 4 + new DataView(bytes).getUint32(0, true);
-  return JSON.parse(new TextDecoder().decode(bytes.slice(4, end)), (_, value) =>
-    value?.array ? new ARRAYS[value.array](bytes.slice(end + value.start, end + value.end)) : value);
+  const { text: texts, ...rest } = JSON.parse(new TextDecoder().decode(bytes.slice(4, end)));
+  const revive = (_, value) => value?.array ? new ARRAYS[value.array](bytes.slice(end + value.start, end + value.end)) : value;
+  return { text: texts, ...JSON.parse(JSON.stringify(rest), revive) }; // reviving every name too would take seconds
 }
 
 const data = await unpack(document.getElementById("data").textContent);

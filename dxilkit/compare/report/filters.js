@@ -25,6 +25,8 @@ function filteredRows() {
   const tests = ["stage", "status"].filter(key => state[key]).map(key => row => textOf(key, row) === state[key]);
   const twin = data.twins[state.copies && rowOf(state.copies)];
   if (state.copies) tests.push(row => data.twins[row] === twin);
+  const changed = new Set(groupOf(state.change)?.rows);
+  if (state.change) tests.push(row => changed.has(row));
   if (state.folder) tests.push(row => PLACES[row].folder.startsWith(state.folder));
   let problem = "";
   try {
@@ -49,6 +51,7 @@ function searchTest(search) {
 
 function termTest(whole, field, operator, value, phrase) {
   if (phrase) return wordTest(unquoted(phrase));
+  if (/^\w+_changed$/.test(whole)) [field, operator, value] = [whole, "=", "1"];
   if (SQL_WORD.test(whole)) throw new NotUnderstood(`${quoted(whole)} is not understood. To search for it, put it in quotes.`);
   if (!field && !LOOKS_LIKE_A_TEST.test(whole)) return wordTest(whole);
   try {
@@ -93,6 +96,8 @@ function figure(field) {
   const [, side = "new", metric] = field.match(/^(?:(old|new)\.)?(.*)/);
   if (!data[side]) throw new NotUnderstood("this page has no baseline");
   if (METRICS.includes(metric)) return row => valueOf(side, metric, row);
+  if (FLAGS.includes(field)) return row => flagOf(field, row);
+  if (field.endsWith("_changed")) throw new NotUnderstood(`the flags of this page are ${FLAGS.join(", ") || "none, as it compares no interfaces"}`);
   if (metric === "model" || TESTED_TEXTS.includes(metric)) throw new NotUnderstood(`${field} is no figure; text is tested as in stage=pixel`);
   const near = METRICS.filter(known => known.slice(0, 3) === metric.slice(0, 3));
   throw new NotUnderstood(`there is no counter ${metric}` + (near.length ? `; try ${near.join(", ")}` : "; Cost lists them"));

@@ -40,6 +40,10 @@ function drawTiles({ rows, counted, compared, duplicates }) {
   } else {
     tiles.push(...headlined.flatMap(metric => spreadTiles(metric, counted)));
   }
+  if (FLAGS.length) {
+    const changed = sum(compared, row => flagOf("interface_changed", row));
+    tiles.push(tile("Interface changed", number(changed), `of ${number(compared.length)} compared`, changed ? "worse" : ""));
+  }
   const wasted = bytes(sum(duplicates, group => group.wasted)), unreadable = withStatus("unreadable");
   tiles.push(tile("Duplicates", number(sum(duplicates, group => group.copies.length - 1)), `${wasted} wasted`));
   const unrated = sum(counted, row => headlined.some(metric => !hasFigure(metric, row)));
@@ -53,18 +57,25 @@ function drawTiles({ rows, counted, compared, duplicates }) {
 // Every shader in which anything rose: first by its rise in the chosen cost, and then by the largest in proportion.
 function drawRegressions(compared) {
   const watched = METRICS.filter(metric => metric !== "size" || metric === state.metric);
-  const isChosen = metric => metric === state.metric;
-  const hurt = compared.flatMap(row => {
-    const risen = watched.filter(metric => changeOf(metric, row) > 0);
-    const [metric, ...others] = risen.sort((a, b) => isChosen(b) - isChosen(a) || ratioOf(b, row) - ratioOf(a, row));
-    return metric ? [{ row, metric, others, risen, chosen: isChosen(metric) ? changeOf(metric, row) : 0, ratio: ratioOf(metric, row) }] : [];
-  }).sort((a, b) => b.chosen - a.chosen || b.ratio - a.ratio);
-  const cellsOf = ({ row, metric, others, ratio }) => [
-    nameCell(row, others.length && `also ${others.map(other => `${other} ${signed(changeOf(other, row))}`).join(", ")}`), textCell(metric),
-    ...SIDES.map(side => numberCell(data[side][metric][row])), changeCell(changeOf(metric, row)), ratioCell(ratio),
-  ];
-  const counts = watched.map(metric => [metric, sum(hurt, ({ risen }) => risen.includes(metric))]).filter(([, count]) => count);
-  byId("risen").replaceChildren(...counts.map(([metric, count]) => button(`${metric} ${number(count)}`, () => pickMetric(metric))));
+  const worst = new Map(), buttons = [];
+  for (const metric of watched) {
+    const before = data.old[metric], after = data.new[metric];
+    const risen = compared.filter(row => before[row] !== NULL && after[row] > before[row]);
+    for (const row of risen) {
+      const ratio = relative(before[row], after[row]), chosen = metric === state.metric ? after[row] - before[row] : 0, other = worst.get(row);
+      if (!other || chosen || (!other.chosen && ratio > other.ratio)) worst.set(row, { row, metric, ratio, chosen });
+    }
+    if (risen.length) buttons.push(button(`${metric} ${number(risen.length)}`, () => pickMetric(metric)));
+  }
+  const hurt = [...worst.values()].sort((a, b) => b.chosen - a.chosen || b.ratio - a.ratio);
+  const cellsOf = ({ row, metric, ratio }) => {
+    const others = watched.filter(other => other !== metric && changeOf(other, row) > 0);
+    return [
+      nameCell(row, others.length && `also ${others.map(other => `${other} ${signed(changeOf(other, row))}`).join(", ")}`), textCell(metric),
+      ...SIDES.map(side => numberCell(data[side][metric][row])), changeCell(changeOf(metric, row)), ratioCell(ratio),
+    ];
+  };
+  byId("risen").replaceChildren(...buttons);
   byId("regressions-note").textContent = `in any figure, ${listed(hurt.length, "shader")}`;
   const made = table(["shader", "in", "old", "new", "change", "%"], hurt.slice(0, LONGEST_LIST), cellsOf, ({ row }) => showDetails(row));
   showTable("regressions", made, compared.length ? "Nothing rose in any shader in view" : "No shader in view is in both builds");
@@ -124,7 +135,7 @@ function shaderColumns() {
     figure("change", row => changeOf(state.metric, row), changeCell), figure("%", row => ratioOf(state.metric, row), ratioCell),
     figure("old", row => valueOf("old", state.metric, row), numberCell),
   ];
-  const name = { ...text("label"), key: "shader", cell: row => nameCell(row, statusNote(row)) };
+  const name = { ...text("label"), key: "shader", cell: row => nameCell(row, statusNote(row), interfaceNote(row)) };
   const status = comparing || choices("status").length > 1 ? [text("status")] : [];
   return [name, text("stage"), { ...text("model"), value: modelOf }, ...status, chosen, ...(comparing ? changes : []), ...others];
 }

@@ -28,6 +28,7 @@ async function draw() {
   drawShaders(rows);
   drawDetails();
   if (comparing) drawRegressions(compared);
+  if (comparing) drawInterface(compared);
   // Charts take longer, so the tables are painted first.
   await new Promise(painted => requestAnimationFrame(() => setTimeout(painted)));
   if (view.counted !== counted) return;
@@ -37,7 +38,7 @@ async function draw() {
 
 // A button to undo each click that narrowed the page.
 function drawScopes() {
-  const labels = { folder: state.folder, copies: state.copies && `copies of ${shortName(rowOf(state.copies))}` };
+  const labels = { folder: state.folder, change: state.change, copies: state.copies && `copies of ${shortName(rowOf(state.copies))}` };
   const narrowed = Object.keys(labels).filter(key => state[key]);
   byId("scope").replaceChildren(...narrowed.map(key => button(`× ${labels[key]}`, () => update({ [key]: "" }))));
 }

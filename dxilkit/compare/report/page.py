@@ -12,7 +12,8 @@ import numpy as np
 
 from dxilkit import __version__
 from dxilkit.compare.diff import Diff
-from dxilkit.compare.pairs import SIDES, STATUSES, Pairs
+from dxilkit.compare.interface import InterfaceChange, by_shaders
+from dxilkit.compare.pairs import FLAGS, SIDES, STATUSES, Pairs
 from dxilkit.compare.sides import COLUMNS, Side
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.estimates import CAVEAT, FIGURES
@@ -42,20 +43,21 @@ class Page:
 
     def write(self, path: str, new: Side, old: Side | None = None) -> tuple[list[str], bool]:
         """Gives the warnings at the top of the page, and whether one of them is of damage."""
+        changes: list[InterfaceChange] = []
         if old is None:
             pairs, warnings = Pairs(empty(COLUMNS), new.table), new.table.census.notes + new.out_of_reach
             warnings += [f"{plural(len(pairs.broken), 'shader')} could not be read"] if len(pairs.broken) else []
             warnings += [] if len(pairs) else ["no shaders were found"]
         else:
             diff = Diff(old, new)
-            pairs, warnings = diff.pairs, diff.problems + diff.notes
+            pairs, warnings, changes = diff.pairs, diff.problems + diff.notes, diff.interface or []
         self._template.stream(
             version=__version__,
             title=printable(new.title),
             baseline=old and printable(old.title),
             warnings=map(printable, warnings),
             remarks=[remark for side in (new, old) if side for remark in _remarks(side)],
-            data=payload(pairs, comparing=old is not None, rank=self._rank),
+            data=payload(pairs, comparing=old is not None, rank=self._rank, changes=changes),
             caveat=CAVEAT,
             plotly=self._plotly,
         ).dump(path, encoding="utf-8")
@@ -87,7 +89,7 @@ def with_sparse_opcodes(batch: Table) -> Table:
     return sparse
 
 
-def payload(pairs: Pairs, comparing: bool, rank: str = "insts") -> str:
+def payload(pairs: Pairs, comparing: bool, rank: str, changes: list[InterfaceChange]) -> str:
     new = pairs.tables["new"].columns
     metrics = dict.fromkeys(["insts", *(name for name in FIGURES if name in new), rank, *_METRICS])
     hashes = [name for name in ("hash", *HASH_COLUMNS) if any(name in table.columns for table in pairs.tables.values())]
@@ -102,6 +104,8 @@ def payload(pairs: Pairs, comparing: bool, rank: str = "insts") -> str:
             if comparing
             else None,
             "hashes": hashes,
+            "flags": {name: pairs.column(name) for name in FLAGS if comparing and pairs.has(name)},
+            "interface": [{"changes": list(map(_told, group)), "rows": group[0].rows} for group in by_shaders(changes)],
             "choices": columns.CHOICES | {"status": STATUSES if comparing else ("readable", "unreadable")},
             "rank": rank,
             "offsets": pairs.column("offset"),
@@ -111,6 +115,12 @@ def payload(pairs: Pairs, comparing: bool, rank: str = "insts") -> str:
             "opcodes": _opcodes(pairs),
         }
     )
+
+
+def _told(change: InterfaceChange) -> str:
+    if change.item is None:
+        return f"{change.part} changed"
+    return printable(f"{change.part} of {change.item}: {change.old or 'none'} → {change.new or 'none'}")
 
 
 def _saved(pairs: Pairs, side: str, name: str) -> Column:
