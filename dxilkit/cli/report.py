@@ -5,11 +5,10 @@ import argparse
 from dxilkit.cli.diff import side
 from dxilkit.cli.inputs import add_options
 from dxilkit.cli.terminal import complain
-from dxilkit.compare.report.page import EXTRA_COLUMNS, HASH_COLUMNS, Page, with_sparse_opcodes
+from dxilkit.compare.report.page import NEW_COLUMNS, OLD_COLUMNS, Page, with_sparse_opcodes
 from dxilkit.errors import UsageError
 from dxilkit.estimates import RANKS
 from dxilkit.output import replacing
-from dxilkit.tables.columns import COST
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +25,8 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"{args.output}: the name of a page must end in .html")
     page = Page(args.rank)
     with replacing(args.output) as draft:
-        old = None if args.baseline is None else side(args.baseline, args, extra=(*COST, *HASH_COLUMNS))
-        new = side(args.path, args, extra=(*COST, *EXTRA_COLUMNS), shrink=with_sparse_opcodes)
+        old = None if args.baseline is None else side(args.baseline, args, extra=OLD_COLUMNS)
+        new = side(args.path, args, extra=NEW_COLUMNS, shrink=with_sparse_opcodes)
         warnings, damaged = page.write(draft, new, old)
     for warning in warnings:
         complain(warning)

@@ -16,10 +16,12 @@ function drawDetails() {
 }
 
 function factsOf(row) {
-  const hashes = data.hashes.flatMap(hash => [hash, `old.${hash}`]);
-  const columns = [...(comparing ? ["status", "was"] : []), "error", "old.error", "cost_reason", "stage", "model", "format", ...hashes];
-  const facts = columns.map(column => [column, textOf(column, row)]).filter(([, text]) => text);
-  for (const { changes, rows } of data.interface) facts.push(...(rows.includes(row) ? changes : []).map(change => ["interface", change]));
+  const texts = columns => columns.map(column => [column, textOf(column, row)]).filter(([, text]) => text);
+  const facts = [
+    ...texts([...(comparing ? ["status", "was"] : []), "error", "old.error", "cost_reason"]),
+    ...data.interface.flatMap(({ changes, rows }) => rows.includes(row) ? changes.map(change => ["interface", change]) : []),
+    ...texts(["stage", "model", "format", ...data.hashes.flatMap(hash => [hash, `old.${hash}`])]),
+  ];
   if (data.offsets[row] > 0) facts.push(["offset", `0x${data.offsets[row].toString(16)}`]);
   return element("dl", "", ...facts.flatMap(([name, text]) => [element("dt", "", name), element("dd", "", text)]));
 }

@@ -25,10 +25,11 @@ from dxilkit.text import plural, printable
 
 _METRICS = (*COUNTER_NAMES, "size")
 _TEXTS = ("name", "member", "stage", "model", "format", "error", "status", "was")
-HASH_COLUMNS = ("code_hash", *columns.HASHES)
+_HASHES = ("code_hash", *columns.HASHES)
 _KINDS = {"dxil": "DXIL operations", "llvm": "LLVM opcodes", "sm4": "SM4 and SM5 opcodes"}
 _OPCODES = {name: code for code, name in enumerate(columns.expand(f"{kind}_ops" for kind in _KINDS))}
-EXTRA_COLUMNS = (*HASH_COLUMNS, *_OPCODES)
+OLD_COLUMNS = (*columns.COST, *_HASHES)  # what each side is asked for, beyond the standard columns
+NEW_COLUMNS = (*OLD_COLUMNS, *_OPCODES)
 
 
 class Page:
@@ -92,17 +93,14 @@ def with_sparse_opcodes(batch: Table) -> Table:
 def payload(pairs: Pairs, comparing: bool, rank: str, changes: list[InterfaceChange]) -> str:
     new = pairs.tables["new"].columns
     metrics = dict.fromkeys(["insts", *(name for name in FIGURES if name in new), rank, *_METRICS])
-    hashes = [name for name in ("hash", *HASH_COLUMNS) if any(name in table.columns for table in pairs.tables.values())]
+    # A baseline may lack an estimate, unless the page is ranked by it.
+    old = {name: pairs.column(f"old.{name}") if name == rank else _saved(pairs, "old", name) for name in metrics}
+    hashes = [name for name in ("hash", *_HASHES) if any(name in table.columns for table in pairs.tables.values())]
     twin_key = "code_hash" if "code_hash" in new else "hash"
     return _pack(
         {
-            # Unless the page is ranked by an estimate, a baseline may lack it.
             "new": {name: pairs.column(f"new.{name}") for name in metrics},
-            "old": {
-                name: pairs.column(f"old.{name}") if name == rank else _saved(pairs, "old", name) for name in metrics
-            }
-            if comparing
-            else None,
+            "old": old if comparing else None,
             "hashes": hashes,
             "flags": {name: pairs.column(name) for name in FLAGS if comparing and pairs.has(name)},
             "interface": [{"changes": list(map(_told, group)), "rows": group[0].rows} for group in by_shaders(changes)],
