@@ -1,8 +1,8 @@
 """libFuzzer's entry to the native code. It runs with no Python, and reads its rules from the file $DXILKIT_RULES.
 
-An input is a container, bitcode, or `RECS` and a record script (see record_script.pxd). It is counted, decoded without
-shortcuts, and then given every pass. Beyond what the sanitizers find, it aborts if those disagree or if a row holds a
-bad index.
+An input is a container, bitcode, `TOKS` and tokens, or `RECS` and a record script (see record_script.pxd). It is given
+every wish. If it is sound, it is also counted, and decoded without shortcuts. Beyond what the sanitizers find, the
+target aborts if those disagree or if a row holds a bad index.
 """
 
 from libc.stdio cimport FILE, fclose, fopen, fread
@@ -10,13 +10,18 @@ from libc.stdlib cimport abort, calloc, free, getenv
 
 from dxilkit._native.analyse cimport COUNTING, DECODING, FaultRow, Step, analyse_input, complete
 from dxilkit._native.base.bytewise cimport find_container_magic
+from dxilkit._native.container cimport has_any_part
 from dxilkit._native.cost.facts cimport loop_at
 from dxilkit._native.passes.access cimport use_at
 from dxilkit._native.passes.analysis cimport *
 from dxilkit._native.passes.signatures cimport element_at
 from record_script cimport SCRIPT_EXPANSION, encode_script
 
+cdef enum:
+    LONGEST_SCRIPT = 8192
+
 cdef Rules rules
+cdef uint8_t script_bitcode[(LONGEST_SCRIPT + 16) * SCRIPT_EXPANSION]  # zeros between inputs
 
 
 cdef void require(bint holds) noexcept nogil:
@@ -35,6 +40,11 @@ cdef Analysis* analysed(const uint8_t* data, size_t size, Wanted wanted) noexcep
     complete(&a.wanted)
     analyse_input(a, data, size)
     return a
+
+
+cdef void discard(Analysis* a) noexcept nogil:
+    release(&a.decoder)
+    free(a)
 
 
 cdef bint has_fault(const Analysis* a, Step step) noexcept nogil:
@@ -125,36 +135,63 @@ cdef void check_cost(const Analysis* a) noexcept nogil:
         require(rules.prices[(<ChargeRow*>a.cost.charges.items)[i].price].is_priced)
 
 
-cdef void run(const uint8_t* data, size_t size) noexcept nogil:
+cdef Wanted wishes(uint64_t chosen, bint as_tokens) noexcept nogil:
+    """The wishes whose bits are set. They go by position, so that a new one is fuzzed with no change here."""
     cdef Wanted wanted
-    cdef Analysis* ways[3]
-    memset(&wanted, 0, sizeof(Wanted))
-    wanted.counters, wanted.opcodes, wanted.target, wanted.registers = True, size & 1, size & 2 != 0, size & 4 != 0
-    cdef Analysis* counted = analysed(data, size, wanted)
-    wanted.tables = wanted.no_shortcuts = True
-    cdef Analysis* slow = analysed(data, size, wanted)
-    wanted.declarations = wanted.registers = wanted.ranges = wanted.signatures = wanted.requirements = True
-    wanted.functions, wanted.charges, wanted.no_shortcuts = True, True, False
-    wanted.hashes = wanted.digest_status = size % 16 == 0
-    cdef Analysis* whole = analysed(data, size, wanted)
+    cdef size_t i
+    for i in range(sizeof(Wanted) // sizeof(bint)):
+        (<bint*>&wanted)[i] = chosen >> i & 1
+    wanted.as_tokens = as_tokens
+    return wanted
+
+
+cdef uint64_t chance_from(const uint8_t* data, size_t size) noexcept nogil:
+    """Bits that look random, but are the same when a finding is run again."""
+    cdef uint64_t state = size, word
+    cdef size_t i
+    for i in range(size // 8):
+        memcpy(&word, data + 8 * i, 8)
+        state = (state ^ state >> 32 ^ word) * 0x9e3779b97f4a7c15ULL
+    return state ^ state >> 32
+
+
+cdef void compare_ways(const Analysis* whole, const uint8_t* data, size_t size) noexcept nogil:
     cdef const Tables* tables = &whole.decoder.tables
-    if is_decoded(whole):
+    cdef Wanted wanted = wishes(0, whole.wanted.as_tokens)
+    wanted.counters = True
+    cdef Analysis* counted = analysed(data, size, wanted)
+    cdef Analysis* slow
+    require(not has_fault(counted, COUNTING))
+    require_same(&counted.shaders, &whole.shaders, sizeof(ShaderRow), 8 * COUNTERS)
+    if is_dxil(whole):
+        wanted.tables = wanted.no_shortcuts = True
+        slow = analysed(data, size, wanted)
+        if is_decoded(slow):
+            require(not memcmp(counted.decoder.dxil, slow.decoder.dxil, sizeof(slow.decoder.dxil)))
+            require(not memcmp(counted.decoder.llvm, slow.decoder.llvm, sizeof(slow.decoder.llvm)))
+            require_same(&slow.decoder.tables.instructions, &tables.instructions, sizeof(InstructionRow), 48)
+            require_same(&slow.decoder.tables.values, &tables.values, sizeof(ValueRow), 28)
+            require_same(&slow.decoder.tables.operands, &tables.operands, 4, 4)
+            require_same(&slow.decoder.tables.words, &tables.words, 8, 8)
+        discard(slow)
+    discard(counted)
+
+
+cdef void run(const uint8_t* data, size_t size, bint as_tokens) noexcept nogil:
+    cdef uint64_t chance = chance_from(data, size)
+    cdef Wanted wanted = wishes(<uint64_t>NONE, as_tokens)
+    wanted.as_bitcode = wanted.no_shortcuts = False
+    wanted.hashes = wanted.digest_status = chance >> 60 == 0  # they are slow, and branch on little but the size
+    cdef Analysis* whole = analysed(data, size, wanted)
+    # `interface` reads a container's other modules over the program's rows.
+    if is_decoded(whole) and not (is_dxil(whole) and not memcmp(data, b"DXBC", 4) and has_any_part(data, "STATILDB")):
         check_module(whole)
         check_passes(whole)
         check_cost(whole)
-    if is_decoded(slow) and is_decoded(whole) and is_dxil(whole):
-        require(not has_fault(counted, COUNTING))
-        require(not memcmp(counted.decoder.dxil, slow.decoder.dxil, sizeof(slow.decoder.dxil)))
-        require(not memcmp(counted.decoder.llvm, slow.decoder.llvm, sizeof(slow.decoder.llvm)))
-        require_same(&counted.shaders, &whole.shaders, sizeof(ShaderRow), 8 * COUNTERS)
-        require_same(&slow.decoder.tables.instructions, &tables.instructions, sizeof(InstructionRow), 48)
-        require_same(&slow.decoder.tables.values, &tables.values, sizeof(ValueRow), 28)
-        require_same(&slow.decoder.tables.operands, &tables.operands, 4, 4)
-        require_same(&slow.decoder.tables.words, &tables.words, 8, 8)
-    ways[0], ways[1], ways[2] = counted, slow, whole
-    for way in ways:
-        release(&way.decoder)
-        free(way)
+        compare_ways(whole, data, size)
+    discard(whole)
+    if chance >> 60 == 1:  # a pass must not rely on one that was not asked for
+        discard(analysed(data, size, wishes(chance & chance >> 30, as_tokens)))
 
 
 cdef public int LLVMFuzzerInitialize(int* count, char*** arguments) noexcept nogil:
@@ -164,12 +201,13 @@ cdef public int LLVMFuzzerInitialize(int* count, char*** arguments) noexcept nog
 
 
 cdef public int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) noexcept nogil:
-    cdef uint8_t* bitcode
-    if size >= 4 and not memcmp(data, b"RECS", 4):
-        bitcode = <uint8_t*>calloc(size + 16, SCRIPT_EXPANSION)
-        run(bitcode, encode_script(data + 4, size - 4, bitcode))
-        free(bitcode)
+    if 4 <= size <= LONGEST_SCRIPT and not memcmp(data, b"RECS", 4):
+        size = encode_script(data + 4, size - 4, script_bitcode)
+        run(script_bitcode, size, False)
+        memset(script_bitcode, 0, size + 8)
+    elif size >= 4 and not memcmp(data, b"TOKS", 4):
+        run(data + 4, size - 4, True)
     else:
-        run(data, size)
+        run(data, size, False)
         find_container_magic(data, 1, min(size, <size_t>600))
     return 0

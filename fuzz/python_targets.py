@@ -3,8 +3,8 @@
 Any exception but a `dxilkit.Error` is a finding. One input is kept for each place that raises, and the run goes on.
 """
 
+# ruff: noqa: E402
 import json
-import pkgutil
 import random
 import struct
 import sys
@@ -12,22 +12,25 @@ import tempfile
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
+from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import atheris
+from atheris.import_hook import HookManager
 
-with atheris.instrument_imports(include=["dxilkit"]):
-    import dxilkit
+TARGET = sys.argv[1]
+# The hook stays, so that each module is instrumented when it is first needed. Tracing comparisons is slow, and pays
+# only for the magic numbers of packs. Native coverage alone guides `printers`.
+if TARGET != "printers":
+    HookManager({"dxilkit"}, set(), enable_loader_override=True, trace_dataflow=TARGET == "packs").__enter__()
 
-    for found in pkgutil.walk_packages(dxilkit.__path__, "dxilkit."):
-        if not found.name.startswith(("dxilkit.compare", "dxilkit.bulk.cluster", "dxilkit.tables.saved")):
-            import_module(found.name)
-
+import record_script
 from native import bitstream
 from sources.test_damage import read_io_store
 from support import fixture_bytes, join_parts, split_parts
 
+import dxilkit
 from dxilkit.checks.verdicts import check_shader
 from dxilkit.shader.document import as_json
 from dxilkit.sources.reader import read_buffer
@@ -41,6 +44,12 @@ def read_pack(data: bytes) -> None:
             read_io_store(data, Path(folder))
     for _ in read_buffer(data):
         pass
+
+
+def print_shader(data: bytes) -> None:
+    with suppress(dxilkit.Error):
+        shader = dxilkit.load(record_script.encode(data[4:]) if data.startswith(b"RECS") else data)
+        shader.disassemble(readable=len(data) % 4 == 0)
 
 
 def use_shader(data: bytes) -> None:
@@ -69,8 +78,12 @@ def _fold(shader: dxilkit.Shader) -> None:
 
 def _link(shader: dxilkit.Shader) -> None:
     partners = {"pixel": "arrays.vs", "hull": "chain.ds", "domain": "chain.hs", "geometry": "chain.vs"}
-    partner = fixture_bytes(f"link/{partners.get(shader.stage, 'arrays.ps_nothing')}_dxc16.dxil")
-    dxilkit.link([shader, dxilkit.Shader(partner)])
+    dxilkit.link([shader, _partner(partners.get(shader.stage, "arrays.ps_nothing"))])
+
+
+@cache
+def _partner(name: str) -> dxilkit.Shader:
+    return dxilkit.Shader(fixture_bytes(f"link/{name}_dxc16.dxil"))
 
 
 def _emit(shader: dxilkit.Shader) -> None:
@@ -123,10 +136,28 @@ def keeping_findings(target: Callable[[bytes], None], folder: Path) -> Callable[
     return run
 
 
-TARGETS = {"shaders": (use_shader, mutate_part), "pdbs": (use_shader, None), "packs": (read_pack, None)}
+def reporting_edges_once(target: Callable[[bytes], None]) -> Callable[[bytes], None]:
+    """Each call of Atheris's tracer allocates, which is slow under AddressSanitizer. A set collects the edges first."""
+
+    def run(data: bytes) -> None:
+        edges: set[int] = set()
+        with mock.patch.object(atheris, "_trace_branch", edges.add):
+            target(data)
+        for edge in edges:
+            atheris._trace_branch(edge)
+
+    return run
+
+
+TARGETS = {
+    "printers": print_shader,
+    "shaders": reporting_edges_once(use_shader),
+    "pdbs": reporting_edges_once(use_shader),
+    "packs": read_pack,
+}
 
 if __name__ == "__main__":
-    target, mutator = TARGETS[sys.argv[1]]
-    options = {"custom_mutator": mutator} if mutator else {}
-    atheris.Setup([sys.argv[0], *sys.argv[3:]], keeping_findings(target, Path(sys.argv[2])), **options)
+    target = keeping_findings(TARGETS[TARGET], Path(sys.argv[2]))
+    options = {"custom_mutator": mutate_part} if TARGET == "shaders" else {}
+    atheris.Setup([sys.argv[0], *sys.argv[3:]], target, **options)
     atheris.Fuzz()

@@ -1,10 +1,12 @@
 # Turns a record script into bitcode whose framing is always sound, so that mutating bytes mutates records.
 #
 # A script is LEB128 numbers. Each entry starts with 4 * n + kind: 0 ends a block, 1 enters block n, and 2 or 3 is a
-# record with code n, an operand count and the operands. Kind 2 uses DXC's abbreviation, where one fits.
+# record with code n, an operand count and the operands. Kind 2 uses an abbreviation like DXC's, where one fits.
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
+
+from dxilkit._native.bitcode.codes cimport *
 
 cdef enum:
     SCRIPT_EXPANSION = 128  # bytes of bitcode for a byte of script, at most
@@ -16,6 +18,7 @@ cdef struct Script:
     uint8_t* out
     uint64_t position
     uint64_t starts[8]
+    uint64_t blocks[8]
     int depth
 
 
@@ -42,16 +45,15 @@ cdef inline void put_vbr(Script* s, uint64_t value, unsigned width) noexcept nog
     put(s, value, width)
 
 
-cdef inline void define(Script* s, unsigned code, const char* widths, unsigned count) noexcept nogil:
-    """A width of 6 is variable, any other fixed."""
-    cdef unsigned i
-    put(s, 2 | (count + 1) << 4 | 1 << 9 | code << 10, 18)
-    for i in range(count):
-        put(s, (2 if widths[i] == 6 else 1) << 1 | widths[i] << 4, 9)
+cdef inline bint is_variable(unsigned width) noexcept nogil:
+    return width == 6 or width == 8
 
 
-cdef inline const char* widths_of(unsigned number) noexcept nogil:
-    return b"\x06\x09\x04" if number == 6 else b"\x06\x06\x04\x08"
+cdef inline void put_field(Script* s, uint64_t value, unsigned width) noexcept nogil:
+    if is_variable(width):
+        put_vbr(s, value, width)
+    else:
+        put(s, value, width)
 
 
 cdef inline void enter_block(Script* s, uint64_t id) noexcept nogil:
@@ -59,12 +61,8 @@ cdef inline void enter_block(Script* s, uint64_t id) noexcept nogil:
     put_vbr(s, id, 8)
     put(s, 4, 4)
     s.position += (0 - s.position & 31) + 32
-    s.starts[s.depth] = s.position
+    s.starts[s.depth], s.blocks[s.depth] = s.position, id
     s.depth += 1
-    if id == 12:
-        define(s, 2, widths_of(4), 3)
-        define(s, 2, widths_of(5), 4)
-        define(s, 3, widths_of(6), 3)
 
 
 cdef inline void end_block(Script* s) noexcept nogil:
@@ -75,22 +73,41 @@ cdef inline void end_block(Script* s) noexcept nogil:
     memcpy(s.out + s.starts[s.depth] // 8 - 4, &words, 4)
 
 
+cdef inline const char* abbreviations(uint64_t block) noexcept nogil:
+    """From number 4 on, six bytes each: a record's code, its operand count and their widths. A zero ends them."""
+    if block == BLOCK_FUNCTION:  # binary, binary with flags, cast
+        return b"\2\3\6\6\4\0" b"\2\4\6\6\4\7" b"\3\3\6\11\4\0"
+    return b"\1\1\11\0\0\0" b"\4\1\10\0\0\0" if block == BLOCK_CONSTANTS else b""  # set type, integer
+
+
+cdef inline void put_block_info(Script* s) noexcept nogil:
+    """Only abbreviations that are shared in this way lead to shortcuts."""
+    cdef const char* form
+    cdef unsigned block
+    cdef int i
+    enter_block(s, BLOCK_INFO)
+    for block in range(BLOCK_CONSTANTS, BLOCK_FUNCTION + 1):
+        put(s, UNABBREVIATED | INFO_SET_BLOCK << 4 | 1 << 10 | block << 16, 22)
+        form = abbreviations(block)
+        while form[0]:
+            put(s, DEFINE_ABBREVIATION | (form[1] + 1) << 4 | 1 << 9 | form[0] << 10, 18)
+            for i in range(2, 2 + form[1]):
+                put(s, (2 if is_variable(form[i]) else 1) << 1 | form[i] << 4, 9)
+            form += 6
+    end_block(s)
+
+
 cdef inline void put_record(Script* s, uint64_t code, bint abbreviate) noexcept nogil:
-    cdef unsigned count = take(s) & MOST_OPERANDS, number = 3, width, i
-    if abbreviate and code == 2 and 3 <= count <= 4:
-        number = count + 1
-    elif abbreviate and code == 3 and count == 3:
-        number = 6
-    put(s, number, 4)
-    if number == 3:
+    cdef unsigned count = take(s) & MOST_OPERANDS, number = FIRST_ABBREVIATION, i
+    cdef const char* form = abbreviations(s.blocks[s.depth - 1] if abbreviate else BLOCK_INFO)
+    while form[0] and (<uint64_t>form[0] != code or <unsigned>form[1] != count):
+        form, number = form + 6, number + 1
+    put(s, number if form[0] else UNABBREVIATED, 4)
+    if not form[0]:
         put_vbr(s, code, 6)
         put_vbr(s, count, 6)
     for i in range(count):
-        width = 6 if number == 3 else widths_of(number)[i]
-        if width == 6:
-            put_vbr(s, take(s), 6)
-        else:
-            put(s, take(s), width)
+        put_field(s, take(s), form[2 + i] if form[0] else 6)
 
 
 cdef inline size_t encode_script(const uint8_t* script, size_t size, uint8_t* out) noexcept nogil:
@@ -98,7 +115,8 @@ cdef inline size_t encode_script(const uint8_t* script, size_t size, uint8_t* ou
     cdef uint64_t tag
     s.next, s.end, s.out, s.position, s.depth = script, script + size, out, 0, 0
     put(&s, 0xdec04342U, 32)
-    enter_block(&s, 8)
+    enter_block(&s, BLOCK_MODULE)
+    put_block_info(&s)
     while s.next < s.end:
         tag = take(&s)
         if tag & 2:

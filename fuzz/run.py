@@ -1,7 +1,8 @@
 """Fuzz the parsers with coverage guidance, under AddressSanitizer and UBSan. Needs Linux, clang and atheris.
 
-native is the container locator, both front ends, and every pass. shaders is every part, the IR and all
-that is built on it. pdbs and packs are the files that hold containers. The exit code is 1 after any finding.
+native is the container locator, both front ends, and every pass. printers is the native code of both listings, which
+needs Python. shaders is every part, the IR and all that is built on it. pdbs and packs are the files that hold
+containers. The exit code is 1 after any finding.
 """
 
 import argparse
@@ -23,12 +24,18 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 import seeds  # noqa: E402
 
-RUNS = {"native": 10_000_000, "shaders": 12_000, "pdbs": 6_000, "packs": 150_000}
+RUNS = {"native": 10_000_000, "printers": 100_000, "shaders": 12_000, "pdbs": 6_000, "packs": 150_000}
 SANITIZE = ["-g1", "-O2", "-w", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 # Tracing comparisons makes the native code five times slower, and record scripts reach the same branches.
 COVERAGE = "-fno-sanitize-coverage=trace-cmp,stack-depth"
+IGNORED = [f"-fsanitize{kind}-ignorelist={FUZZ / 'uninstrumented.txt'}" for kind in ("", "-coverage")]
 DIRECTIVES = "language_level=3,boundscheck=False,wraparound=False,cdivision=True"
 ASAN = "malloc_context_size=0:quarantine_size_mb=8"
+SPEED = [
+    "-entropic_scale_per_exec_time=1",
+    "-entropic_feature_frequency_threshold=16",  # libFuzzer searches a list for each feature that is rarer than this
+    "-detect_leaks=0",  # or it runs again each input after which Python holds more memory. ASan still checks at exit
+]
 # Small inputs can reach these.
 LOW_LIMITS = {
     "MAX_RECORD_OPERANDS": 4096, "MAX_TYPES": 300, "MAX_TYPE_DEPTH": 8, "MAX_TYPE_WEIGHT": 64, "MAX_DERIVED_TYPES": 6,
@@ -42,7 +49,7 @@ def compile_pyx(source: Path, out: Path, *flags: str) -> None:
     generated = out.with_suffix(".c")
     subprocess.run([sys.executable, "-m", "cython", "-X", DIRECTIVES, "-I", ROOT, source, "-o", generated], check=True)
     include = f"-I{sysconfig.get_paths()['include']}"
-    subprocess.run(["clang", *SANITIZE, *flags, COVERAGE, include, generated, "-o", out], check=True)
+    subprocess.run(["clang", *SANITIZE, *flags, COVERAGE, *IGNORED, include, generated, "-o", out], check=True)
 
 
 def build_native(work: Path) -> tuple[list[object], dict[str, str]]:
@@ -56,18 +63,24 @@ def build_native(work: Path) -> tuple[list[object], dict[str, str]]:
 
 def build_package(work: Path) -> dict[str, str]:
     """Copy the package with a sanitized `_core`, and give the environment that runs it."""
-    import atheris
-
     shutil.rmtree(work / "dxilkit", ignore_errors=True)
     shutil.copytree(ROOT / "dxilkit", work / "dxilkit", ignore=shutil.ignore_patterns("*.so", "__pycache__"))
     flags = ("-fsanitize=fuzzer-no-link", "-shared", "-fPIC")
     compile_pyx(ROOT / "dxilkit" / "_core.pyx", work / "dxilkit" / "_core.so", *flags)
+    compile_pyx(FUZZ / "record_script.pyx", work / "record_script.so", "-shared", "-fPIC")
     return {
         "ASAN_OPTIONS": f"{ASAN}:detect_leaks=0:allocator_may_return_null=1",  # Python frees little at exit
-        "LD_PRELOAD": os.path.join(atheris.path(), "asan_with_fuzzer.so"),
         "PYTHONPATH": os.pathsep.join([str(work), str(ROOT / "tests")]),
         "OPENBLAS_NUM_THREADS": "1",
     }
+
+
+def preloads(target: str) -> str:
+    """libFuzzer looks for a custom mutator as it is loaded, so Atheris's hook for one must be there by then."""
+    import atheris
+
+    mutators = Path(atheris.__file__).parent.glob("custom_mutator.*.so") if target == "shaders" else ()
+    return os.pathsep.join(map(str, [Path(atheris.path(), "asan_with_fuzzer.so"), *mutators]))
 
 
 def fill_corpus(folder: Path, inputs: Iterable[bytes], largest: int) -> Path:
@@ -81,7 +94,7 @@ def fuzz(target: str, command: list[object], environment: dict[str, str], args: 
     make_seeds, largest = seeds.FOR_TARGET[target]
     corpus = fill_corpus(args.work / f"{target}-corpus", make_seeds(), largest)
     options = [f"-runs={int(RUNS[target] * args.scale)}", f"-seed={args.seed}", f"-max_len={largest}", "-timeout=60"]
-    options += [f"-artifact_prefix={args.work}/", "-entropic_scale_per_exec_time=1", "-len_control=0"]
+    options += [f"-artifact_prefix={args.work}/", "-len_control=0", *SPEED]
     log = args.work / f"{target}.log"
     with log.open("w") as out:
         words = [str(word) for word in (*command, corpus, *options)]
@@ -108,7 +121,7 @@ def main() -> int:
         environment = build_package(args.work)
         for target in in_python:
             command = [sys.executable, FUZZ / "python_targets.py", target, args.work]
-            ended_well.append(fuzz(target, command, environment, args))
+            ended_well.append(fuzz(target, command, {**environment, "LD_PRELOAD": preloads(target)}, args))
     findings = sorted(args.work.glob("crash-*"))
     for path in findings:
         print(f"finding: {path}")

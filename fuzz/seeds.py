@@ -10,7 +10,7 @@ from sources.test_damage import IO_STORE_SEEDS
 from sources.test_damage import SEEDS as PACKS
 from support import FIXTURES, expected, fixture_bytes, join_parts, split_parts
 
-_FUNCTION, _SYMBOLS, _METADATA, _TYPES = 12, 14, 15, 17
+_BLOCK_INFO, _CONSTANTS, _FUNCTION, _SYMBOLS, _METADATA, _TYPES = 0, 11, 12, 14, 15, 17
 _TYPE_NAME, _STRING = 19, 1
 
 
@@ -23,19 +23,28 @@ def native_seeds() -> Iterator[bytes]:
         yield join_parts([(b"DXIL", parts[b"DXIL"])]) if b"DXIL" in parts else data
         for at in {data.find(bitstream.MAGIC), data.rfind(bitstream.MAGIC)}:
             yield b"RECS" + b"".join(map(_leb128, _script(bitstream.read(data[at:]))))
-    yield from _token_streams()
-    for path in sorted(FIXTURES.glob("*/*.dxbc")):
-        yield join_parts([part for part in split_parts(path.read_bytes()) if part[0] not in (b"RDEF", b"STAT")])
+        if b"STAT" in parts and b"DXIL" in parts:  # which `interface` reads
+            yield join_parts([(name, parts[name]) for name in (b"STAT", b"DXIL")])
+    for data in (*_token_streams(), *(path.read_bytes() for path in sorted(FIXTURES.glob("*/*.dxbc")))):
+        for unread in ((b"STAT",), (b"RDEF", b"STAT")):
+            yield join_parts([part for part in split_parts(data) if part[0] not in unread])
+        yield from (b"TOKS" + code for name, code in split_parts(data) if name in (b"SHDR", b"SHEX"))
+
+
+def printer_seeds() -> Iterator[bytes]:
+    """Bytes that are mutated in a script or among tokens often leave a program that can be listed."""
+    yield from (data for data in native_seeds() if not data.startswith(b"TOKS") and b"DXIL" not in data)
+    yield every_opcode()
 
 
 def _script(block: bitstream.Block) -> Iterator[int]:
     for entry in block.entries:
         if isinstance(entry, bitstream.Block):
-            yield from (4 * entry.id + 1, *_script(entry), 0)
+            yield from () if entry.id == _BLOCK_INFO else (4 * entry.id + 1, *_script(entry), 0)
             continue
         is_text = block.id == _SYMBOLS or (block.id, entry.code) in ((_TYPES, _TYPE_NAME), (_METADATA, _STRING))
         operands = entry.operands[: 7 if is_text else 63]
-        yield from (4 * entry.code + (2 if block.id == _FUNCTION else 3), len(operands), *operands)
+        yield from (4 * entry.code + (2 if block.id in (_CONSTANTS, _FUNCTION) else 3), len(operands), *operands)
 
 
 def _leb128(number: int) -> bytes:
@@ -66,6 +75,7 @@ def _token_streams() -> Iterator[bytes]:
 # What makes each target's seeds, and its largest input in bytes.
 FOR_TARGET = {
     "native": (native_seeds, 4000),
+    "printers": (printer_seeds, 8000),
     "shaders": (shader_seeds, 12_000),
     "pdbs": (pdb_seeds, 12_000),
     "packs": (lambda: [*PACKS.values(), *IO_STORE_SEEDS], 60_000),
