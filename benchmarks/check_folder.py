@@ -1,25 +1,17 @@
 """`check` and `inspect --json` of a folder as whole processes: one core beside all, and memory on large shaders."""
 
-import argparse
-import compileall
-import shutil
 import tempfile
 from pathlib import Path
 
-from harness import DEFAULT_SHADERS, DXILKIT, best_times, run_process, shader_files, show_ratio
-
-import dxilkit
-
-LARGE_COPIES = 300
+from harness import DXILKIT, best_times, run_process, shader_files, show_ratio
+from workloads import command_line, make_files, precompile
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, default=DEFAULT_SHADERS, help="shaders that pass `check`")
+    parser = command_line(__doc__, rounds=5, copies=300)
     parser.add_argument("--other", type=Path, metavar="PYTHON", help="a Python with another dxilkit to compare with")
-    parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
-    compileall.compile_dir(Path(dxilkit.__file__).parent, quiet=1)  # as installing does
+    precompile()
     largest = max(shader_files(args.folder), key=lambda file: file.stat().st_size)
     for name in ("check", "inspect --json"):
         words = [*name.split(), args.folder]
@@ -33,10 +25,9 @@ def main() -> None:
         for against, seconds in times.items():
             show_ratio(name, shared, seconds, against)
         with tempfile.TemporaryDirectory() as scratch:
-            for number in range(LARGE_COPIES):
-                shutil.copyfile(largest, Path(scratch, f"{number}.dxil"))
+            make_files([largest], args.copies, Path(scratch), copies=True)
             peak = run_process([*DXILKIT, *name.split(), scratch]).peak_mb
-        print(f"{name} of {LARGE_COPIES} copies of {largest.name}: {peak:.0f} MB in the largest process")
+        print(f"{name} of {args.copies} copies of {largest.name}: {peak:.0f} MB in the largest process")
 
 
 if __name__ == "__main__":

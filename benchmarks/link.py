@@ -1,12 +1,9 @@
 """Link pairs of stages from each folder below a folder, and check the results.
 
-    python benchmarks/link.py [FOLDER] [PARTNERS]
-
 Each shader is tried with the first few of the next stage that it can be linked to. The results must pass `check`. If
 DXC is here, its validator must accept each whose original it accepts. Needs Linux.
 """
 
-import runpy
 import sys
 import time
 from collections import Counter, defaultdict
@@ -15,8 +12,9 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from harness import SHARED
-from round_trip import in_child, shaders
+from harness import FIXTURES
+from round_trip import dxc_library, in_child
+from workloads import command_line, distinct_shaders
 
 import dxilkit
 from dxilkit import LinkedStage, Shader
@@ -35,10 +33,9 @@ def linked_with(producer: Shader, others: list[Shader]) -> Iterator[tuple[list[S
 
 
 def main(folder: Path, partners: int) -> int:
-    tool = SHARED / "tools" / "dxc"
-    dxc = runpy.run_path(str(tool))["Dxc"]() if tool.exists() else None
-    groups, totals, start = defaultdict(list), Counter[str](), time.process_time()
-    for shader in shaders(folder):
+    dxc = dxc_library()
+    groups, totals, start = defaultdict(list), Counter(pairs=0), time.process_time()
+    for shader in (shader for shader in distinct_shaders(folder) if shader.format == "dxil"):
         groups[Path(shader.origin.path).parent].append(shader)
 
     def is_valid(data: bytes) -> bool:
@@ -61,4 +58,4 @@ def main(folder: Path, partners: int) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]) if len(sys.argv) > 1 else SHARED, int(sys.argv[2]) if len(sys.argv) > 2 else 3))
+    sys.exit(main(**vars(command_line(__doc__, FIXTURES, partners=3).parse_args())))

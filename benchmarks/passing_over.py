@@ -1,13 +1,11 @@
 """What a file that is no shader costs a scan, against opening it and reading its first block.
 
-python benchmarks/passing_over.py [FOLDER]
-
 Without a folder, each kind of file is made up. Media is known by its start. Any other file must be searched to its end,
 so its cost grows with its size.
 """
 
+import argparse
 import random
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -43,13 +41,14 @@ def measure(title: str, folder: Path) -> None:
     contenders = {"open": lambda: open_and_read(paths), "scan": lambda: dxilkit.scan(folder, jobs=1)}
     times = best_times(contenders, rounds=7, clock=time.process_time)
     title = f"{title}, {times['scan'] / len(paths) * 1e6:.0f} µs a file"
-    show_ratio(title, times["scan"], times["open"], "opening and reading a block", goal=3)
+    show_ratio(title, times["scan"], times["open"], "opening and reading a block")
 
 
 def main() -> None:
-    if len(sys.argv) > 1:
-        measure(sys.argv[1], Path(sys.argv[1]))
-        return
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, help="of a game's files")
+    if given := parser.parse_args().folder:
+        return measure(str(given), given)
     with tempfile.TemporaryDirectory() as scratch:
         for name, data in KINDS.items():
             (folder := Path(scratch, name)).mkdir()

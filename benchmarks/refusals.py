@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import DXILKIT
+from harness import DXILKIT, FIXTURES, ROOT
 
 MEMORY_MB, CPU_SECONDS = 1024, 10
 # IN is the input, and OUT a name that is free.
@@ -75,7 +75,7 @@ def has_started_reading(pid: int, path: Path) -> bool:
 
 def write_inputs(folder: Path, chosen: list[str]) -> list[tuple[str, str]]:
     """Each input's name, and the words of its refusal."""
-    sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+    sys.path.append(str(ROOT / "tests"))
     from hostile import INPUTS
 
     for name in chosen or INPUTS:
@@ -114,11 +114,14 @@ def main() -> None:
 
 
 def shrinking(path: Path) -> bool:
-    shader = (Path(__file__).resolve().parents[1] / "fixtures" / "cases" / "uav_access.cs.dxil").read_bytes()
-    with path.open("wb") as file:
-        file.writelines([shader] * 4000)
-    size = path.stat().st_size
-    return show(path.name, size, "truncated", [run_capped("scan", path, shrink=True)])
+    """A scan may finish reading before the file is cut, so there are several tries."""
+    shader, outcomes = (FIXTURES / "cases" / "uav_access.cs.dxil").read_bytes(), []
+    for _ in range(5):
+        with path.open("wb") as file:
+            file.writelines([shader] * 4000)
+        size = path.stat().st_size
+        outcomes.append(run_capped("scan", path, shrink=True))
+    return show(path.name, size, "truncated", outcomes)
 
 
 if __name__ == "__main__":

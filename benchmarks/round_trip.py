@@ -1,7 +1,5 @@
 """Read and write every DXIL module below a folder, and check that nothing changed.
 
-    python benchmarks/round_trip.py [FOLDER]
-
 The counters and the disassembly, but for its hash line, must stay the same. If DXC is here, each file that its
 validator accepts must still be accepted, and must still get the same disassembly from DXC. Needs Linux.
 """
@@ -12,10 +10,12 @@ import runpy
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from harness import SHARED, show_ratio
+from harness import FIXTURES, SHARED, show_ratio
+from workloads import command_line, distinct_shaders
 
 import dxilkit
 
@@ -33,17 +33,15 @@ def in_child(test: Callable[[], bool]) -> bool:
     return os.waitpid(child, 0)[1] == 0
 
 
-def shaders(folder: Path) -> Iterator[dxilkit.Shader]:
-    seen = set()
-    for shader in dxilkit.load_all(folder, on_error=lambda error: None):
-        if shader.format == "dxil" and shader._container.program and shader.data not in seen:
-            seen.add(shader.data)
-            yield shader
+def dxc_library() -> Any:
+    if (tool := SHARED / "tools" / "dxc").exists():
+        return runpy.run_path(str(tool))["Dxc"]()
+    print("left out: DXC, whose library is not here")
+    return None
 
 
 def main(folder: Path) -> int:
-    tool = SHARED / "tools" / "dxc"
-    dxc = runpy.run_path(str(tool))["Dxc"]() if tool.exists() else None
+    dxc = dxc_library()
     totals: Counter[str] = Counter()
     writing = printing = 0.0
 
@@ -51,7 +49,7 @@ def main(folder: Path) -> int:
         dxc.validate(data)
         return HASH_LINE.sub("", dxc.disassemble(data).decode(errors="replace"))
 
-    for old in shaders(folder):
+    for old in (shader for shader in distinct_shaders(folder) if shader.format == "dxil"):
         start = time.process_time()
         new = dxilkit.load(old.fold().data)
         writing += (middle := time.process_time()) - start
@@ -71,4 +69,4 @@ def main(folder: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]) if len(sys.argv) > 1 else SHARED / "corpus"))
+    sys.exit(main(command_line(__doc__, FIXTURES).parse_args().folder))

@@ -1,94 +1,104 @@
-"""Every command on the benchmark's largest shader, and on one of ten times its size. Needs Linux and DXC.
+"""Every command on a folder's largest shader, and on compiled shaders of two sizes. Needs Linux.
 
-Two shaders of one source give the growth, since shaders of one size can differ in cost. Times are CPU times.
+Two shaders of one source give the growth, since shaders of one size can differ in cost. They need `dxc` on the PATH.
+Times are CPU times. The exit code is 1 if a command grows much faster than the shader.
 """
 
-import argparse
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
-from harness import DEFAULT_SHADERS, DXILKIT, SHARED, Run, run_process
+from harness import DXILKIT, FIXTURES, SHARED, Run, run_process, shader_files
+from workloads import command_line
 
-SOURCE = Path(__file__).resolve().parents[1] / "fixtures" / "scaling" / "decals.hlsl"
-DXC = SHARED / "tools" / "dxc"
-DECALS = 158  # as many bytes and instructions as the benchmark's largest shader
-# IN is the shader, OTHER a different one of the same size, and OUT a name that is free.
-COMMANDS = {
-    "inspect": "IN", "inspect --json": "IN", "scan": "IN", "disasm": "IN", "extract": "IN -o OUT", "check": "IN",
-    "cost": "IN", "strip": "IN -o OUT", "emit header": "IN",
-    "diff": "IN OTHER", "report": "IN -o OUT.html", "fold": "IN --color t1=1,1,1,1 -o OUT", "fold --suggest": "IN",
-}  # fmt: skip
+SOURCE = FIXTURES / "scaling" / "decals.hlsl"
+DXC = shutil.which("dxc", path=SHARED / "tools") or shutil.which("dxc")
+DECALS = 158  # as many bytes and instructions as the largest shader of docs/performance.md
+# PS is the pixel shader, VS the stage before it, OTHER differs from PS, and OUT is a name that is free.
+COMMANDS = (
+    "inspect PS", "inspect --json PS", "scan PS", "disasm PS", "extract PS -o OUT", "check PS", "cost PS",
+    "strip PS -o OUT", "sign PS -o OUT", "emit header PS", "emit root-signature PS", "emit input-layout VS",
+    "diff PS OTHER", "report PS -o OUT.html", "link VS PS -o OUT",
+    "fold --color t1=1,1,1,1 PS -o OUT", "fold --color t0=1,1,1,1 PS -o OUT", "fold --suggest PS",
+)  # fmt: skip
 SLACK = 1.5  # for caches that a large shader outgrows
 NOISE = Run(0.1, 2.0)  # a smaller cost cannot be told from start-up
 
 
-def compiled(decals: int, folder: Path) -> Path:
-    path = folder / f"decals_{decals}.dxil"
-    if not path.exists():
-        subprocess.run([DXC, "-T", "ps_6_0", "-D", f"DECALS={decals}", "-Fo", path, SOURCE], check=True)
-    return path
+class Stages(NamedTuple):
+    pixel: Path
+    vertex: Path
 
 
-def run_once(command: str, shader: Path) -> Run:
+def compiled(decals: int, folder: Path) -> Stages:
+    stages = Stages(folder / f"decals_{decals}.ps.dxil", folder / f"decals_{decals}.vs.dxil")
+    for path, profile, entry in zip(stages, ("ps_6_0", "vs_6_0"), ("main", "vertex"), strict=True):
+        if not path.exists():
+            subprocess.run([DXC, "-T", profile, "-E", entry, "-D", f"DECALS={decals}", "-Fo", path, SOURCE], check=True)
+    return stages
+
+
+def run_once(command: str, stages: Stages) -> Run:
     with tempfile.TemporaryDirectory() as scratch:
-        other = Path(scratch, shader.name)
-        data = shader.read_bytes()
+        other, data = Path(scratch, stages.pixel.name), stages.pixel.read_bytes()
         other.write_bytes(data[:4] + bytes(16) + data[20:])  # not signed
-        names = {"IN": shader, "OTHER": other, "OUT": f"{scratch}/out", "OUT.html": f"{scratch}/out.html"}
+        names = {"PS": stages.pixel, "VS": stages.vertex, "OTHER": other}
+        names |= {name: Path(scratch, name) for name in ("OUT", "OUT.html")}
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        run = run_process([*DXILKIT, *(names.get(word, word) for word in f"{command} {COMMANDS[command]}".split())])
+        run = run_process([*DXILKIT, *(names.get(word, word) for word in command.split())])
         return run._replace(seconds=sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
 
 
-def cost(command: str, shader: Path, start_up: Run | None = None) -> Run:
-    """The best of up to five runs, as many as fit in two seconds, less the cost of starting."""
+def cost(command: str, stages: Stages, start_up: Run | None = None) -> Run | None:
+    """The best of up to five runs, as many as fit in two seconds, less the cost of starting. None if it is refused."""
     runs: list[Run] = []
-    while len(runs) < 5 and sum(run.seconds for run in runs) < 2:
-        runs.append(run_once(command, shader))
+    try:
+        while len(runs) < 5 and sum(run.seconds for run in runs) < 2:
+            runs.append(run_once(command, stages))
+    except subprocess.CalledProcessError:
+        return None
     best = map(min, zip(*runs, strict=True))
     return Run(*(max(0, whole - fixed) for whole, fixed in zip(best, start_up or (0, 0), strict=True)))
 
 
+def measure(command: str, columns: list[Stages], growth: float | None) -> bool:
+    """Print a command's costs, and say whether they grew linearly from the last column but one to the last."""
+    start_up = cost(command, columns[0])
+    runs = [start_up, *(cost(command, stages, start_up) for stages in columns[1:])]
+    cells = [f"{run.seconds:9.3f} s {run.peak_mb:7.1f} MB" if run else f"{'refused':>22}" for run in runs]
+    is_linear = not growth
+    if growth and all(runs[-2:]):
+        ratios = [large / max(small, noise) for small, large, noise in zip(*runs[-2:], NOISE, strict=True)]
+        is_linear = max(ratios) <= SLACK * growth
+        cells += [f"{ratio:6.1f} ×" for ratio in ratios]
+    print(f"{command:34}", *cells, "" if is_linear else "FAILED", flush=True)
+    return is_linear
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = command_line(__doc__)
     parser.add_argument("--scale", type=int, default=10, help="how many times larger the large shader is, up to 12")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the compiled shaders here for the next run")
-    parser.add_argument("--suggest", action="store_true", help="add fold --suggest, which takes several minutes")
+    parser.add_argument("--only", default="", metavar="TEXT", help="just the commands that hold this")
     args = parser.parse_args()
-    commands = [command for command in COMMANDS if args.suggest or command != "fold --suggest"]
-    if not DXC.exists():
-        sys.exit(f"the shaders are compiled with {DXC}, which is not there")
+    smallest, *_, largest = sorted(2 * shader_files(args.folder), key=lambda path: path.stat().st_size)
+    columns, growth = [Stages(smallest, smallest), Stages(largest, largest)], None
     with tempfile.TemporaryDirectory() as scratch:
-        folder = args.keep or Path(scratch)
-        folder.mkdir(exist_ok=True)
-        tiny, small, large = (compiled(decals, folder) for decals in (1, DECALS, DECALS * args.scale))
-        largest = max(DEFAULT_SHADERS.iterdir(), key=lambda path: path.stat().st_size)
-        sys.exit(not all(compare(commands, tiny, [largest, small, large])))
-
-
-def compare(commands: list[str], tiny: Path, shaders: list[Path]) -> list[bool]:
-    """Print each command's costs, and say whether it grew linearly from the last shader but one to the last."""
-    sizes = [path.stat().st_size for path in shaders]
-    growth, verdicts = sizes[-1] / sizes[-2], []
-    print(f"{'':20}{'start-up':>22}", *(f"{path.name:>22}" for path in shaders), f"{'growth':>18}")
-    print(f"{'':42}", *(f"{size:>16,} bytes" for size in sizes), f"{growth:16.1f} ×")
-    for command in commands:
-        start_up = cost(command, tiny)
-        runs = [cost(command, shader, start_up) for shader in shaders]
-        ratios = [large / max(small, noise) for small, large, noise in zip(*runs[-2:], NOISE, strict=True)]
-        verdicts.append(max(ratios) <= SLACK * growth)
-        cells = [f"{run.seconds:9.3f} s {run.peak_mb:7.1f} MB" for run in (start_up, *runs)]
-        print(
-            f"{command:19}",
-            *cells,
-            *(f"{ratio:6.1f} ×" for ratio in ratios),
-            "" if verdicts[-1] else "MISSED",
-            flush=True,
-        )
-    return verdicts
+        if DXC:
+            (folder := args.keep or Path(scratch)).mkdir(exist_ok=True)
+            tiny, small, large = (compiled(decals, folder) for decals in (1, DECALS, DECALS * args.scale))
+            columns, growth = [tiny, columns[1], small, large], large.pixel.stat().st_size / small.pixel.stat().st_size
+        else:
+            print("left out: the compiled shaders and the growth, since dxc is not on the PATH")
+        print(f"{'':34} {'start-up':>22}", *(f"{stages.pixel.name[-22:]:>22}" for stages in columns[1:]))
+        sizes = (f"{stages.pixel.stat().st_size:>16,} bytes" for stages in columns)
+        print(f"{'':34}", *sizes, f"{growth:6.1f} ×" if growth else "")
+        verdicts = [measure(command, columns, growth) for command in COMMANDS if args.only in command]
+    sys.exit(not all(verdicts))
 
 
 if __name__ == "__main__":

@@ -1,18 +1,13 @@
-"""A scan of many small files to CSV, as a whole process, against the yardstick reading and printing the same files.
+"""A scan of many small files to CSV, as a whole process, against the yardstick reading and printing the same files."""
 
-python benchmarks/scan_files.py [--files 60000] [--shaders FOLDER]
-"""
-
-import argparse
-import os
-import shutil
 import subprocess
 import tempfile
 from functools import partial
-from itertools import cycle, islice, product
+from itertools import product
 from pathlib import Path
 
-from harness import DEFAULT_SHADERS, DXILKIT, best_times, build_yardstick, run_process, shader_files, show_ratio
+from harness import DXILKIT, best_times, build_yardstick, run_process, shader_files, show_ratio
+from workloads import command_line, make_files
 
 from dxilkit import native
 from dxilkit.bulk.batches import LARGE_BYTES
@@ -21,24 +16,7 @@ from dxilkit.sources.files import walk
 from dxilkit.tables.columns import STANDARD
 from dxilkit.tables.saved import csv_format
 
-FILES_PER_FOLDER = 1000
-MEMORY_GOAL_MB = 200
 HEAVY_COLUMNS = ("llvm_ops,dxil_ops", "usage,bindings")
-
-
-def make_files(shaders: list[Path], count: int, folder: Path, copies: bool) -> list[str]:
-    """Repeats are hard links, so that all of it stays in the system's file cache and the disk is not what is timed."""
-    paths: list[str] = []
-    for number, shader in enumerate(islice(cycle(shaders), count)):
-        path = folder / f"{number // FILES_PER_FOLDER:04}" / f"{number:07}_{shader.name}"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if number < len(shaders) or copies:
-            shutil.copyfile(shader, path)
-        else:
-            os.link(paths[number % len(shaders)], path)
-        paths.append(str(path))
-    os.sync()
-    return paths
 
 
 def run_yardsticks(program: Path, lists: list[Path]) -> None:
@@ -71,13 +49,12 @@ def compare_processes(scratch: Path, paths: list[str], rounds: int) -> None:
         contenders["two yardsticks"] = lambda: run_yardsticks(yardstick, [scratch / "first", scratch / "second"])
     best = best_times(contenders, rounds)
     for jobs, against in (("-j 1", "one yardstick"), ("-j 2", "two yardsticks")) if yardstick else ():
-        show_ratio(f"scan {jobs} of {len(paths):,} files", best[jobs], best[against], against, 1.5)
+        show_ratio(f"scan {jobs} of {len(paths):,} files", best[jobs], best[against], against)
     show_ratio("scan -j 2", best["-j 2"], best["-j 1"], "-j 1")
     for columns in HEAVY_COLUMNS:
-        show_ratio(f"scan --columns {columns} -j 2", best[f"{columns} -j 2"], best[f"{columns} -j 1"], "-j 1", 1 / 1.6)
+        show_ratio(f"scan --columns {columns} -j 2", best[f"{columns} -j 2"], best[f"{columns} -j 1"], "-j 1")
     show_ratio("unchanged rescan with --cache", best["rescan"], best["-j 2"], "-j 2")
-    verdict = "met" if max(peaks) < MEMORY_GOAL_MB else "MISSED"
-    print(f"peak memory: {max(peaks):.0f} MB  (goal {MEMORY_GOAL_MB}: {verdict})")
+    print(f"peak memory: {max(peaks):.0f} MB")
 
 
 def show_stages(folder: Path, paths: list[str]) -> None:
@@ -114,15 +91,12 @@ def show_stages(folder: Path, paths: list[str]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=60_000)
-    parser.add_argument("--shaders", type=Path, default=DEFAULT_SHADERS)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser = command_line(__doc__, files=60_000, rounds=3)
     parser.add_argument("--copies", action="store_true", help="real copies in place of hard links")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        paths = make_files(shader_files(args.shaders), args.files, scratch / "in", args.copies)
+        paths = make_files(shader_files(args.folder), args.files, scratch / "in", args.copies)
         compare_processes(scratch, paths, args.rounds)
         show_stages(scratch / "in", paths)
 

@@ -1,9 +1,8 @@
 """Getting the containers out of an LZ4 Unity bundle, against UnityPy.
 
-python benchmarks/unity_bundle.py BUNDLE [--python PYTHON]
-
-BUNDLE is any bundle built for Windows with ChunkBasedCompression; a player's data.unity3d will do. PYTHON has UnityPy,
-if this one has not. Each side runs in its own process, and is timed after its imports.
+Any bundle built for Windows with ChunkBasedCompression will do, such as a player's data.unity3d. Given a folder of
+shaders instead, this makes up a bundle, which only dxilkit reads. Each side runs in its own process, and is timed after
+its imports.
 """
 
 import argparse
@@ -12,13 +11,13 @@ import json
 import struct
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from time import process_time
 
-from harness import best_times
+from harness import DEFAULT_SHADERS, ROOT, best_times, shader_files
 
-GOAL = 5
 SHADER, COMPUTE_SHADER, RAY_TRACING_SHADER, DIRECT3D_11 = 48, 72, 825902497, 4
 
 
@@ -65,27 +64,45 @@ def report(reader: str, bundle: str) -> None:
     print(json.dumps([best_times({reader: lambda: READERS[reader](bundle)}, 3, process_time)[reader], hashes]))
 
 
+def made_up_bundle(shaders: list[Path]) -> bytes:
+    sys.path.append(str(ROOT / "tests"))
+    from sources.building_engines import unity_assets, unity_bundle, unity_shader
+
+    objects = [(SHADER, unity_shader(path.stem, {DIRECT3D_11: [[path.read_bytes()]]})) for path in shaders]
+    return unity_bundle({"CAB-1": unity_assets(objects)})
+
+
+def compare(bundle: Path, pythons: dict[str, str]) -> None:
+    runs = {reader: [] for reader in pythons}
+    for _ in range(3):
+        for reader, python in pythons.items():
+            runs[reader].append(json.loads(subprocess.check_output([python, __file__, bundle, "--only", reader])))
+    (ours, found), *others = map(min, runs.values())
+    print(f"dxilkit: {len(found):,} containers in {ours * 1e3:.1f} ms")
+    for theirs, expected in others:
+        if not found or found != expected:
+            sys.exit(f"UnityPy found {len(expected):,} containers; both must find the same, and some")
+        print(f"UnityPy: the same in {theirs * 1e3:.1f} ms, so dxilkit is {theirs / ours:.1f} × as fast")
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("bundle", type=Path)
-    parser.add_argument("--python", default=sys.executable)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bundle", nargs="?", type=Path, default=DEFAULT_SHADERS, help="or a folder of shaders")
+    parser.add_argument("--python", default=sys.executable, help="a Python that has UnityPy")
     parser.add_argument("--only", choices=READERS, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.only:
-        report(args.only, str(args.bundle))
-        return
-    runs = {reader: [] for reader in READERS}
-    for _ in range(3):
-        for reader, python in zip(READERS, (sys.executable, args.python), strict=True):
-            runs[reader].append(json.loads(subprocess.check_output([python, __file__, args.bundle, "--only", reader])))
-    (ours, found), (theirs, expected) = map(min, runs.values())
-    if not found or found != expected:
-        sys.exit(
-            f"dxilkit found {len(found):,} containers and UnityPy {len(expected):,}; both must find the same, and some"
-        )
-    verdict = "met" if theirs >= GOAL * ours else "MISSED"
-    print(f"the same {len(found):,} containers in {ours * 1e3:.1f} ms, and by UnityPy in {theirs * 1e3:.1f} ms")
-    print(f"{theirs / ours:.1f} × as fast  (goal {GOAL} ×: {verdict})")
+        return report(args.only, str(args.bundle))
+    bundle, pythons = args.bundle, {"dxilkit": sys.executable}
+    with tempfile.TemporaryDirectory() as scratch:
+        if args.bundle.is_dir():
+            print("left out: UnityPy, which needs a real bundle")
+            (bundle := Path(scratch, "shaders.bundle")).write_bytes(made_up_bundle(shader_files(args.bundle)))
+        elif subprocess.run([args.python, "-c", "import UnityPy"], capture_output=True, check=False).returncode:
+            print(f"left out: UnityPy, which {args.python} cannot import")
+        else:
+            pythons["UnityPy"] = args.python
+        compare(bundle, pythons)
 
 
 if __name__ == "__main__":
