@@ -72,7 +72,7 @@ class Algebra(NamedTuple):
         return self._unsigned_bound(instruction, left, right) if name == "icmp" else None
 
     def _unsigned_bound(self, comparison: Instruction, left: Value, right: Value) -> Value | None:
-        """Nothing is below zero. Loops and bounds checks come to this when a size is 0."""
+        """The outcome of an unsigned comparison with zero. Loops and bounds checks come to this when a size is 0."""
         predicate = arithmetic.predicate(comparison)
         outcomes = {"ult": 0, "uge": 1} if right.bits == 0 else {"ugt": 0, "ule": 1} if left.bits == 0 else {}
         return self.draft.scalar(comparison.type, outcomes[predicate]) if predicate in outcomes else None
@@ -92,7 +92,7 @@ class Algebra(NamedTuple):
         return self.draft.scalar(instruction.type, 0) if is_zero else None
 
     def _cancelled(self, total: Instruction, left: Value, right: Value) -> Value | None:
-        """(b - a) + a is b, which is what lerp(a, b, 1) comes to. DXC adds -a instead if it is a constant."""
+        """The b of (b - a) + a, which is what lerp(a, b, 1) comes to. DXC adds -a instead if it is a constant."""
         for inner, addend in ((left, right), (right, left)):
             if isinstance(inner, Instruction) and inner.opcode in ("fsub", "fadd"):
                 kept, other = inner.operands

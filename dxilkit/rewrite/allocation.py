@@ -31,6 +31,20 @@ def names_of(element: Element) -> tuple[Name, ...]:
     return tuple((element.stream, element.semantic.lower(), index) for index in element.indices[: element.rows])
 
 
+def components_spanned(elements: Iterable[Element]) -> int:
+    """One more than the last component that these elements take in stream 0."""
+    placed = (one for one in elements if one.start_row >= 0 and not one.stream)
+    return max((one.component(one.rows - 1, one.columns) for one in placed), default=0)
+
+
+def registers_spanned(elements: Iterable[Element]) -> int:
+    return -(-components_spanned(elements) // 4)
+
+
+def elements_of(stage: Analysis, which: str) -> Sequence[Element]:
+    return tuple(getattr(entry_of(stage), which))
+
+
 def entry_of(stage: Analysis) -> Entry:
     if not (entry := stage.program.entry):
         raise stage.program.module.error("it has no entry point")
@@ -38,7 +52,7 @@ def entry_of(stage: Analysis) -> Entry:
 
 
 def feeds(producer: Analysis) -> dict[str, str]:
-    """The next stage's signature that each of this one's feeds."""
+    """For each signature that a stage writes, the signature of the next stage that it feeds."""
     second = {"hull": "patch_constants", "mesh": "inputs"}.get(producer.program.stage or "")
     return {"outputs": "inputs"} | ({"patch_constants": second} if second else {})
 
@@ -48,7 +62,7 @@ def needs(producer: Analysis, consumer: Analysis, keep: Iterable[Name]) -> dict[
     found, signatures = dict[str, Needs](), producer.shader.signatures
     for which, fed in feeds(producer).items():
         wanted, found[which] = _reads(consumer, fed) | dict.fromkeys(keep, 15), {}
-        for element in getattr(entry_of(producer), which):
+        for element in elements_of(producer, which):
             for row, name in enumerate(names_of(element)):
                 mask = signatures.mask(element, row, "read_back") >> max(element.start_column, 0) | wanted.get(name, 0)
                 found[which][name] = _whole(element).kept & (15 if _is_fixed(element) else mask)
@@ -60,7 +74,7 @@ def _reads(consumer: Analysis, which: str) -> Needs:
     return {
         name: signatures.mask(element, row) >> max(element.start_column, 0)
         or runs_for_each_sample(stage, element.interpolation)
-        for element in getattr(entry_of(consumer), which)
+        for element in elements_of(consumer, which)
         for row, name in enumerate(names_of(element))
     }
 
@@ -74,7 +88,7 @@ def _whole(element: Element) -> Slot:
 
 
 def allocate(producer: Analysis, consumer: Analysis, needed: Mapping[str, Needs]) -> tuple[Layout, Layout]:
-    """New signatures for both. The producer writes no more than is `needed`."""
+    """New signatures for both stages. The producer writes no more than is `needed`."""
     given, taken = Layout(), Layout()
     for which, fed in feeds(producer).items():
         pairs = list(_Link(producer, which, consumer, fed).shared(needed[which]))
@@ -101,8 +115,8 @@ class _Link:
 
     def __init__(self, producer: Analysis, which: str, consumer: Analysis, fed: str) -> None:
         self._stages, self._origin = (producer.program.stage, consumer.program.stage), consumer.program.module.origin
-        self._offered: Sequence[Element] = getattr(entry_of(producer), which)
-        self._declared = {name: one for one in getattr(entry_of(consumer), fed) for name in names_of(one)}
+        self._offered = elements_of(producer, which)
+        self._declared = {name: one for one in elements_of(consumer, fed) for name in names_of(one)}
         self._reads = _reads(consumer, fed)
         # Rows are placed one by one, except those that have to stay together.
         arrays = [*filter(_is_fixed, self._offered), *_indexed(producer, which), *_indexed(consumer, fed)]
@@ -148,7 +162,7 @@ def _indexed(stage: Analysis, which: str) -> set[Element]:
 
 
 def _packed(stage: Analysis, which: str, slots: Sequence[Slot]) -> list[Slot]:
-    """In the same order. Stream 0 is packed in whichever of Direct3D's two ways takes fewer registers."""
+    """The slots with their new places. Stream 0 is packed in whichever of Direct3D's two ways takes fewer registers."""
     movable = (slot.element._replace(id=at) for at, slot in enumerate(slots) if slot.element.start_row >= 0)
     only: dict[str, Any] = dict.fromkeys(SIGNATURES, ()) | {which: tuple(movable)}
     entry = entry_of(stage)._replace(**only)

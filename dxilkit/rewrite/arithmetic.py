@@ -67,7 +67,10 @@ _SIGNED = {
 
 
 def evaluate(instruction: Instruction, operands: Sequence[Value], *, precise: bool) -> int | None:
-    """The result's bits, or None to leave it to the device. `operands` lack a call's opcode and callee."""
+    """An instruction's result as bits, or None to leave it to the device.
+
+    `operands` lack a call's opcode and callee.
+    """
     name, result = instruction.operation or instruction.opcode, instruction.type
     if not result.bits or not operands:
         return None
@@ -103,7 +106,7 @@ def real(value: Value) -> float:
 
 
 def float_bits(number: float, width: int) -> int:
-    """The nearest half, float or double."""
+    """The bits of the half, float or double nearest to a number."""
     try:
         packed = _FORMATS[width].pack(math.nan if math.isnan(number) else number)
     except OverflowError:
@@ -121,7 +124,7 @@ def exact_half(number: float) -> int | None:
 
 
 def _is_denormal(number: float, type_: Type) -> bool:
-    """A device may flush a 32-bit denormal to zero or keep it, so no one result is right. Other widths keep theirs."""
+    """Whether a number is a 32-bit denormal, which a device may flush to zero or keep. Other widths keep theirs."""
     return type_.bits == 32 and 0 < abs(number) < _SMALLEST_NORMAL
 
 
@@ -167,7 +170,7 @@ def _integer_from_floats(name: str, instruction: Instruction, numbers: list[floa
 
 
 def _sum_of_products(name: str, numbers: list[float], result: Type, precise: bool) -> float | None:
-    """A device may fuse the steps of mad and dot, so a precise one is folded only where no step rounds."""
+    """The result of a mad or dot. A device may fuse the steps, so a precise one is folded only if no step rounds."""
     middle = len(numbers) // 2
     lefts, rights = (numbers[:middle], numbers[middle:]) if name.startswith("Dot") else (numbers[::2], [numbers[1], 1])
     pairs = list(zip(lefts, rights, strict=True))

@@ -17,7 +17,7 @@ from dxilkit.rewrite.writer.draft import Draft
 
 
 class Unused:
-    """What the code named before it was folded, and no longer does."""
+    """The resources and globals that the code named before it was folded, and no longer does."""
 
     def __init__(self, before: Analysis, after: Analysis) -> None:
         self.resources = named_resources(before) - named_resources(after)
@@ -39,7 +39,10 @@ class Unused:
 
 
 class Changes:
-    """The draft has lost what is `unused`. `held_flags` are those that something outside the code calls for."""
+    """A shader's analysis before and after an edit.
+
+    The draft has lost what is `unused`. `held_flags` are the shader flags that something outside the code calls for.
+    """
 
     def __init__(self, before: Analysis, draft: Draft, unused: Unused, held_flags: int) -> None:
         self.program, self.unused, self._held_flags = before.program, unused, held_flags
@@ -62,7 +65,7 @@ class Changes:
         return stored & ~lost | gained
 
     def lost_columns(self, signature: str, element: Element, how: str) -> int:
-        """A mask, from the element's first column, of those no longer "used", or "indexed" by a run-time row."""
+        """A mask of an element's columns, from its first, that are no longer "used", or "indexed" by a run-time row."""
         before, after = (masks[signature, element.id, how] for masks in self._columns)
         return before & ~after
 
@@ -74,7 +77,7 @@ def analysed(draft: Draft, original: Analysis) -> Analysis:
 
 
 def validator_of(program: DxilModule) -> tuple[int, int]:
-    """A module that is not meant for any one validator says 0.0, and follows the newest rules."""
+    """The validator whose rules a module follows. One that is meant for none says 0.0, and follows the newest."""
     return (2, 0) if program.validator_version == (0, 0) else program.validator_version or (1, 0)
 
 
@@ -84,7 +87,7 @@ def named_resources(analysis: Analysis) -> set[Key]:
 
 
 def _idle_globals(analysis: Analysis) -> set[str | None]:
-    """The names of those that no code uses."""
+    """The names of the globals that no code uses."""
     module = analysis.program.module
     idle = set(range(module.tables.module_values)) - {mention.value for mention in analysis.mentions}
     return {None, *map(module.value_name, idle)}

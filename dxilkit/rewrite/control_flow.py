@@ -27,7 +27,7 @@ def _ways_in(function: Function) -> Counter[Block]:
 
 
 def reachable(roots: Iterable[_Node], neighbours: Callable[[_Node], Iterable[_Node]]) -> list[_Node]:
-    """In an order in which each node follows one that leads to it, and so follows its dominators."""
+    """The nodes that `roots` lead to. Each follows one that leads to it, and so follows its dominators."""
     found = list(dict.fromkeys(roots))
     seen = set(found)
     for node in found:

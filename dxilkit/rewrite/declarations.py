@@ -25,7 +25,7 @@ _FIELD_USED_TAG = 9
 
 
 def drop_unused(draft: Draft, program: DxilModule, unused: Unused) -> None:
-    """`program` is the module that the draft was loaded from.
+    """Remove the unused resources and globals from a draft that was loaded from `program`.
 
     A definition stays, because the runtime may call it, and so does what another global or the metadata names.
     """
@@ -67,7 +67,7 @@ def store_counters(draft: Draft, counters: Counters) -> None:
 def edit_view_id_state(
     draft: Draft, program: DxilModule, edit: TableEdit, sizes: Mapping[tuple[str, int], int], has_view_id: bool
 ) -> None:
-    """`sizes` are those that change."""
+    """Pass each table of `dx.viewIdState` through `edit`. `sizes` are the signatures' sizes that change."""
     if state := read_view_id_state(program):
         tables = {key: list(edit(*key, masks)) for key, masks in state.tables.items()}
         words = ViewIdState({**state.sizes, **sizes}, tables).words(program.stage, has_view_id)
@@ -115,7 +115,7 @@ def update_variable_use(draft: Draft, program: DxilModule, changes: Changes) -> 
 
 
 def _unread_fields(layout: StructAnnotation, reads: list[tuple[int, int]]) -> list[int]:
-    """A field is taken to reach to the next one."""
+    """The positions of the fields that are marked as used and not read. A field is taken to reach to the next."""
     starts = sorted({field.offset for field in layout.fields})
     spans = (starts[max(0, bisect_right(starts, start) - 1) : bisect_left(starts, end)] for start, end in reads)
     read = {start for span in spans for start in span}
@@ -123,7 +123,10 @@ def _unread_fields(layout: StructAnnotation, reads: list[tuple[int, int]]) -> li
 
 
 def _renumber_resources(draft: Draft, program: DxilModule, unused: Unused) -> None:
-    """Reading `resources` and `entry_rows` has checked the shape of their records."""
+    """Declare only the resources that are kept, and give them their new ids in the code too.
+
+    Reading `resources` and `entry_rows` has checked the shape of their records.
+    """
     declared, lists = iter(program.resources), []
     for classes in draft.named_metadata.get("dx.resources", ())[:1]:
         for records in classes.items[: len(CLASSES)]:
@@ -157,7 +160,7 @@ def _updated_signature(draft: Draft, node: Metadata, name: str, entry: Entry, ch
 
 
 def _annotation_lists(draft: Draft, tag: int) -> Iterable[Metadata]:
-    """Nothing else refers to these nodes, so they can be edited in place."""
+    """The nodes of `dx.typeAnnotations` with this tag. Nothing else refers to them, so they can be edited in place."""
     nodes = draft.named_metadata.get("dx.typeAnnotations", ())
     return (node for node in nodes if node.items and _number(node.items[0]) == tag)
 

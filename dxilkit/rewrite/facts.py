@@ -164,7 +164,7 @@ Knowledge: TypeAlias = dict[tuple[str, Texture], Any]  # with "size" a texture's
 
 
 def checked_knowledge(resources: Sequence[Resource], given: Mapping[str, Mapping[str, Any]]) -> Knowledge:
-    """`given` has names in place of textures, and each fact as the caller spelled it."""
+    """The facts by texture, checked. `given` has names in place of textures, and each fact as the caller spelled it."""
     known: Knowledge = {}
     for fact, check in (("size", checked_size), ("colour", checked_colour)):
         for name, value in given[fact].items():
@@ -191,7 +191,7 @@ def _find(name: str, resources: Sequence[Resource]) -> Texture:
 
 
 def _candidates(name: str, resources: Sequence[Resource]) -> Iterator[Texture]:
-    """Those at the register that the name spells, then those that are called so."""
+    """The textures at the register that a name spells, then those that are called so."""
     if found := _REGISTER.fullmatch(name):
         place = found[1].lower(), int(found[3] or 0)
         for resource in resources:

@@ -77,7 +77,7 @@ def finish(reflection: Reflection, before: Analysis, draft: Draft) -> Folded:
 
 
 def _held_flags(reflection: Reflection, program: DxilModule) -> int:
-    """Before validator 1.8, these subobjects gave the module and every function a flag."""
+    """The flag that some subobjects gave the module and every function before validator 1.8, or 0."""
     subobjects = reflection.runtime_data.subobjects if reflection.runtime_data else ()
     is_held = validator_of(program) < (1, 8) and any(
         item.kind == "RaytracingPipelineConfig1"

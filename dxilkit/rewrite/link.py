@@ -11,10 +11,10 @@ from dxilkit.container.signatures import mask_letters
 from dxilkit.counters import Counters
 from dxilkit.errors import Origin, UnsupportedError, UsageError
 from dxilkit.reflection.analysis import Analysis
-from dxilkit.reflection.entries import SIGNATURES, Element, semantic_name
+from dxilkit.reflection.entries import SIGNATURES, semantic_name
 from dxilkit.reflection.reflection import Reflection
-from dxilkit.rewrite import control_flow
-from dxilkit.rewrite.allocation import Layout, Name, Needs, allocate, entry_of, feeds, names_of, needs
+from dxilkit.rewrite import allocation, control_flow
+from dxilkit.rewrite.allocation import Layout, Name, Needs, elements_of, entry_of, names_of, registers_spanned
 from dxilkit.rewrite.fold import finish
 from dxilkit.rewrite.liveness import remove_dead_code
 from dxilkit.rewrite.lowering import lowered
@@ -50,15 +50,15 @@ def link(shaders: Iterable[Subject], *, keep: str | Iterable[str] = ()) -> list[
     for consumer, producer in zip(reversed(stages), reversed(stages[:-1]), strict=False):
         # What a hull shader reads back may serve only code that the first round removes.
         for _ in range(2 if producer.shader.stage == "hull" else 1):
-            producer.trim(needs(producer.analysis, consumer.analysis, kept))
-        given, taken = allocate(producer.analysis, consumer.analysis, producer.needed)
+            producer.trim(allocation.needs(producer.analysis, consumer.analysis, kept))
+        given, taken = allocation.allocate(producer.analysis, consumer.analysis, producer.needed)
         producer.layout |= given
         consumer.layout |= taken
     return [stage.result(earlier) for earlier, stage in zip([None, *stages], stages, strict=False)]
 
 
 def _pipeline(shaders: Sequence[Subject]) -> list[Subject]:
-    """In order, once it is known that they can be linked."""
+    """The stages in the pipeline's order. Raises if they cannot be linked."""
     by_stage: dict[str | None, Subject] = {}
     for shader in shaders:
         if not shader._container.part("DXIL") or shader.stage not in GRAPHICS_STAGES:
@@ -76,8 +76,9 @@ def _pipeline(shaders: Sequence[Subject]) -> list[Subject]:
 
 
 def _kept_rows(stages: Sequence["_Stage"], semantics: Iterable[str]) -> set[Name]:
-    """A semantic without an index stands for all of its indices."""
-    rows = [name for stage in stages for which in feeds(stage.analysis) for name in stage.names(which)]
+    """The signature rows that `keep` names. A semantic without an index stands for all of its indices."""
+    given = (elements_of(stage.analysis, which) for stage in stages for which in allocation.feeds(stage.analysis))
+    rows = [name for elements in given for element in elements for name in names_of(element)]
     kept = set()
     for typed in semantics:
         if not (found := {row for row in rows if typed.strip().lower() in (row[1], f"{row[1]}{row[2]}")}):
@@ -87,7 +88,7 @@ def _kept_rows(stages: Sequence["_Stage"], semantics: Iterable[str]) -> set[Name
 
 
 class _Stage:
-    """A shader on its way: first it loses code, and then it gets its new signatures."""
+    """A shader that is being linked: first it loses code, and then it gets its new signatures."""
 
     def __init__(self, shader: Subject) -> None:
         self.shader, self.layout, self.needed = shader, Layout(), dict[str, Needs]()
@@ -96,7 +97,7 @@ class _Stage:
         if entry_of(self.analysis).function is None:
             reason = "a hull shader that has no code for its control points cannot be linked"
             raise UnsupportedError(reason, str(shader.origin))
-        for one in (one for which in SIGNATURES for one in getattr(entry_of(self.analysis), which)):
+        for one in (one for which in SIGNATURES for one in elements_of(self.analysis, which)):
             if not (0 < one.rows <= len(one.indices) and 0 < one.columns <= 4):
                 raise shader.origin.error(f"{one.semantic} has no rows or columns, or fewer indices than rows")
         self._before = self.analysis.counters
@@ -104,9 +105,6 @@ class _Stage:
     def _take(self, reflection: Reflection) -> None:
         assert reflection.code
         self._reflection, self.analysis = reflection, Analysis(reflection.code)
-
-    def names(self, which: str) -> list[Name]:
-        return [name for element in getattr(entry_of(self.analysis), which) for name in names_of(element)]
 
     @collector_paused()
     def trim(self, needed: dict[str, Needs]) -> None:
@@ -129,12 +127,9 @@ class _Stage:
         shader, container = self.shader, self._reflection.container
         data, after = lowered(container, self.analysis, self.layout, earlier._reflection.container if earlier else None)
         rows = {
-            which: (
-                _registers(getattr(entry_of(self.analysis), which)),
-                _registers(slot.element for slot in self.layout[which]),
-            )
+            which: (registers_spanned(old), registers_spanned(slot.element for slot in self.layout[which]))
             for which in SIGNATURES
-            if which in self.layout and getattr(entry_of(self.analysis), which)
+            if which in self.layout and (old := elements_of(self.analysis, which))
         }
         lost = self._dropped(), tuple(self._removed), tuple(self._notes)
         return LinkedStage(shader.origin, shader.stage or "", data, self._before, after, rows, *lost)
@@ -142,7 +137,7 @@ class _Stage:
     def _dropped(self) -> tuple[str, ...]:
         dropped = []
         for which, needed in self.needed.items():
-            for element in getattr(entry_of(self.analysis), which):
+            for element in elements_of(self.analysis, which):
                 for name in names_of(element):
                     if lost := (1 << element.columns) - 1 & ~needed[name]:
                         part = f".{mask_letters(lost)}" if needed[name] else ""
@@ -156,8 +151,3 @@ def _is_dead(port: Port, needed: Mapping[str, Needs]) -> bool:
     names = names_of(port.element)
     rows = names if port.row is None else [names[port.row]]
     return not any(needed[port.signature][name] >> port.column & 1 for name in rows)
-
-
-def _registers(elements: Iterable[Element]) -> int:
-    """Of stream 0."""
-    return max((one.start_row + one.rows for one in elements if one.start_row >= 0 and not one.stream), default=0)

@@ -34,7 +34,7 @@ class Dependence:
 
 
 def remove_dead_code(draft: Draft, function: Function) -> None:
-    """Branches and whole loops go too, if nothing that they decide matters."""
+    """Remove all that no effect depends on. Branches and whole loops go too, if nothing that they decide matters."""
     dependence = Dependence(draft, function)
     roots, joins = dependence.effects, dependence.joins
     if len(joins) < len(function.blocks):  # a loop that never ends has no join to skip to
@@ -49,7 +49,7 @@ def remove_dead_code(draft: Draft, function: Function) -> None:
 
 
 def _has_effect(instruction: Instruction) -> bool:
-    """Whether it must run even if nothing uses its result. Branches are left to the caller."""
+    """Whether an instruction must run even if nothing uses its result. Branches are left to the caller."""
     if instruction.opcode not in EFFECTS:
         return instruction.opcode == "load" and any(instruction.literals[1:])  # it is volatile or atomic
     if instruction.operation == "Discard":

@@ -15,7 +15,7 @@ from dxilkit.reflection.analysis import Analysis
 from dxilkit.reflection.dxil_module import DxilModule
 from dxilkit.reflection.entries import INTERPOLATIONS, Element, is_input
 from dxilkit.rewrite import declarations
-from dxilkit.rewrite.allocation import Layout, Slot, entry_of, names_of
+from dxilkit.rewrite.allocation import Layout, Slot, components_spanned, elements_of, names_of, registers_spanned
 from dxilkit.rewrite.changes import analysed, validator_of
 from dxilkit.rewrite.influence import COMPONENTS
 from dxilkit.rewrite.rebuild import assembled, stored_module
@@ -31,7 +31,10 @@ _Rows: TypeAlias = list[SignatureElement]  # of one element, as a signature part
 def lowered(
     container: Container, analysis: Analysis, layout: Layout, earlier: Container | None
 ) -> tuple[bytes, Counters]:
-    """The container has no debug information. Inputs that it did not declare are the `earlier` stage's outputs."""
+    """A stage's container with the signatures of `layout`, and its counters.
+
+    The container has no debug information. Inputs that it did not declare are the `earlier` stage's outputs.
+    """
     moves, program, new = _Moves(analysis, layout), analysis.program, dict[Part, bytes | None]()
     rows = {which: list(_stored_rows(moves, which, container, earlier)) for which in layout}
     for which in layout:
@@ -52,7 +55,7 @@ def lowered(
 
 
 class _Moves:
-    """Where each component goes. `elements` are in the order of their places, with their new ids and masks."""
+    """Where each signature component goes. `elements` are in the order of their places, with new ids and masks."""
 
     def __init__(self, analysis: Analysis, layout: Layout) -> None:
         self.analysis, self.elements = analysis, dict[str, list[Element]]()
@@ -71,7 +74,10 @@ class _Moves:
         return None
 
     def target(self, port: Port) -> tuple[Element, int, int] | None:
-        """None in a signature that stays as it is. A row that is chosen at run time counts from the row given."""
+        """The new element, row and column of a load or store, or None in a signature that stays as it is.
+
+        A row that is chosen at run time counts from the row given.
+        """
         return self.find(port.signature, port.element, port.row or 0, port.column)
 
     def _mark_use(self) -> None:
@@ -86,7 +92,10 @@ class _Moves:
                 )
 
     def lower_code(self, draft: Draft) -> bool:
-        """Whether that took new instructions, as an array that moves inside a larger one does."""
+        """Point the loads and stores at their new places, and say whether that took new instructions.
+
+        It does for an array that moves inside a larger one.
+        """
         found, has_grown = ports_by_instruction(draft, self.analysis), False
         for block in (block for function in draft.definitions for block in function.blocks):
             calls, block.instructions = block.instructions, []
@@ -106,18 +115,13 @@ class _Moves:
     def declared_in(self, draft: Draft, program: DxilModule, counters: Counters) -> bytes:
         """The bitcode of the draft, with the new signatures in its metadata."""
         declarations.declare_signatures(draft, self.elements)
-        sizes = {(which, 0): self.size(which) for which in self.elements}
+        sizes = {(which, 0): components_spanned(elements) for which, elements in self.elements.items()}
         declarations.edit_view_id_state(draft, program, self.move_table, sizes, bool(program.flags & FLAGS["view_id"]))
         declarations.store_counters(draft, counters)
         return write_bitcode(draft)
 
-    def size(self, which: str) -> int:
-        """One more than the last component of stream 0."""
-        placed = (one for one in self.elements[which] if one.start_row >= 0 and not one.stream)
-        return max((one.component(one.rows - 1, one.columns) for one in placed), default=0)
-
     def move_table(self, source: str, signature: str, stream: int, masks: Sequence[int]) -> list[int]:
-        """A `TableEdit`."""
+        """A `TableEdit` that moves each source and target to its new component."""
         moved, targets = [0] * COMPONENTS, self._components(signature, stream)
         for old, new in self._components(source, 0).items():
             for old_bit, new_bit in targets.items() if old < len(masks) else ():
@@ -125,12 +129,12 @@ class _Moves:
         return moved
 
     def _components(self, which: str, stream: int) -> dict[int, int]:
-        """The new number of each old one that is kept."""
+        """The new number of each old component that is kept."""
         if which not in self.elements or stream:
             return {number: number for number in range(COMPONENTS)}
         return {
             element.component(row, column): Element.component(*target)
-            for element in getattr(entry_of(self.analysis), which)
+            for element in elements_of(self.analysis, which)
             if element.start_row >= 0 and not element.stream
             for row in range(element.rows)
             for column in range(element.columns)
@@ -167,7 +171,7 @@ def _stored_rows(moves: _Moves, which: str, container: Container, earlier: Conta
 
 
 def _signature(name: str, rows: Sequence[_Rows], program: DxilModule) -> bytes:
-    """Validator 1.7 pads the part and stores each name once. Its early builds, named clang, only pad."""
+    """A signature part. Validator 1.7 pads it and stores each name once; its early builds, named clang, only pad."""
     validator = validator_of(program)
     is_early = validator == (1, 7) and "clang version" in str(program.module.data("llvm.ident"))
     data = build_signature(name, rows, shares_names=validator >= (1, 7) and not is_early)
@@ -175,7 +179,7 @@ def _signature(name: str, rows: Sequence[_Rows], program: DxilModule) -> bytes:
 
 
 def _pipeline_state(state: PipelineState, moves: _Moves, rows: Mapping[str, Sequence[_Rows]]) -> PipelineState:
-    vectors = {which: -(-moves.size(which) // 4) for which in rows}
+    vectors = {which: registers_spanned(moves.elements[which]) for which in rows}
     elements = {which: tuple(map(_psv_element, moves.elements[which], rows[which])) for which in rows}
     return with_tables(state, moves.move_table)._replace(
         inputs=elements.get("inputs", state.inputs),

@@ -80,7 +80,7 @@ class _Solver:
                 self._tell_users(self._lapsed.pop())
 
     def taken(self, terminator: Instruction) -> list[Block]:
-        """The successors that can follow."""
+        """The successors that a terminator can lead to, with the constants known so far."""
         targets, operands = terminator.targets, terminator.operands
         condition = self.constants.get(operands[0], operands[0]).bits if targets and operands else None
         if condition is None or not self.fold_branches:

@@ -72,12 +72,15 @@ def assembled(container: Container, new: Mapping[Part, bytes | None]) -> bytes:
 
 
 def _written_again(program: Program) -> bytes:
-    return write_bitcode(load_draft(Module(program.code, program.origin, program.part)))
+    return write_bitcode(load_draft(_module_of(program)))
 
 
 def stored_module(part: Part) -> DxilModule:
-    stored = parse_program(part)
-    return DxilModule(Module(stored.code, stored.origin, stored.part))
+    return DxilModule(_module_of(parse_program(part)))
+
+
+def _module_of(program: Program) -> Module:
+    return Module(program.code, program.origin, program.part)
 
 
 def _statistics(part: Part, changes: Changes) -> bytes:
@@ -109,7 +112,7 @@ def _pipeline_state(state: PipelineState, changes: Changes) -> PipelineState:
 
 
 def _signature(part: Part, name: str, changes: Changes) -> bytes:
-    """An input's mask has the components that are read, and an output's those that are never written."""
+    """A signature part with new masks: an input's has the components read, and an output's those never written."""
     is_read = is_input(name, changes.program.stage)
     lost = {}
     for element in getattr(changes.program.entry, name, ()):

@@ -109,7 +109,7 @@ class _Rebuilder:
         return b"".join([self.part.data[:4], _packed([len(bodies), *offsets]), *bodies])
 
     def _copy_resources(self) -> dict[tuple[str, int], int]:
-        """Gives each resource's new row, by its class and new id."""
+        """Store the resources that are kept, and give each one's new row by its class and new id."""
         rows = {}
         for index in range(self.tables.count(_RESOURCES)):
             words = self._words(_RESOURCES, index)

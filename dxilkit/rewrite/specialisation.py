@@ -51,7 +51,7 @@ class Original:
 def specialise(
     source: Original, known: Knowledge, keep_branches: Collection[str | None] = ()
 ) -> tuple[Substituter, list[str]]:
-    """Gives the substituter, which has the draft, and notes. Only the functions that use a named texture are changed.
+    """Fold the functions that use a named texture. Gives the substituter, which has the draft, and notes.
 
     A function that would be invalid without its branches is folded again, keeping them.
     """

@@ -33,7 +33,7 @@ class Suggestion(NamedTuple):
 
 
 def suggest(reflection: Reflection) -> list[Suggestion]:
-    """Each texture is folded on its own, with example values, and the result is counted."""
+    """What each texture would save: it is folded on its own with example values, and the result is counted."""
     source = Original(reflection)
     draft, targets = source.load()
     uses: dict[Texture | None, set[str]] = {}

@@ -22,7 +22,10 @@ class Handle(NamedTuple):
 
 
 class Targets:
-    """The draft is as it was loaded from the analysis' module. `resources` are that module's, with their names."""
+    """The resources and signature elements of a draft's calls.
+
+    The draft is as it was loaded from the analysis' module. `resources` are that module's, with their names.
+    """
 
     def __init__(self, draft: Draft, analysis: Analysis, resources: Sequence[Resource]) -> None:
         self.ports, self._resources = ports_by_instruction(draft, analysis), resources
@@ -31,7 +34,7 @@ class Targets:
         self._symbols = {draft.values[row.symbol]: resource for row, resource in rows if row.symbol != NONE}
 
     def handle(self, value: Value) -> Handle:
-        """The element is read from the draft, because folding makes indices constant."""
+        """What a handle stands for. The element is read from the draft, because folding makes indices constant."""
         for _ in range(_LONGEST_CHAIN):
             if not isinstance(value, Instruction) or not (row := self._handles.get(value)):
                 break  # the analysis sees through calls too, but a library's function may have other callers
@@ -60,7 +63,7 @@ class Targets:
 
 
 def ports_by_instruction(draft: Draft, analysis: Analysis) -> dict[Instruction, Port]:
-    """`analysis` is of the code that the draft holds now."""
+    """The signature access of each load and store. `analysis` is of the code that the draft holds now."""
     code = list(draft.instructions())
     functions = analysis.bodies.keys() & {row.function for row in analysis.program.entry_rows}
     scopes = [analysis.shader] if analysis.program.entry else map(analysis.function, functions)
@@ -72,7 +75,7 @@ def ports(scope: Scope) -> Iterator[Port]:
 
 
 def is_use(port: Port, stage: str | None) -> bool:
-    """A hull shader's reading back of its outputs is no use of them."""
+    """Whether an access counts as a use of its element. A hull shader's reading back of its outputs does not."""
     return bool(port.is_store or port.signature == "inputs" or stage == "domain")
 
 

@@ -23,7 +23,7 @@ _PURE_CALL = (0, 0)
 
 
 def _use(operation: Operation) -> tuple[str, str] | None:
-    """What this way to measure or read a texture is called, and why it may be left as it is."""
+    """The noun for an operation that measures or reads a texture, and why such a use may be left as it is."""
     if operation.name == "GetDimensions":
         return "GetDimensions call", "the sample count is not known; give samples=N"
     if operation.name == "TextureLoad":
@@ -42,7 +42,7 @@ _SAMPLES = {name for name, (noun, _) in _USES.items() if noun == "sample"}
 
 
 class Substituter:
-    """`bordered` has the samplers that are known to use a border colour."""
+    """Puts known sizes and colours in place of the uses of textures. `bordered` are samplers with a border colour."""
 
     def __init__(self, draft: Draft, targets: Targets, known: Knowledge, bordered: Collection[Resource]) -> None:
         self.draft, self.targets, self.known, self.bordered = draft, targets, known, bordered

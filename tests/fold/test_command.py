@@ -1,3 +1,4 @@
+import gc
 import json
 import shutil
 import subprocess
@@ -139,3 +140,17 @@ def test_a_shader_loaded_with_its_pdb_folds_by_name():
 
     assert "albedo (t0)" in named.fold(colors={"albedo": (1, 1, 1, 1)}).removed
     assert named.suggest_folds()[0].texture == "albedo (t0)"
+
+
+@pytest.mark.parametrize("was_enabled", [True, False])
+def test_the_garbage_collector_is_left_as_it_was_found(was_enabled):
+    masked = dxilkit.load(MASKED)
+    (gc.enable if was_enabled else gc.disable)()
+    try:
+        masked.fold(colors={"t1": "1,1,1,1"})
+        with pytest.raises(dxilkit.UsageError):
+            masked.fold(colors={"t9": "1,1,1,1"})
+
+        assert gc.isenabled() == was_enabled
+    finally:
+        gc.enable()

@@ -13,7 +13,7 @@ _OUTER_ID_BITS, _ID_BITS = 2, 3  # 3 bits leave room for four abbreviations, and
 
 
 class BitWriter:
-    """Lists each field with its width, and packs them at the next block boundary. A width of 0 means a VBR6.
+    """Writes a bitstream. It lists each field with its width, 0 for a VBR6, and packs them at each block boundary.
 
     The format's other VBRs only ever hold one chunk here, so they are written as fixed fields.
     """
@@ -36,7 +36,7 @@ class BitWriter:
         self._id_bits, self._abbreviations = outer
 
     def record(self, code: int, fields: Sequence[Any]) -> None:
-        """The fields are numbers, but the last may be bytes."""
+        """Write a record. Its fields are numbers, but the last may be bytes."""
         if fields and isinstance(fields[-1], bytes):
             return self._text(code, fields[-1], fields[:-1])
         self._values.fromlist([_UNABBREVIATED, code, len(fields), *fields])
@@ -44,7 +44,7 @@ class BitWriter:
         self._widths += bytes(2 + len(fields))
 
     def records(self, values: list[int], starts: list[int]) -> None:
-        """Unabbreviated records that are already end to end, each with its id, its code and its number of fields."""
+        """Write unabbreviated records that are already end to end, each with its id, code and number of fields."""
         widths = bytearray(len(values))
         for start in starts:
             widths[start] = _ID_BITS

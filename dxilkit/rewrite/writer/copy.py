@@ -39,7 +39,7 @@ def load_draft(module: Module) -> draft.Draft:
 
 
 class _Loader:
-    """Every object is made before any is filled in, because records refer forwards."""
+    """Copies a module into a draft. Every object is made before any is filled in, because records refer forwards."""
 
     def __init__(self, module: Module) -> None:
         self.module, self.draft = module, draft.Draft(module.error)
@@ -60,7 +60,7 @@ class _Loader:
             self._load_body(definition)
 
     def _load_types(self) -> list[draft.Type]:
-        """Only a named struct can be used before it is defined."""
+        """The draft's type for each row. Only a named struct can be used before it is defined."""
         rows, members = self.module.decoded.rows("types"), self.module.tables.members.tolist()
         parts = [members[row.first_member : row.first_member + row.member_count] for row in rows]
         named = {number: draft.Type(row.kind, flag=row.flag) for number, row in enumerate(rows) if row.kind in _NAMED}

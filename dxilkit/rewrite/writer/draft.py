@@ -23,7 +23,7 @@ _OPERATIONS = {None: Operation(-1, "")} | {row.name: row for row in operations("
 
 
 class Type:
-    """`element`, `members`, `length` and `flag` are as in `TypeRow`. `bits` is 0 unless the type is a scalar."""
+    """An LLVM type, with the fields of `TypeRow`. `bits` is its width if it is a scalar, and else 0."""
 
     def __init__(
         self, code: int, element: "Type | None" = None, members: tuple["Type", ...] = (), length: int = 0, flag: int = 0
@@ -38,7 +38,7 @@ NO_TYPE = Type(TypeCode.VOID)  # of metadata, and of an instruction that has no 
 
 
 class Value:
-    """`bits` is a scalar constant's bit pattern, and None for anything else."""
+    """Anything that an instruction can take. `bits` is a scalar constant's bit pattern, and else None."""
 
     __slots__ = ("bits", "name", "type")
 
@@ -61,7 +61,10 @@ class Constant(Linked):
 
 
 class Metadata(Linked):
-    """A string's one field is its bytes. Most nodes are shared: build a new one instead of changing one."""
+    """A node, a wrapped value, or a string, whose one field is its bytes.
+
+    Most nodes are shared: build a new one instead of changing one.
+    """
 
     __slots__ = ()
 
@@ -81,7 +84,7 @@ class Global(Linked):
 
 
 class Instruction(Value):
-    """`operands` and `literals` are as in `InstructionRow`, but blocks are `targets`.
+    """An instruction and its result. `operands` and `literals` are as in `InstructionRow`, but blocks are `targets`.
 
     `operation` names a DXIL operation, if this is a call with the arguments that the operation takes.
     """
@@ -107,7 +110,7 @@ class Instruction(Value):
 
 
 class Block:
-    """`use_order` is the file's record of how to shuffle the block's predecessors, which only a printer sees."""
+    """A basic block. `use_order` is the file's record of how to shuffle its predecessors, which only a printer sees."""
 
     def __init__(self) -> None:
         self.instructions: list[Instruction] = []
@@ -120,7 +123,7 @@ class Block:
 
 
 class Function(Global):
-    """A declaration has no blocks."""
+    """A function's definition or, if it has no blocks, its declaration."""
 
     def __init__(self, type_: Type, fields: Sequence[Any] = ()) -> None:
         super().__init__(type_, ModuleCode.FUNCTION, fields)
@@ -214,7 +217,7 @@ class Draft:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For as long as a draft is in use. The garbage collector would search all of it many times, and find nothing."""
+    """Pause the garbage collector while a draft is in use: it would search all of it many times, and find nothing."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

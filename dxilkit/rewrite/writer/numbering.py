@@ -12,7 +12,7 @@ Record: TypeAlias = tuple[int, list[Any]]  # a code and its fields
 
 
 class Numbering:
-    """`numbers` has each type's, value's and metadata's number, in its own sequence."""
+    """What a draft still uses. `numbers` has each type's, value's and metadata's number, in its own sequence."""
 
     def __init__(self, draft: Draft) -> None:
         reached = list(post_order(roots(draft), Constant | Metadata))
@@ -28,7 +28,7 @@ class Numbering:
         self.numbers.update(zip(self.metadata, count()))
 
     def record(self, block: int, code: int, fields: list[Any]) -> Record:
-        """The code, and the fields with a number for each object."""
+        """A record's code, and its fields with a number for each object."""
         numbers = self.numbers
         return code, [
             field if letter == "." else 0 if field is None else numbers[field] + (letter in "VM")
@@ -37,7 +37,7 @@ class Numbering:
 
 
 def is_local(metadata: Metadata) -> bool:
-    """Whether this wraps an argument or a result, and so is written inside a function."""
+    """Whether metadata wraps an argument or a result, and so is written inside a function."""
     return metadata.value is not None and not isinstance(metadata.value, Linked)
 
 
@@ -71,7 +71,7 @@ def roots(draft: Draft) -> list[Any]:
 
 
 def _used_types(draft: Draft, records: list[Linked]) -> list[Type]:
-    """In the draft's order, in which only a named struct is used before it is defined."""
+    """The types that are used, in the draft's order, in which only a named struct is used before it is defined."""
     used = {record.type for record in records}
     used.update(field for record in records for field in record.fields if isinstance(field, Type))
     used |= {instruction.type for instruction in draft.instructions()}
