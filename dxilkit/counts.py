@@ -51,7 +51,7 @@ def histograms(buffers: Iterable[Buffer], *, strict: bool = True) -> Histograms:
 
 
 def opcode_matrix(batch: Batch, ok: NDArray[np.bool_], table: str) -> NDArray[np.int64]:
-    """A column for each opcode that the table lists, and one for all others. Columns are contiguous."""
+    """Counts with a row for each shader, and a contiguous column for each listed opcode and one for all others."""
     rows, known = batch.tables["opcodes"], _listed_opcodes(table)
     rows = rows[rows["table"] == OPCODE_TABLES.index(table)]
     places = np.searchsorted(known, rows["opcode"])
@@ -92,7 +92,7 @@ def estimate(data: Buffer) -> Estimates:
 
 
 def _batches(buffers: Iterable[Buffer], wish: Wish, strict: bool) -> Iterator[tuple[Batch, NDArray[np.bool_]]]:
-    """At least one batch, each with `counted`."""
+    """The native results in at least one batch, each with a mask of the buffers that could be counted."""
     if isinstance(buffers, str | Buffer):
         raise TypeError("this takes a sequence of buffers; put a single one in a list")
     pending, done = iter(buffers), 0
@@ -110,7 +110,7 @@ def _batches(buffers: Iterable[Buffer], wish: Wish, strict: bool) -> Iterator[tu
 
 @cache
 def _listed_opcodes(table: str) -> NDArray[np.int64]:
-    """The tables are in the order of their opcodes."""
+    """The opcodes in an operation table, which lists them in rising order."""
     return np.array(list(opcodes(table).values()), np.int64)
 
 

@@ -54,7 +54,7 @@ class Fault(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """The tables behind a scan's columns cover every input. Only a batch of one has the others."""
+    """The results of one native call. Tables behind scan columns cover every input; the rest need a batch of one."""
 
     tables: dict[str, NDArray[Any]]
     faults: list[Fault]

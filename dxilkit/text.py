@@ -1,4 +1,4 @@
-"""Text that came from a file, on its way in and on its way to a person."""
+"""Text from files: decoding it without loss, and spelling it safely for a terminal, a notebook or a message."""
 
 import re
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ def printable(text: str) -> str:
 
 
 def html_text(value: object) -> str:
-    """For a notebook, which would typeset what lies between two dollar signs, as in $Globals and $Element."""
+    """A value as HTML text. Dollar signs, as in $Globals, are wrapped, or a notebook would take them for TeX."""
     from html import escape  # too slow to import for every command
 
     return "" if value is None else escape(printable(str(value))).replace("$", "<span>$</span>")
@@ -37,6 +37,20 @@ def html_table(caption: str, header: Iterable[object], rows: Iterable[Iterable[o
 
 def plural(count: int, noun: str, many: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def nearest(word: str, choices: Iterable[str], most: int = 3) -> list[str]:
+    """The choice that is `word` in another letter case, or else those spelled much like it and those containing it."""
+    import difflib  # too slow to import for every command
+
+    word, by_lower_case = word.lower(), {choice.lower(): choice for choice in choices}
+    containing = sorted((choice for choice in by_lower_case if len(word) > 2 and word in choice), key=len)
+    found = [word] if word in by_lower_case else difflib.get_close_matches(word, by_lower_case, most) + containing
+    return [by_lower_case[near] for near in dict.fromkeys(found)][:most]
+
+
+def did_you_mean(words: list[str]) -> str:
+    return f" (did you mean {' or '.join(map(repr, words))}?)" if words else ""
 
 
 def _escape(match: re.Match[str]) -> str:

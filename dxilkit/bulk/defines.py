@@ -14,8 +14,7 @@ from xxhash import xxh3_64_intdigest
 
 from dxilkit.bulk.permutations import ListedDefines, StoredDefines
 from dxilkit.errors import UsageError
-from dxilkit.tables.columns import NUMBER, TEXT, Column, hash_numbers
-from dxilkit.tables.figures import FIGURE
+from dxilkit.tables.columns import FIGURE, NUMBER, TEXT, Column, hash_numbers
 from dxilkit.tables.table import Census, Table, concatenate, labels, narrowed
 from dxilkit.text import encode, plural
 
@@ -26,7 +25,7 @@ _BATCH_ROWS = 2048
 
 
 class Defines:
-    """`names` are its own columns, which the mean changes follow. `columns` are those of the scan that it reads."""
+    """Changes by define. `names` are the columns before the means, and `columns` those of the scan that it reads."""
 
     names = tuple(_KINDS)
     order = "abs(insts)"
@@ -139,5 +138,5 @@ def _hash(text: str) -> int:
 
 
 def _rank(value: str) -> tuple[float, str]:
-    """Numbers rise as numbers, and words follow them."""
+    """The key that sorts a define's values: numbers rise as numbers, and words follow them."""
     return float(value) if _NUMERAL.fullmatch(value) else np.inf, value

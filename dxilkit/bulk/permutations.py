@@ -38,7 +38,7 @@ class Permutation(NamedTuple):
 
 @lru_cache(4096)  # many sources are built with the same flags
 def _from_flags(text: str) -> Permutation:
-    """From a compiler's command line, or a list such as `A=1;B`."""
+    """The permutation that a compiler's command line makes, or a list such as `A=1;B`."""
     return _from_words([word.replace('"', "") for word in _WORD.findall(_SPACED.sub("=", text))])
 
 
@@ -59,7 +59,7 @@ def _from_words(words: list[str]) -> Permutation:
 
 
 class StoredDefines:
-    """From the names of a pack's members, or else from debug information, for which files are read again."""
+    """Shaders' defines from their names in a pack, or else from debug information, for which files are read again."""
 
     def __init__(self, pdb: str | None) -> None:
         from dxilkit.sources.load import shader_maker
@@ -86,7 +86,7 @@ class StoredDefines:
         return []
 
     def _debug_defines(self, path: str) -> dict[str, Permutation]:
-        """By the hash of each container in a file."""
+        """The permutation of each container in a file that has debug information, by the container's hash."""
         from dxilkit.sources.search import find
 
         found, make = {}, self._maker(self._pdb or os.path.dirname(path) or os.curdir)
@@ -100,7 +100,7 @@ class StoredDefines:
 
 
 class ListedDefines:
-    """From a CSV or TSV with the columns `name`, `flags`, and optionally `source`."""
+    """Shaders' defines from a CSV or TSV with the columns `name`, `flags`, and optionally `source`."""
 
     def __init__(self, path: str) -> None:
         self._path, self._listed = path, dict[str, Permutation]()

@@ -1,4 +1,4 @@
-"""A scan: files, folders, packs and saved scans in, rows out."""
+"""Runs a scan: one row for each shader in files, folders, packs and saved scans."""
 
 import os
 import re
@@ -6,30 +6,20 @@ import stat
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from itertools import groupby
-from typing import TYPE_CHECKING, TypeAlias
 
 from dxilkit.bulk.batches import Request
+from dxilkit.bulk.plan import Plan
 from dxilkit.bulk.scheduler import Cache, scan_files
 from dxilkit.bulk.workers import Workers, threads
-from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import InputError, UnsupportedError, UsageError
 from dxilkit.sources import wildcards
-from dxilkit.sources.files import STDIN, File, Root
+from dxilkit.sources.files import STDIN, File, Path, Root
 from dxilkit.sources.items import Found, Skipped
-from dxilkit.tables import constants
-from dxilkit.tables.columns import NUMBER, STANDARD, WASTE, catalogue, expand, kind, no_such_column, stored
-from dxilkit.tables.query import HASH_COLUMNS, Query, hash_digits, with_hashes
-from dxilkit.tables.saved.reader import SHADER_SUFFIXES, read_saved, saved_columns
+from dxilkit.tables.columns import STANDARD, stored
+from dxilkit.tables.saved.reader import SHADER_SUFFIXES, available, read_saved, saved_columns
 from dxilkit.tables.table import Census, Table, concatenate, empty, narrowed
 
-if TYPE_CHECKING:
-    from dxilkit.bulk.defines import Defines
-    from dxilkit.tables.groups import Groups
-
-Path: TypeAlias = str | os.PathLike[str]
-
 _DRAFT = re.compile(r"\.dxilkit-[0-9a-f]+\.tmp")  # an output that is being written
-_UNSUMMED = ("schema", "offset", constants.FUNCTION)
 
 
 def scan(
@@ -61,83 +51,6 @@ def scan(
     return concatenate(narrowed(batch.select(plan.names)) for batch in plan.results(plan.filter(batches)))
 
 
-class Plan:
-    """A scan's options, checked before any file is read.
-
-    It reads the columns `needed`, and gives `names`. Of those, a terminal has room for `shown`.
-    """
-
-    def __init__(
-        self,
-        paths: Sequence[str],
-        columns: str | Iterable[str],
-        where: str | None,
-        sort: str | None,
-        top: int | None,
-        unique: bool,
-        hashes: str | Iterable[str],
-        select: str | Iterable[str],
-        group_by: str | None,
-        defines: Path | bool,
-        pdb: Path | None,
-    ) -> None:
-        self._hashes = hash_digits([hashes] if isinstance(hashes, str) else hashes)
-        self._hash_columns = available(paths, HASH_COLUMNS) if self._hashes else []
-        self._aggregate = aggregate = _aggregate(paths, group_by, defines, pdb)
-        own = aggregate.names if aggregate else ()
-        self.asked = expand(_words(columns))
-        picked = [
-            name for word in _words(select) for name in ([word.lower()] if word.lower() in own else expand([word]))
-        ]
-        if aggregate:
-            summable = [name for name in catalogue().values() if kind(name) == NUMBER and name not in _UNSUMMED + own]
-            self.query = Query(where, aggregate.order if sort is None else sort, top, unique, [*own, *summable])
-            wanted = [*picked, *self.asked, *self.query.sorted_by]
-            if wrong := [name for name in wanted if name not in own and name not in summable]:
-                raise UsageError(no_such_column(wrong[0], [*own, *summable], " here: only numbers are added up"))
-            usual = ["insts", "size", *COUNTER_NAMES] if not picked else []
-            self._figures = [name for name in dict.fromkeys([*usual, *wanted]) if name not in own]
-            names, shown = [*own, *self._figures], [*own, *usual[:2], *wanted]
-            self.needed = ("hash", *aggregate.columns, *self._figures, *self.query.tested, *self._hash_columns)
-        else:
-            self.query = Query(where, sort, top, unique)
-            saved = available(paths, saved_columns(paths[0]) or ()) if paths and all(map(saved_columns, paths)) else ()
-            names, shown = [*STANDARD, *saved, *self.asked], []
-            self.needed = ("hash", "insts", *(picked or names), *self.asked, *self.query.columns, *self._hash_columns)
-        self.names = tuple(dict.fromkeys([*picked, *self.asked] if picked else names))
-        self.shown = self.names if picked else tuple(dict.fromkeys(shown))
-
-    def filter(self, batches: Iterable[Table]) -> Iterator[Table]:
-        return self.query.filter(with_hashes(batches, self._hashes, self._hash_columns) if self._hashes else batches)
-
-    def results(self, kept: Iterable[Table]) -> Iterable[Table]:
-        """The shaders, or their groups or defines, in order."""
-        return self.query.order(self._aggregate.rows(kept, self._figures) if self._aggregate else kept)
-
-
-def _aggregate(
-    paths: Sequence[str], group_by: str | None, defines: Path | bool, pdb: Path | None
-) -> "Groups | Defines | None":
-    if defines is not False and group_by is not None:
-        raise UsageError("--group-by and --defines each make their own rows: use one of them")
-    if pdb is not None and defines is not True:
-        raise UsageError("a scan uses --pdb only for --defines with no table")
-    if group_by is not None:
-        from dxilkit.tables.groups import Groups
-
-        return Groups(group_by)
-    if defines is False:
-        return None
-    from dxilkit.bulk.defines import Defines
-
-    table = None if defines is True else os.fsdecode(defines)
-    return Defines(table, None if pdb is None else os.fsdecode(pdb), available(paths, WASTE))
-
-
-def _words(lists: str | Iterable[str]) -> list[str]:
-    return " ".join([lists] if isinstance(lists, str) else lists).replace(",", " ").split()
-
-
 def input_paths(paths: Path | Iterable[Path]) -> list[str]:
     """One path or several, as the other functions here take them: with wildcards expanded, and each pipe opened."""
     roots = wildcards.expand(map(os.fsdecode, [paths] if isinstance(paths, str | bytes | os.PathLike) else paths))
@@ -148,12 +61,6 @@ def input_paths(paths: Path | Iterable[Path]) -> list[str]:
             roots[at] = pipe = look_into(path)
             pipe.leaves_out = path.leaves_out if isinstance(path, Root) else None
     return roots
-
-
-def available(paths: Iterable[str], names: Iterable[str]) -> list[str]:
-    """Those of these columns that no saved scan among `paths` lacks."""
-    saved = [set(present) for present in map(saved_columns, paths) if present]
-    return [name for name in names if all(name in present for present in saved)]
 
 
 def scan_batches(
@@ -167,7 +74,7 @@ def scan_batches(
     progress: Callable[[int, int | None], None] | None = None,
     outputs: Iterable[str] = (),
 ) -> Generator[Table, None, None]:
-    """Just these columns, in a stable order and in at least one batch. The cache and `outputs` are never inputs."""
+    """Rows with these columns, in a stable order and at least one batch. The cache and `outputs` are not scanned."""
     if jobs is not None and jobs < 1:
         raise UsageError(f"the number of jobs must be at least 1, and is {jobs}")
     _check_some_readable(paths, cluster)
@@ -196,7 +103,7 @@ def scan_batches(
 
 
 def _refuse_lone_file(path: str, census: Census, rows: int) -> None:
-    """The only input gave no container. Unless that is for damage, it is the wrong file, which is more than a row."""
+    """Raise if the only input gave no container because it is the wrong kind of file. Damage stays a row."""
     from dxilkit.sources.reader import read_path
 
     if not rows and census.examples:
@@ -241,7 +148,7 @@ def _cache(path: str | None, request: Request) -> AbstractContextManager[Cache]:
 
 
 def _check_some_readable(paths: Sequence[str], cluster: str | None) -> None:
-    """Among several paths, one that cannot be read is a row with an error."""
+    """Raise if none of the paths can be read. Among several, one that cannot is a row with an error."""
     if paths and not any(_readable(path) or (cluster and "://" in path) for path in paths):
         advice = "; a URL needs --cluster" if "://" in paths[0] else ""
         cause = "permission denied" if os.path.exists(paths[0]) else "no such file or folder"
@@ -258,6 +165,7 @@ def _readable(path: str) -> bool:
 
 
 def _without(files: Iterable[File], own: Iterable[str]) -> Iterator[File]:
+    """The files, less this scan's own cache and outputs, and any output that is being written."""
     real = {os.path.normcase(os.path.realpath(path)) for path in own}
     endings = (".tmp", *(os.path.basename(path) for path in (*own, *map(os.path.realpath, own))))
     for file in files:

@@ -16,13 +16,12 @@ from dxilkit.errors import InputError, Origin, UsageError
 from dxilkit.output import would_replace, write_bytes
 from dxilkit.rewrite.strip import stripped
 from dxilkit.sources.extraction import OutputFolder, write_each
-from dxilkit.sources.files import File, Root, real_folder, walk
+from dxilkit.sources.files import File, Path, Root, real_folder, walk
 from dxilkit.sources.glance import file_start
 from dxilkit.sources.items import Damaged, Found, Item, Skipped, runs
 from dxilkit.sources.search import find, items_of
 from dxilkit.sources.wildcards import expand
 
-Path: TypeAlias = str | os.PathLike[str]
 OnError: TypeAlias = Callable[[InputError], None]
 
 _TASK_FILES = 256

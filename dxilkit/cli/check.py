@@ -6,16 +6,16 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache, partial
+from functools import partial
 from itertools import groupby
 
 from dxilkit import limits
-from dxilkit.checks.advice import BufferUse, SharedBuffers, buffer_uses
+from dxilkit.bulk.pipeline import check_alone, check_together
+from dxilkit.checks.advice import SharedBuffers
 from dxilkit.checks.budgets import Budget
 from dxilkit.checks.findings import ADVICE, ERROR, RULES, Finding
 from dxilkit.checks.linkage import GRAPHICS_STAGES
 from dxilkit.checks.roots import check_root_signature
-from dxilkit.checks.verdicts import check_pipeline, check_shader
 from dxilkit.cli import inputs
 from dxilkit.cli.shaders import Shaders
 from dxilkit.cli.terminal import complain, paint, place, wrapped
@@ -25,6 +25,7 @@ from dxilkit.errors import Origin, UnsupportedError, UsageError
 from dxilkit.shader import Shader
 from dxilkit.sources.files import File
 from dxilkit.sources.items import Found
+from dxilkit.sources.load import load
 from dxilkit.sources.pdb import each_shader_once
 from dxilkit.sources.search import find
 from dxilkit.sources.spellings import spells_container
@@ -32,8 +33,6 @@ from dxilkit.text import plural, printable
 
 SCHEMA = 1
 _ROOT_CLAUSE = re.compile(r"\b(RootFlags|RootConstants|DescriptorTable|StaticSampler|CBV|SRV|UAV)\s*\(", re.I)
-
-_budget = lru_cache(1)(Budget)  # a budget does not pickle, so each process makes its own
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,12 +47,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    fail_if = tuple(args.fail_if)
-    _budget(fail_if, args.max_model)  # a wrong one is refused before any shader is read
+    budget = Budget(args.fail_if, args.max_model)
     report, stages, buffers = _Report(args.json, args.ignore), _Stages(), SharedBuffers()
     root = _given_root_signature(args.root_signature, report) if args.root_signature else None
     shaders = Shaders(each_shader_once(find(inputs.expand(args.files, args.exclude), args.member)), args.pdb)
-    for file, found, (findings, uses, stage) in shaders.map(partial(_check, root, fail_if, args.max_model), args.jobs):
+    for file, found, (findings, uses, stage) in shaders.map(partial(check_alone, root, budget), args.jobs):
         report.add(findings)
         buffers.add(uses)
         if file.named and stage in GRAPHICS_STAGES and not args.alone:
@@ -62,25 +60,16 @@ def run(args: argparse.Namespace) -> int:
         if not shaders.exit_code:
             raise UsageError(f"{', '.join(args.files)}: no shaders to check")
         return shaders.exit_code
-    report.add(buffers.findings())
     pipeline = list(map(shaders.make, stages.pipeline()))
-    report.add(check_pipeline(pipeline, root))
+    report.add(check_together(root, buffers, pipeline))
     report.summarise(shaders.read, pipeline)
     return max(shaders.exit_code, int(report.counts[ERROR] > 0))
-
-
-def _check(
-    root: RootSignature | None, fail_if: tuple[str, ...], max_model: str | None, shader: Shader
-) -> tuple[list[Finding], list[BufferUse], str | None]:
-    """A shader's findings, its use of constant buffers, and its stage if it has code."""
-    findings = check_shader(shader, root, _budget(fail_if, max_model))
-    return findings, buffer_uses(shader, findings), shader.stage if shader.contents == "program" else None
 
 
 def _given_root_signature(path: str, report: "_Report") -> RootSignature:
     root = _loose_root_signature(path)
     if root is None:
-        holder = inputs.one_shader(path)
+        holder = load(path)
         root = holder.root_signature
         if root is None:
             damage = next((warning for warning in holder.warnings if "RTS0" in warning), None)

@@ -56,12 +56,10 @@ def _as_json(shader: Shader) -> str:
 
 def _screen(shader: Shader, top: int) -> str:
     cost = _cost_of(shader)
+    threads = math.prod(shader.threads or ()) if shader.stage == "compute" else 0
     sections = [
         title(shader),
-        section(
-            f"Estimates, fitted to {GPU}",
-            _estimates(cost, math.prod(shader.threads or ()) if shader.stage == "compute" else 0),
-        ),
+        section(f"Estimates, fitted to {GPU}", _estimates(cost, threads)),
         section("Work", _work(cost)),
         section("Loops", _loops(cost, top)),
         section("Costliest files", _shares(cost, cost.files or (), top // 2)),
@@ -105,7 +103,7 @@ def _work(cost: Cost) -> str:
 
 
 def _loops(cost: Cost, top: int) -> str:
-    """The costliest, in the code's order. A loop costs at least as much as those inside it, so it is listed first."""
+    """The costliest loops, in the code's order. A loop costs no less than those inside it, so none lacks its parent."""
     shown = sorted(sorted(range(len(cost.loops)), key=lambda at: -(cost.loops[at].est_cycles or 0))[: 2 * top])
     rows = []
     for at in shown:
@@ -115,13 +113,12 @@ def _loops(cost: Cost, top: int) -> str:
         notes += [_place(loop)] if loop.line else [loop.function] if loop.function and len(cost.functions) > 1 else []
         trips = "?" if loop.trips is None else loop.trips or "never"
         rows.append((number, *_part(cost, loop.est_cycles), trips, ", ".join(notes)))
-    lines = [
-        table(rows, ("loop", "cycles", "", "trips", ""), "<><>") if rows else "",
-        _rest(len(cost.loops) - len(shown)),
-    ]
+    lines = [table(rows, ("loop", "cycles", "", "trips", ""), "<><>")] if rows else []
+    if rest := len(cost.loops) - len(shown):
+        lines.append(paint(f"  and {rest:,} more (--top N lists more)", "dim"))
     if cost.work and any(loop.trips is None for loop in cost.loops):
         lines.append(paint(f"  ? depends on the data, and is counted as {GUESSED_TRIPS} trips", "dim"))
-    return "\n".join(filter(None, lines))
+    return "\n".join(lines)
 
 
 def _shares(cost: Cost, shares: Sequence[Share], top: int) -> str:
@@ -148,12 +145,8 @@ def _place(place: Loop | Peak) -> str:
 
 
 def _part(cost: Cost, cycles: float | None) -> tuple[str, str]:
-    """Of the whole, as a percentage and as a bar."""
+    """Some cycles as a share of the shader's: a percentage and a bar."""
     if cycles is None or not cost.estimates.est_cycles:
         return "-", ""
     part = min(cycles / cost.estimates.est_cycles, 1)
     return "<1%" if 0 < part < 0.005 else f"{part:.0%}", "█" * round(part * _BAR_WIDTH)
-
-
-def _rest(count: int) -> str:
-    return paint(f"  and {count:,} more (--top N lists more)", "dim") if count else ""

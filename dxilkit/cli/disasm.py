@@ -62,7 +62,7 @@ def _texts(shaders: Shaders, args: argparse.Namespace, is_alone: bool) -> Iterat
 
 
 def _listing(readable: bool, is_alone: bool, shader: Shader) -> _Listing:
-    """Among several, each starts with a comment that names it, and a container with no code is no error."""
+    """A shader's listing. Among several, a comment names each, and a container with no code is only a warning."""
     if not is_alone and shader.contents != "program":
         return _Listing("", (f"it holds only {shader.contents}".replace("only no", "no"),), None)
     text, warnings = shader.disassemble(readable=readable), tuple(shader._reflection.salvage.warnings)

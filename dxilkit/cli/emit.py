@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _shaders(args: argparse.Namespace) -> Iterator[Shader]:
-    """The text stands for all of them, so one that cannot be read stops it from being written."""
+    """The input shaders. One that cannot be read raises, since the text must cover them all."""
     make, is_empty = shader_maker(args.pdb), True
     for file, item in each_shader_once(find(inputs.expand(args.files, args.exclude), args.member)):
         if isinstance(item, Skipped) and not (file.named or item.fails):

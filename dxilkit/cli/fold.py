@@ -5,12 +5,13 @@ import json
 import os
 import sys
 
-from dxilkit.cli.inputs import add_options, one_shader
+from dxilkit.cli.inputs import add_options
 from dxilkit.cli.terminal import complain, table, with_changes, wrapped
 from dxilkit.errors import Origin, UsageError
 from dxilkit.output import would_replace, write_bytes
 from dxilkit.rewrite.fold import Folded
 from dxilkit.rewrite.suggestions import Suggestion
+from dxilkit.sources.load import load
 from dxilkit.text import printable
 
 
@@ -32,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.suggest and bool(args.output) == args.in_place:
         raise UsageError("give one of -o OUT, --in-place and --suggest")
     sizes, colours = _by_texture(args.size, "--size"), _by_texture(args.color, "--color")
-    shader = one_shader(args.file, args.member, args.pdb)
+    shader = load(args.file, member=args.member, pdb=args.pdb)
     if args.suggest:
         _print_suggestions(shader.suggest_folds(), args.json)
         for warning in shader.warnings:

@@ -1,14 +1,11 @@
 """How every command takes its inputs: wildcards, standard input, folders, packs and their members."""
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dxilkit.cli.terminal import complain
 from dxilkit.errors import Error, UsageError
 from dxilkit.sources.wildcards import expand as expand
-
-if TYPE_CHECKING:
-    from dxilkit.shader import Shader
 
 
 def _job_count(text: str) -> int:
@@ -26,16 +23,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def add_options(parser: argparse.ArgumentParser, *names: str) -> None:
-    """Add those of the options that commands share which have these long names."""
+    """Add the shared options that have these long names."""
     for flags, settings in _OPTIONS.items():
         if flags.split()[-1] in names:
             parser.add_argument(*flags.split(), **settings)
-
-
-def one_shader(argument: str, member: str | None = None, pdb: str | None = None) -> "Shader":
-    from dxilkit.sources.load import load  # a plain scan needs no `Shader`
-
-    return load(argument, member=member, pdb=pdb)
 
 
 class Tally:
@@ -44,7 +35,7 @@ class Tally:
     read = failed = notes = 0
 
     def report(self, error: Error, *, is_note: bool = False) -> None:
-        """A note, on a pack that was met in a folder and has no shader to read, is no failure."""
+        """Print and count a failure, or a note: a pack that was met in a folder and has no shader to read."""
         self.notes += is_note
         self.failed += not is_note
         complain(error)

@@ -87,7 +87,7 @@ def signature_use(details: Mapping[str, Any] | None) -> str:
 
 
 def resource_table(resources: Sequence[Resource], most: int | None = None) -> str:
-    """DXC's columns, and what the code does with each. If some are left out, each class has its share of the rows."""
+    """The bindings, with what the code does with each. If only `most` fit, each class has its share of the rows."""
     classes = (list(alike) for _, alike in groupby(sorted(resources, key=table_order), table_order))
     in_turn = [one for turn in zip_longest(*classes) for one in turn if one]
     ordered = sorted(in_turn[:most], key=table_order)
@@ -242,7 +242,7 @@ def _build(shader: Shader, most: int | None) -> str:
 
 
 def _operations(shader: Shader, commonest: int | None) -> str:
-    """DXIL's operations stand in for the calls that make them."""
+    """A bar for each operation. A call of a DXIL operation counts under that name, and not as a `call`."""
     counts = {**(shader.llvm_ops or {}), **(shader.dxil_ops or {}), **(shader.sm4_ops or {})}
     if shader.dxil_ops:
         counts["call"] -= sum(shader.dxil_ops.values())

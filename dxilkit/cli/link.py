@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _paths(stages: Sequence[LinkedStage], folder: str) -> list[str]:
-    """Each stage keeps its file's name. One that shares that, or has no file of its own, is named after its stage."""
+    """Each stage's output file, named as its input. One in a pack, or whose name is shared, is named by its stage."""
     uses, paths = Counter(Path(stage.origin.path).name.casefold() for stage in stages), []
     for stage in stages:
         file = Path(stage.origin.path)

@@ -1,4 +1,4 @@
-"""`dxilkit scan`."""
+"""`dxilkit scan`: one row for each shader, saved, listed or summarised."""
 
 import argparse
 import os
@@ -8,24 +8,24 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from threading import Thread
 
-from dxilkit.bulk.scan import Plan, available, input_paths, scan_batches
+from dxilkit.bulk.plan import Plan
+from dxilkit.bulk.scan import input_paths, scan_batches
 from dxilkit.cli import scan_view
 from dxilkit.cli.inputs import add_options, expand
 from dxilkit.cli.scan_summary import Summary
-from dxilkit.cli.terminal import complain, progress, table
+from dxilkit.cli.terminal import complain, progress
 from dxilkit.errors import UsageError
 from dxilkit.estimates import RANKS
 from dxilkit.output import would_replace
 from dxilkit.sources.files import walk
 from dxilkit.tables.columns import GROUPS, STANDARD, WASTE
 from dxilkit.tables.saved import formats
-from dxilkit.tables.saved.reader import saved_columns
+from dxilkit.tables.saved.reader import available, saved_columns
 from dxilkit.tables.table import Table, regrouped
 from dxilkit.text import printable
 
 _STDOUT = "-"
 _DEFINES = "give what each define adds; they come from member names, debug information, or a CSV with name and flags"
-_PAGE_ROWS = 4096  # rows that are aligned together
 _LEAST_BATCH_ROWS = 256  # each large file is a batch of its own, and a batch has a cost for each column
 
 
@@ -80,25 +80,13 @@ def run(args: argparse.Namespace) -> int:
                 lines = formats.module(streamed).text_of(plan.names, rows)
                 sys.stdout.writelines((f"{printable(line[:-1])}\n" for line in lines) if sys.stdout.isatty() else lines)
             elif plan.shown:
-                _print_columns(rows, plan.shown, [] if args.select or "size" in plan.asked else ["size"])
+                scan_view.print_columns(rows, plan.shown, [] if args.select or "size" in plan.asked else ["size"])
             elif asks_for_rows:
                 scan_view.print_rows(rows, plan.query.columns, [name for name in plan.asked if name not in STANDARD])
             else:
                 deque(rows, 0)
     scan_view.print_ending(totals, summary.sections() if summary else None, saved)
     return int(totals.damaged > 0)
-
-
-def _print_columns(batches: Iterable[Table], names: Sequence[str], spare: Sequence[str]) -> None:
-    for page in filter(len, regrouped((batch.select(names) for batch in batches), _PAGE_ROWS)):
-        align = "".join(">" if kind.kind in "if" else "<" for kind in page.kinds().values())
-        print(table(zip(*map(_aligned, page.to_dict().values()), strict=True), names, align, 0, spare))
-
-
-def _aligned(cells: list[object]) -> list[object]:
-    """If some are fractions, all get as many decimals as the longest, up to six."""
-    digits = max((len(f"{cell:f}".rstrip("0").partition(".")[2]) for cell in cells if type(cell) is float), default=0)
-    return [cell if cell is None else f"{cell:,.{digits}f}" for cell in cells] if digits else cells
 
 
 def _check_output(args: argparse.Namespace) -> str | None:
@@ -118,7 +106,7 @@ def _check_output(args: argparse.Namespace) -> str | None:
 
 
 def _without_output(paths: list[str], saved: str | None) -> list[str]:
-    """`scan * -o out.csv` names the last run's output. Among saved scans alone, it is an input that is being merged."""
+    """The inputs less the output, which `scan * -o out.csv` names too. Among saved scans alone it stays, to merge."""
     if saved is None or not os.path.exists(saved):
         return paths
     name = os.path.basename(saved)
@@ -136,7 +124,7 @@ def _watched(batches: Iterable[Table], watch: Callable[[Table], None]) -> Iterat
 
 
 def _with_total(update: Callable[[int, int | None], None], paths: Sequence[str]) -> Callable[[int, int | None], None]:
-    """Count the files beside the scan. Packs give more rows than files, and the bar then has no end."""
+    """A progress callback whose total is counted on another thread. Once packs give more rows, the bar has no end."""
     total: list[int] = []
     Thread(target=lambda: total.append(sum(1 for _ in walk(paths))), daemon=True).start()
     return lambda done, _: update(done, total[0] if total and done <= total[0] else None)

@@ -19,7 +19,7 @@ _PERCENTILES = {"median": 50, "90%": 90, "99%": 99, "most": 100}
 
 
 class Summary:
-    """Takes batches of sound and damaged rows, and keeps about 80 bytes of each sound one."""
+    """Gathers a scan's batches for its summary, and keeps about 80 bytes for each sound shader."""
 
     def __init__(self, rank: str = "insts") -> None:
         self._rank = rank
@@ -79,13 +79,13 @@ class Summary:
 
 
 def _spread(stage: str, figures: Column) -> tuple[object, ...]:
-    """Each percentile is the least figure that this share of the shaders does not pass."""
+    """A stage's row: shaders, total, and percentiles. Each is the least figure that its share does not exceed."""
     ranks = [-(-share * len(figures) // 100) - 1 for share in _PERCENTILES.values()]
     return stage, len(figures), _sum(figures), *np.sort(figures)[ranks].tolist()
 
 
 def _waste(rows: dict[str, Column]) -> Iterator[tuple[str, ...]]:
-    """Each kind, from the bytes that it takes in each shader that has it."""
+    """A row for each kind of waste: how many shaders have it, its bytes, and their share of all bytes."""
     sizes, copies = rows["size"], _repeats(rows["hash"])
     wastes = {"duplicates, byte for byte": sizes[copies]}
     if "code_hash" in rows:

@@ -47,8 +47,21 @@ def print_rows(batches: Iterable[Table], used: Sequence[str], asked: Sequence[st
         print(row_table(page, [*ROW_COLUMNS, *used, *telling], labels(page), indent=0))
 
 
+def print_columns(batches: Iterable[Table], names: Sequence[str], spare: Sequence[str]) -> None:
+    """A table of just these columns: those of `--select`, or of groups or defines."""
+    for page in filter(len, regrouped((batch.select(names) for batch in batches), _PAGE_ROWS)):
+        align = "".join(">" if kind.kind in "if" else "<" for kind in page.kinds().values())
+        print(table(zip(*map(_aligned, page.to_dict().values()), strict=True), names, align, 0, spare))
+
+
+def _aligned(cells: list[object]) -> list[object]:
+    """A column's cells. If some are fractions, all get as many decimals as the longest, up to six."""
+    digits = max((len(f"{cell:f}".rstrip("0").partition(".")[2]) for cell in cells if type(cell) is float), default=0)
+    return [cell if cell is None else f"{cell:,.{digits}f}" for cell in cells] if digits else cells
+
+
 def print_ending(totals: Totals, summary: list[str] | None, saved: str | None) -> None:
-    """Messages go to standard error, and so does the count unless the summary is the result."""
+    """Print the summary or else a line of counts, and then the damage. Only a summary goes to standard output."""
     if summary is not None:
         opening = [paint(_headline(totals, saved), "bold"), *_skipped(totals.census)]
         print("\n".join([*map(wrapped, opening), *summary]))
@@ -85,7 +98,7 @@ def _skipped(census: Census) -> list[str]:
 
 
 def _skips(census: Census, reasons: Iterable[str]) -> str:
-    """Members of packs are counted apart from files, or more would seem skipped than were seen."""
+    """How many files and members were skipped for these reasons. One sum could exceed the files that were seen."""
     members = sum(census.skipped_members[reason] for reason in reasons)
     files = sum(census.skipped[reason] for reason in reasons) - members
     counts = [f"{files:,} skipped"] if files else []
@@ -95,7 +108,7 @@ def _skips(census: Census, reasons: Iterable[str]) -> str:
 def row_table(
     rows: Table, names: Sequence[str], shaders: Iterable[str], indent: int = 2, spare: Sequence[str] = ()
 ) -> str:
-    """The shader's name, which may be long, comes last."""
+    """A table of these columns. The shader's name, which may be long, comes last."""
     names = [name for name in dict.fromkeys(names) if name not in ("name", "member", "error")]
     align = "".join(">" if kind(name) == NUMBER else "<" for name in names)
     shaders = [

@@ -21,6 +21,8 @@ _UNSHARED_TASKS = 20  # so much work is done before a spawned process has import
 
 
 class Shaders(Tally):
+    """Runs a command's work on each shader that was found, and counts the failures."""
+
     def __init__(self, found: Iterator[tuple[File, Item]], pdb: str | None = None) -> None:
         self._found, self.make = found, shader_maker(pdb)
 

@@ -20,7 +20,7 @@ _LEAST_ROOM = 39
 
 
 class _Outlet(io.FileIO):
-    """Drops what nobody reads any more, so that a command runs on to its verdict. Another failure is raised once."""
+    """A stream that drops output once its pipe is closed, so a command runs to its end. Other failures raise once."""
 
     _failed = False
 
@@ -89,6 +89,11 @@ def table(
     return "\n\n".join(blocks)
 
 
+def with_changes(figures: Iterable[tuple[str, int, int]]) -> list[tuple[str, int, int, str]]:
+    """Rows of a name and a figure before and after, each with its difference."""
+    return [(name, old, new, f"{new - old:+,}" if new != old else "") for name, old, new in figures]
+
+
 def place(origin: Origin) -> str:
     """A container's file, member and offset, as a command takes them back."""
     return printable(str(origin)) + (f"@{origin.offset:#x}" if origin.offset else "")
@@ -96,7 +101,7 @@ def place(origin: Origin) -> str:
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
-    """Give `update(done, total)`, which draws a bar if standard error is a terminal."""
+    """A context that gives `update(done, total)`, which draws a bar if standard error is a terminal."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
@@ -126,8 +131,3 @@ def _understands_escapes() -> bool:
         known = console.GetConsoleMode(handle, ctypes.byref(mode))
         return bool(known and console.SetConsoleMode(handle, mode.value | escapes))
     return os.environ.get("TERM") != "dumb"
-
-
-def with_changes(figures: Iterable[tuple[str, int, int]]) -> list[tuple[str, int, int, str]]:
-    """Rows of a name and a figure before and after, each with its difference."""
-    return [(name, old, new, f"{new - old:+,}" if new != old else "") for name, old, new in figures]

@@ -62,6 +62,7 @@ def _code(shader: "Shader") -> Iterator[_Line]:
 
 
 def _marked(old: Sequence[_Line], new: Sequence[_Line]) -> Iterator[str]:
+    """Both listings' lines in one sequence, each after `-`, `+` or a space."""
     from rapidfuzz.distance import Levenshtein
 
     forms = numbered(line.form for line in (*old, *new)).tolist()

@@ -11,7 +11,7 @@ _VARIABLE = ("type", "offset", "row_major", "bits", "used")
 
 
 class Difference(NamedTuple):
-    """`topic` is a key of `inspect --json`, or `shader` or `variables`. An item that a side lacks is None there."""
+    """One fact that differs. `topic` is a key of `inspect --json`, `shader` or `variables`; a lacking side has None."""
 
     topic: str
     item: str
@@ -56,7 +56,7 @@ def _compare(topic: str, old: Facts, new: Facts) -> Iterator[Difference]:
 
 
 def _keyed(items: Iterable[Facts] | None, key: Callable[[Facts], str]) -> dict[str, Facts]:
-    """Items that share a key are told apart by their order."""
+    """The items by their keys. Those that share a key get ` #2`, ` #3` and so on."""
     groups: dict[str, list[Facts]] = {}
     for item in items or ():
         groups.setdefault(key(item), []).append(item)
@@ -76,7 +76,7 @@ def _variables(owners: Iterable[tuple[str, Facts]], key: str) -> Iterator[tuple[
 
 
 def _binding_facts(resource: Facts) -> Facts:
-    """An id only counts the resources before it, so it would show as changed in all that follow a new one."""
+    """What is compared of a resource. Its id is left out, since one new resource changes the ids of all later ones."""
     left_out = ("id", "register", "space", "variables")
     return {"binding": _register(resource)} | {key: fact for key, fact in resource.items() if key not in left_out}
 

@@ -1,4 +1,4 @@
-"""What a side's rows do not say by themselves, and only the other side shows."""
+"""Repairs to each side's rows before they are paired: folder names, repeated PDBs, bad digests and lost shaders."""
 
 import os
 from collections import Counter
@@ -22,7 +22,7 @@ _SAME_IN_A_PDB = ("stage", "model", *(name for name in COUNTER_NAMES if name != 
 
 
 def with_folders(old: Side, new: Side) -> tuple[Side, Side, list[str]]:
-    """Both sides under the names that agree best, and any of those that still stand for several files.
+    """Both sides, with as many folders in their rows' names as pairs the most, and any names that several files share.
 
     A file that was named, by a person, a shell or an earlier dxilkit's wildcard, has its folders only in `path`.
     """
@@ -51,7 +51,7 @@ def _files(table: Table) -> Iterator[tuple[str | None, str]]:
 
 
 def _path(path: str | None, name: str) -> str:
-    """A row's name stands in for a path that is missing, or that is no longer its own."""
+    """A row's path with forward slashes, or its name if the path is missing or does not end in that name."""
     return path if (path := (path or "").replace("\\", "/")).endswith(name) else name
 
 
@@ -60,7 +60,7 @@ def _has_folders(table: Table) -> bool:
 
 
 def without_repeated_pdbs(old: Side, new: Side) -> Iterator[Side]:
-    """An earlier dxilkit saved a row for a PDB beside its shader. It stays only if the other side needs a partner."""
+    """Both sides without the rows that older baselines have for a PDB beside its shader, unless one has a partner."""
     repeats = [_repeating_pdbs(side) for side in (old, new)]
     for side, repeated, other, repeated_there in zip((old, new), repeats, (new, old), repeats[::-1], strict=True):
         if repeated.any():
@@ -84,7 +84,7 @@ def _places(table: Table) -> Iterator[tuple[str, str | None]]:
 
 
 def with_wrong_digests(side: Side, other: Side) -> Side:
-    """A flipped bit can change the counters and break nothing else. So new bytes with a wrong digest are an error."""
+    """Mark a shader as damaged if its bytes are new and its digest is wrong: a flipped bit may break nothing else."""
     found = side.table.columns
     wrong = np.flatnonzero(found.get("digest_status", np.empty(0, object)) == "wrong")
     errors = found["error"].copy()
@@ -120,4 +120,4 @@ def _spelled(name: str) -> str:
 
 
 def _with(side: Side, **replaced: Column) -> Side:
-    return side._replace(table=Table(side.table.columns | replaced, side.table.census))
+    return side._replace(table=side.table.with_columns(replaced))

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dxilkit.bulk.scan import Path
 from dxilkit.compare.code_changes import code_changes
 from dxilkit.compare.contents import Difference, differences
 from dxilkit.compare.corrections import with_folders, with_lost_shaders, with_wrong_digests, without_repeated_pdbs
@@ -21,8 +20,8 @@ from dxilkit.compare.summary import markdown
 from dxilkit.counters import COUNTER_NAMES
 from dxilkit.errors import UsageError
 from dxilkit.estimates import FIGURES
+from dxilkit.sources.files import Path
 from dxilkit.tables.columns import NULL
-from dxilkit.tables.table import Table
 from dxilkit.text import plural, printable
 
 if TYPE_CHECKING:
@@ -43,12 +42,12 @@ def diff(
     `pdb` is a PDB or a folder of them, which gives two single shaders their names back. `exclude` has patterns of
     files to leave out.
     """
-    patterns = [exclude] if isinstance(exclude, str) else list(exclude)
+    patterns = exclude if isinstance(exclude, str) else list(exclude)  # an iterator would serve only one side
     return Diff(read_side(old, member, jobs, exclude=patterns), read_side(new, member, jobs, exclude=patterns), pdb)
 
 
 class Diff:
-    """`totals` and `counts` sum it up, `shaders` and `columns` give each shader, and `gate` judges it."""
+    """The changes between two builds: summed in `totals` and `counts`, listed by `shaders`, and judged by `gate`."""
 
     def __init__(self, old: Side, new: Side, pdb: Path | None = None) -> None:
         self.old, self.new = old.title, new.title
@@ -64,10 +63,8 @@ class Diff:
         self.pairs = _pair(with_wrong_digests(old, new), with_wrong_digests(new, old), one_file)
         self._sides = {"old": old, "new": new}
         self._whole = {side: set(table.columns) for side, table in self.pairs.tables.items()}  # columns with every row
-        shared = set.intersection(
-            *({*self._whole[name], *side.offers(OF_ALTERED)} for name, side in self._sides.items())
-        )
-        self._look_into([name for name in OF_ALTERED if name in shared], self.pairs.altered)
+        before, after = ({*self._whole[name], *side.offers(OF_ALTERED)} for name, side in self._sides.items())
+        self._add_columns([name for name in OF_ALTERED if name in before & after], self.pairs.altered)
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -97,14 +94,14 @@ class Diff:
         if not self.pairs.has("loop_count"):
             return None
         rows = self.pairs.altered[self.pairs.change("loop_count", self.pairs.altered) > 0]
-        return list(
-            map(Move, self.pairs.labels(rows), *(self.pairs.values(f"{side}.loop_count", rows) for side in SIDES))
-        )
+        counts = (self.pairs.values(f"{side}.loop_count", rows) for side in SIDES)
+        return list(map(Move, self.pairs.labels(rows), *counts))
 
     @cached_property
     def lines(self) -> list[LineChange] | None:
         """For two single shaders with debug information, the source lines whose code changed."""
-        sides = [shader.cost.lines for shader in self._shaders if shader.cost and shader.cost.lines]
+        located = [shader for shader in self._shaders if shader._reflection.has_locations]
+        sides = [shader.cost.lines for shader in located if shader.cost and shader.cost.lines]
         return line_changes(*sides) if len(sides) == len(SIDES) else None
 
     def code(self) -> list[str]:
@@ -149,7 +146,7 @@ class Diff:
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """Every shader, for a data frame: name, member, stage, status, old_insts, new_insts... Null numbers are NaN."""
-        self._look_into(FIGURES)
+        self._add_columns(FIGURES)
         found = {name: self.pairs.column(name) for name in ("name", "member", "stage", "status")}
         figures = (f"{side}.{name}" for name in (*COUNTER_NAMES, "size", *FIGURES) for side in SIDES)
         for name in filter(self.pairs.has, (*figures, *FLAGS)):
@@ -160,7 +157,7 @@ class Diff:
     def gate(self, fail_if: str | Gate, *, totals: bool = False) -> Verdict:
         """Judge each shader, or with `totals` the totals, by an SQL expression such as `new.insts > old.insts`."""
         gate = fail_if if isinstance(fail_if, Gate) else Gate(fail_if, totals)
-        self._look_into(gate.scanned)
+        self._add_columns(gate.scanned)
         return Verdict(gate, self.pairs, self.problems)
 
     def passes(self, verdicts: Sequence[Verdict] = ()) -> bool:
@@ -173,17 +170,13 @@ class Diff:
     def _repr_markdown_(self) -> str:
         return markdown(self)
 
-    def _look_into(self, names: Sequence[str], rows: Rows | None = None) -> None:
-        """Add columns to each side that can still give them: for all shaders, or for these alone."""
+    def _add_columns(self, names: Sequence[str], rows: Rows | None = None) -> None:
+        """Read more columns into each side that can still give them: for all shaders, or for these rows alone."""
         for name, side in self._sides.items():
             if missing := side.offers(column for column in names if column not in self._whole[name]):
-                table, paths = (
-                    self.pairs.tables[name],
-                    side.roots and self.pairs.values(f"{name}.path", slice(None) if rows is None else rows),
-                )
-                self.pairs.tables[name] = Table(
-                    table.columns | side.read_again(missing, table, paths).columns, table.census
-                )
+                table = self.pairs.tables[name]
+                paths = side.roots and self.pairs.values(f"{name}.path", slice(None) if rows is None else rows)
+                self.pairs.tables[name] = table.with_columns(side.read_again(missing, table, paths).columns)
                 self._whole[name].update(missing if rows is None else ())
 
 
@@ -201,7 +194,7 @@ def _pair(old: Side, new: Side, one_file: bool) -> Pairs:
 
 
 def _is_one_file(side: Side) -> bool:
-    """A named file, or the saved scan of one."""
+    """Whether a side is a file that was named, or the saved scan of one."""
     names = side.table.column("name")
     return side.file is not None or (not side.roots and len(names) > 0 and bool((names == names[0]).all()))
 

@@ -47,12 +47,7 @@ def _alike(diff: Diff, group: list[InterfaceChange]) -> dict[str, Any]:
 
 def _verdict(verdict: Verdict) -> dict[str, Any]:
     offenders = ({"shader": offender.shader, **offender.values} for offender in verdict.offenders())
-    return {
-        "expression": verdict.expression,
-        "passed": verdict.passed,
-        "totals": verdict.totals,
-        "offenders": offenders,
-    }
+    return {name: getattr(verdict, name) for name in ("expression", "passed", "totals")} | {"offenders": offenders}
 
 
 def _change(change: Change) -> dict[str, Any]:
@@ -61,7 +56,7 @@ def _change(change: Change) -> dict[str, Any]:
 
 
 def _pieces(value: Any) -> Iterator[str]:
-    """JSON in which an iterator is an array."""
+    """A value's JSON text, piece by piece. An iterator is written as an array."""
     if isinstance(value, Iterator):
         yield "["
         for position, item in enumerate(value):

@@ -15,7 +15,7 @@ from dxilkit.tables.expressions import Expression
 
 
 def is_number(name: str) -> bool:
-    """Of a column that a gate reads."""
+    """Whether a gate's column, such as `old.insts` or `stage`, holds numbers."""
     return name != "status" and columns.kind(name.rpartition(".")[2]) == columns.NUMBER
 
 
@@ -25,7 +25,7 @@ class Offender(NamedTuple):
 
 
 class Gate:
-    """Compiled at once, so that a mistake shows before anything is scanned."""
+    """A gate's expression. It is compiled at once, so that a mistake shows before anything is scanned."""
 
     def __init__(self, text: str, on_totals: bool = False) -> None:
         self.on_totals = on_totals
@@ -80,7 +80,7 @@ class Verdict:
         return len(self._rows)
 
     def offenders(self) -> Iterator[Offender]:
-        """The worst first. For a gate on totals, the shaders that moved those totals."""
+        """The shaders that fail the gate, the worst first. For a gate on totals, those that moved the totals."""
         for rows in in_steps(self._rows):
             values = (self._pairs.values(name, rows) for name in self.columns)
             for shader, *row in zip(self._pairs.labels(rows), *values, strict=True):

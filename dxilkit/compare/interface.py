@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from dxilkit.reflection.records import Resource, Variable
     from dxilkit.shader import Shader
 
-_Told: TypeAlias = tuple[str | None, str | None, str | None]  # an item, and what it was and is
+_Detail: TypeAlias = tuple[str | None, str | None, str | None]  # an item, and what it was and is
 _Facts: TypeAlias = dict[tuple[str, ...], str]  # by a path, such as a buffer and its field
 
 
@@ -29,19 +29,19 @@ class InterfaceChange(NamedTuple):
 
 
 def interface_changes(pairs: Pairs, sides: Mapping[str, Side]) -> list[InterfaceChange]:
-    """Those that most shaders have come first."""
+    """Each distinct change of interface, with the one that most shaders have first."""
     groups = [(part, rows) for part in INTERFACE_PARTS for rows in _alike(pairs, part)]
     examples = np.array([rows[0] for part, rows in groups if part != "threads"], np.int64)
     examples = examples if all(side.roots for side in sides.values()) else examples[:0]
     old, new = (_examples(pairs, name, sides[name], np.unique(examples)) for name in SIDES)
     found: dict[tuple[str, str | None, str | None, str | None], list[Rows]] = {}
     for part, rows in groups:
-        first, told = int(rows[0]), list[_Told]()
+        first, details = int(rows[0]), list[_Detail]()
         if part == "threads":
-            told = [("size", pairs.values("old.threads", rows[:1])[0], pairs.values("new.threads", rows[:1])[0])]
+            details = [("size", pairs.values("old.threads", rows[:1])[0], pairs.values("new.threads", rows[:1])[0])]
         elif first in old and first in new:
-            told = _told(part, old[first], new[first])
-        for change in told or [(None, None, None)]:
+            details = _details(part, old[first], new[first])
+        for change in details or [(None, None, None)]:
             found.setdefault((part, *change), []).append(rows)
     changes = [InterfaceChange(*change, np.sort(np.concatenate(rows))) for change, rows in found.items()]
     return sorted(changes, key=lambda change: (-len(change.rows), change.rows[0]))
@@ -67,14 +67,14 @@ def _alike(pairs: Pairs, part: str) -> Iterator[Rows]:
 
 
 class _Interface(NamedTuple):
-    """All that is kept of a shader."""
+    """What is kept of an example shader, to say how its interface changed."""
 
     resources: "Sequence[Resource]"
     signature: _Facts
 
 
 def _examples(pairs: Pairs, name: str, side: Side, rows: Rows) -> dict[int, _Interface]:
-    """By row. One that can no longer be read is left out."""
+    """The interface of each of these rows' shaders on one side. One that can no longer be read is left out."""
     hashes, found = pairs.values(f"{name}.hash", rows), {}
     for key, shader in side.shaders(set(pairs.values(f"{name}.path", rows)), set(hashes)) if len(rows) else ():
         with suppress(InputError):
@@ -82,8 +82,8 @@ def _examples(pairs: Pairs, name: str, side: Side, rows: Rows) -> dict[int, _Int
     return {row: found[key] for row, key in zip(rows.tolist(), hashes, strict=True) if key in found}
 
 
-def _told(part: str, old: _Interface, new: _Interface) -> list[_Told]:
-    """What is inside an item that came or went is left out."""
+def _details(part: str, old: _Interface, new: _Interface) -> list[_Detail]:
+    """How one part of an interface changed. The fields of a buffer or struct that came or went are left out."""
     before, after = old.signature, new.signature
     if part != "signature":
         resources = [*old.resources, *new.resources]
@@ -120,11 +120,9 @@ def _layouts(resources: "Sequence[Resource]", named: bool) -> _Facts:
 def _fields(owner: tuple[str, ...], variables: "Sequence[Variable]") -> Iterator[tuple[tuple[str, ...], str]]:
     for variable in variables:
         bits = ", bit {} + {}".format(*variable.bits) if variable.bits else ""
-        yield (
-            (*owner, variable.name),
-            f"{'row_major ' * bool(variable.row_major)}{variable.type} at {variable.offset}{bits}",
-        )
-        yield from _fields((*owner, variable.name), variable.members)
+        path = (*owner, variable.name)
+        yield path, f"{'row_major ' * bool(variable.row_major)}{variable.type} at {variable.offset}{bits}"
+        yield from _fields(path, variable.members)
 
 
 def _label(resource: "Resource", named: bool) -> str:
@@ -136,8 +134,7 @@ def _signature(shader: "Shader") -> _Facts:
     for which, rows in shader.signatures._asdict().items():
         for row in rows or ():
             name = f"{which[:-1].replace('_', ' ')} {row.semantic.upper()}{row.index}"
+            name += f" of stream {row.stream}" if row.stream else ""
             place = "" if row.register is None else f" in {row.register}.{row.mask}"
-            facts[name + (f" of stream {row.stream}" if row.stream else ""),] = (
-                f"{row.min_precision or row.type}{place}"
-            )
+            facts[name,] = f"{row.min_precision or row.type}{place}"
     return facts

@@ -29,7 +29,7 @@ ABSENT = -1
 
 
 class Change(NamedTuple):
-    """One shader. Its place is that in the new build, unless it was removed."""
+    """What happened to one shader. Its place is that in the new build, unless it was removed."""
 
     name: str
     member: str | None
@@ -50,7 +50,7 @@ class Move(NamedTuple):
 
 
 class Total(NamedTuple):
-    """A shader is affected if this counter changed in it: helped if it fell, and hurt if it rose."""
+    """One counter over many shaders. Those in which it changed are affected: helped if it fell, hurt if it rose."""
 
     old: int
     new: int
@@ -63,7 +63,7 @@ class Total(NamedTuple):
 
 
 class Pairs:
-    """The rows are those of the new scan in its order, and then the removed shaders."""
+    """Paired shaders, addressed by row number: those of the new scan in its order, and then the removed ones."""
 
     def __init__(self, old: Table, new: Table, keys: tuple[str, ...] = ("name", "member"), lone: bool = False) -> None:
         """`lone` says that each side is one shader, and that they pair whatever they are."""
@@ -113,7 +113,7 @@ class Pairs:
         return found
 
     def change(self, name: str, rows: Rows) -> NDArray[np.int64]:
-        """New less old, or 0 where a side has no value."""
+        """A figure's new value less its old one in each row, or 0 where a side has no value."""
         old, new = (self.column(f"{side}.{name}", rows) for side in SIDES)
         return np.where((old < 0) | (new < 0), 0, new - old)
 
@@ -150,7 +150,7 @@ class Pairs:
         return Total._make([*map(int, sums), helped, hurt, best, worst])
 
     def _flag(self, name: str, rows: Rows) -> Column:
-        """1 if any of its parts changed. Null if that cannot be told, or if the shader is on one side only."""
+        """A `_changed` flag for each row: 0 or 1, or null if that cannot be told or the shader is on one side only."""
         is_altered, found = np.isin(rows, self.altered), np.where(np.isin(rows, self.compared), 0, NULL)
         for part in FLAGS[name]:
             cells = (self.column(f"{side}.{INTERFACE_PARTS[part]}", rows[is_altered]) for side in SIDES)
@@ -182,7 +182,7 @@ def stored(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def in_steps(rows: Rows) -> Iterator[Rows]:
-    """Few enough rows at a time for their values to be Python objects."""
+    """The rows in runs that are short enough for their values to be Python objects."""
     return (rows[start : start + _ROWS_AT_ONCE] for start in range(0, len(rows), _ROWS_AT_ONCE))
 
 

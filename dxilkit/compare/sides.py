@@ -9,16 +9,16 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from dxilkit.bulk.batches import Request
-from dxilkit.bulk.scan import Path, available, input_paths, scan_batches, without_excluded
+from dxilkit.bulk.scan import input_paths, scan_batches, without_excluded
 from dxilkit.bulk.scheduler import Cache, scan_files
 from dxilkit.bulk.workers import threads
 from dxilkit.errors import InputError, UsageError
-from dxilkit.sources.files import File, walk
+from dxilkit.sources.files import File, Path, walk
 from dxilkit.sources.items import OUT_OF_REACH, Found
 from dxilkit.sources.reader import read_path
 from dxilkit.sources.wildcards import excluding
 from dxilkit.tables import columns
-from dxilkit.tables.saved.reader import saved_columns
+from dxilkit.tables.saved.reader import available, saved_columns
 from dxilkit.tables.table import Table, concatenate, empty, narrowed
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class Side(NamedTuple):
                     yield key, Shader(item.data, item.origin)
 
     def _files(self, paths: Collection[str | None]) -> Iterator[File]:
-        """A row's `path` may be spelled otherwise than its file's. A pipe cannot be read again."""
+        """The side's files that have these values of `path`, without pipes, which cannot be read again."""
         files = walk(self.roots if paths else ())
         return (file for file in files if columns.storable(file.path) in paths and os.path.isfile(file.path))
 
@@ -88,7 +88,7 @@ def read_side(
     shrink: Callable[[Table], Table] = lambda batch: batch,
     exclude: str | Iterable[str] = (),
 ) -> Side:
-    """`extra` columns are read unless a saved scan lacks them. A lone file with no readable shader is an error."""
+    """Scan one side, with the `extra` columns unless a saved scan lacks them. A lone unreadable file is an error."""
     if isinstance(source, Table):
         if missing := [name for name in COLUMNS if name not in source.columns]:
             raise UsageError(f"a table to compare needs the columns {', '.join(missing)}")

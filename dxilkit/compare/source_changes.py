@@ -22,7 +22,7 @@ class LineChange(NamedTuple):
 
 
 def line_changes(old: "Sequence[SourceLine]", new: "Sequence[SourceLine]") -> list[LineChange]:
-    """The largest first. Lines are paired by their text, so that one which only moved is no change."""
+    """The source lines whose cost changed, by most first. They pair by their text, so a move is no change."""
     by_text = all(any(line.text for line in side) for side in (old, new))
     shared = set.intersection(*({ntpath.basename(line.file) for line in side} for side in (old, new)))
     before, after = _keyed(old, shared, by_text), _keyed(new, shared, by_text)
@@ -40,7 +40,7 @@ def line_changes(old: "Sequence[SourceLine]", new: "Sequence[SourceLine]") -> li
 
 
 def _keyed(lines: "Sequence[SourceLine]", shared: set[str], by_text: bool) -> "dict[tuple[object, ...], SourceLine]":
-    """Folders differ between builds, and a file that is not `shared` may have been renamed.
+    """Source lines by file name and text. Folders are ignored, and so is a name that the sides have not `shared`.
 
     Lines that read the same are told apart by their order.
     """

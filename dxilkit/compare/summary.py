@@ -37,7 +37,7 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
 
 class Section(NamedTuple):
-    """Text from files is only in `subject`, after a title's `because`, and in the columns that are aligned left."""
+    """A titled table. Text from files is only in `subject`, after a title's `because`, and in left-aligned columns."""
 
     title: str
     header: Sequence[str]
@@ -74,9 +74,7 @@ def _interface(diff: "Diff", top: int) -> Iterator[Section]:
         rows = group[0].rows
         shaders = ", ".join(diff.pairs.labels(rows[:_NAMED_SHADERS]))
         shaders += f" and {len(rows) - _NAMED_SHADERS:,} more" if len(rows) > _NAMED_SHADERS else ""
-        told = [
-            (part, item, old, new) if item else (part, "changed", "", "") for part, item, old, new, _ in group[:top]
-        ]
+        told = [change[:-1] if change.item else (change.part, "changed", "", "") for change in group[:top]]
         title = f"Interface changed in {plural(len(rows), 'shader')}"
         yield Section(title, ("part", "what", "old", "new"), "<<<<", told, len(group) - len(told), shaders)
     yield Section("Other sets of interface changes", (), "", [], len(groups[top:]))
@@ -109,7 +107,7 @@ def _figures_of_one(title: str, totals: Mapping[str, Total]) -> Section:
 
 
 def _costs(diff: "Diff", top: int) -> Iterator[Section]:
-    """A new loop can shorten the code, and more trips change no counter, so both get lists of their own."""
+    """The shaders with new loops, and those with more estimated cycles. Neither need have more instructions."""
     pairs = diff.pairs
     if diff.estimates is None:
         return
@@ -212,7 +210,7 @@ def _gate(verdict: Verdict, top: int) -> Section:
 
 
 def _alignment(columns: Sequence[str]) -> str:
-    """For a shader's label and these columns."""
+    """The `align` of a table that has a shader's label and then these columns."""
     return "<" + "".join(">" if name != "was" and is_number(name) else "<" for name in columns)
 
 
@@ -241,10 +239,8 @@ def markdown(diff: "Diff", verdicts: Sequence[Verdict] = (), top: int = DEFAULT_
     for section in sorted(sections(diff, verdicts, top), key=lambda section: section.failed is None):
         blocks += _blocks(section)
     if code:
-        blocks += [
-            "#### Code",
-            "\n".join(["~~~diff", *(printable(line).replace("~~~", "~ ~ ~") for line in code), "~~~"]),
-        ]
+        lines = (printable(line).replace("~~~", "~ ~ ~") for line in code)
+        blocks += ["#### Code", "\n".join(["~~~diff", *lines, "~~~"])]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -267,12 +263,12 @@ def _cell(value: object, side: str) -> str:
 
 
 def _prose(problem: str) -> str:
-    """A problem may name a file, so any but plain words are shown as code."""
+    """One of a diff's problems as Markdown. It may name a file, so any but plain words are shown as code."""
     return problem if re.fullmatch("[a-z0-9 ,;]*", problem) else _code(problem)
 
 
 def _code(text: str) -> str:
-    """Text that stays text: as code it cannot become markup, a link, a mention or an emoji."""
+    """Text as Markdown code, in which it cannot become markup, a link, a mention or an emoji."""
     text = printable(text)
     if _RISKY.search(text):
         return f"<code>{_PUNCTUATION.sub(lambda match: f'&#{ord(match[0])};', text)}</code>"

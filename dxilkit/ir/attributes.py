@@ -38,7 +38,7 @@ class Attribute(NamedTuple):
 
 
 class Attributes(NamedTuple):
-    """`places` is keyed by RESULT, FUNCTION, or a parameter's position counted from 1."""
+    """The attributes of a function or call, by place: RESULT, FUNCTION, or a parameter's position counted from 1."""
 
     places: dict[int, tuple[Attribute, ...]]
 
@@ -84,7 +84,7 @@ def _string(words: Iterator[int]) -> str:
 
 
 def _order(attribute: Attribute) -> tuple[int, int, bytes]:
-    """Flags, then numbers from the smallest, then strings by key."""
+    """The key that sorts attributes as LLVM does: flags, then numbers from the smallest, then strings by key."""
     name, value = attribute
     if isinstance(value, str):
         return 2, 0, encode(f"{name}\0{value}")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Function(Global):
-    """A declaration has no arguments, blocks or instructions; nor has any function of a module read without bodies."""
+    """An LLVM function. A declaration, or one read without bodies, has no arguments, blocks or instructions."""
 
     FIELDS = (
         "type", "convention", "is_declaration", "linkage", "attributes", "alignment", "section", "visibility",
@@ -151,12 +151,12 @@ class Block:
 
     @property
     def successors(self) -> "tuple[Block, ...]":
-        """One for each edge, so a block can be here twice."""
+        """The block at the end of each outgoing edge, so one can be here twice."""
         return self.terminator.targets
 
     @property
     def predecessors(self) -> "tuple[Block, ...]":
-        """One for each edge, in the order of the blocks."""
+        """The block at the start of each incoming edge, in the order of the blocks."""
         return tuple(map(self.function.block, self.function._predecessors[self.index]))
 
     def __str__(self) -> str:
@@ -167,7 +167,7 @@ class Block:
 
 
 class Instruction(Value):
-    """`index` is its row among the instructions, and `row` that of its result, or NONE.
+    """An LLVM instruction. `index` is its row among the instructions, and `row` that of its result, or NONE.
 
     `operands` and `literals` are laid out as in `InstructionRow`. `operation` is a dx.op call's opcode.
     """
@@ -241,7 +241,7 @@ class Instruction(Value):
 
     @property
     def location(self) -> Location | None:
-        """From the module's own debug information, or else from that of its shader or the shader's PDB."""
+        """Its place in the source, from the module's debug information, or else from its shader's or the PDB's."""
         module = self.module
         return module.location(module.instruction_columns.location[self.index]) or module.locate(self.index)
 

@@ -41,7 +41,7 @@ class Node:
         return unpack(self.module, [self.row])[0]
 
     def _rows(self, words: list[int]) -> list[int]:
-        """A record holds each operand's number plus one."""
+        """The metadata rows of a record's operands, each of which it holds as its number plus one."""
         return [self.module.metadata_row(word - 1, self._record) for word in words]
 
     def __repr__(self) -> str:

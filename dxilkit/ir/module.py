@@ -19,6 +19,7 @@ from dxilkit.ir.spelling import TextLimit
 from dxilkit.ir.types import Type, spell_types
 from dxilkit.ir.values import Alias, Comdat, Value, Variable
 from dxilkit.native import NONE, Buffer
+from dxilkit.text import did_you_mean, nearest
 
 _VIEWS: dict[int, type[Value]] = {
     ValueKind.VARIABLE: Variable,
@@ -112,7 +113,7 @@ class Module(Records):
         return view
 
     def value(self, row: int, nesting: int = 0) -> Value:
-        """`row` may be any entry of `tables.operands`. `nesting` counts the constants being built around this one."""
+        """The view of a value, or of any entry of `tables.operands`. `nesting` counts the constants around this one."""
         view = self._values.get(row)
         if view is None:
             kind = self.value_columns.kind[row] if row >= 0 else None
@@ -242,10 +243,7 @@ class Module(Records):
 
 
 def _opcode(name: str) -> int:
-    known = {spelling.lower(): spelling for spelling in opcodes("dxil")}
-    if (wanted := name.lower()) in known:
-        return opcodes("dxil")[known[wanted]]
-    from difflib import get_close_matches
-
-    nearest = " or ".join(repr(known[near]) for near in get_close_matches(wanted, known))
-    raise UsageError(f"there is no DXIL operation {name!r}{nearest and f' (did you mean {nearest}?)'}")
+    for known, opcode in opcodes("dxil").items():
+        if known.lower() == name.lower():
+            return opcode
+    raise UsageError(f"there is no DXIL operation {name!r}{did_you_mean(nearest(name, opcodes('dxil')))}")

@@ -1,4 +1,4 @@
-"""What a module's code does and needs: the native passes' rows, by scope."""
+"""What a module's code does and needs, for the whole module or for one function, from the native passes."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from dxilkit.reflection.scope import Scope
 
 
 class Analysis:
-    """Damage to the code raises at once. Code that decodes but that a pass refuses raises when a scope is asked for."""
+    """A run of the passes. Damaged code raises at once; code that a pass refuses raises when a scope is asked for."""
 
     def __init__(self, program: DxilModule) -> None:
         self.program = program
@@ -18,11 +18,11 @@ class Analysis:
 
     @cached
     def shader(self) -> Scope:
-        """Every function in the module."""
+        """What all the module's functions use together."""
         return self._scope(self.batch, 0)
 
     def function(self, value: int) -> Scope:
-        """The function at this row of the module's values, with its patch constant function and all that they call."""
+        """What the function at this row of the values uses, with its patch constant function and all that they call."""
         return self._scope(self._by_function, 1 + self.bodies[value])
 
     @cached

@@ -27,7 +27,7 @@ class Share(NamedTuple):
 
 
 class Work(NamedTuple):
-    """The part that is owed to one operation."""
+    """The part of the estimates that is owed to one operation."""
 
     name: str
     unit: str
@@ -59,7 +59,7 @@ class Peak(NamedTuple):
 
 
 class SourceLine(NamedTuple):
-    """An inlined instruction counts at its innermost line."""
+    """The cost of one line of source. An inlined instruction counts at its innermost line."""
 
     file: str
     line: int
@@ -69,7 +69,7 @@ class SourceLine(NamedTuple):
 
 
 class Cost(NamedTuple):
-    """Loops are in the code's order, each before those inside it. The other lists have the costliest first."""
+    """Where a shader's cost comes from. Loops are in the code's order; the other lists have the costliest first."""
 
     estimates: Estimates
     culprit: str | None = None  # the function or operation behind `estimates.cost_reason`
@@ -82,7 +82,7 @@ class Cost(NamedTuple):
 
 
 def explain(estimates: Estimates, module: Module, sources: Iterable[SourceFile]) -> Cost:
-    """`module` is the program, or the same code with debug information. It may be without its bodies."""
+    """Break the estimates down. `module` is the program or its twin with debug information, and need have no bodies."""
     bill = _Bill(Module(module.bitcode, module.origin, module.part), is_whole=estimates.cost_reason is None)
     order = _loop_order(bill.loop_rows)
     cost = Cost(estimates, bill.culprit(), bill.work(), bill.loops(order), bill.peak(order), bill.functions())
@@ -91,14 +91,14 @@ def explain(estimates: Estimates, module: Module, sources: Iterable[SourceFile])
 
 
 def explain_tokens(estimates: Estimates, container: bytes) -> Cost:
-    """Shader models 4 and 5 have only their loops."""
+    """The `Cost` of a shader of model 4 or 5, which has only its loops."""
     rows = [] if estimates.loop_count is None else analyse([container], "charges").rows("loops")
     loops = (rows[at] for at in _loop_order(rows))
     return Cost(estimates, loops=tuple(Loop(one.depth, None if one.trips == NONE else one.trips) for one in loops))
 
 
 def _loop_order(loops: Sequence[Any]) -> list[int]:
-    """Each loop before those inside it, and otherwise as they stand in the code."""
+    """The loops' positions, each before those inside it and otherwise as they stand in the code."""
     inner = defaultdict[int, list[int]](list)
     for at in sorted(range(len(loops)), key=lambda at: -loops[at].header):
         inner[loops[at].parent].append(at)
@@ -110,6 +110,8 @@ def _loop_order(loops: Sequence[Any]) -> list[int]:
 
 
 class _Bill:
+    """A charge is one price that an instruction pays. `is_whole` says that every instruction has its charges."""
+
     def __init__(self, module: Module, is_whole: bool) -> None:
         batch = analyse([module.bitcode], "as_bitcode", "charges")
         self._module, self._row = module, batch.rows("costs")[0]
@@ -128,15 +130,14 @@ class _Bill:
     def work(self) -> tuple[Work, ...]:
         prices, kinds = np.unique(self._charges["price"], return_inverse=True)
         sums = (np.bincount(kinds, self._charges[field]).round(1).tolist() for field in ("runs", "insts", "cycles"))
-        rows = (decoder_setup().priced[price] for price in prices.tolist())
-        units = {unit: unit for unit in UNITS}  # a phi has none, and is charged for the moves that it may need
-        found = (Work(row.name, units.get(row.unit, "other"), *one) for row, *one in zip(rows, *sums, strict=True))
+        rows = zip((decoder_setup().priced[price] for price in prices.tolist()), *sums, strict=True)
+        # A phi has no unit, and is charged for the moves that it may need.
+        found = (Work(row.name, row.unit if row.unit in UNITS else "other", *one) for row, *one in rows)
         return tuple(sorted(found, key=lambda work: -work.est_cycles))
 
     def loops(self, order: list[int]) -> tuple[Loop, ...]:
-        own = np.bincount(self._with_calls["loop"] + 1, self._with_calls["cycles"], len(self.loop_rows) + 1)[
-            1:
-        ].tolist()
+        charges = self._with_calls  # the first sum is of those outside any loop
+        _, *own = np.bincount(charges["loop"] + 1, charges["cycles"], len(self.loop_rows) + 1).tolist()
         for at, loop in reversed(list(enumerate(self.loop_rows))):
             if loop.parent != NONE:
                 own[loop.parent] += own[at]
@@ -155,7 +156,7 @@ class _Bill:
         return Peak(at, self._operation(at), None if loop == NONE else order.index(loop), *self._at(at))
 
     def functions(self) -> tuple[Share, ...]:
-        """An instruction with no place is owed to the function whose body holds it."""
+        """Each function's share. An instruction with no source line is owed to the function whose body holds it."""
         owners = [*(place.functions for place in self._places), *((name,) for name in self._names)]
         groups = np.where(self._numbers > 0, self._numbers, len(self._places) + self._bodies)
         return _shares(zip(owners, _sums(self._with_calls, groups, len(owners)), strict=True))
@@ -208,7 +209,7 @@ def _sums(charges: NDArray[Any], groups: NDArray[Any], count: int) -> list[tuple
 
 
 def _shares(parts: Iterable[tuple[Iterable[str | None], tuple[float, float]]]) -> tuple[Share, ...]:
-    """Each part has its owners, and its instructions and cycles."""
+    """The sum for each owner, the costliest first. Each part has its owners, and its instructions and cycles."""
     sums: dict[str, tuple[float, float]] = {}
     for owners, (insts, cycles) in parts:
         for owner in filter(None, owners if insts else ()):

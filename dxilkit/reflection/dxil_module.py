@@ -67,7 +67,7 @@ class DxilModule:
 
     @cached
     def entry_records(self) -> list[Entry]:
-        """A library's first record describes the module, and has no function."""
+        """Every record of dx.entryPoints. A library's first describes the module, and has no function."""
         with self._blaming("dx.entryPoints"):
             return named_entries(self.module, self.elements)
 
@@ -81,7 +81,7 @@ class DxilModule:
 
     @cached
     def signatures(self) -> Elements | None:
-        """Those of `entry`, without the cost of its properties."""
+        """The entry point's signatures, without the cost of reading its properties."""
         return signatures_of_row(self.entry_rows[0], self.elements) if self.entry_rows else None
 
     @property

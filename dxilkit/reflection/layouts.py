@@ -37,7 +37,7 @@ def buffer_layouts(program: DxilModule) -> dict[Identity, tuple[Variable, ...]]:
 
 
 class _Layouts:
-    """Types can repeat each other, so one budget covers all the variables of a program."""
+    """Lays out buffers' variables. Nested types can multiply them, so one limit covers all of a program's."""
 
     def __init__(self, program: DxilModule) -> None:
         self._program, self._budget = program, limits.MAX_VARIABLES
@@ -56,7 +56,7 @@ class _Layouts:
         return None
 
     def _members(self, struct: Type, base: int, in_registers: bool) -> Iterator[Variable]:
-        """`in_registers` picks the packing of constant buffers, where arrays and matrices step by whole registers."""
+        """A struct's fields. `in_registers` packs as a constant buffer does: arrays and matrices step by 16 bytes."""
         annotation = self._program.annotations.get(struct)
         fields = annotation.fields if annotation else ()
         self._spend(len(fields))
@@ -126,7 +126,7 @@ def _without_own_lengths(lengths: list[int], leaf: Type, field: Field) -> list[i
 
 @lru_cache(64)
 def _scalar(component: int, min_precision: bool) -> tuple[str, int]:
-    """As HLSL spells it, and its bytes."""
+    """A component type's name in HLSL, and its size in bytes."""
     scalar = hlsl_scalar(component, min_precision)
     scalar = _HLSL_SPELLINGS.get(scalar) or scalar.replace("_min16f", " min16float").replace("norm_", "norm ")
     return scalar, 8 if scalar.endswith(("double", "64_t")) else 2 if scalar.endswith(("half", "16_t")) else 4

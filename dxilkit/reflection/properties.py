@@ -37,7 +37,7 @@ class Tag:
 
 
 def read_properties(tags: dict[int, Any]) -> Properties:
-    """Tags that are newer than this list are passed over."""
+    """An entry point's properties by name. Tags that `_READERS` lacks are passed over."""
     properties: Properties = {}
     for tag, value in tags.items():
         if tag in _READERS:

@@ -113,7 +113,7 @@ class Definitions:
         return words
 
     def type(self, row: Any, depth: int) -> Any:
-        """Of a variable, or of a member that is nested so deep."""
+        """The type record of a variable, or of a member that is nested `depth` deep."""
         self._part.check_limit(depth, limits.MAX_RDEF_TYPE_DEPTH, "levels of nested types", row.type)
         self._budget.spend(1)
         return self._part.parse(_TYPE_5 if self._raw.header.is_long else _TYPE_4, row.type)
@@ -136,7 +136,7 @@ class Definitions:
         return resource._replace(size=size, variables=tuple(found))
 
     def _variable(self, row: Any, base: int, step: int, depth: int = 0) -> Variable:
-        """An array's elements and a matrix's lines are a multiple of `step` bytes apart."""
+        """A variable's layout. Array elements and matrix rows or columns are a multiple of `step` bytes apart."""
         type_ = self.type(row, depth)
         one = Variable(self.name(row.name), "", base + row.offset, 0)
         one = self._struct(one, type_, step, depth) if type_.shape >= OBJECT else _numeric(one, type_, step)

@@ -25,7 +25,7 @@ _T = TypeVar("_T")
 
 
 class Reflection:
-    """Faults in the program itself raise. Faults in STAT, ILDB, RDAT or a PDB become warnings."""
+    """What a container says of its shader. A damaged program raises; a damaged STAT, ILDB, RDAT or PDB only warns."""
 
     def __init__(self, container: Container, pdb: "PdbPlace | None" = None) -> None:
         self.container = container
@@ -76,6 +76,11 @@ class Reflection:
         buffers = {identity(resource) for resource in self.bindings if resource.kind in BUFFER_KINDS}
         own = self.salvage.attempt(buffer_layouts, self.head) if self.head and buffers else None
         return self._gather(buffers, own or {}, buffer_layouts)
+
+    @property
+    def has_locations(self) -> bool:
+        """Whether debug information may give the code source lines."""
+        return bool(self.head and (any(self.side_programs("ILDB")) or self.head.module.data("llvm.dbg.cu")))
 
     @cached
     def runtime_data(self) -> "RuntimeData | None":

@@ -45,7 +45,7 @@ def used_resource(binding: Resource, variables: tuple[Variable, ...] | None, sco
 
 
 def touched_resources(scope: Scope, resources: Mapping[Key, Resource], scopes: int) -> tuple[Resource, ...]:
-    """Those that one of so many scopes touches, in the order of their declaration and without their variables."""
+    """The resources that a scope touches, as declared but without variables. `scopes` is as in `reach`."""
     pairs = [(resources[key], use) for key, use in scope.resources.items() if key in resources]
     return tuple(
         _joined(one, None, use, reach(use.spans, one.variables or (), scopes) if one.kind in BUFFER_KINDS else None)

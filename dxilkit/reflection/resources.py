@@ -1,4 +1,4 @@
-"""Resources by name: from the rows of dx.resources, and from the two words that annotateHandle gives a handle."""
+"""Makes `Resource` records from the rows of dx.resources, and from the two words of an annotateHandle call."""
 
 from typing import Any, TypeAlias
 

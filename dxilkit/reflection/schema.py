@@ -18,7 +18,7 @@ class PastLimit(Malformed):
 
 
 def checked_name(name: str) -> str:
-    """A name is repeated wherever its owner is, so a huge one would blow up the output."""
+    """The name, unless it is too long: it is repeated wherever its owner is, and would blow up the output."""
     if len(name) > limits.MAX_NAME_LENGTH:
         raise PastLimit(f"a name has more than {limits.MAX_NAME_LENGTH:,} characters")
     return name

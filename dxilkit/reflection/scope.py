@@ -1,4 +1,4 @@
-"""Names what some functions use together: a whole module, or one function with all that it calls."""
+"""What a scope uses: resources, signature rows and features. A scope is a module, or a function with its callees."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -23,7 +23,7 @@ _ACCESSES = [tuple(name for bit, name in enumerate(_KINDS_OF_ACCESS) if mask >> 
 
 
 class Declarations(Protocol):
-    """What a scope's rows point into."""
+    """The declarations that a scope's rows refer to by position."""
 
     @property
     def resource_rows(self) -> list[Any]: ...
@@ -62,7 +62,7 @@ class SignatureAccess(NamedTuple):
 
 
 class Scope:
-    """`flags`, `model` and `stages` are what DXC's validator works out from the code."""
+    """One scope's native rows as records. `flags`, `model` and `stages` are those that DXC's validator works out."""
 
     def __init__(self, program: Declarations, batch: Batch, number: int) -> None:
         self._program, self._batch = program, batch

@@ -35,7 +35,7 @@ class SignatureRow(NamedTuple):
 
 
 class Signatures(NamedTuple):
-    """A signature is None if its part is damaged, or if the container describes no shader."""
+    """A shader's three signatures. One is None if its part is damaged, or if the container describes no shader."""
 
     inputs: tuple[SignatureRow, ...] | None
     outputs: tuple[SignatureRow, ...] | None
@@ -68,7 +68,7 @@ def stored_rows(
 
 
 def declared_rows(elements: Iterable[Element], masks: Masks | None) -> tuple[SignatureRow, ...]:
-    """For a signature that no part stores: that of bare bitcode, or of a library's entry point."""
+    """The rows of a signature that only the metadata holds: that of bare bitcode, or of a library's entry point."""
     return tuple(
         SignatureRow(
             element.semantic,
@@ -103,7 +103,7 @@ class SignatureUse(NamedTuple):
     stage: str | None
 
     def mask(self, element: Element, row: int, how: str = "used") -> int:
-        """Register columns. `how` is "used", "evaluated", "per_vertex", "read_back" or "precise"."""
+        """The columns of a row that are `how`: "used", "evaluated", "per_vertex", "read_back" or "precise"."""
         if how == "used" and not row and self._has_own_operation(element):
             return element.mask
         return int(getattr(self.components[element.first_row + row], how))
@@ -132,7 +132,7 @@ class SignatureUse(NamedTuple):
         }
 
     def _has_own_operation(self, element: Element) -> bool:
-        """SV_PrimitiveID and SV_SampleIndex have a signature row in some stages, and are still read without it."""
+        """Whether an input is read by its own operation, not its row, as SV_PrimitiveID and SV_SampleIndex can be."""
         return (
             f"SV_{element.kind}" in self.system_values and self.elements is not None and element in self.elements.inputs
         )

@@ -73,7 +73,7 @@ def _declarations(program: Program) -> Iterator[_Declaration]:
 
 
 def resources(container: Container, salvage: Salvage) -> tuple[Resource, ...]:
-    """In the order of the bindings table.
+    """The bound resources, in the order of the bindings table.
 
     Where RDEF is stripped or damaged, they have no names, and a constant buffer's size is only what the code reads.
     """
@@ -86,12 +86,12 @@ def resources(container: Container, salvage: Salvage) -> tuple[Resource, ...]:
 
 
 def _with_ordering(named: Resource, declared: Resource) -> Resource:
-    """RDEF does not say how a UAV is ordered."""
+    """A resource from RDEF with the two UAV flags that only its declaration has."""
     return named._replace(globally_coherent=declared.globally_coherent, rasterizer_ordered=declared.rasterizer_ordered)
 
 
 def properties(program: Program) -> dxil.Properties:
-    """Under the names that DXIL's have. The two number their enumerations alike."""
+    """The shader's properties, under the names that DXIL's have. The two number their enumerations alike."""
     found: dxil.Properties = {"stream_mask": 1, "instances": 1} if program.stage == "geometry" else {}
     streams = 0
     for declaration in _declarations(program):
@@ -129,7 +129,7 @@ def with_system_value(output: _Row) -> _Row:
 
 
 def with_interpolation(inputs: Iterable[SignatureRow], program: Program) -> tuple[SignatureRow, ...]:
-    """Only the inputs that a pixel shader reads are declared with a mode."""
+    """A pixel shader's inputs with their interpolation modes, which are declared only for those that it reads."""
     modes = declared_interpolations(program)
 
     def interpolation(row: SignatureRow) -> str | None:

@@ -1,4 +1,4 @@
-"""A program of shader model 4 or 5 as the passes see it, with its signatures' rows as elements."""
+"""A program of shader model 4 or 5 in the shape of a `DxilModule`, so that `Scope` can describe what it uses."""
 
 from collections.abc import Iterable
 from itertools import count
@@ -21,7 +21,7 @@ class Sm4Module:
 
     @cached
     def signatures(self) -> Elements | None:
-        """None if one of them is damaged."""
+        """The three signatures, with an element for each row, or None if one of them is damaged."""
         parts = [signature_part(self._container, which) for which in SIGNATURES]
         stored = [self._salvage.attempt(parse_signature, part) if part else () for part in parts]
         if None in stored:
@@ -34,7 +34,7 @@ class Sm4Module:
 
     @cached
     def scope(self) -> Scope:
-        """Of all the code. Tokens that a pass refuses raise."""
+        """What all the code uses. It raises if a pass refuses the tokens."""
         container = self._container
         batch = analyse([container.data], "declarations", "ranges", "signatures" if self.signatures else "ranges")
         batch.require(container.origin, container.program and container.program.part, "counting", "resources", "code")
@@ -48,7 +48,7 @@ class Sm4Module:
 
 
 def _element(id_: int, row: SignatureElement, first_row: int) -> Element:
-    """The part does not say how it is interpolated, nor which rows make one array."""
+    """A signature part's row as an element. The part does not give its interpolation, nor which rows are arrays."""
     start = (row.mask & -row.mask).bit_length() - 1
     place = (-1, -1) if row.register is None else (row.register, max(start, 0))
     kind, columns = row.system_value or "Arbitrary", (row.mask & 15).bit_count()

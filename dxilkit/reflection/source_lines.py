@@ -98,5 +98,5 @@ class SourceText:
 
 
 def _plain(path: str) -> str:
-    """DXC spells one path in several ways."""
+    """A source file's path in one spelling, since DXC uses several."""
     return posixpath.normpath(path.replace("\\", "/")).lower()

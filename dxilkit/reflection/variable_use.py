@@ -27,7 +27,7 @@ class Reach(NamedTuple):
 
 
 def reach(spans: Sequence[Any], variables: Sequence[Variable], scopes: int = 1) -> Reach:
-    """From rows of the table `spans`. Without `variables`, a run-time index reaches all that its bounds allow.
+    """The bytes of a buffer that native `spans` reach. Without `variables`, an index reaches all within its bounds.
 
     `scopes` is how many ask the same of this buffer, and so share the limit.
     """
@@ -67,7 +67,7 @@ def _outermost(variables: Iterable[Variable]) -> Iterator[Variable]:
 
 
 def _indexed(variables: Iterable[Variable], index: Any, ranges: Ranges) -> list[Variable]:
-    """Those that one run-time index may be into. An index that counts whole rows cannot be into a vector."""
+    """The variables that one run-time index may be into. An index that counts whole rows cannot be into a vector."""
     arrays = [
         one
         for one in variables

@@ -12,14 +12,14 @@ _WORD = 32
 
 
 class ViewIdState(NamedTuple):
-    """A component's number is 4 × its register + its column."""
+    """Dependencies between signature components. A component's number is 4 × its register + its column."""
 
     sizes: dict[tuple[str, int], int]  # by signature and stream: one more than the last component
     # By source, signature and stream: for each component of the source, a mask of the signature's that depend on it.
     tables: dict[tuple[str, str, int], list[int]]
 
     def words(self, stage: str | None, has_view_id: bool) -> list[int]:
-        """Tables may be longer and wider than the sizes say."""
+        """The state as dx.viewIdState stores it. Tables that are longer or wider than `sizes` say are cut."""
         words = []
         for source, signature, stream in _order(stage, has_view_id):
             size = self.sizes[signature, stream]

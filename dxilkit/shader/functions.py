@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Function(NamedTuple):
-    """`counters` are its own. `usage`, `resources` and `heap` include what it calls."""
+    """One function of a shader. `counters` are its own; `usage`, `resources` and `heap` include what it calls."""
 
     name: str
     mangled_name: str
@@ -61,7 +61,7 @@ def defined_functions(
 
 
 def listed_functions(reflection: Reflection) -> tuple[Function, ...]:
-    """Those of a container with no code: its entry points, and the exports that RDAT lists."""
+    """The functions of a container with no code: its entry points, and the exports that RDAT lists."""
     records = _records(reflection)
     entries = {entry.name: entry for entry in reflection.head.entries} if reflection.head else {}
     bindings, functions = by_key(reflection.bindings), []

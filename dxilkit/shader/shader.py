@@ -90,7 +90,7 @@ class Shader(StoredParts):
 
     @property
     def min_feature_level(self) -> str | None:
-        """As Direct3D's reflection gives it, such as "11_0". For DXIL that is always "12_0"."""
+        """The lowest feature level that runs it, as Direct3D's reflection gives it: "11_0", or "12_0" for all DXIL."""
         if self.model and self.format == "dxbc":
             from dxilkit.reflection import sm4
 
@@ -172,7 +172,7 @@ class Shader(StoredParts):
 
     @lazy
     def patch_constants(self) -> tuple[SignatureRow, ...] | None:
-        """Also a mesh shader's primitive outputs."""
+        """The patch constant signature, or a mesh shader's primitive outputs."""
         return self._used_signature("patch_constants")
 
     @property
@@ -196,12 +196,9 @@ class Shader(StoredParts):
         """The LLVM module, to walk from Python."""
         from dxilkit.ir.printer.views import ViewTexts
 
-        module = self._module
-        module.spell, module.locate = (
-            ViewTexts(module).of,
-            lambda row: self._locations[row] if self._locations else None,
-        )
-        return module
+        self._module.spell = ViewTexts(self._module).of
+        self._module.locate = lambda row: self._locations[row] if self._locations else None
+        return self._module
 
     @lazy
     def _module(self) -> Module:
@@ -231,7 +228,7 @@ class Shader(StoredParts):
             return disassemble(container, self._reflection.salvage, Names(self.resources) if readable else None)
 
     def check(self, root_signature: "RootSignature | None" = None) -> "list[Finding]":
-        """Errors, then advice. `root_signature` stands in for the one that the shader embeds."""
+        """What `dxilkit check` finds: errors, then advice. `root_signature` stands in for the embedded one."""
         from dxilkit.checks.verdicts import check_shader
 
         with self._lock:
@@ -312,7 +309,7 @@ class Shader(StoredParts):
 
     @lazy
     def _scope(self) -> Scope | None:
-        """Code that decodes but that the analysis refuses still has its counters and bindings."""
+        """What all the code uses. If the analysis refuses the code, None and a warning, so the counters survive."""
         if sm4 := self._sm4:
             return self._attempt(lambda: sm4.scope)
         analysis = self._analysis
@@ -347,9 +344,7 @@ class Shader(StoredParts):
         if self._header and self.format == "dxbc" and self.stage == "pixel":
             from dxilkit.reflection import sm4
 
-            return (
-                sm4.with_interpolation(rows, self._header)
-                if is_input(which, self.stage)
-                else tuple(map(sm4.with_system_value, rows))
-            )
+            if is_input(which, self.stage):
+                return sm4.with_interpolation(rows, self._header)
+            return tuple(map(sm4.with_system_value, rows))
         return rows

@@ -31,7 +31,7 @@ _UNNAMED = Origin()
 
 
 class lazy(cached[_T]):
-    """Works under the instance's `_lock`: a module's views are compared by identity, so each must be made only once."""
+    """A cached attribute computed under the instance's `_lock`: IR views compare by identity, so each is made once."""
 
     def __get__(self, instance: Any, owner: type | None = None) -> _T:
         if instance is None:

@@ -4,7 +4,9 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypeAlias
+
+Path: TypeAlias = str | os.PathLike[str]
 
 STDIN = "-"
 
@@ -47,7 +49,7 @@ class _Folder(NamedTuple):
     entries: Iterator[str]
 
 
-def walk(roots: Iterable[str | os.PathLike[str]], without: str | None = None) -> Iterator[File]:
+def walk(roots: Iterable[Path], without: str | None = None) -> Iterator[File]:
     """Each root that is no folder, unchecked, and the regular files below each that is, sorted by `name`.
 
     `without` is the `real_folder` of a folder to leave out.

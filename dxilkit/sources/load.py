@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice, repeat
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from dxilkit.container.pdb import PdbFinder
 from dxilkit.errors import InputError, UsageError
 from dxilkit.shader import Shader
-from dxilkit.sources.files import File
+from dxilkit.sources.files import File, Path
 from dxilkit.sources.items import Found, Item
 from dxilkit.sources.pdb import each_shader_once
 from dxilkit.sources.reader import BUFFER, read_buffer, read_path
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from typing_extensions import TypeIs
 
     from dxilkit.sources.rows import Row
-
-Path: TypeAlias = str | os.PathLike[str]
 
 
 def load(source: "Path | ReadableBuffer | Row", *, member: str | int | None = None, pdb: Path | None = None) -> Shader:

@@ -13,9 +13,10 @@ from dxilkit.counters import COUNTER_NAMES, TOTALS
 from dxilkit.data.operations import opcodes
 from dxilkit.errors import UsageError
 from dxilkit.estimates import Estimates
+from dxilkit.native import DIGEST_STATUSES, FORMATS
 from dxilkit.stages import STAGES
 from dxilkit.tables import constants, fingerprints
-from dxilkit.text import decode, encode
+from dxilkit.text import decode, did_you_mean, encode, nearest
 from dxilkit.usage import Usage
 
 Column: TypeAlias = NDArray[Any]
@@ -31,18 +32,19 @@ COST = Estimates._fields
 INTERFACE = ("entry", "threads", *(column for column, _ in fingerprints.PARTS.values()))
 HISTOGRAMS = ("llvm_ops", "dxil_ops", "sm4_ops")
 GROUPS = ("waste", "usage", "bindings", "hashes", "digest_status", "cost", "interface", *HISTOGRAMS)
-CHOICES = {"stage": STAGES, "format": ("dxil", "dxbc"), "digest_status": ("valid", "unsigned", "bypass", "wrong")}
+CHOICES = {"stage": STAGES, "format": FORMATS[1:], "digest_status": DIGEST_STATUSES[1:]}
 
 # A column's kind is its numpy type. Null is -1 in a number, None in text, and b"" in a hash.
 NUMBER, TEXT, HASH = np.dtype(np.int64), np.dtype(object), np.dtype("S16")
+FIGURE = np.dtype(np.float64)  # a computed column of groups or defines, which may be negative. Null is NaN
 NULL = -1
 _NULLS = {NUMBER: NULL, TEXT: None, HASH: b""}
+_EXACT = 1 << 53  # the whole numbers that a float holds
 _TEXT_COLUMNS = {"path", "name", "member", "model", "error", "cost_reason", *CHOICES, *BINDINGS, *HASHES, *INTERFACE}
 _BYTES = re.compile("[\udc80-\udcff]+")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # The `bindings` columns are lists of these spans of registers: `t0 u2-u5 t8-,space1`.
 _SPAN = re.compile(r"([a-z])([0-9]{1,10})(-[a-z]?([0-9]{0,10}))?(?:,space0|(,space[0-9]+))?")
-_NEAREST = 3
 
 
 def kind(name: str) -> np.dtype[Any]:
@@ -80,32 +82,14 @@ def expand(requests: Iterable[str]) -> list[str]:
 
 
 def no_such_column(name: str, known: Iterable[str], advice: str = "") -> str:
-    """A message with the nearest few columns. In a gate, those are on the side that was named, or on the new one."""
+    """The message for an unknown column. For a gate, it suggests names on the side that was typed, or else `new.`."""
     known = list(known)
     side, dot, bare = name.rpartition(".")
     prefix = f"{side}." if f"{side}.insts" in known else "new."
     bare_names = [column.removeprefix(prefix) for column in known if column.startswith(prefix) or "." not in column]
-    nearest = [near if near in known and not dot else prefix + near for near in _nearest(bare, bare_names, _NEAREST)]
-    hint = _suggestion([near if near in known else near.removeprefix(prefix) for near in nearest])
+    found = [near if near in known and not dot else prefix + near for near in nearest(bare, bare_names)]
+    hint = did_you_mean([near if near in known else near.removeprefix(prefix) for near in found])
     return f"there is no column {name!r}{hint + advice or '; docs/scan.md lists the columns'}"
-
-
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    return _suggestion(_nearest(word, choices, 1))
-
-
-def _nearest(word: str, choices: Iterable[str], most: int) -> list[str]:
-    """The word itself, or else those that are spelled much like it, and then those that contain it."""
-    import difflib  # too slow to import for every scan
-
-    word, by_lower_case = word.lower(), {choice.lower(): choice for choice in choices}
-    containing = sorted((choice for choice in by_lower_case if len(word) > 2 and word in choice), key=len)
-    nearest = [word] if word in by_lower_case else difflib.get_close_matches(word, by_lower_case, most) + containing
-    return [by_lower_case[near] for near in dict.fromkeys(nearest)][:most]
-
-
-def _suggestion(words: Sequence[str]) -> str:
-    return f" (did you mean {' or '.join(map(repr, words))}?)" if words else ""
 
 
 def how_to_scan(missing: Iterable[str]) -> str:
@@ -123,12 +107,17 @@ def nulls(name: str, length: int) -> Column:
 
 
 def from_values(name: str, values: Sequence[object]) -> Column:
-    null = _NULLS[kind(name)]
-    return np.array([null if value is None else value for value in values], kind(name))
+    return of_kind(kind(name), values)
+
+
+def of_kind(kind: np.dtype[Any], values: Sequence[object]) -> Column:
+    """The reverse of `to_values`."""
+    null = _NULLS.get(kind)  # numpy makes NaN of None in a figure
+    return np.array([null if value is None else value for value in values], kind)
 
 
 def text_column(texts: Sequence[str | None], slashes: bool = False) -> Column:
-    """Names from files, made storable. With `slashes`, as in `name` and `member`, a backslash becomes a slash."""
+    """A column of `storable` names. With `slashes`, as in `name` and `member`, a backslash becomes a slash."""
     joined = "".join(filter(None, texts))
     if "" in texts or not joined.isprintable() or (slashes and "\\" in joined):
         texts = [storable(text.replace("\\", "/") if slashes else text) if text else None for text in texts]
@@ -136,7 +125,9 @@ def text_column(texts: Sequence[str | None], slashes: bool = False) -> Column:
 
 
 def to_values(column: Column) -> list[Any]:
-    """Python's int, str or None for each row."""
+    """Python's int, float, str or None for each row. A figure that is whole is an int."""
+    if column.dtype == FIGURE:
+        return [None if x != x else int(x) if x.is_integer() and abs(x) < _EXACT else x for x in column.tolist()]
     if column.dtype == HASH:
         return [value.decode() or None for value in column.tolist()]
     if column.dtype != TEXT and (column < 0).any():

@@ -36,7 +36,8 @@ class Expression:
         may_be_null = ("member", "error", "cost_reason")
         self.figures = [name for name in self.columns if name.rpartition(".")[2] not in may_be_null]
         self._sql = f"NOT NOT ({translation.sql})" if condition else translation.sql
-        if translation.kind == Kind.MODEL:
+        self.is_model = translation.kind == Kind.MODEL  # its values are then spelled so that they sort as versions
+        if self.is_model:
             self._sql = f"version({self._sql})"
         self._declarations = [f'"{name}" {_type(name.rpartition(".")[2], choices)}' for name in self.columns]
         # SQLite refuses aggregates in a WHERE clause, where among the results they would fold all rows into one.
@@ -67,13 +68,12 @@ class Expression:
             return [value for (value,) in database.execute(query)]
 
 
-def sort_keys(text: str, names: Iterable[str]) -> list[tuple[Expression, str]]:
-    """The expressions of `--sort`, each with `asc`, `desc` or nothing."""
+def terms(text: str, label: str) -> list[tuple[str, str]]:
+    """The expressions in a list such as that of `--sort`, each with `asc`, `desc` or nothing."""
     from dxilkit.tables.syntax import sort_terms
 
-    with _explaining("--sort", text):
-        terms = sort_terms(text)
-    return [(Expression(term, names, "--sort", condition=False), direction) for term, direction in terms]
+    with _explaining(label, text):
+        return sort_terms(text)
 
 
 @contextmanager
@@ -103,7 +103,7 @@ def _version(model: object) -> int:
 
 
 def _only_read(action: int, table: str | None, *_: object) -> int:
-    """With no other table and no recursion, an expression takes time in proportion to its length."""
+    """SQLite's authorizer. With no other table and no recursion, an expression's time is bounded by its length."""
     reading = action == sqlite3.SQLITE_READ and table == "row"
     allowed = reading or action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION)
     return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY

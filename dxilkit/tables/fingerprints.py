@@ -1,4 +1,4 @@
-"""The fingerprints in the `interface` columns: how they are spelled, and what two of them tell.
+"""The fingerprints in the `interface` columns: their spelling, and whether two of them show a change.
 
 Each is a version and one or more hashes. Those after the first need reflection, so a stripped shader lacks them.
 """

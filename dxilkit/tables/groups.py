@@ -8,9 +8,8 @@ import numpy as np
 
 from dxilkit.errors import UsageError
 from dxilkit.tables import columns, constants
-from dxilkit.tables.columns import NULL, NUMBER, TEXT
-from dxilkit.tables.expressions import Expression, insert
-from dxilkit.tables.figures import FIGURE
+from dxilkit.tables.columns import FIGURE, NULL, NUMBER, TEXT
+from dxilkit.tables.expressions import Expression, insert, terms
 from dxilkit.tables.query import fetched, scratch_database
 from dxilkit.tables.table import Census, Table, evaluate, regrouped
 from dxilkit.text import plural
@@ -20,30 +19,25 @@ _LABEL = "--group-by"
 
 
 class Groups:
-    """`names` are its own columns, which the totals follow. `columns` are those of the scan that it reads."""
+    """Totals by group. `names` are the columns before the totals, and `columns` those of the scan that it reads."""
 
     order = "insts"
 
     def __init__(self, text: str) -> None:
-        from dxilkit.tables.syntax import sort_terms  # sqlglot is slow to import
-
-        try:
-            terms = sort_terms(text)
-        except ValueError as error:
-            raise UsageError(f"{_LABEL} {text!r}: {error}") from None
-        if any(direction for _, direction in terms):
+        keys = terms(text, _LABEL)
+        if any(direction for _, direction in keys):
             raise UsageError(f"{_LABEL} {text!r}: asc and desc belong to --sort")
         self._keys: dict[str, Expression | None] = {}  # None for a plain column
-        for at, (term, _) in enumerate(terms, 1):
+        for at, (term, _) in enumerate(keys, 1):
             if (name := columns.catalogue().get(term.strip('"').lower())) and name != constants.FUNCTION:
                 self._keys[name] = None
             else:
-                self._keys[f"key{at}" if len(terms) > 1 else "key"] = _key(term)
+                self._keys[f"key{at}" if len(keys) > 1 else "key"] = _key(term)
         self.names = (*self._keys, "shaders")
         self.columns = tuple(column for name, key in self._keys.items() for column in (key.columns if key else [name]))
 
     def rows(self, batches: Iterable[Table], figures: Sequence[str]) -> Iterator[Table]:
-        """Each batch is added up by itself, and SQLite adds up those sums, so any number of groups fits."""
+        """A row for each group. SQLite adds up the sums of each batch, so any number of groups fits in memory."""
         census, unknown = Census(), dict.fromkeys(figures, 0)
         keys, totals = ([f'"{name}"' for name in names] for names in (self._keys, ["shaders", *figures]))
         with scratch_database() as database:
@@ -79,13 +73,9 @@ class Groups:
 
 
 def _key(term: str) -> Expression:
-    from dxilkit.tables.syntax import Kind, Translation
-
     names = columns.catalogue().values()
     key = Expression(term, names, _LABEL, condition=False)
-    if Translation(term, names, columns.CHOICES, False).kind == Kind.MODEL:  # which would come spelled for sorting
-        return Expression(f"cast(({term}) as text)", names, _LABEL, condition=False)
-    return key
+    return Expression(f"cast(({term}) as text)", names, _LABEL, condition=False) if key.is_model else key
 
 
 def _plain(key: object) -> object:

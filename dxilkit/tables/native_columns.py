@@ -18,7 +18,7 @@ from dxilkit.usage import USAGE_BITS
 
 
 def measure(buffers: Sequence[Buffer], names: tuple[str, ...]) -> tuple[Batch, dict[str, Column]]:
-    """The batch, and these columns for each buffer. Those that depend on where it was found are null."""
+    """The native results, and these columns for each buffer. Those of its place, such as `path`, are null."""
     batch = analyse(buffers, *_wishes(names))
     rows, ok = batch.tables["shaders"], counted(batch)
     numbers = dict(zip(COUNTER_NAMES, np.where(ok, rows["counters"].T, NONE), strict=True))
@@ -45,9 +45,8 @@ def measure(buffers: Sequence[Buffer], names: tuple[str, ...]) -> tuple[Batch, d
         lists = batch.tables["registers"].reshape(-1, len(BINDINGS)).T
         found |= zip(BINDINGS, np.where(lists == "", np.array(None), lists), strict=True)
     if "hashes" in batch.tables:
-        found |= {
-            name: np.where(ok, np.array(one, object), np.array(None)) for name, one in lookup_hashes(batch).items()
-        }
+        for name, hashes in lookup_hashes(batch).items():
+            found[name] = np.where(ok, np.array(hashes, object), np.array(None))
     if "interfaces" in batch.tables:
         found |= _interface(batch)
     for name in filter(constants.is_column, names):
@@ -70,21 +69,15 @@ def _wishes(names: tuple[str, ...]) -> list[Wish]:
         "digest_status": ["digest_status"],
         "cost": columns.COST,
         "interface": columns.INTERFACE,
+        "opcodes": [name for name in names if name.partition("_")[0] in OPCODE_TABLES],
         "constants": list(filter(constants.is_column, names)),
     }
-    wishes: list[Wish] = [
-        "counters",
-        "target",
-        *(wish for wish, some in needs.items() if not set(some).isdisjoint(names)),
-    ]
-    return [*wishes, "opcodes"] if any(name.partition("_")[0] in OPCODE_TABLES for name in names) else wishes
+    return ["counters", "target", *(wish for wish, some in needs.items() if not set(some).isdisjoint(names))]
 
 
 def _interface(batch: Batch) -> dict[str, Column]:
     rows = batch.tables["interfaces"]
-    found = {
-        name: list(map(fingerprints.spelled, rows[fields].tolist())) for name, fields in fingerprints.PARTS.values()
-    }
+    found = {name: [*map(fingerprints.spelled, rows[fields].tolist())] for name, fields in fingerprints.PARTS.values()}
     found["threads"] = list(map(_threads, *rows["threads"].T.tolist(), (rows["signatures"] != 0).tolist()))
     found["entry"] = list(map(decode, batch.tables["entry_names"]))
     return {name: columns.text_column(texts) for name, texts in found.items()}
@@ -97,9 +90,8 @@ def _threads(x: int, y: int, z: int, is_known: bool) -> str | None:
 
 def _models(major: Column, minor: Column) -> Column:
     models, places = np.unique(major.astype(np.int64) << 16 | minor, return_inverse=True)
-    return np.array([None if model < 0 else f"{model >> 16}.{model & 0xFFFF}" for model in models.tolist()], object)[
-        places
-    ]
+    spelled = [None if model < 0 else f"{model >> 16}.{model & 0xFFFF}" for model in models.tolist()]
+    return np.array(spelled, object)[places]
 
 
 def _hashes(buffers: Sequence[Buffer]) -> Column:

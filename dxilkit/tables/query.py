@@ -11,8 +11,8 @@ import numpy as np
 
 from dxilkit.errors import Error, UsageError
 from dxilkit.tables import columns
-from dxilkit.tables.expressions import Expression, insert, sort_keys
-from dxilkit.tables.table import Census, Table, evaluate, from_cells
+from dxilkit.tables.expressions import Expression, insert, terms
+from dxilkit.tables.table import Census, Table, evaluate
 
 HASH_COLUMNS = ("hash", "code_hash", *columns.HASHES)
 _HASH = re.compile("[0-9a-f]{8,32}")
@@ -21,7 +21,7 @@ _LARGEST_LIMIT = 1 << 62
 
 
 class Query:
-    """Compiles at once, so a mistake is heard before any file is read. `columns` are those that it needs.
+    """A filter and an order, compiled at once so that a mistake shows early. `columns` are those that they read.
 
     `sortable` are the columns of the rows that it orders, if those are not shaders.
     """
@@ -39,7 +39,8 @@ class Query:
         self._top, self._unique = top, unique
         names = columns.catalogue().values()
         self._where = None if where is None else Expression(where, names, "--where")
-        self._keys = [] if sort is None else sort_keys(sort, sortable or names)
+        keys = [] if sort is None else terms(sort, "--sort")
+        self._keys = [(Expression(key, sortable or names, "--sort", condition=False), way) for key, way in keys]
         self.tested = self._where.columns if self._where else ()
         self.sorted_by = tuple(name for key, _ in self._keys for name in key.columns)
         self.columns = tuple(dict.fromkeys(self.tested + self.sorted_by))
@@ -51,7 +52,7 @@ class Query:
             yield _unseen(batch, seen) if self._unique else batch
 
     def order(self, batches: Iterable[Table]) -> Iterable[Table]:
-        """Unless a key says otherwise, numbers fall and text rises. Nulls come last, and ties keep their order."""
+        """Apply `--sort` and `--top`. By default numbers fall and text rises. Nulls come last; ties keep order."""
         return self._sorted(iter(batches)) if self._keys or self._top is not None else batches
 
     def _sorted(self, batches: Iterator[Table]) -> Iterator[Table]:
@@ -90,7 +91,7 @@ def fetched(cursor: sqlite3.Cursor, kinds: Mapping[str, np.dtype[Any]], census: 
     yield Table({name: np.empty(0, kind) for name, kind in kinds.items()}, census)
     while rows := cursor.fetchmany(_BATCH_ROWS):
         by_column = zip(kinds.items(), zip(*rows, strict=True), strict=True)
-        yield Table({name: from_cells(kind, cells) for (name, kind), cells in by_column})
+        yield Table({name: columns.of_kind(kind, cells) for (name, kind), cells in by_column})
 
 
 def hash_digits(lists: Iterable[str]) -> list[str]:

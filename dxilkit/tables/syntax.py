@@ -16,6 +16,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from dxilkit.stages import PROFILES
 from dxilkit.tables import columns, constants
+from dxilkit.text import did_you_mean, nearest
 from dxilkit.usage import Usage
 
 
@@ -54,7 +55,7 @@ def sort_terms(text: str) -> list[tuple[str, str]]:
 
 
 class Translation:
-    """`sql` is for a table that has each of `columns` under its own name. A refusal is a ValueError."""
+    """An expression checked and respelled as `sql`, for a table that has its `columns`. A refusal is a ValueError."""
 
     def __init__(self, text: str, names: Iterable[str], choices: Mapping[str, Sequence[str]], condition: bool) -> None:
         self._known, self._choices, self._condition = {name.lower(): name for name in names}, choices, condition
@@ -192,7 +193,7 @@ class Translation:
                 raise self._no_such_value(name, typed)
 
     def _joined(self, node: exp.Binary) -> Kind:
-        """In SQL, `||` joins text while `|` and `&` join bits, and all three bind more tightly than a comparison."""
+        """The kind of `||`, `|` or `&`. SQL joins text or bits with them, so one that was meant as logic is refused."""
         kinds = {self._kind(node.left), self._kind(node.right)}
         comparison = node.parent if isinstance(node.parent, exp.Predicate) else None
         if isinstance(node, exp.DPipe):
@@ -245,7 +246,7 @@ class Translation:
         return Kind.TEXT if name in _TEXT_FUNCTIONS else Kind.NUMBER if name in _NUMBER_FUNCTIONS else Kind.UNKNOWN
 
     def _shared(self, alternatives: Sequence[exp.Expr | None]) -> Kind:
-        """The kind of something that is one of these. Beside a model, a number is a model."""
+        """The kind of a choice among these alternatives, as in `case` or `max`. Beside a model, a number is a model."""
         nodes = [node for node in alternatives if node and not isinstance(node, exp.Null)]
         if model := next((node for node in nodes if self._kind(node) == Kind.MODEL), None):
             for number in (node for node in nodes if node.is_number):
@@ -255,8 +256,8 @@ class Translation:
         return kinds.pop() if len(kinds) == 1 else Kind.UNKNOWN
 
     def _no_such_value(self, name: str, value: str) -> ValueError:
-        """A misspelt value would quietly match nothing, and so pass every gate."""
-        hint = columns.did_you_mean(PROFILES.get(value.lower().rstrip("%*"), value), self._choices[name])
+        """The refusal of a misspelt stage or status, which would quietly match nothing and so pass every gate."""
+        hint = did_you_mean(nearest(PROFILES.get(value.lower().rstrip("%*"), value), self._choices[name], 1))
         return ValueError(f"there is no {name} {value!r}{hint}; it is one of {', '.join(self._choices[name])}")
 
     def _kind(self, node: exp.Expr) -> Kind:
@@ -286,7 +287,7 @@ def _tokens(text: str) -> list[Token]:
 
 
 def _without_separators(text: str) -> str:
-    """Views print 7,000. In brackets a comma may part a list, and 1,050 beside a product or ratio may be a fraction."""
+    """The text with 7,000 as 7000. Not in brackets, where commas part lists, nor beside * or /, as in 1,050 * x."""
     tokens = _tokens(text)
     if any(token.token_type in (TokenType.STAR, TokenType.SLASH) for token in tokens):
         return text

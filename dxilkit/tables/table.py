@@ -13,9 +13,8 @@ from dxilkit.errors import UsageError
 from dxilkit.extras import require
 from dxilkit.histogram import Histograms, OpcodeMatrix
 from dxilkit.tables import columns
-from dxilkit.tables.columns import NULL, NUMBER, TEXT, Column
+from dxilkit.tables.columns import FIGURE, NULL, NUMBER, TEXT, Column
 from dxilkit.tables.expressions import Expression
-from dxilkit.tables.figures import FIGURE, values_of
 from dxilkit.text import html_table, plural, printable
 
 _STEP = 4096  # rows that are Python objects at one time
@@ -24,7 +23,7 @@ _SHOWN_COLUMNS = ("name", "member", "stage", "model", "size", "insts", "floats",
 
 
 class Census:
-    """What a scan met besides its rows."""
+    """What a scan met besides its rows: how many files it read, and what it skipped or could not test."""
 
     def __init__(self) -> None:
         self.files = 0
@@ -77,7 +76,7 @@ class Table:
         return total
 
     def values(self, name: str) -> list[Any]:
-        return values_of(self.column(name))
+        return columns.to_values(self.column(name))
 
     def kinds(self) -> dict[str, np.dtype[Any]]:
         """Each column's kind, however narrowly it is stored. Those of groups and defines cannot be told by name."""
@@ -88,6 +87,9 @@ class Table:
 
     def select(self, names: Iterable[str]) -> "Table":
         return Table({name: self.column(name) for name in names}, self.census)
+
+    def with_columns(self, added: dict[str, Column]) -> "Table":
+        return Table(self.columns | added, self.census)
 
     def where(self, condition: str | Expression) -> "Table":
         """The rows of which an SQL expression is true. Its `census.notes` say how many could not be tested."""
@@ -172,9 +174,8 @@ class Table:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
     def __repr__(self) -> str:
-        cells = self._preview(
-            [*(_SHOWN_COLUMNS if self.columns.keys() >= set(_SHOWN_COLUMNS) else self.columns)][:_SHOWN_WIDTH]
-        )
+        names = _SHOWN_COLUMNS if self.columns.keys() >= set(_SHOWN_COLUMNS) else self.columns
+        cells = self._preview([*names][:_SHOWN_WIDTH])
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         return "\n".join([self._caption(), *("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)])
 
@@ -187,10 +188,8 @@ class Table:
         return "; ".join([shape, *map(printable, self.census.notes)])
 
     def _preview(self, names: list[str]) -> list[list[str]]:
-        head = self.take(slice(_SHOWN_ROWS)).select(names).to_dict()
-        rows = [
-            ["-" if cell is None else printable(str(cell)) for cell in row] for row in zip(*head.values(), strict=True)
-        ]
+        head = self.take(slice(_SHOWN_ROWS)).select(names)
+        rows = [["-" if cell is None else printable(str(cell)) for cell in row.values()] for row in head]
         return [names, *rows, *([["..."] * len(names)] if len(self) > _SHOWN_ROWS else [])]
 
     def _arrow_array(self, arrow: Any, name: str) -> Any:
@@ -203,12 +202,6 @@ class Table:
 def _numbers(column: Column) -> tuple[Column, Column]:
     """A copy of a numeric column at full width, and where it is null."""
     return (column.copy(), np.isnan(column)) if column.dtype == FIGURE else (column.astype(NUMBER), column < 0)
-
-
-def from_cells(kind: np.dtype[Any], cells: Sequence[object]) -> Column:
-    """The reverse of `values_of`."""
-    null = {NUMBER: NULL, columns.HASH: b""}.get(kind)
-    return np.array([null if cell is None else cell for cell in cells], kind)
 
 
 def empty(names: Iterable[str]) -> Table:
@@ -255,7 +248,7 @@ def regrouped(batches: Iterable[Table], rows: int) -> Iterator[Table]:
 
 
 def evaluate(expression: Expression, table: Table, census: Census) -> list[Any]:
-    """Its value in each row. `census` counts the rows in which it has none for want of a figure."""
+    """An expression's value in each row. `census` counts the rows in which it is null because a column is."""
     results: list[Any] = []
     for part in table.select(expression.columns or [*table.columns][:1]).steps():
         results += (found := expression.evaluate(part.values, len(part)))

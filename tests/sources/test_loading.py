@@ -141,7 +141,7 @@ def test_the_exit_code_tells_how_much_was_read(tmp_path, monkeypatch, cli, files
 def test_a_dash_is_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(PACK)))
 
-    assert inputs.one_shader("-", "2").data == COMPUTE
+    assert dxilkit.load("-", member="2").data == COMPUTE
 
 
 def test_a_mapping_can_be_closed_while_an_error_passes():

@@ -31,7 +31,7 @@ _ON_FAILURE = {"release": "monotonic", "acq_rel": "acquire"}
 
 
 class BodyTexts:
-    """Metadata and attribute groups are numbered as a body is written, so call `text` for each function in turn."""
+    """Prints function bodies. That numbers their metadata and attribute groups, so call `text` for each in turn."""
 
     def __init__(self, loaded: Loaded, values: ValueTexts, metadata: MetadataTexts) -> None:
         self.loaded, self.values, self.metadata, self._module = loaded, values, metadata, loaded.module
@@ -57,7 +57,7 @@ class BodyTexts:
 
 
 def instruction_form(loaded: Loaded, opcode: str, count: int, literals: tuple[int, ...]) -> str:
-    """`count` is that of the operands. `literals` are as in `Instruction`, but without block numbers."""
+    """The form of an instruction with `count` operands. `literals` are as in `Instruction`, less block numbers."""
     if opcode == "call":
         return _call(loaded, count - 1, *literals)
     head, operands = " ".join((opcode, *flag_names(opcode, literals))), ", ".join(["$t $v"] * count)

@@ -1,4 +1,4 @@
-"""What LLVM changes as it loads a module. Its text shows the result, not the file."""
+"""The changes that LLVM makes to a module as it loads it. A listing shows the changed module, not the file."""
 
 from itertools import count
 from typing import NamedTuple, cast

@@ -24,7 +24,7 @@ def module_lines(loaded: Loaded) -> list[str]:
 
 
 class Printer:
-    """Once `lines` has run, `functions` has the text of each by its row."""
+    """Prints a module. Once `lines` has run, `functions` has the text of each function by its row."""
 
     def __init__(self, loaded: Loaded) -> None:
         self._loaded, self._module, self._budget = loaded, loaded.module, loaded.budget

@@ -115,7 +115,7 @@ def pointee(pointer: Type) -> Type:
 
 
 def _stays_in_variable(address: Constant) -> bool:
-    """LLVM marks such an address `inbounds` as it loads it."""
+    """Whether a constant address has constant indices into a variable. LLVM marks it `inbounds` as it loads it."""
     base, *indices = address.operands
     is_known = bool(indices) and indices[0].integer == 0 and all(index.integer is not None for index in indices)
     return is_known and isinstance(base, Variable) and base.linkage != "extern_weak"
@@ -133,7 +133,7 @@ def _decimal(bits: int, type_: str) -> str:
 
 
 def _real(bits: int, kind: str) -> str:
-    """Six decimals if they give the number back exactly, else the bits of the equal double."""
+    """A float as LLVM prints it: six decimals if they give it back exactly, else the bits of the equal double."""
     if kind == "half":
         return f"0xH{bits & 0xFFFF:04X}"
     number = real(bits, kind)

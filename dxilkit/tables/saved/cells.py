@@ -12,8 +12,7 @@ import numpy as np
 
 from dxilkit import limits
 from dxilkit.tables import columns, fingerprints
-from dxilkit.tables.columns import NULL, NUMBER, Column
-from dxilkit.tables.figures import FIGURE, values_of
+from dxilkit.tables.columns import FIGURE, NULL, NUMBER, Column
 
 if TYPE_CHECKING:
     from dxilkit.tables.table import Table
@@ -161,7 +160,7 @@ def formatted(
         if is_number and not np.count_nonzero(column):
             fixed += f"0{separator}"
         elif column.dtype == FIGURE:
-            cells += repeat(fixed), [null if figure is None else str(figure) for figure in values_of(column)]
+            cells += repeat(fixed), [null if figure is None else str(figure) for figure in columns.to_values(column)]
             fixed = separator
         else:
             cells += repeat(fixed), _numerals(column, null) if is_number else quote(column)
@@ -170,7 +169,7 @@ def formatted(
 
 
 def _numerals(column: Column, null: str) -> list[str]:
-    """Looking a small number up is several times quicker than `str`."""
+    """A column of numbers as text. Small ones are looked up, which is several times quicker than `str`."""
     large = column >= _SMALL_NUMBERS
     texts = _small_numerals(null)[np.where(large, 0, column)]  # NULL, being -1, picks the last
     texts[large] = list(map(str, column[large].tolist()))

@@ -49,7 +49,7 @@ def rows(path: str, headings: Sequence[str]) -> Iterator[Sequence[object]]:
 
 
 def _cells(array: Any) -> list[Any]:
-    """Through numpy where that loses nothing, as it is several times quicker."""
+    """An Arrow array as a list. It goes through numpy where that loses nothing, which is several times quicker."""
     plain = array.type == "string" or (array.type == "int64" and not array.null_count)
     cells: list[Any] = array.to_numpy(zero_copy_only=False).tolist() if plain else array.to_pylist()
     return cells

@@ -32,6 +32,12 @@ def saved_columns(path: str) -> tuple[str, ...] | None:
     return None
 
 
+def available(paths: Iterable[str], names: Iterable[str]) -> list[str]:
+    """Those of these columns that no saved scan among `paths` lacks."""
+    saved = [set(present) for present in map(saved_columns, paths) if present]
+    return [name for name in names if all(name in present for present in saved)]
+
+
 def read_saved(path: str, names: Sequence[str]) -> Iterator[dict[str, Column]]:
     """These stored columns of a saved scan, in batches."""
     file = _file(path)

@@ -6,9 +6,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dxilkit.tables.columns import NUMBER, SCHEMA
+from dxilkit.tables.columns import FIGURE, NUMBER, SCHEMA
 from dxilkit.tables.expressions import insert
-from dxilkit.tables.figures import FIGURE
 from dxilkit.tables.saved.cells import NOT_WHOLE, Malformed
 
 if TYPE_CHECKING:
