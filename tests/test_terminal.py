@@ -157,6 +157,12 @@ def test_members_can_be_stages_sides_and_inputs_of_rewrites(cli, packs, tmp_path
     assert (tmp_path / "out.dxil").read_bytes()[20:] == fixture_bytes(VERTEX)[20:]
 
 
+def test_a_diff_names_its_sides_as_they_were_typed(cli, packs):
+    sides = "a[1].zip[v[0].dxil]", "both.bin@0x10"
+
+    assert cli("diff", *sides).out.splitlines()[0] == " -> ".join(sides)
+
+
 def test_a_pack_is_not_replaced_by_its_member(cli, packs):
     for command in ("strip", "disasm", "emit input-layout"):
         assert "input" in cli(*command.split(), "both.bin@0x10", "-o", "both.bin").err

@@ -61,9 +61,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def side(argument: str, args: argparse.Namespace, **options: Any) -> Side:
+    member = getattr(argument, "member", None) or ""  # of a pack that was named as game.zip[blur.dxil]
+    title = argument + (f"[{member}]" if member and not member.startswith("@0x") else member)
     with progress("Reading") as update:
         paths = expand([argument], args.exclude)
-        return read_side(paths, args.member, args.jobs, update, **options)._replace(title=argument)
+        return read_side(paths, args.member, args.jobs, update, **options)._replace(title=title)
 
 
 def _print(diff: Diff, verdicts: Sequence[Verdict], top: int) -> None:

@@ -46,7 +46,7 @@ class Summary:
         spreads += [_spread("all", figures)] if len(spreads) > 1 else []
         spread = table(spreads, ["stage", "shaders", self._rank, *_PERCENTILES], "<>>>>>>")
         if not rated.all():
-            spread += f"\n  {_sum(~rated):,} more with no estimate: the column cost_reason says why"
+            spread += "\n" + wrapped(f"  {_sum(~rated):,} more with no estimate: the column cost_reason says why")
         yield "Instructions by stage" if self._rank == "insts" else f"{self._rank} by stage ({CAVEAT})", spread
         models = Counter(zip(rows["format"], rows["model"], strict=True))
         in_order = sorted(models, key=lambda words: [(len(str(word)), str(word)) for word in words])

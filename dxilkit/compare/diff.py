@@ -1,6 +1,5 @@
 """What changed between two builds."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -200,10 +199,9 @@ def _is_one_file(side: Side) -> bool:
 
 
 def _single_shaders(old: Side, new: Side, pdb: Path | None) -> "list[Shader]":
-    # A pipe cannot be read again.
-    files = [side.file for side in (old, new) if side.file and len(side.table) == 1 and os.path.isfile(side.file)]
-    if len(files) < 2:
+    """Both shaders, if each side is a file with just one, and can be read again."""
+    if not all(side.file and len(side.table) == 1 for side in (old, new)):
         return []
-    from dxilkit.sources.load import load  # a diff of builds needs no Shader
-
-    return [load(file, member=new.member, pdb=pdb) for file in files]
+    found = (side.shaders(side.table.values("path"), set(side.table.values("hash")), pdb) for side in (old, new))
+    shaders = [shader for side in found for _, shader in side]
+    return shaders if len(shaders) == len(SIDES) else []

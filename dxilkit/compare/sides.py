@@ -63,15 +63,18 @@ class Side(NamedTuple):
         at = order[np.searchsorted(table.columns["hash"], rows.columns["hash"], sorter=order) % len(table)]
         return narrowed(table.take(np.where(table.columns["hash"][at] == rows.columns["hash"], at, -1)).select(names))
 
-    def shaders(self, paths: Collection[str | None], hashes: set[str]) -> "Iterator[tuple[str, Shader]]":
+    def shaders(
+        self, paths: Collection[str | None], hashes: set[str], pdb: Path | None = None
+    ) -> "Iterator[tuple[str, Shader]]":
         """A shader for each of these hashes that the files at `paths` still have."""
-        from dxilkit.shader import Shader  # a diff of builds seldom needs one
+        from dxilkit.sources.load import shader_maker  # a diff of builds seldom needs a Shader
 
+        make = shader_maker(pdb)
         for item in (item for file in self._files(paths) for item in read_path(file.path)):
             if isinstance(item, Found) and (key := xxh3_64_hexdigest(item.data)) in hashes:
                 hashes.remove(key)
                 with suppress(InputError):
-                    yield key, Shader(item.data, item.origin)
+                    yield key, make(item)
 
     def _files(self, paths: Collection[str | None]) -> Iterator[File]:
         """The side's files that have these values of `path`, without pipes, which cannot be read again."""

@@ -87,6 +87,8 @@ def no_such_column(name: str, known: Iterable[str], advice: str = "") -> str:
     side, dot, bare = name.rpartition(".")
     prefix = f"{side}." if f"{side}.insts" in known else "new."
     bare_names = [column.removeprefix(prefix) for column in known if column.startswith(prefix) or "." not in column]
+    if bare.lower() in catalogue() and catalogue()[bare.lower()] not in bare_names:  # it is not misspelt
+        return f"there is no column {name!r}{advice or ' here'}"
     found = [near if near in known and not dot else prefix + near for near in nearest(bare, bare_names)]
     hint = did_you_mean([near if near in known else near.removeprefix(prefix) for near in found])
     return f"there is no column {name!r}{hint + advice or '; docs/scan.md lists the columns'}"

@@ -72,7 +72,8 @@ class Table:
         if name not in TOTALS:
             is_opt_in = name in columns.catalogue().values() and name not in columns.STANDARD
             raise KeyError(columns.no_such_column(name, self.columns, f"; scan with columns={name!r}" * is_opt_in))
-        total: Column = np.array([self.columns[part] for part in TOTALS[name]], np.int64).sum(axis=0).clip(NULL)
+        parts = np.array([*map(self.column, TOTALS[name])])
+        total: Column = parts.sum(axis=0) if parts.dtype == FIGURE else parts.sum(axis=0, dtype=NUMBER).clip(NULL)
         return total
 
     def values(self, name: str) -> list[Any]:

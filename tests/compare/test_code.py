@@ -1,5 +1,7 @@
 """`diff --code`. The expected lines are the edits that the fixtures' defines make to their source."""
 
+import zipfile
+
 import pytest
 from compare.builds import as_json
 from support import FIXTURES, fixture_bytes
@@ -58,3 +60,13 @@ def test_builds_and_listings_past_the_limit_are_refused(cli, set_limit):
     set_limit("MAX_DIFFED_LINES", 50)
     with pytest.raises(dxilkit.LimitError, match="more than 50 lines"):
         dxilkit.diff(surface(), surface("use")).code()
+
+
+def test_a_pack_of_a_shader_and_its_pdb_is_a_single_shader(tmp_path):
+    with zipfile.ZipFile(tmp_path / "build.zip", "w") as pack:
+        for name in ("shipped.dxil", "shipped.pdb"):
+            pack.writestr(name, fixture_bytes(f"odd/{name}"))
+
+    found = dxilkit.diff(tmp_path / "build.zip", FIXTURES / "odd/shipped.dxil")
+
+    assert (found.counts["identical"], found.contents, found.code()) == (1, [], [])

@@ -87,6 +87,7 @@ def test_only_a_failed_gate_makes_the_exit_code_1(cli, tmp_path):
         ("--fail-if", "new.inst > old.insts", "did you mean 'new.insts'"),
         ("--fail-if-total", "new.insts > old.brnches", "did you mean 'old.branches'"),
         ("--fail-if", "insts > 5", ".insts'?"),
+        ("--fail-if-total", "new.model > old.model", "no column 'new.model' here"),
         ("--fail-if", "sum(new.insts) > 5", "--fail-if-total"),
         ("--fail-if", "status = 'remove'", "did you mean 'removed'"),
         ("--fail-if", "1; drop table row", "one expression"),

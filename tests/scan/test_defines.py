@@ -3,6 +3,7 @@
 import zipfile
 from collections import defaultdict
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -136,3 +137,11 @@ def test_shaders_with_no_defines_say_where_defines_come_from(cli):
     code, _, err = cli("scan", FIXTURES / PIXEL, "--defines")
 
     assert code == 2 and "a table with the columns name and flags" in err
+
+
+def test_a_total_of_mean_changes_keeps_its_sign_and_fraction():
+    means = {"array_local_bytes": -64.5, "array_static_bytes": 0.0, "array_tgsm_bytes": 16.0}
+    table = dxilkit.Table({name: np.array([mean]) for name, mean in means.items()})
+
+    assert table["all_array_bytes"].tolist() == [-48.5]
+    assert len(table.where("all_array_bytes < -10")) == 1

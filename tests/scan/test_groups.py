@@ -121,6 +121,7 @@ def test_what_is_no_whole_scan_is_refused_as_one(cli, build, tmp_path, suffix, o
         (["--group-by", ""], "--group-by"),
         (["--group-by", "stage", "--select", "name"], "only numbers are added up"),
         (["--group-by", "stage", "--sort", "name"], "no column 'name'"),
+        (["--group-by", "stage", "--sort", "threads"], "no column 'threads' here\n"),
         (["--group-by", "stage", "--defines"], "use one of them"),
         (["--pdb", "."], "only for --defines"),
     ],
