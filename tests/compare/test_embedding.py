@@ -58,7 +58,7 @@ def test_the_notebook_agrees_with_dxc(names):
 
 
 def test_shaders_and_scans_print_show_in_jupyter_and_pickle(names):
-    shader, table = names["copy"], names["dxilkit"].scan(ROOT / "fixtures" / LEAN)
+    shader, table = pickle.loads(pickle.dumps(names["shader"])), names["dxilkit"].scan(ROOT / "fixtures" / LEAN)
 
     assert shader.counters.insts == dxc(LEAN)
     assert list(pickle.loads(pickle.dumps(table))) == list(table)
