@@ -42,6 +42,14 @@ def test_shortened_names_keep_the_part_that_differs(terminal):
     ]
 
 
+def test_a_wide_character_takes_two_columns(terminal):
+    terminal(41)
+
+    assert table([("水面", 1), ("rock", 2)], indent=0).splitlines() == ["水面  1", "rock  2"]
+    assert wrapped(" ".join(["水面" * 4] * 3)).splitlines() == [f"{'水面' * 4} {'水面' * 4}", f"    {'水面' * 4}"]
+    assert table([("水" * 30 + ".dxil",)], indent=0) == f"…{'水' * 17}.dxil"
+
+
 def test_spare_columns_go_before_a_name_is_shortened(terminal):
     terminal(41)
 

@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, starmap, zip_longest
 from typing import NamedTuple
+from unicodedata import east_asian_width
 
+FILLER = "\0"  # stands for the second column of a wide character. No printable text holds it
 _GAP = "  "  # between columns
 _NARROWEST_PROSE = 20
 _NARROWEST_NAME = 24
@@ -20,6 +22,11 @@ _NAME_PART = r"[A-Z]{0,8}[^\W_A-Z]{1,12}[\W_]?|[A-Z]{1,12}[\W_]?|."  # a word of
 class Column(NamedTuple):
     side: str  # `<` for text, `>` for figures
     cells: Sequence[str]  # the heading first
+
+
+def filled(text: str) -> str:
+    """The text with a `FILLER` after each wide character, as in Chinese or Japanese, so that `len` is its width."""
+    return text if text.isascii() else "".join(one + FILLER * (east_asian_width(one) in "WF") for one in text)
 
 
 def lines_of(text: str, width: int) -> list[str]:

@@ -11,7 +11,7 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
-from dxilkit.cli.fitting import Column, fitted, lines_of
+from dxilkit.cli.fitting import FILLER, Column, filled, fitted, lines_of
 from dxilkit.errors import Origin
 from dxilkit.text import printable
 
@@ -64,10 +64,11 @@ def room() -> int:
 
 def wrapped(line: str, indent: int = 4) -> str:
     """A printable line, broken at spaces if it is too long for the terminal. The lines after the first are indented."""
-    if len(line) <= (width := room()):
+    if len(text := filled(line)) <= (width := room()):
         return line
-    first = lines_of(line, width)[0]
-    return f"\n{' ' * indent}".join([first, *filter(None, lines_of(line[len(first) :].lstrip(), width - indent))])
+    first = lines_of(text, width)[0]
+    rest = filter(None, lines_of(text[len(first) :].lstrip(), width - indent))
+    return f"\n{' ' * indent}".join([first, *rest]).replace(FILLER, "")
 
 
 def table(
@@ -83,7 +84,7 @@ def table(
     columns = list(map(Column, align.ljust(len(headings), "<"), zip(headings, *cells, strict=True)))
     blocks = []
     for block in fitted(columns, room() - indent, spare):
-        heading, *body = ([(" " * indent + line).rstrip() for line in row] for row in block)
+        heading, *body = ([(" " * indent + line).replace(FILLER, "").rstrip() for line in row] for row in block)
         heading = [paint(line, "dim") for line in heading if header]
         blocks.append("\n".join(chain(heading, *body)))
     return "\n\n".join(blocks)
@@ -117,7 +118,7 @@ def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
 def _cell(value: object) -> str:
     if value is None:
         return "-"
-    return f"{value:,}" if type(value) is int else printable(str(value))
+    return f"{value:,}" if type(value) is int else filled(printable(str(value)))
 
 
 @cache
