@@ -60,13 +60,13 @@ def prune(function: Function) -> None:
     edges = Counter((block, successor) for block in function.blocks for successor in block.successors)
     for block in function.blocks:
         for phi in phis(block):
-            seen, incoming = dict.fromkeys(phi.targets, 0), zip(phi.operands, phi.targets, strict=True)
-            phi.operands, phi.targets = [], []
-            for value, source in incoming:
+            seen, values, sources = dict.fromkeys(phi.targets, 0), [], []
+            for value, source in zip(phi.operands, phi.targets, strict=True):
                 if seen[source] < edges[source, block]:
                     seen[source] += 1
-                    phi.operands.append(value)
-                    phi.targets.append(source)
+                    values.append(value)
+                    sources.append(source)
+            phi.operands, phi.targets = values, sources
 
 
 def flatten_empty_branches(function: Function) -> None:

@@ -1,6 +1,7 @@
 """Constant propagation, and the replacements that follow from it."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from dxilkit.rewrite import control_flow
 from dxilkit.rewrite.algebra import Algebra
@@ -79,7 +80,7 @@ class _Solver:
             else:
                 self._tell_users(self._lapsed.pop())
 
-    def taken(self, terminator: Instruction) -> list[Block]:
+    def taken(self, terminator: Instruction) -> Sequence[Block]:
         """The successors that a terminator can lead to, with the constants known so far."""
         targets, operands = terminator.targets, terminator.operands
         condition = self.constants.get(operands[0], operands[0]).bits if targets and operands else None

@@ -1,5 +1,6 @@
 """From a read-only module to one that can be edited."""
 
+from itertools import count
 from typing import Any
 
 from dxilkit import limits
@@ -28,7 +29,7 @@ _MODULE_TEXTS = (
     ModuleCode.COMDAT, ModuleCode.TRIPLE, ModuleCode.DATALAYOUT, ModuleCode.ASM, ModuleCode.SECTIONNAME,
     ModuleCode.GCNAME,
 )  # fmt: skip
-_INSTRUCTION_FIELDS = (
+_ROW_FIELDS = (
     "opcode", "operation", "value", "block", "location", "first_operand", "operand_count", "first_literal",
     "literal_count",
 )  # fmt: skip
@@ -45,10 +46,14 @@ class _Loader:
         self.module, self.draft = module, draft.Draft(module.error)
         self.draft.check_limit(module.table_bytes, limits.MAX_FOLDED_BYTES, "bytes of decoded tables to fold")
         self.types = self._load_types()
-        self.values = self.draft.values = [self._empty_value(row) for row in range(len(module.tables.values))]
+        columns = module.value_columns
+        self.values = self.draft.values = list(map(self._empty_value, count(), columns.kind, columns.type))
+        for row in (module.tables.values["name"] != NONE).nonzero()[0].tolist():
+            if not isinstance(self.values[row], draft.Constant):
+                self.values[row].name = module.value_name(row)
         self.metadata = [self._empty_metadata(row) for row in range(len(module.tables.metadata))]
         self.draft.globals = [value for value in self.values if isinstance(value, draft.Global)]
-        for value, record in zip(self.values, module.value_columns.source, strict=True):
+        for value, record in zip(self.values, columns.source, strict=True):
             if isinstance(value, draft.Linked) and value.bits is None and not draft.is_undef(value):
                 value.fields = self._link(record)
         for item, record in zip(self.metadata, module.metadata_records, strict=True):
@@ -78,27 +83,22 @@ class _Loader:
             struct.members = tuple(map(made.__getitem__, parts[number]))
         return [made[number] for number in range(len(rows))]
 
-    def _empty_value(self, row: int) -> draft.Value:
-        columns = self.module.value_columns
-        kind, type_ = columns.kind[row], self.types[columns.type[row]]
+    def _empty_value(self, row: int, kind: int, type_row: int) -> draft.Value:
+        columns, type_ = self.module.value_columns, self.types[type_row]
         if kind == ValueKind.INSTRUCTION:
-            value: draft.Value = draft.Instruction("", type_)
-        elif columns.is_integer[row]:
+            return draft.Instruction("", type_)
+        if columns.is_integer[row]:
             return self.draft.scalar(type_, columns.bits[row])
-        elif kind == ValueKind.ARGUMENT:
-            value = draft.Value(type_)
-        elif kind == ValueKind.FUNCTION:
-            value = draft.Function(type_)
-        else:
-            view, code = self.module.value(row), self.module.record_columns.code[columns.source[row]]
-            if not isinstance(view, Constant):
-                value = draft.Global(type_, code)
-            elif view.is_number and type_.bits:
-                return self.draft.scalar(type_, view.bits)
-            else:
-                return draft.Constant(type_, ConstantCode.UNDEF if view.is_undef else code)
-        value.name = self.module.name(columns.name[row], 1)
-        return value
+        if kind == ValueKind.ARGUMENT:
+            return draft.Value(type_)
+        if kind == ValueKind.FUNCTION:
+            return draft.Function(type_)
+        view, code = self.module.value(row), self.module.record_columns.code[columns.source[row]]
+        if not isinstance(view, Constant):
+            return draft.Global(type_, code)
+        if view.is_number and type_.bits:
+            return self.draft.scalar(type_, view.bits)
+        return draft.Constant(type_, ConstantCode.UNDEF if view.is_undef else code)
 
     def _empty_metadata(self, row: int) -> draft.Metadata:
         code = self.module.record_columns.code[self.module.metadata_records[row]]
@@ -150,18 +150,17 @@ class _Loader:
     def _load_code(self, rows: range, blocks: list[draft.Block]) -> list[draft.Instruction]:
         """Fill a body's blocks, and give its instructions in order."""
         code, words, known = [], self.module.words, operations("dxil")
-        table = self.module.tables.instructions[rows.start : rows.stop]
-        columns = (table[name].tolist() for name in _INSTRUCTION_FIELDS)
-        for opcode, operation, value, block, location, first, count, start, length in zip(*columns, strict=True):
+        columns = (getattr(self.module.instruction_columns, name)[rows.start : rows.stop] for name in _ROW_FIELDS)
+        for opcode, operation, value, block, location, first, taken, start, length in zip(*columns, strict=True):
             made: Any = draft.Instruction("", draft.NO_TYPE) if value == NONE else self.values[value]
-            made.opcode, made.operands = OPCODE_NAMES[opcode], self.operands[first : first + count]
+            made.opcode, made.operands = OPCODE_NAMES[opcode], self.operands[first : first + taken]
             if made.opcode in ("br", "switch", "phi"):
                 made.targets = [blocks[number] for number in words[start : start + length]]
             else:
                 made.literals = tuple(words[start : start + length])
             if location != NONE:
                 made.location = self._link(location)
-            if operation in known and count == len(known[operation].operands) + 2:  # with the opcode and the callee
+            if operation in known and taken == len(known[operation].operands) + 2:  # with the opcode and the callee
                 made.operation = known[operation].name
             blocks[block].instructions.append(made)
             code.append(made)

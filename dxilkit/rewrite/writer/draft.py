@@ -5,7 +5,7 @@ Types, constants and metadata are written only if something still refers to them
 
 import gc
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any
@@ -19,6 +19,7 @@ from dxilkit.text import encode
 
 _FLOAT_BITS = {TypeCode.HALF: 16, TypeCode.FLOAT: 32, TypeCode.DOUBLE: 64}
 _NO_UNWIND, _READ_NONE = 18, 20
+_NO_ATTACHMENTS: "Mapping[str, Metadata]" = {}  # shared, since most instructions have none
 _OPERATIONS = {None: Operation(-1, "")} | {row.name: row for row in operations("dxil").values()}
 
 
@@ -94,9 +95,9 @@ class Instruction(Value):
     def __init__(self, opcode: str, type_: Type, operands: Sequence[Value] = (), literals: Sequence[int] = ()) -> None:
         self.type, self.name, self.bits = type_, None, None
         self.opcode, self.operands, self.literals = opcode, list(operands), tuple(literals)
-        self.targets: list[Block] = []
+        self.targets: Sequence[Block] = ()
         self.operation: str | None = None
-        self.attachments: dict[str, Metadata] = {}
+        self.attachments = _NO_ATTACHMENTS
         self.location: list[Any] | None = None
 
     @property
@@ -118,7 +119,7 @@ class Block:
         self.use_order: list[int] = []
 
     @property
-    def successors(self) -> list["Block"]:
+    def successors(self) -> Sequence["Block"]:
         return self.instructions[-1].targets
 
 
@@ -129,7 +130,7 @@ class Function(Global):
         super().__init__(type_, ModuleCode.FUNCTION, fields)
         self.arguments: list[Value] = []
         self.blocks: list[Block] = []
-        self.attachments: dict[str, Metadata] = {}
+        self.attachments = _NO_ATTACHMENTS
 
     def instructions(self) -> Iterator[Instruction]:
         return chain.from_iterable(block.instructions for block in self.blocks)
