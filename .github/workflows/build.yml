@@ -13,13 +13,11 @@ permissions:
 jobs:
   gate:
     name: Lint, types, packages and fuzzers
-    runs-on: ubuntu-24.04
+    runs-on: ubuntu-latest
+    container: python:3.11-bookworm  # .ci/run installs Debian's packages
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.11"
       - run: .ci/run
 
   tests:
