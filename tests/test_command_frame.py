@@ -69,7 +69,7 @@ def test_output_that_cannot_be_written_is_one_line():
     with open("/dev/full", "wb") as full:
         run = subprocess.run([*DXILKIT, "inspect", SHADER], stdout=full, stderr=subprocess.PIPE)
 
-    assert (run.returncode, run.stderr) == (2, b"dxilkit: output: No space left on device\n")
+    assert (run.returncode, run.stderr.splitlines()) == (2, [b"dxilkit: output: No space left on device"])
 
 
 @posix_only

@@ -173,7 +173,7 @@ def _make_way(path: str) -> None:
 
 
 def _is_sound(path: str) -> bool:
-    query = "SELECT sql FROM sqlite_master UNION ALL SELECT * FROM pragma_quick_check(1)"
+    query = "SELECT sql FROM sqlite_master UNION ALL SELECT * FROM pragma_quick_check"
     with suppress(sqlite3.DatabaseError, UnicodeError), closing(sqlite3.connect(os.path.abspath(path))) as database:
         return database.execute(query).fetchall() == [(_LAYOUT,), ("ok",)]
     return False

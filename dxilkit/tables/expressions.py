@@ -11,6 +11,8 @@ from dxilkit.tables import columns
 
 Values: TypeAlias = Callable[[str], Sequence[object]]  # gives a column of some rows, by its name
 
+_DEEPEST = 1000  # SQLite's default, which some builds raise
+
 
 class Expression:
     """One expression about a row. It may use the columns in `names`, and `.columns` are those that it does use.
@@ -59,6 +61,7 @@ class Expression:
     def _run(self, query: str, values: Values, length: int) -> list[Any]:
         with _explaining(self.label, self.text), closing(sqlite3.connect(":memory:")) as database:
             database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.MAX_EXPRESSION_VALUE_BYTES)
+            database.setlimit(sqlite3.SQLITE_LIMIT_EXPR_DEPTH, _DEEPEST)
             database.create_collation("version", lambda left, right: _version(left) - _version(right))
             database.create_function("version", 1, lambda model: model and str(_version(model)).zfill(8))
             database.create_function("has", 2, columns.has_register)
