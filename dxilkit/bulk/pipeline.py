@@ -11,7 +11,7 @@ from dxilkit.checks.roots import check_root_signature
 from dxilkit.container.root_signature import RootSignature
 from dxilkit.errors import Origin, UsageError
 from dxilkit.shader import Shader
-from dxilkit.sources.files import Path
+from dxilkit.sources.files import File, Path
 from dxilkit.sources.load import load_all
 
 
@@ -46,10 +46,10 @@ def check_pipeline(
 
 
 def check_alone(
-    root: RootSignature | None, budget: Budget, shader: Shader
+    root: RootSignature | None, budget: Budget, shader: Shader, file: File | None = None
 ) -> tuple[list[Finding], list[BufferUse], str | None]:
     """A shader's findings, its use of constant buffers, and its stage if it has code."""
-    findings = verdicts.check_shader(shader, root, budget)
+    findings = verdicts.check_shader(shader, root, budget, file and file.name)
     return findings, buffer_uses(shader, findings), shader.stage if shader.contents == "program" else None
 
 

@@ -23,12 +23,13 @@ class Budget:
         if max_model is not None and self._max_model is None:
             raise UsageError(f"--max-model: expected a shader model such as 6.2, found {max_model!r}")
 
-    def check(self, shader: Subject) -> Iterator[Finding]:
+    def check(self, shader: Subject, name: str | None = None) -> Iterator[Finding]:
+        """`name` is that of its file below the folder that was given, as in a scan."""
         model = _version(shader.model or "")
         if self._max_model and model and model > self._max_model:
             message = "shader model {}.{} is above {}.{}".format(*model, *self._max_model)
             yield finding(shader.origin, "max-model", shader.model or "", message)
-        values = _row(shader, self._columns) if self._expressions else {}
+        values = _row(shader, name or os.path.basename(shader.path), self._columns) if self._expressions else {}
         for expression in self._expressions:
             row = {name: values[name] for name in expression.columns}
             verdict = expression.holds(row)
@@ -49,11 +50,11 @@ def _version(text: str) -> tuple[int, int] | None:
     return (int(match[1]), int(match[2])) if match else None
 
 
-def _row(shader: Subject, names: tuple[str, ...]) -> dict[str, object]:
-    """What a scan of the shader's file, named by itself, has in these columns."""
+def _row(shader: Subject, file_name: str, names: tuple[str, ...]) -> dict[str, object]:
+    """What a scan has in these columns for the shader."""
     names += ("cost_reason",) * (not set(names).isdisjoint(columns.COST))
     table = Table(measure([shader.data], columns.stored(names))[1])
     path, member, offset = shader.origin
-    place = {"path": path, "name": os.path.basename(path), "member": member, "offset": offset, "model": shader.model}
+    place = {"path": path, "name": file_name, "member": member, "offset": offset, "model": shader.model}
     row = {name: table.values(name)[0] for name in names} | place | {"schema": columns.SCHEMA, "size": shader.size}
     return {name: printable(value) if isinstance(value, str) else value for name, value in row.items()}

@@ -13,7 +13,9 @@ from dxilkit.container.root_signature import RootSignature
 from dxilkit.errors import Origin
 
 
-def check_shader(shader: Subject, root: RootSignature | None = None, budget: Budget | None = None) -> list[Finding]:
+def check_shader(
+    shader: Subject, root: RootSignature | None = None, budget: Budget | None = None, name: str | None = None
+) -> list[Finding]:
     """A shader's errors, then its advice. `root` stands in for the root signature that it embeds, as at run time."""
     findings = _findings(shader, check_container(shader))
     if root is None and shader.root_signature:
@@ -24,7 +26,7 @@ def check_shader(shader: Subject, root: RootSignature | None = None, budget: Bud
         findings += _findings(shader, check_declarations(shader))
         if covering := root or shader.root_signature:
             findings += check_coverage(shader, covering, embedded=root is None)
-        findings += budget.check(shader) if budget else ()
+        findings += budget.check(shader, name) if budget else ()
         findings += _findings(shader, check_waste(shader))
     return _errors_first(findings)
 

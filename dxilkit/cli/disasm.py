@@ -61,7 +61,7 @@ def _texts(shaders: Shaders, args: argparse.Namespace, is_alone: bool) -> Iterat
             yield listing.text
 
 
-def _listing(readable: bool, is_alone: bool, shader: Shader) -> _Listing:
+def _listing(readable: bool, is_alone: bool, shader: Shader, _: object) -> _Listing:
     """A shader's listing. Among several, a comment names each, and a container with no code is only a warning."""
     if not is_alone and shader.contents != "program":
         return _Listing("", (f"it holds only {shader.contents}".replace("only no", "no"),), None)

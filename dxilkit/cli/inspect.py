@@ -46,5 +46,5 @@ def _as_json(shader: Shader) -> str:
     return json.dumps(shader.to_dict())
 
 
-def _with_warnings(view: Callable[[Shader], str], shader: Shader) -> tuple[str, tuple[str, ...]]:
+def _with_warnings(view: Callable[[Shader], str], shader: Shader, _: object) -> tuple[str, tuple[str, ...]]:
     return view(shader), shader.warnings

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     found = Shaders(find(expand(args.stages, args.exclude), args.member), args.pdb)
-    shaders = [shader for *_, shader in found.map(lambda shader: shader)]
+    shaders = [shader for *_, shader in found.map(lambda shader, _: shader)]
     if found.exit_code:
         return 2
     stages = link(shaders, keep=[name for names in args.keep for name in names.split(",")])

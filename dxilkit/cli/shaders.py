@@ -26,7 +26,7 @@ class Shaders(Tally):
     def __init__(self, found: Iterator[tuple[File, Item]], pdb: str | None = None) -> None:
         self._found, self.make = found, shader_maker(pdb)
 
-    def map(self, work: Callable[[Shader], _R], jobs: int | None = 1) -> Iterator[tuple[File, Found, _R]]:
+    def map(self, work: Callable[[Shader, File], _R], jobs: int | None = 1) -> Iterator[tuple[File, Found, _R]]:
         """Each container with what `work` gives for it, in a stable order. `work` and its results must pickle."""
         for task, results in _done(partial(_do_task, work, self.make), self._found, jobs):
             for (file, item), result in zip(task, results, strict=True):
@@ -50,11 +50,11 @@ def _done(
     return in_processes(do, tasks, jobs)
 
 
-def _do_task(work: Callable[[Shader], _R], make: Callable[[Item], Shader], task: _Task) -> list[_R | InputError]:
+def _do_task(work: Callable[[Shader, File], _R], make: Callable[[Item], Shader], task: _Task) -> list[_R | InputError]:
     results: list[_R | InputError] = []
-    for _, item in task:
+    for file, item in task:
         try:
-            results.append(work(make(item)))
+            results.append(work(make(item), file))
         except InputError as error:
             results.append(error.with_traceback(None))  # whose frames would keep the shader
     return results

@@ -233,6 +233,14 @@ def test_a_budget_can_read_any_column(cli, budget):
     assert codes == [0, 1]
 
 
+def test_a_budget_has_the_names_that_a_scan_has(cli, tmp_path):
+    build = folder(tmp_path / "build", {"fx/a.dxil": surface(), "ui/a.dxil": surface()})
+
+    code, out, _ = cli("check", build, "--fail-if", "name like 'fx/%'", "--ignore", "advice", "--json")
+
+    assert (code, len(out.splitlines())) == (1, 1) and "name = fx/a.dxil" in out
+
+
 def test_fingerprints_follow_their_definition():
     """Baselines store them, so this must never be changed to fit the code."""
     rows = [row for row in dxilkit.scan(FIXTURES, columns="interface") if not row["member"] and not row["offset"]]
