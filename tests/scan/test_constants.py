@@ -59,3 +59,11 @@ def test_a_saved_scan_or_a_table_has_no_code_to_look_in(cli, tmp_path):
     assert code == 2 and "needs the shaders themselves" in err
     with pytest.raises(dxilkit.UsageError, match="has_constant"):
         dxilkit.scan(SURFACE).where("has_constant(0.5)")
+
+
+def test_it_changes_no_other_column():
+    columns = "usage,bindings,cost,interface"
+
+    rows = dxilkit.scan(FIXTURES, columns=columns, where="has_constant(1.0) or true", jobs=1)
+
+    assert list(rows) == list(dxilkit.scan(FIXTURES, columns=columns, jobs=1))

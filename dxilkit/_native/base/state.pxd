@@ -26,7 +26,7 @@ cdef struct Fault:
     char part[4]
     bint past_limit, lacks_memory
 
-cdef struct Vector:
+cdef struct Vector:  # its capacity counts items, so all its users must give the same size of item
     void* items
     size_t count, capacity
     Vector* earlier  # all that hold memory form a list, by which `release` finds them

@@ -19,7 +19,7 @@ cdef inline void reach_constant(Analysis* a, int32_t value) noexcept nogil:
     """Queue a constant, unless it has been."""
     if value >= 0 and value_of(a, value).kind == CONSTANT and not (<uint8_t*>a.marks.items)[value]:
         (<uint8_t*>a.marks.items)[value] = True
-        append_index(&a.decoder, &a.pending, value)
+        add_pair(&a.decoder, &a.pending, value, 0)
 
 
 cdef inline void list_constant(Analysis* a, int32_t value) noexcept nogil:
@@ -56,4 +56,4 @@ cdef inline void list_constants(Analysis* a) noexcept nogil:
             reach_constant(a, operand(a, row, position))
     while a.pending.count and not failed(&a.decoder):
         a.pending.count -= 1
-        list_constant(a, index_at(&a.pending, a.pending.count))
+        list_constant(a, <int32_t>(<Pair*>a.pending.items)[a.pending.count].key)
