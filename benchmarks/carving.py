@@ -2,7 +2,6 @@
 
 import json
 import random
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,7 +10,7 @@ from itertools import cycle
 from pathlib import Path
 
 import xxhash
-from harness import DXILKIT, FIXTURES, best_times, run_process, shader_files, show_ratio
+from harness import DXILKIT, FIXTURES, best_times, on_path, run_process, shader_files, show_ratio
 from workloads import command_line, write_pack
 
 from dxilkit.sources.reader import read_path
@@ -63,10 +62,8 @@ def main() -> None:
     shaders = shader_files(args.folder)
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "pack.bin")
-        if shutil.which("grep"):
+        if on_path("grep"):
             against_grep(path, args.megabytes)
-        else:
-            print("left out: grep, which is not on the PATH")
         cost_of_a_container(path, shaders, args.count)
         past_four_gigabytes(path, shaders)
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from harness import DXILKIT, best_times, run_process, shader_files, show_ratio
 from workloads import command_line, make_files, precompile
 
+FINDINGS = 1  # the exit code of a check that found errors
+
 
 def main() -> None:
     parser = command_line(__doc__, rounds=5, copies=300)
@@ -19,14 +21,14 @@ def main() -> None:
         if args.other:
             commands["the other dxilkit"] = [args.other, "-P", "-m", "dxilkit", *words]
         times = best_times(
-            {key: lambda words=words: run_process(words) for key, words in commands.items()}, args.rounds
+            {key: lambda words=words: run_process(words, FINDINGS) for key, words in commands.items()}, args.rounds
         )
         shared = times.pop("every core")
         for against, seconds in times.items():
             show_ratio(name, shared, seconds, against)
         with tempfile.TemporaryDirectory() as scratch:
             make_files([largest], args.copies, Path(scratch), copies=True)
-            peak = run_process([*DXILKIT, *name.split(), scratch]).peak_mb
+            peak = run_process([*DXILKIT, *name.split(), scratch], FINDINGS).peak_mb
         print(f"{name} of {args.copies} copies of {largest.name}: {peak:.0f} MB in the largest process")
 
 

@@ -1,12 +1,11 @@
 """dxilkit.count on one core, beside the yardstick, DXC's library and llvm-bcanalyzer, where they are present."""
 
-import argparse
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import DEFAULT_SHADERS, best_times, build_yardstick, dxc_disassembler, shader_files, show_ratio
+from harness import best_times, build_yardstick, dxc_disassembler, on_path, shader_files, show_ratio
+from workloads import command_line
 
 import dxilkit
 
@@ -29,7 +28,7 @@ def against_tools(buffers: list[bytes], scratch: Path) -> None:
     contenders = {"count": lambda: dxilkit.count(sample)}
     if disassemble := dxc_disassembler():
         contenders["DXC's Disassemble, as a library call"] = lambda: list(map(disassemble, sample))
-    if analyzer := shutil.which("llvm-bcanalyzer"):
+    if analyzer := on_path("llvm-bcanalyzer"):
         paths = [scratch / f"{number}.bc" for number in range(len(sample))]
         for path, data in zip(paths, sample, strict=True):
             path.write_bytes(dxilkit.load(data)._container.program.code)
@@ -42,9 +41,7 @@ def against_tools(buffers: list[bytes], scratch: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, nargs="?", default=DEFAULT_SHADERS, help="of sound DXIL containers")
-    files = shader_files(parser.parse_args().folder)
+    files = shader_files(command_line(__doc__).parse_args().folder)
     buffers = [path.read_bytes() for path in files]
     instructions = int(dxilkit.count(buffers)["insts"].sum())
     seconds = best_times({"count": lambda: dxilkit.count(buffers)}, ROUNDS)["count"]

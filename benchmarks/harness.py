@@ -1,15 +1,17 @@
 """What the benchmarks share: side-by-side timing, whole-process runs, and the contenders that may be present."""
 
 import ctypes
+import math
 import os
 import runpy
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED, FIXTURES = ROOT.parent / "shared", ROOT / "fixtures"
@@ -21,6 +23,18 @@ DXILKIT = [sys.executable, "-m", "dxilkit"]
 class Run(NamedTuple):
     seconds: float
     peak_mb: float
+
+
+class Refused(SystemExit):
+    """A command failed. Unless a script expects that, it ends with the command's own message."""
+
+
+def leave_out(contender: str, why: str) -> None:
+    print(f"left out: {contender}, which {why}", flush=True)
+
+
+def on_path(program: str) -> str | None:
+    return shutil.which(program) or leave_out(program, "is not on the PATH")
 
 
 def shader_files(folder: Path) -> list[Path]:
@@ -43,31 +57,40 @@ def best_times(
     return best
 
 
-def run_process(command: Sequence[object]) -> Run:
-    """Wall time and peak resident memory of a command that must succeed. Needs Linux."""
-    start = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024)
+def run_process(command: Sequence[object], worst_code: int = 0) -> Run:
+    """Wall time and peak resident memory of a command. Windows does not report the memory, which is then NaN."""
+    words, start, peak_mb = [str(word) for word in command], time.perf_counter(), math.nan
+    with tempfile.TemporaryFile("w+", errors="replace") as said:
+        process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=said)
+        if hasattr(os, "wait4"):
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+            peak_mb = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+        if not 0 <= process.wait() <= worst_code:
+            said.seek(0)
+            raise Refused(f"{' '.join(words)} ended with {process.returncode}\n{said.read(2000)}")
+    return Run(time.perf_counter() - start, peak_mb)
 
 
 def build_yardstick(folder: Path) -> Path | None:
     """Compile the unchecked C counter into `folder`, if its source and a compiler are here."""
     source, program = SHARED / "tools" / "yardstick.c", folder / "yardstick"
     if not source.exists() or not shutil.which("cc"):
-        return None
+        return leave_out("the yardstick", "needs its source and a C compiler")
     subprocess.run(["cc", "-O3", "-w", source, "-o", program], check=True)
     return program
 
 
+def dxc_tool() -> dict[str, Any] | None:
+    """The names of the script that calls DXC as a library, if it is here."""
+    script = SHARED / "tools" / "dxc"
+    return runpy.run_path(str(script)) if script.exists() else leave_out("DXC's library", "is not here")
+
+
 def dxc_disassembler() -> Callable[[bytes], None] | None:
     """DXC's `Disassemble` as a library call on one compiler object, if DXC is here."""
-    if not (SHARED / "tools" / "dxc").exists():
+    if not (tool := dxc_tool()):
         return None
-    tool = runpy.run_path(str(SHARED / "tools" / "dxc"))
     dxc = tool["Dxc"]()
     compiler, result_id = dxc.create(tool["CLSID_COMPILER"], tool["IID_COMPILER"]), tool["guid"](tool["IID_RESULT"])
 
@@ -78,6 +101,5 @@ def dxc_disassembler() -> Callable[[bytes], None] | None:
     return disassemble
 
 
-def show_ratio(what: str, measured: float, baseline: float, against: str, goal: float | None = None) -> None:
-    verdict = "" if goal is None else f"  (goal {goal:g} ×: {'met' if measured <= goal * baseline else 'MISSED'})"
-    print(f"{what}: {measured:.4g} s = {measured / baseline:.2f} × {against} ({baseline:.4g} s){verdict}", flush=True)
+def show_ratio(what: str, measured: float, baseline: float, against: str) -> None:
+    print(f"{what}: {measured:.4g} s = {measured / baseline:.2f} × {against} ({baseline:.4g} s)", flush=True)

@@ -1,7 +1,7 @@
 """Link pairs of stages from each folder below a folder, and check the results.
 
 Each shader is tried with the first few of the next stage that it can be linked to. The results must pass `check`. If
-DXC is here, its validator must accept each whose original it accepts. Needs Linux.
+DXC is here, its validator must accept each whose original it accepts.
 """
 
 import sys
@@ -12,8 +12,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from harness import FIXTURES
-from round_trip import dxc_library, in_child
+from harness import FIXTURES, dxc_tool
+from round_trip import in_child
 from workloads import command_line, distinct_shaders
 
 import dxilkit
@@ -33,7 +33,7 @@ def linked_with(producer: Shader, others: list[Shader]) -> Iterator[tuple[list[S
 
 
 def main(folder: Path, partners: int) -> int:
-    dxc = dxc_library()
+    dxc = (tool := dxc_tool()) and tool["Dxc"]()
     groups, totals, start = defaultdict(list), Counter(pairs=0), time.process_time()
     for shader in (shader for shader in distinct_shaders(folder) if shader.format == "dxil"):
         groups[Path(shader.origin.path).parent].append(shader)

@@ -5,6 +5,7 @@ so its cost grows with its size.
 """
 
 import argparse
+import os
 import random
 import tempfile
 import time
@@ -37,7 +38,9 @@ def open_and_read(paths: list[str]) -> None:
 
 
 def measure(title: str, folder: Path) -> None:
-    paths = [file.path for file in walk([folder])]
+    paths = [file.path for file in walk([folder]) if os.path.isfile(file.path)]
+    if not paths:
+        raise SystemExit(f"{folder}: no files are below it")
     contenders = {"open": lambda: open_and_read(paths), "scan": lambda: dxilkit.scan(folder, jobs=1)}
     times = best_times(contenders, rounds=7, clock=time.process_time)
     title = f"{title}, {times['scan'] / len(paths) * 1e6:.0f} µs a file"

@@ -1,20 +1,18 @@
 """Read and write every DXIL module below a folder, and check that nothing changed.
 
 The counters and the disassembly, but for its hash line, must stay the same. If DXC is here, each file that its
-validator accepts must still be accepted, and must still get the same disassembly from DXC. Needs Linux.
+validator accepts must still be accepted, and must still get the same disassembly from DXC.
 """
 
 import os
 import re
-import runpy
 import sys
 import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from harness import FIXTURES, SHARED, show_ratio
+from harness import FIXTURES, dxc_tool, show_ratio
 from workloads import command_line, distinct_shaders
 
 import dxilkit
@@ -33,15 +31,8 @@ def in_child(test: Callable[[], bool]) -> bool:
     return os.waitpid(child, 0)[1] == 0
 
 
-def dxc_library() -> Any:
-    if (tool := SHARED / "tools" / "dxc").exists():
-        return runpy.run_path(str(tool))["Dxc"]()
-    print("left out: DXC, whose library is not here")
-    return None
-
-
 def main(folder: Path) -> int:
-    dxc = dxc_library()
+    dxc = (tool := dxc_tool()) and tool["Dxc"]()
     totals: Counter[str] = Counter()
     writing = printing = 0.0
 

@@ -12,17 +12,17 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import DXILKIT, FIXTURES, SHARED, Run, run_process, shader_files
+from harness import DXILKIT, FIXTURES, SHARED, Refused, Run, leave_out, run_process, shader_files
 from workloads import command_line
 
 SOURCE = FIXTURES / "scaling" / "decals.hlsl"
 DXC = shutil.which("dxc", path=SHARED / "tools") or shutil.which("dxc")
 DECALS = 158  # as many bytes and instructions as the largest shader of docs/performance.md
-# PS is the pixel shader, VS the stage before it, OTHER differs from PS, and OUT is a name that is free.
+# PS is the pixel shader, VS the stage before it, OTHER is PS with a texture folded, and OUT is a name that is free.
 COMMANDS = (
     "inspect PS", "inspect --json PS", "scan PS", "disasm PS", "extract PS -o OUT", "check PS", "cost PS",
     "strip PS -o OUT", "sign PS -o OUT", "emit header PS", "emit root-signature PS", "emit input-layout VS",
-    "diff PS OTHER", "report PS -o OUT.html", "link VS PS -o OUT",
+    "diff PS OTHER", "diff --code PS OTHER", "report PS -o OUT.html", "link VS PS -o OUT",
     "fold --color t1=1,1,1,1 PS -o OUT", "fold --color t0=1,1,1,1 PS -o OUT", "fold --suggest PS",
 )  # fmt: skip
 SLACK = 1.5  # for caches that a large shader outgrows
@@ -32,24 +32,25 @@ NOISE = Run(0.1, 2.0)  # a smaller cost cannot be told from start-up
 class Stages(NamedTuple):
     pixel: Path
     vertex: Path
+    other: Path
 
 
 def compiled(decals: int, folder: Path) -> Stages:
-    stages = Stages(folder / f"decals_{decals}.ps.dxil", folder / f"decals_{decals}.vs.dxil")
-    for path, profile, entry in zip(stages, ("ps_6_0", "vs_6_0"), ("main", "vertex"), strict=True):
+    stages = Stages(*(folder / f"decals_{decals}.{kind}.dxil" for kind in ("ps", "vs", "other")))
+    for path, profile, entry in zip(stages[:2], ("ps_6_0", "vs_6_0"), ("main", "vertex"), strict=True):
         if not path.exists():
             subprocess.run([DXC, "-T", profile, "-E", entry, "-D", f"DECALS={decals}", "-Fo", path, SOURCE], check=True)
+    if not stages.other.exists():
+        run_process([*DXILKIT, "fold", stages.pixel, "--color", "t1=1,1,1,1", "-o", stages.other])
     return stages
 
 
 def run_once(command: str, stages: Stages) -> Run:
     with tempfile.TemporaryDirectory() as scratch:
-        other, data = Path(scratch, stages.pixel.name), stages.pixel.read_bytes()
-        other.write_bytes(data[:4] + bytes(16) + data[20:])  # not signed
-        names = {"PS": stages.pixel, "VS": stages.vertex, "OTHER": other}
+        names = dict(zip(("PS", "VS", "OTHER"), stages, strict=True))
         names |= {name: Path(scratch, name) for name in ("OUT", "OUT.html")}
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        run = run_process([*DXILKIT, *(names.get(word, word) for word in command.split())])
+        run = run_process([*DXILKIT, *(names.get(word, word) for word in command.split())], worst_code=1)
         return run._replace(seconds=sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
 
 
@@ -59,7 +60,7 @@ def cost(command: str, stages: Stages, start_up: Run | None = None) -> Run | Non
     try:
         while len(runs) < 5 and sum(run.seconds for run in runs) < 2:
             runs.append(run_once(command, stages))
-    except subprocess.CalledProcessError:
+    except Refused:
         return None
     best = map(min, zip(*runs, strict=True))
     return Run(*(max(0, whole - fixed) for whole, fixed in zip(best, start_up or (0, 0), strict=True)))
@@ -86,14 +87,14 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="TEXT", help="just the commands that hold this")
     args = parser.parse_args()
     smallest, *_, largest = sorted(2 * shader_files(args.folder), key=lambda path: path.stat().st_size)
-    columns, growth = [Stages(smallest, smallest), Stages(largest, largest)], None
+    columns, growth = [Stages(*[smallest] * 3), Stages(*[largest] * 3)], None
     with tempfile.TemporaryDirectory() as scratch:
         if DXC:
             (folder := args.keep or Path(scratch)).mkdir(exist_ok=True)
             tiny, small, large = (compiled(decals, folder) for decals in (1, DECALS, DECALS * args.scale))
             columns, growth = [tiny, columns[1], small, large], large.pixel.stat().st_size / small.pixel.stat().st_size
         else:
-            print("left out: the compiled shaders and the growth, since dxc is not on the PATH")
+            leave_out("the growth", "needs dxc on the PATH")
         print(f"{'':34} {'start-up':>22}", *(f"{stages.pixel.name[-22:]:>22}" for stages in columns[1:]))
         sizes = (f"{stages.pixel.stat().st_size:>16,} bytes" for stages in columns)
         print(f"{'':34}", *sizes, f"{growth:6.1f} ×" if growth else "")

@@ -6,8 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import DXILKIT, run_process, shader_files, show_ratio
-from workloads import command_line, make_files, precompile
+from harness import DXILKIT, on_path, run_process, shader_files, show_ratio
+from workloads import command_line, flush_writes, make_files, precompile
 
 COPYTREE = "import shutil, sys; shutil.copytree(*sys.argv[1:])"
 
@@ -19,7 +19,7 @@ def main() -> None:
         source, output = Path(scratch, "in"), Path(scratch, "out")
         make_files(shader_files(args.folder), args.files, source, copies=True)
         commands = {
-            "cp -r": ["cp", "-r", source, output],
+            **({"cp -r": ["cp", "-r", source, output]} if on_path("cp") else {}),
             "shutil.copytree": [sys.executable, "-c", COPYTREE, source, output],
             "strip": [*DXILKIT, "strip", source, "-o", output],
         }
@@ -30,8 +30,8 @@ def main() -> None:
                 if sum(len(files) for _, _, files in os.walk(output)) != args.files:
                     raise SystemExit(f"{name} did not write every file")
                 shutil.rmtree(output)
-                os.sync()
-    for against in ("cp -r", "shutil.copytree"):
+                flush_writes()
+    for against in list(commands)[:-1]:
         show_ratio(f"strip of {args.files:,} files", best["strip"], best[against], against)
 
 

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from time import process_time
 
-from harness import DEFAULT_SHADERS, ROOT, best_times, shader_files
+from harness import DEFAULT_SHADERS, ROOT, best_times, leave_out, shader_files
 
 SHADER, COMPUTE_SHADER, RAY_TRACING_SHADER, DIRECT3D_11 = 48, 72, 825902497, 4
 
@@ -96,10 +96,10 @@ def main() -> None:
     bundle, pythons = args.bundle, {"dxilkit": sys.executable}
     with tempfile.TemporaryDirectory() as scratch:
         if args.bundle.is_dir():
-            print("left out: UnityPy, which needs a real bundle")
+            leave_out("UnityPy", "needs a real bundle")
             (bundle := Path(scratch, "shaders.bundle")).write_bytes(made_up_bundle(shader_files(args.bundle)))
         elif subprocess.run([args.python, "-c", "import UnityPy"], capture_output=True, check=False).returncode:
-            print(f"left out: UnityPy, which {args.python} cannot import")
+            leave_out("UnityPy", f"{args.python} cannot import")
         else:
             pythons["UnityPy"] = args.python
         compare(bundle, pythons)

@@ -47,6 +47,12 @@ def distinct_shaders(folder: Path) -> Iterator[Any]:
         raise SystemExit(f"{folder}: no shaders are below it")
 
 
+def flush_writes() -> None:
+    """Write out what is cached, where the system can, so that it does not slow what is timed next."""
+    if hasattr(os, "sync"):
+        os.sync()
+
+
 def make_files(shaders: list[Path], count: int, folder: Path, copies: bool = False) -> list[str]:
     """Repeats are hard links, so that all of it stays in the system's file cache and the disk is not what is timed."""
     paths: list[str] = []
@@ -58,7 +64,7 @@ def make_files(shaders: list[Path], count: int, folder: Path, copies: bool = Fal
         else:
             os.link(paths[number % len(shaders)], path)
         paths.append(str(path))
-    os.sync()
+    flush_writes()
     return paths
 
 
