@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from itertools import islice
+from types import SimpleNamespace
 from typing import Any
+from zipfile import ZipExtFile
 
 from dxilkit import __version__, native
 from dxilkit.bulk import batches
@@ -131,7 +133,8 @@ def _opened(url: str, resolve: Callable[[str], Any]) -> Iterator[Any]:
         else:
             system, path = resolve(url) if "://" in url else (resolve("file://")[0], url)
         with system.open(path, "rb") as stream:
-            yield stream
+            # From Python 3.12, a zip's member is no longer held to its checksum once it has been seeked in.
+            yield SimpleNamespace(read=stream.read) if isinstance(stream, ZipExtFile) else stream
     except (OSError, ImportError):
         raise
     except Exception as error:  # each file system has errors of its own
