@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from dxilkit.compare.contents import Difference, differences
 from dxilkit.compare.corrections import with_folders, with_lost_shaders, with_wrong_digests, without_repeated_pdbs
 from dxilkit.compare.gates import Gate, Verdict
 from dxilkit.compare.interface import InterfaceChange, interface_changes
-from dxilkit.compare.pairs import COMPARED, FLAGS, SIDES, STATUSES, Change, Move, Pairs, Rows, Total
+from dxilkit.compare.pairs import COMPARED, FLAGS, SIDES, STATUSES, Change, Move, Pairs, Rows, Total, stored
 from dxilkit.compare.sides import OF_ALTERED, Side, Source, read_side
 from dxilkit.compare.source_changes import LineChange, line_changes
 from dxilkit.compare.summary import markdown
@@ -157,6 +158,8 @@ class Diff:
         """Judge each shader, or with `totals` the totals, by an SQL expression such as `new.insts > old.insts`."""
         gate = fail_if if isinstance(fail_if, Gate) else Gate(fail_if, totals)
         self._add_columns(gate.scanned)
+        # A flag that cannot be had is then blamed on the side that was saved without it.
+        self._add_columns(stored(filterfalse(self.pairs.has, gate.expression.columns)), self.pairs.altered)
         return Verdict(gate, self.pairs, self.problems)
 
     def passes(self, verdicts: Sequence[Verdict] = ()) -> bool:

@@ -136,6 +136,7 @@ def test_a_baseline_without_the_columns_says_so_and_a_gate_on_them_is_refused(cl
     for gate, group in (("layout_changed", "interface"), ("old.fp64", "usage")):
         code, _, err = cli("diff", baseline, builds[1], "--fail-if", gate)
         assert code == 2 and f"--columns {group}" in err
+    assert "the new side was saved without" in cli("diff", builds[1], baseline, "--fail-if", "layout_changed").err
     assert cli("diff", baseline, builds[1], "--fail-if", "new.fp64", "--fail-if-total", "new.fp64 > 0").code == 0
 
 
