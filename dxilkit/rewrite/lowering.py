@@ -114,6 +114,8 @@ class _Moves:
 
     def declared_in(self, draft: Draft, program: DxilModule, counters: Counters) -> bytes:
         """The bitcode of the draft, with the new signatures in its metadata."""
+        if not program.entry:  # the copy in STAT may be damaged, or another shader's
+            raise program.module.error("it has no entry point")
         declarations.declare_signatures(draft, self.elements)
         sizes = {(which, 0): components_spanned(elements) for which, elements in self.elements.items()}
         declarations.edit_view_id_state(draft, program, self.move_table, sizes, bool(program.flags & FLAGS["view_id"]))

@@ -202,3 +202,12 @@ def test_an_input_is_never_replaced(cli, tmp_path):
 
     assert (code, "would replace an input" in err) == (2, True)
     assert [dxilkit.load(copy).data for copy in copies] == [path.read_bytes() for path in paths("surface vs ps")]
+
+
+def test_reflection_with_no_entry_point_is_refused():
+    vertex, pixel = paths("surface vs ps")
+    foreign = dict(split_parts(fixture_bytes("cases/library_calls.lib.dxil")))[b"STAT"]
+    damaged = join_parts([*(dict(split_parts(vertex.read_bytes())) | {b"STAT": foreign}).items()])
+
+    with pytest.raises(dxilkit.FormatError, match=r"STAT part.*no entry point"):
+        dxilkit.link([Shader(damaged), dxilkit.load(pixel)])
