@@ -18,6 +18,7 @@ SIDES = ("old", "new")
 # recompiled: other bytes with the same counters    unreadable: in the new build    repaired: only in the old one
 STATUSES = ("identical", "recompiled", "changed", "renamed", "added", "removed", "unreadable", "repaired")
 COMPARED = STATUSES[:4]
+_ALTERED = ("recompiled", "changed")  # those of them whose bytes differ
 INTERFACE_PARTS = {part: column for part, (column, _) in fingerprints.PARTS.items()} | {"threads": "threads"}
 FLAGS = {f"{part}_changed": [part] for part in INTERFACE_PARTS} | {"interface_changed": list(INTERFACE_PARTS)}
 _PLACE = ("name", "member", "offset")
@@ -73,7 +74,7 @@ class Pairs:
         self._rows = {"old": old_rows, "new": new_rows}
         self._statuses = self._classify(renamed)
         self.compared = self.having(*COMPARED)
-        self.altered = self.having("recompiled", "changed")  # those of them whose bytes differ
+        self.altered = self.having(*_ALTERED)
         unreadable = self.having("unreadable")
         # Those that the old build did not have with the same damage.
         self.broken = unreadable[self.column("old.error", unreadable) != self.column("new.error", unreadable)]
@@ -82,7 +83,7 @@ class Pairs:
         return len(self._statuses)
 
     def having(self, *statuses: str) -> Rows:
-        return np.flatnonzero(np.isin(self._statuses, [STATUSES.index(status) for status in statuses]))
+        return np.flatnonzero(self._has_status(statuses))
 
     def has(self, name: str) -> bool:
         """Whether both sides have what a column is made from, which a saved scan may lack."""
@@ -149,9 +150,12 @@ class Pairs:
         best, worst = move((new - old).argmin()) if helped else None, move((new - old).argmax()) if hurt else None
         return Total._make([*map(int, sums), helped, hurt, best, worst])
 
+    def _has_status(self, statuses: Iterable[str], rows: Rows | slice = slice(None)) -> NDArray[np.bool_]:
+        return np.isin(self._statuses[rows], [STATUSES.index(status) for status in statuses])
+
     def _flag(self, name: str, rows: Rows) -> Column:
         """A `_changed` flag for each row: 0 or 1, or null if that cannot be told or the shader is on one side only."""
-        is_altered, found = np.isin(rows, self.altered), np.where(np.isin(rows, self.compared), 0, NULL)
+        is_altered, found = self._has_status(_ALTERED, rows), np.where(self._has_status(COMPARED, rows), 0, NULL)
         for part in FLAGS[name]:
             cells = (self.column(f"{side}.{INTERFACE_PARTS[part]}", rows[is_altered]) for side in SIDES)
             told = columns.from_values(name, list(map(partial(fingerprints.differs, part), *cells)))

@@ -57,8 +57,9 @@ def group(name: str) -> tuple[str, ...]:
     if name in HISTOGRAMS:
         table = name.removesuffix("_ops")
         return tuple(f"{table}_{operation}" for operation in (*opcodes(table), "other"))
-    groups = {"waste": WASTE, "usage": Usage._fields, "bindings": BINDINGS, "hashes": HASHES, "cost": COST}
-    return INTERFACE if name == "interface" else groups.get(name, (name,))
+    groups = {"waste": WASTE, "usage": Usage._fields, "bindings": BINDINGS, "hashes": HASHES}
+    groups |= {"cost": COST, "interface": INTERFACE}
+    return groups.get(name, (name,))
 
 
 @cache
@@ -74,7 +75,7 @@ def expand(requests: Iterable[str]) -> list[str]:
     for request in requests:
         if request in GROUPS:
             names += group(request)
-        elif request.lower() in catalogue().keys() - {constants.FUNCTION}:
+        elif request.lower() in catalogue() and request.lower() != constants.FUNCTION:
             names.append(catalogue()[request.lower()])
         else:
             raise UsageError(no_such_column(request, {*GROUPS, *catalogue().values()} - {constants.FUNCTION}))
